@@ -1,0 +1,1 @@
+"""The rules of an execution. Imports neither Celery nor SQLAlchemy."""

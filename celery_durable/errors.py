@@ -1,0 +1,127 @@
+"""Every error that the library raises."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+__all__ = [
+    "ConfigurationError",
+    "DuplicateKeyError",
+    "DurableError",
+    "EventValidationError",
+    "ExecutionCancelledError",
+    "ExecutionNotFoundError",
+    "IdempotencyConflictError",
+    "LimitExceededError",
+    "ReplayMismatchError",
+    "SerializationError",
+    "StepError",
+    "StoreUnavailableError",
+    "UnknownEventError",
+    "UsageError",
+    "WaitTimeoutError",
+]
+
+
+class DurableError(Exception):
+    """The base of every error here. Its fields are attributes, and None where they do not apply."""
+
+    def __init__(
+        self, message: str = "", stored: Mapping[str, Any] | None = None, /, **fields: Any
+    ) -> None:
+        fields = {**(stored or {}), **fields}
+        # Celery's result backend keeps only `args`, and rebuilds an error as `cls(*args)`.
+        super().__init__(*((message, fields) if fields else (message,)))
+        vars(self).update(fields)
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.args[0]!r})"
+
+
+class UsageError(DurableError, ValueError, TypeError):
+    """A call was given a bad argument, or was made where it cannot work."""
+
+
+class ConfigurationError(DurableError, ValueError):
+    """A setting is wrong, or the store is not set up."""
+
+    setting: str | None = None
+
+
+class StoreUnavailableError(DurableError):
+    """The database could not be reached."""
+
+    url: str | None = None
+
+
+class SerializationError(DurableError, ValueError, TypeError):
+    """A value cannot be stored as JSON."""
+
+    path: str | None = None
+
+
+class LimitExceededError(DurableError, ValueError):
+    """Something is larger, longer or more frequent than its limit allows."""
+
+    limit: int | None = None
+
+
+class DuplicateKeyError(DurableError):
+    """One key was used twice in a pass."""
+
+    key: str | None = None
+
+
+class ReplayMismatchError(DurableError):
+    """The code no longer fits what is recorded under a key."""
+
+    key: str | None = None
+
+
+class StepError(DurableError):
+    """Stands in for a recorded failure whose own class cannot be found."""
+
+    key: str | None = None
+    error_type: str | None = None
+
+
+class WaitTimeoutError(DurableError):
+    """A wait reached its timeout."""
+
+    key: str | None = None
+    event: str | None = None
+
+
+class EventValidationError(DurableError, ValueError):
+    """A payload does not fit its event's schema."""
+
+    event: str | None = None
+
+
+class UnknownEventError(DurableError):
+    """In strict mode, an event has no definition."""
+
+    event: str | None = None
+
+
+class IdempotencyConflictError(DurableError):
+    """A task id was started again with other arguments."""
+
+    execution_id: str | None = None
+
+
+class ExecutionNotFoundError(DurableError, LookupError):
+    """No execution has this id."""
+
+    execution_id: str | None = None
+
+
+class ExecutionCancelledError(DurableError):
+    """The execution was cancelled."""
+
+    execution_id: str | None = None
+    reason: str | None = None
