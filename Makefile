@@ -1,0 +1,23 @@
+PYTHON ?= python3
+
+.PHONY: test demo clean
+
+# ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
+test: .venv-tox/installed
+	.venv-tox/bin/tox run $(ARGS)
+
+demo: .venv-demo/installed
+	@.venv-demo/bin/python -m examples.demo
+
+clean:
+	rm -rf .venv-tox .venv-demo .tox build dist *.egg-info
+
+.venv-tox/installed:
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet "tox>=4"
+	@touch $@
+
+.venv-demo/installed: setup.cfg pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable .
+	@touch $@
