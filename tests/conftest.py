@@ -1,0 +1,78 @@
+"""Servers and databases for every test. Fixtures for real workers are in e2e/conftest.py."""
+
+import contextlib
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import servers
+from tests.support.databases import DATABASES, fresh_database
+
+# Shared machines stall, so the time that an example takes says nothing.
+_untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.register_profile("quick", _untimed, max_examples=100, derandomize=True)
+settings.register_profile("long", _untimed, max_examples=5000, derandomize=False, print_blob=True)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("HYPOTHESIS_PROFILE") == "long":
+        for item in items:
+            if item.get_closest_marker("hypothesis"):
+                item.add_marker(pytest.mark.timeout(3600))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    report = yield
+    if call.excinfo and call.excinfo.errisinstance(servers.ServerMissingError):
+        # With one location for them all, the summary has one line for each missing server.
+        report.outcome = "skipped"
+        report.longrepr = (servers.__file__, 1, str(call.excinfo.value))
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with servers.provide(servers.Postgres) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def pgbouncer_server(postgres_server):
+    with servers.PgBouncer(postgres_server.url) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    with servers.provide(servers.MariaDB) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    with servers.provide(servers.Redis) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def rabbitmq_server():
+    with servers.provide(servers.RabbitMQ) as server:
+        yield server
+
+
+@pytest.fixture
+def new_database(request):
+    """`new_database(kind)` gives the URL of an empty database that lasts for this test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda kind: stack.enter_context(fresh_database(kind, request.getfixturevalue))
+
+
+@pytest.fixture(params=DATABASES)
+def database_url(request, new_database):
+    return new_database(request.param)
