@@ -101,6 +101,10 @@ class Process:
 
         return until(check, what, timeout)
 
+    def wait(self, timeout=60):
+        """Return its exit status."""
+        return self._popen.wait(timeout)
+
     def children(self):
         return psutil.Process(self.pid).children(recursive=True) if self.running else []
 
@@ -130,7 +134,7 @@ class Process:
             if self.running:
                 self.thaw()
                 self.send_signal(signum)
-                self._popen.wait(timeout)
+                self.wait(timeout)
         finally:
             self.kill()
 

@@ -13,3 +13,8 @@ def until(condition, what, timeout=30):
         time.sleep(pause)
         pause = min(pause * 2, 0.05)
     return value
+
+
+def until_past(moment):
+    """For a test whose premise is that a deadline, in epoch seconds, has gone by."""
+    until(lambda: time.time() > moment, "the deadline to pass")
