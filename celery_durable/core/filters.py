@@ -1,0 +1,127 @@
+"""Event filters, and the index that finds the few which a payload could match.
+
+A filter's shape is the set of paths that it tests for equality. It is stored under one bucket for
+each combination of values at those paths, and a payload falls in one bucket for each shape.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import itertools
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from celery_durable.core.codec import decode, encode
+from celery_durable.core.conditions import MISSING, Condition, look_up, token
+from celery_durable.core.filter_syntax import flatten
+from celery_durable.core.names import brief
+
+_COMPACT = json.JSONEncoder(separators=(",", ":"))
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """One reason why a payload did not match. `found` is None if the field is `missing`."""
+
+    path: str
+    expected: str
+    found: Any = None
+    missing: bool = False
+
+    def __str__(self) -> str:
+        found = "is missing" if self.missing else f"is {brief(self.found)}"
+        return f"{brief(self.path)} {found}, expected {self.expected}"
+
+
+class Filter:
+    """Conditions that must all hold. Make one with `parse` or `load`."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._conditions = [Condition(*entry) for entry in decode(text)]
+        self._equalities = [each for each in self._conditions if each.op == "$eq"]
+
+    @classmethod
+    def parse(cls, spec: Mapping[Any, Any] | None) -> Filter:
+        """Check a user's filter. None matches everything."""
+        text = "[]" if spec is None else encode(flatten(spec), what="filter")
+        return cls(text if text.isascii() else _COMPACT.encode(json.loads(text)))
+
+    @classmethod
+    def load(cls, text: str) -> Filter:
+        """Read back a filter's `text`."""
+        return cls(text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Filter) and self.text == other.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"Filter({brief(self.spec)})"
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The filter as a user could write it, with dotted paths."""
+        by_path: dict[str, dict[str, Any]] = {}
+        for each in self._conditions:
+            is_single = isinstance(each.operand, list) and len(each.operand) == 1
+            operand = each.operand[0] if is_single else each.operand
+            by_path.setdefault(each.path, {})[each.op] = operand
+        return {path: ops["$eq"] if list(ops) == ["$eq"] else ops for path, ops in by_path.items()}
+
+    @property
+    def shape(self) -> str:
+        """The sorted equality paths, as JSON text."""
+        return _COMPACT.encode([each.path for each in self._equalities])
+
+    def matches(self, payload: Any) -> bool:
+        """Whether a plainly decoded payload meets every condition."""
+        return all(each.accepts(look_up(payload, each.path)) for each in self._conditions)
+
+    def mismatches(self, payload: Any) -> list[Mismatch]:
+        """The conditions that the payload fails."""
+        failed = []
+        for each in self._conditions:
+            found = look_up(payload, each.path)
+            if not each.accepts(found):
+                gone = found is MISSING
+                failed.append(Mismatch(each.path, each.expected(), None if gone else found, gone))
+        return failed
+
+    def buckets(self, event: str) -> list[str]:
+        """Every bucket in which a matching payload can fall."""
+        prefix = name_prefix(event) + _digest(self.shape)
+        combinations = itertools.product(*(each.tokens for each in self._equalities))
+        return sorted({prefix + _values_digest(tokens) for tokens in combinations})
+
+
+def name_prefix(event: str) -> str:
+    """How all the buckets of one event name begin."""
+    return _digest(event)
+
+
+def bucket_for(event: str, shape: str, payload: Any) -> str | None:
+    """The payload's bucket, or None if it can match no filter of this shape."""
+    tokens = [token(look_up(payload, path)) for path in _paths(shape)]
+    if None in tokens:
+        return None
+    return name_prefix(event) + _digest(shape) + _values_digest(tokens)
+
+
+@functools.lru_cache(maxsize=1024)
+def _paths(shape: str) -> tuple[str, ...]:
+    return tuple(json.loads(shape))
+
+
+def _values_digest(tokens: Iterable[str | None]) -> str:
+    return _digest(_COMPACT.encode(list(tokens)))
+
+
+def _digest(text: str) -> str:
+    # 64 bits suffice, since each hit is then checked against the filter itself.
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]

@@ -1,0 +1,140 @@
+"""Takes dataclasses, pydantic models and NamedTuples apart, and puts them together again.
+
+No constructor, validator or post-init hook runs: each has already had its effect on the stored
+fields, and one that transforms a value would transform it twice.
+"""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import functools
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import PydanticUndefined
+
+from celery_durable.errors import SerializationError
+
+
+def is_namedtuple(cls: type) -> bool:
+    return issubclass(cls, tuple) and hasattr(cls, "_fields") and hasattr(cls, "_field_defaults")
+
+
+def has_fields(cls: type) -> bool:
+    """Whether instances are stored field by field."""
+    if issubclass(cls, BaseModel) or is_namedtuple(cls):
+        return True
+    builtin_base = issubclass(cls, (BaseException, dict, list, tuple, set, str, int, float))
+    return dataclasses.is_dataclass(cls) and not builtin_base
+
+
+def field_names(cls: Any) -> list[str]:
+    if issubclass(cls, BaseModel):
+        return list(cls.model_fields)
+    if is_namedtuple(cls):
+        return list(cls._fields)
+    return [field.name for field in dataclasses.fields(cls)]
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    names = field_names(type(value))
+    if isinstance(value, tuple):
+        return dict(zip(names, value, strict=True))
+    if isinstance(value, BaseModel):
+        return {name: vars(value)[name] for name in names if name in vars(value)}
+    return {name: getattr(value, name) for name in names if hasattr(value, name)}
+
+
+def state_of(value: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    """What a post-init hook may have set beside the fields."""
+    if isinstance(value, BaseModel):
+        return value.__pydantic_private__ or {}
+    return {
+        name: item
+        for name, item in getattr(value, "__dict__", {}).items()
+        if name not in fields
+        and not name.startswith("__")
+        and not isinstance(getattr(type(value), name, None), functools.cached_property)
+    }
+
+
+def rebuild(
+    cls: Any, stored: dict[str, Any], extra: dict[str, Any], unset: list[str], state: dict[str, Any]
+) -> Any:
+    """Make an instance. Fields that the class has lost are dropped; new ones get their defaults."""
+    fields: dict[str, Any] = {}
+    for name in field_names(cls):
+        value = stored[name] if name in stored else _default(cls, name, fields)
+        if value is not dataclasses.MISSING:
+            fields[name] = value
+    if is_namedtuple(cls):
+        return tuple.__new__(cls, fields.values())
+    if issubclass(cls, BaseModel):
+        given = {name for name in fields if name in stored and name not in unset}
+        return _rebuild_model(cls, fields, extra, given, state)
+    instance = object.__new__(cls)
+    if state and hasattr(instance, "__dict__"):
+        vars(instance).update(state)
+    for name, value in fields.items():
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def _rebuild_model(
+    cls: type[BaseModel],
+    fields: dict[str, Any],
+    extra: dict[str, Any],
+    given: set[str],
+    state: dict[str, Any],
+) -> BaseModel:
+    private = {}
+    for name, attribute in cls.__private_attributes__.items():
+        value = state[name] if name in state else _pydantic_default(attribute, fields)
+        if value is not dataclasses.MISSING:
+            private[name] = value
+    # Not model_construct, which runs model_post_init and reads aliases.
+    model = object.__new__(cls)
+    keeps_extra = bool(extra) or cls.model_config.get("extra") == "allow"
+    object.__setattr__(model, "__dict__", fields)
+    object.__setattr__(model, "__pydantic_fields_set__", given | set(extra))
+    if not cls.__pydantic_root_model__:
+        object.__setattr__(model, "__pydantic_extra__", extra if keeps_extra else None)
+    if cls.__private_attributes__ or not cls.__pydantic_root_model__:
+        object.__setattr__(
+            model, "__pydantic_private__", private if cls.__private_attributes__ else None
+        )
+    return model
+
+
+def _default(cls: Any, name: str, earlier: dict[str, Any]) -> Any:
+    value: Any
+    if issubclass(cls, BaseModel):
+        value = _pydantic_default(cls.model_fields[name], earlier)
+    elif is_namedtuple(cls):
+        value = cls._field_defaults.get(name, dataclasses.MISSING)
+    else:
+        field = cls.__dataclass_fields__[name]
+        if name in getattr(cls, "__pydantic_fields__", ()):
+            value = _pydantic_default(cls.__pydantic_fields__[name], earlier)
+        elif field.default_factory is not dataclasses.MISSING:
+            value = field.default_factory()
+        else:
+            value = field.default
+        if not field.init:
+            return value
+    if value is dataclasses.MISSING:
+        raise SerializationError(
+            f"A stored {cls.__name__} lacks the field {name!r}, which the class now requires. "
+            "Give that field a default, so that values stored earlier can be read."
+        )
+    return value
+
+
+def _pydantic_default(field: Any, earlier: dict[str, Any]) -> Any:
+    if field.default_factory is not None:
+        takes_data = getattr(field, "default_factory_takes_validated_data", False)
+        return field.default_factory(earlier) if takes_data else field.default_factory()
+    if field.default is PydanticUndefined:
+        return dataclasses.MISSING
+    return copy.deepcopy(field.default)
