@@ -48,8 +48,10 @@ class Condition:
             return token(found) not in self.tokens
         if self.op == "$prefix":
             return isinstance(found, (str, UUID)) and str(found).startswith(tuple(self.operand))
-        number = as_number(found)
-        return number is not None and bool(ORDERINGS[self.op][0](number, as_number(self.operand)))
+        number, bound = as_number(found), as_number(self.operand)
+        if number is None or bound is None:
+            return False
+        return bool(ORDERINGS[self.op][0](number, bound))
 
     def expected(self) -> str:
         """Words that can follow "expected"."""

@@ -269,7 +269,7 @@ class Encoder:
             outer.append(unsupported[0])
             return None
         self._size = start
-        return self._tag("pydantic", self.walk(form, path))
+        return {TYPE: "pydantic", VALUE: self.walk(form, path)}
 
     def _state(self, state: dict[str, Any], path: _Path) -> dict[str, Any]:
         """Keep the private attributes that are data; a lock or a client is left out."""

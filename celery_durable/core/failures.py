@@ -238,8 +238,9 @@ def _build(cls: type[Exception], record: _Record, key: str | None) -> Exception:
     exc: Exception
     if "group" in record:
         members = [_restore(member, key) for member in record["group"]]
-        exc = _GROUP.__new__(cls, attributes.pop("message"), members)
-        args = args if "args" in record else (exc.message, members)  # type: ignore[attr-defined]
+        title = attributes.pop("message")
+        exc = _GROUP.__new__(cls, title, members)
+        args = args if "args" in record else (title, members)
     elif "lines" in record:
         lines = [read({"dict": line}) for line in record["lines"]]
         exc = _validation_error(cls, record, lines)

@@ -121,6 +121,12 @@ def _pieces(value: Any, limit: int) -> Iterator[str]:
             yield ", " if index else ""
             yield from _pieces(item, limit)
         yield ",)" if ends == "()" and len(value) == 1 else ends[1]
+    elif issubclass(cls, BaseException):
+        yield f"{cls.__name__}("
+        for index, item in enumerate(value.args):
+            yield ", " if index else ""
+            yield from _pieces(item, limit)
+        yield ")"
     elif value is None or issubclass(cls, _CHEAP_REPR):
         yield repr(value)
     else:
