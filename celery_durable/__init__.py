@@ -1,0 +1,60 @@
+"""Durable steps and event waits for Celery.
+
+The names in `__all__`, and the modules that the reference lists, are public. All else is private.
+"""
+
+from celery_durable import executions
+from celery_durable.core.context import Context
+from celery_durable.core.events import Event, EventType, define_event
+from celery_durable.core.records import Receipt
+from celery_durable.core.waits import Subscription
+from celery_durable.errors import (
+    ConfigurationError,
+    DuplicateKeyError,
+    DurableError,
+    EventValidationError,
+    ExecutionCancelledError,
+    ExecutionNotFoundError,
+    IdempotencyConflictError,
+    LimitExceededError,
+    ReplayMismatchError,
+    SerializationError,
+    StepError,
+    StoreUnavailableError,
+    UnknownEventError,
+    UsageError,
+    WaitTimeoutError,
+)
+from celery_durable.runtime import worker as _worker
+from celery_durable.runtime.decorator import DurableTask, durable_task
+from celery_durable.runtime.sender import send_event
+
+__all__ = [
+    "ConfigurationError",
+    "Context",
+    "DuplicateKeyError",
+    "DurableError",
+    "DurableTask",
+    "Event",
+    "EventType",
+    "EventValidationError",
+    "ExecutionCancelledError",
+    "ExecutionNotFoundError",
+    "IdempotencyConflictError",
+    "LimitExceededError",
+    "Receipt",
+    "ReplayMismatchError",
+    "SerializationError",
+    "StepError",
+    "StoreUnavailableError",
+    "Subscription",
+    "UnknownEventError",
+    "UsageError",
+    "WaitTimeoutError",
+    "define_event",
+    "durable_task",
+    "executions",
+    "send_event",
+]
+
+_worker.install()

@@ -1,0 +1,1 @@
+"""The SQL store: one implementation on SQLAlchemy Core, a file per job."""

@@ -1,0 +1,98 @@
+"""Writing and reading what is recorded under an execution's keys."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.claims import CHECKPOINT, fence, patient, refresh
+from celery_durable.backends.database import Database, Tx, autocommit
+from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.schema import steps
+from celery_durable.backends.sql import NOW, PerDialect, arg, args, word
+from celery_durable.core.records import Claim, Record
+from celery_durable.core.states import StepStatus
+
+S = steps.c
+
+THIS_STEP = sa.and_(S.execution_id == arg("id"), S.key == arg("key"))
+RECORD = sa.select(*(S[name] for name in Record._fields))
+_HISTORY = RECORD.where(S.execution_id == arg("id"))
+_ONE = RECORD.where(THIS_STEP)
+
+_FIXED = ("key", "kind", "position")
+_CHANGING = ("status", "result", "error", "attempts", "deadline")
+_VALUES = {
+    "execution_id": arg("id", S.execution_id.type),
+    **args(steps, *_FIXED, *_CHANGING),
+    "created_at": NOW,
+    "updated_at": NOW,
+}
+_WRITE = PerDialect(
+    lambda dialect: dialect.or_update(
+        dialect.insert(steps).values(_VALUES), *_CHANGING, "updated_at"
+    )
+)
+
+
+@PerDialect
+def _FENCED_WRITE(dialect: Dialect) -> sa.Executable:  # noqa: N802
+    fenced = CHECKPOINT.both.cte("fenced")
+    insert = dialect.insert(steps).from_select(
+        list(_VALUES), sa.select(*_VALUES.values()).select_from(fenced)
+    )
+    written = dialect.or_update(insert, *_CHANGING, "updated_at").cte("written")
+    return sa.select(fenced).add_cte(written)
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in _FIXED + _CHANGING}
+
+
+def write_record(tx: Tx, execution_id: str, record: Record) -> None:
+    """The caller has locked the execution."""
+    tx.run(_WRITE, id=execution_id, **_fields(record))
+
+
+def read_record(tx: Tx, execution_id: str, key: str) -> Record | None:
+    row = tx.run(_ONE, id=execution_id, key=key).first()
+    return None if row is None else Record(*row)
+
+
+@patient
+def record(db: Database, claim: Claim, record: Record) -> None:
+    """Locks the execution. On PostgreSQL the fence and the write are one statement."""
+
+    def at_once(tx: Tx) -> None:
+        fields = _fields(record)
+        news = tx.run(_FENCED_WRITE, id=claim.id, token=claim.token, lease=db.lease, **fields)
+        refresh(claim, news.first())
+
+    def in_turn(tx: Tx) -> None:
+        fence(tx, claim)
+        write_record(tx, claim.id, record)
+
+    if db.dialect.writable_ctes:
+        db.work(at_once, atomic=False)
+    else:
+        db.work(in_turn)
+
+
+@patient
+@autocommit
+def history(tx: Tx, claim: Claim) -> list[Record]:
+    return list(map(Record._make, tx.run(_HISTORY, id=claim.id).all()))
+
+
+_CLEAR = (
+    steps.update()
+    .where(THIS_STEP, S.status == word(StepStatus.FAILED))
+    .values(status=word(StepStatus.RETRYING), deadline=None, updated_at=NOW)
+)
+
+
+def clear_failures(tx: Tx, execution_id: str, keys: Collection[str]) -> None:
+    """Let these steps run again. The caller has locked the execution."""
+    tx.run_each(_CLEAR, ({"id": execution_id, "key": key} for key in keys))

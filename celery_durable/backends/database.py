@@ -1,0 +1,183 @@
+"""Running units of work: transactions, retries, and the hints that follow a commit."""
+
+from __future__ import annotations
+
+import functools
+import random
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+
+from celery_durable.backends import migrations
+from celery_durable.backends.connections import Connections
+from celery_durable.backends.sql import PerDialect, Returning, Row, Rows, skew
+from celery_durable.backends.urls import parse_url, show_url
+from celery_durable.core.durations import to_micros
+from celery_durable.core.logs import Outage
+from celery_durable.core.policy import Policy
+from celery_durable.core.records import Hint
+from celery_durable.errors import StoreUnavailableError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Statement = sa.Executable | PerDialect
+
+_CONTENTION_SECONDS = 30
+#: A short lease must not make the server drop transactions on a host that is merely busy.
+_LEAST_STALL_SECONDS = 5
+
+
+class Tx:
+    """One unit of work on one connection."""
+
+    def __init__(self, db: Database, connection: sa.Connection, hints: list[Hint]) -> None:
+        self.db = db
+        self.connection = connection
+        #: Published after the commit.
+        self.hints = hints
+
+    def run(self, statement: Statement, /, **values: Any) -> Rows:
+        return self.connection.execute(self._resolve(statement), _named(values))
+
+    def run_each(self, statement: Statement, rows: Iterable[Mapping[str, Any]]) -> None:
+        if batch := [_named(row) for row in rows]:
+            self.connection.execute(self._resolve(statement), batch)
+
+    def change(self, statement: Returning, /, **values: Any) -> Row | None:
+        """The row as this write left it, or None if its guard failed."""
+        if self.db.dialect.returning:
+            return self.run(statement.both, **values).first()
+        if self.run(statement.write, **values).rowcount:
+            return self.run(statement.read, **values).first()
+        return None
+
+    def _resolve(self, statement: Statement) -> sa.Executable:
+        return statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
+
+
+def _named(values: Mapping[str, Any]) -> dict[str, Any]:
+    # Not every driver knows that a str enum is a str.
+    return {
+        f"p_{name}": str(value) if isinstance(value, str) else value
+        for name, value in values.items()
+    }
+
+
+class Database:
+    """Nothing connects until the first unit of work."""
+
+    def __init__(
+        self,
+        url: object,
+        policy: Policy,
+        publish: Callable[[Sequence[Hint]], object],
+        connect_args: Mapping[str, Any] | None = None,
+    ) -> None:
+        parsed = parse_url(url)
+        self.policy = policy
+        self.publish = publish
+        self.shown_url = show_url(parsed)
+        stall_seconds = max(policy.lease, _LEAST_STALL_SECONDS)
+        self.connections = Connections(parsed, stall_seconds, connect_args or {})
+        self.dialect = self.connections.dialect
+        self.outage = Outage("database")
+        #: Microseconds by which tests have moved the clock.
+        self.skew = 0
+        self._id: str | None = None
+
+    @property
+    def id(self) -> str:
+        """Tells this store from any other. The first use checks the schema."""
+        return self.open()
+
+    @property
+    def lease(self) -> int:
+        return to_micros(self.policy.lease)
+
+    @property
+    def redeliver_after(self) -> int:
+        return to_micros(self.policy.redeliver_after)
+
+    def open(self, *, migrate: bool = False) -> str:
+        if self._id is None or migrate:
+            may_migrate = migrate or self.policy.auto_migrate
+            self._id = self._retrying(
+                lambda: migrations.prepare(self.connections, self.shown_url, may_migrate)
+            )
+        return self._id
+
+    def close(self) -> None:
+        self.connections.close()
+
+    def work(self, unit: Callable[[Tx], T], *, atomic: bool = True, spare: bool = False) -> T:
+        """Run a unit, which must be safe to repeat: the reply to its commit may get lost."""
+        self.open()
+        # Kept across attempts, for the same reason. A needless hint does no harm.
+        hints: list[Hint] = []
+        outcome = self._retrying(lambda: self._attempt(unit, hints, atomic, spare))
+        if hints:
+            self.publish(hints)
+        return outcome
+
+    def _attempt(self, unit: Callable[[Tx], T], hints: list[Hint], atomic: bool, spare: bool) -> T:
+        skew.set(self.skew)
+        with self.connections.borrow(spare=spare) as connection:
+            try:
+                if atomic:
+                    connection.exec_driver_sql(self.dialect.begin(self.connections.stall_seconds))
+                outcome = unit(Tx(self, connection, hints))
+                if atomic:
+                    connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                self.connections.discard(connection)
+                raise
+        return outcome
+
+    def _retrying(self, attempt: Callable[[], T]) -> T:
+        """Get past deadlocks and connections that were dropped while idle. Fail fast otherwise."""
+        give_up = time.monotonic() + _CONTENTION_SECONDS
+        reconnects = 2
+        while True:
+            try:
+                return attempt()
+            except sa.exc.TimeoutError as error:
+                raise self._unavailable(error) from None
+            except sa.exc.DBAPIError as error:
+                cause = error.orig or error
+                if self.dialect.is_contention(cause) and time.monotonic() < give_up:
+                    time.sleep(random.uniform(0.001, 0.02))
+                elif error.connection_invalidated and reconnects:
+                    reconnects -= 1
+                else:
+                    raise self._unavailable(cause) from None
+
+    def _unavailable(self, cause: BaseException) -> StoreUnavailableError:
+        reason = str(cause).strip().partition("\n")[0]
+        return StoreUnavailableError(
+            f"The store at {self.shown_url} is unavailable: {reason}. Check that the database is "
+            "up and that durable_database_url is right, then try again.",
+            url=self.shown_url,
+        )
+
+
+def _unit(
+    atomic: bool,
+) -> Callable[[Callable[Concatenate[Tx, P], T]], Callable[Concatenate[Database, P], T]]:
+    def decorate(
+        unit: Callable[Concatenate[Tx, P], T],
+    ) -> Callable[Concatenate[Database, P], T]:
+        @functools.wraps(unit)
+        def run(db: Database, /, *args: P.args, **kwargs: P.kwargs) -> T:
+            return db.work(lambda tx: unit(tx, *args, **kwargs), atomic=atomic)
+
+        return run
+
+    return decorate
+
+
+#: Makes a function of a `Tx` into one transaction on a `Database`.
+transaction = _unit(atomic=True)
+#: The same for a function whose statements each commit alone.
+autocommit = _unit(atomic=False)

@@ -1,0 +1,207 @@
+"""Offering events, in the order sent, to the open waits of locked executions."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.checkpoints import THIS_STEP
+from celery_durable.backends.claims import HINT_COLUMNS, HINTED
+from celery_durable.backends.database import Tx
+from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
+from celery_durable.backends.sql import NOW, Query, Row, arg, args, many, word
+from celery_durable.core import codec
+from celery_durable.core.events import find_fault
+from celery_durable.core.filters import Filter
+from celery_durable.core.records import Hint
+from celery_durable.core.states import EventStatus, Status, StepStatus
+
+E, S, V, M = executions.c, steps.c, events.c, matches.c
+
+#: Larger payloads are read one at a time, so that a batch of events takes bounded memory.
+_SMALL_PAYLOAD = 32 * 1024
+
+PENDING = V.status == word(EventStatus.PENDING)
+EVENTS = sa.select(
+    *(V[name] for name in ("seq", "event_id", "name", "addressee", "sent_at", "status", "checked")),
+    V.fanned_bucket,
+    V.fanned_execution,
+    sa.case((V.size <= _SMALL_PAYLOAD, V.payload)).label("payload"),
+).order_by(V.seq)
+_PAYLOAD = sa.select(V.payload).where(V.seq == arg("seq"))
+_PENDING_UP_TO = EVENTS.where(PENDING, V.seq <= arg("seq"))
+
+
+class Stored:
+    """An event's row, with its payload decoded on demand."""
+
+    def __init__(self, tx: Tx, row: Row) -> None:
+        self._tx = tx
+        self.row = row
+        self.seq: int = row.seq
+        self.name: str = row.name
+        self.addressee: str | None = row.addressee
+        self._small: Any = None
+
+    def _text(self) -> str:
+        return str(self.row.payload or self._tx.run(_PAYLOAD, seq=self.seq).scalar_one())
+
+    def payload(self) -> Any:
+        if self.row.payload is None:
+            return codec.decode(self._text(), plain=True)
+        if self._small is None:
+            self._small = codec.decode(self.row.payload, plain=True)
+        return self._small
+
+    @cached_property
+    def fault(self) -> str | None:
+        """Why it may reach nobody. One bad event must never hold up the others."""
+        text = self._text()
+        try:
+            codec.decode(text, plain=True)
+        except Exception as error:
+            return f"The payload of event {self.name!r} cannot be read here: {error!r}"
+        unchecked = self.row.status == EventStatus.PENDING and not self.row.checked
+        return find_fault(self.name, text) if unchecked else None
+
+
+def read_events(tx: Tx, query: Query, **values: Any) -> list[Stored]:
+    return [Stored(tx, row) for row in tx.run(query, **values).all()]
+
+
+def in_order(*groups: Iterable[Stored]) -> list[Stored]:
+    merged = {event.seq: event for group in groups for event in group}
+    return [merged[seq] for seq in sorted(merged)]
+
+
+def with_earlier(tx: Tx, offered: Iterable[Stored], horizon: int) -> list[Stored]:
+    """Add the events that other dispatchers have not finished, so that none is overtaken."""
+    return in_order(read_events(tx, _PENDING_UP_TO, seq=horizon), offered)
+
+
+_LOCK = (
+    sa.select(*HINT_COLUMNS, E.awaiting, E.ended_at)
+    .where(E.id.in_(many("ids")))
+    .order_by(E.id)
+    .with_for_update()
+)
+
+
+def lock_executions(tx: Tx, ids: Collection[str]) -> dict[str, Row]:
+    """In id order, so that two dispatchers cannot deadlock."""
+    return {row.id: row for row in tx.run(_LOCK, ids=sorted(ids))} if ids else {}
+
+
+_OPEN = sa.select(
+    *(S.execution_id, S.key, S.position, S.event, S.filter, S.since, S.earliest),
+    *(S.addressed_only, S.scanning, S.deadline),
+).where(
+    S.execution_id.in_(many("ids")),
+    S.status == word(StepStatus.WAITING),
+    S.event.in_(many("names")),
+    S.event.is_not(None),
+)
+_MATCHED = sa.select(M.event_seq, M.execution_id, M.key).where(
+    M.event_seq.in_(many("seqs")), M.execution_id.in_(many("ids"))
+)
+
+
+def deliver(
+    tx: Tx,
+    locked: Mapping[str, Row],
+    offered: Sequence[Stored],
+    *,
+    scanning: str | None = None,
+) -> set[int]:
+    """Settle every wait that matches, and give the events that these executions have taken.
+
+    It is safe to repeat. A subscription that is still scanning gets its events from that scan
+    alone, which names its key, or a new event could settle it ahead of an old one.
+    """
+    ids = [row.id for row in locked.values() if row.ended_at is None]
+    if not ids or not offered:
+        return set()
+    waits: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    found = tx.run(_OPEN, ids=ids, names=list({event.name for event in offered}))
+    for wait in sorted(found, key=lambda wait: wait.position):
+        if not wait.scanning or wait.key == scanning:
+            waits[wait.event][wait.execution_id].append(wait)
+    matched = {
+        tuple(row) for row in tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
+    }
+    taken = {seq for seq, _, _ in matched}
+    settled: list[tuple[Stored, Row]] = []
+    for event in offered:
+        if event.addressee is None:
+            audience = list(waits[event.name].values())
+        else:
+            audience = [] if event.seq in taken else [waits[event.name][event.addressee]]
+        if not any(audience) or event.fault:
+            continue
+        payload = event.payload()
+        for open_waits in audience:
+            for wait in list(open_waits):
+                if (event.seq, wait.execution_id, wait.key) in matched:
+                    continue
+                if _in_time(event, wait) and Filter.load(wait.filter).matches(payload):
+                    settled.append((event, wait))
+                    taken.add(event.seq)
+                    open_waits.remove(wait)
+                    if event.addressee is not None:
+                        break
+    _settle(tx, locked, settled)
+    return taken
+
+
+def _in_time(event: Stored, wait: Row) -> bool:
+    if wait.scanning and wait.deadline is not None and event.row.sent_at > wait.deadline:
+        return False
+    if event.addressee is not None:
+        return True
+    looked_back = wait.earliest is not None and event.row.sent_at >= wait.earliest
+    return not wait.addressed_only and (event.seq > wait.since or looked_back)
+
+
+_SETTLE = (
+    steps.update()
+    .where(THIS_STEP)
+    .values(
+        **args(steps, "event_id", "sent_at"),
+        event_seq=arg("seq", sa.BigInteger),
+        result=_PAYLOAD.scalar_subquery(),
+        status=word(StepStatus.COMPLETED),
+        scanning=False,
+        updated_at=NOW,
+    )
+)
+_MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), key=arg("key"))
+UNSUBSCRIBE = subscriptions.delete().where(
+    subscriptions.c.execution_id == arg("id"), subscriptions.c.key == arg("key")
+)
+_TELL = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
+_WAKE = _TELL.values(**HINTED, status=word(Status.PENDING), awaiting=None)
+
+
+def _settle(tx: Tx, locked: Mapping[str, Row], settled: Sequence[tuple[Stored, Row]]) -> None:
+    """Store each event as its wait's result. Wake only executions parked on that very key."""
+    keys = [{"id": wait.execution_id, "key": wait.key} for _, wait in settled]
+    pairs = [(key, event.row) for key, (event, _) in zip(keys, settled, strict=True)]
+    tx.run_each(
+        _SETTLE,
+        (
+            {**key, "seq": event.seq, "event_id": event.event_id, "sent_at": event.sent_at}
+            for key, event in pairs
+        ),
+    )
+    tx.run_each(_MATCH, ({**key, "seq": event.seq} for key, event in pairs))
+    tx.run_each(UNSUBSCRIBE, keys)
+    woken = {key["id"] for key in keys if locked[key["id"]].awaiting == key["key"]}
+    if told := {key["id"] for key in keys} - woken:
+        tx.run(_TELL, ids=list(told))
+    if woken:
+        tx.run(_WAKE, ids=list(woken), grace=tx.db.redeliver_after)
+        tx.hints.extend(Hint(*locked[execution_id][:3]) for execution_id in sorted(woken))

@@ -1,0 +1,62 @@
+"""What the store asks of a database's dialect."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+CONNECT_SECONDS = 3
+
+
+class Dialect(ABC):
+    name: str
+    #: The drivers that are tried for a URL that names none, by the module that each needs.
+    drivers: Mapping[str, str]
+    #: The extra that installs the first of them.
+    extra: str
+    #: SQL for the time in microseconds since 1970, fixed for the length of a statement.
+    clock: str
+    #: Whether `UPDATE ... RETURNING` exists.
+    returning = True
+    #: Whether one statement can write to several tables.
+    writable_ctes = False
+
+    @abstractmethod
+    def connect_args(self, url: sa.URL) -> dict[str, Any]:
+        """Defaults for the driver. The URL's own options override them."""
+
+    @abstractmethod
+    def prepare(self, connection: Any, stall_seconds: float) -> None:
+        """Set up a new driver connection."""
+
+    @abstractmethod
+    def begin(self, stall_seconds: float | None) -> str:
+        """SQL to start a transaction that the server ends if its client stalls for so long."""
+
+    @abstractmethod
+    def is_contention(self, error: BaseException) -> bool:
+        """Whether a driver's error means only that another transaction was in the way."""
+
+    @abstractmethod
+    def insert(self, table: sa.Table) -> Any:
+        """An INSERT that `or_ignore` and `or_update` accept."""
+
+    def or_ignore(self, insert: Any) -> sa.Insert:
+        ignoring: sa.Insert = insert.on_conflict_do_nothing()
+        return ignoring
+
+    def or_update(self, insert: Any, *columns: str) -> sa.Insert:
+        updating: sa.Insert = insert.on_conflict_do_update(
+            index_elements=list(insert.table.primary_key),
+            set_={name: insert.excluded[name] for name in columns},
+        )
+        return updating
+
+    @contextmanager
+    def migrating(self, connection: sa.Connection) -> Iterator[None]:
+        """Keep other migrators out. The caller has begun a transaction."""
+        yield

@@ -1,0 +1,81 @@
+"""MySQL and MariaDB."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
+
+from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
+
+_LOCK_TIMEOUT, _DEADLOCK, _ROW_CHANGED = 1205, 1213, 1020
+_TABLE_EXISTS, _COLUMN_EXISTS, _INDEX_EXISTS = 1050, 1060, 1061
+_MIGRATION_LOCK = "CONCAT('durable_', MD5(DATABASE()))"
+
+
+class MySQL(Dialect):
+    name = "mysql"
+    drivers = {"pymysql": "pymysql", "mysqldb": "MySQLdb"}  # noqa: RUF012
+    extra = "mysql"
+    clock = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"
+    returning = False
+
+    def connect_args(self, url: sa.URL) -> dict[str, Any]:
+        return {"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4"}
+
+    def prepare(self, connection: Any, stall_seconds: float) -> None:
+        # MySQL cannot time out an idle transaction, only an idle session.
+        timeout = "idle_transaction" if "MariaDB" in connection.get_server_info() else "wait"
+        with connection.cursor() as cursor:
+            cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+            cursor.execute(f"SET SESSION {timeout}_timeout = {math.ceil(stall_seconds)}")
+
+    def begin(self, stall_seconds: float | None) -> str:
+        return "START TRANSACTION"
+
+    def is_contention(self, error: BaseException) -> bool:
+        return _code(error) in (_LOCK_TIMEOUT, _DEADLOCK, _ROW_CHANGED)
+
+    def insert(self, table: sa.Table) -> Any:
+        return mysql.insert(table)
+
+    def or_ignore(self, insert: Any) -> sa.Insert:
+        ignoring: sa.Insert = insert.prefix_with("IGNORE")
+        return ignoring
+
+    def or_update(self, insert: Any, *columns: str) -> sa.Insert:
+        updating: sa.Insert = insert.on_duplicate_key_update(
+            {name: insert.inserted[name] for name in columns}
+        )
+        return updating
+
+    @contextmanager
+    def migrating(self, connection: sa.Connection) -> Iterator[None]:
+        while not connection.exec_driver_sql(f"SELECT GET_LOCK({_MIGRATION_LOCK}, 10)").scalar():
+            pass
+        sa.event.listen(connection.engine, "do_execute", _skip_what_exists)
+        try:
+            yield
+            # The next migrator must see the new version as soon as it has the lock.
+            connection.exec_driver_sql("COMMIT")
+        finally:
+            sa.event.remove(connection.engine, "do_execute", _skip_what_exists)
+            connection.exec_driver_sql(f"DO RELEASE_LOCK({_MIGRATION_LOCK})")
+
+
+def _code(error: BaseException) -> object:
+    return error.args[0] if error.args else None
+
+
+def _skip_what_exists(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
+    """DDL commits at once here, so a migration that was cut short must be able to run again."""
+    try:
+        cursor.execute(statement, parameters)
+    except Exception as error:
+        if _code(error) not in (_TABLE_EXISTS, _COLUMN_EXISTS, _INDEX_EXISTS):
+            raise
+    return True

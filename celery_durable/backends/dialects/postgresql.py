@@ -1,0 +1,61 @@
+"""PostgreSQL, through psycopg 3 or psycopg2, directly or through a pooler."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
+
+_MIGRATION_LOCK = int.from_bytes(b"durable", "big")
+_SERIALIZATION_FAILURE, _DEADLOCK, _LOCK_TIMEOUT = "40001", "40P01", "55P03"
+
+
+class PostgreSQL(Dialect):
+    name = "postgresql"
+    drivers = {"psycopg": "psycopg", "psycopg2": "psycopg2"}  # noqa: RUF012
+    extra = "postgres"
+    clock = "CAST(date_part('epoch', statement_timestamp()) * 1000000 AS BIGINT)"
+    writable_ctes = True
+
+    def connect_args(self, url: sa.URL) -> dict[str, Any]:
+        return {
+            "connect_timeout": CONNECT_SECONDS,
+            "client_encoding": "utf8",
+            # Without these, a server that vanishes leaves a query waiting for hours.
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "keepalives_count": 3,
+            "tcp_user_timeout": 25_000,
+        }
+
+    def prepare(self, connection: Any, stall_seconds: float) -> None:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_backend_pid()")
+            # A pooler makes up a process id of its own, and shares the server's sessions.
+            pooled = cursor.fetchone()[0] != connection.info.backend_pid
+        if pooled and hasattr(connection, "prepare_threshold"):
+            connection.prepare_threshold = None
+
+    def begin(self, stall_seconds: float | None) -> str:
+        begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+        if stall_seconds is None:
+            return begin
+        milliseconds = min(int(stall_seconds * 1000), 2**31 - 1)
+        return f"{begin}; SET LOCAL idle_in_transaction_session_timeout = {milliseconds}"
+
+    def is_contention(self, error: BaseException) -> bool:
+        code = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
+        return code in (_SERIALIZATION_FAILURE, _DEADLOCK, _LOCK_TIMEOUT)
+
+    def insert(self, table: sa.Table) -> Any:
+        return postgresql.insert(table)
+
+    @contextmanager
+    def migrating(self, connection: sa.Connection) -> Iterator[None]:
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        yield

@@ -1,0 +1,44 @@
+"""SQLite: one writer at a time, so a write transaction is also every row lock."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+
+from celery_durable.backends.dialects.base import Dialect
+from celery_durable.errors import ConfigurationError
+
+_BUSY_SECONDS = 5
+
+
+class SQLite(Dialect):
+    name = "sqlite"
+    drivers = {"pysqlite": "sqlite3"}  # noqa: RUF012
+    extra = ""
+    clock = "(CAST(ROUND((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)"
+
+    def connect_args(self, url: sa.URL) -> dict[str, Any]:
+        import sqlite3
+
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise ConfigurationError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and 3.35 or later is needed. "
+                "Upgrade it, or set durable_database_url to PostgreSQL or MySQL.",
+                setting="durable_database_url",
+            )
+        return {"timeout": _BUSY_SECONDS, "check_same_thread": False}
+
+    def prepare(self, connection: Any, stall_seconds: float) -> None:
+        connection.execute("PRAGMA journal_mode = WAL").close()
+        connection.execute("PRAGMA synchronous = FULL").close()
+
+    def begin(self, stall_seconds: float | None) -> str:
+        return "BEGIN IMMEDIATE"
+
+    def is_contention(self, error: BaseException) -> bool:
+        return "is locked" in str(error)
+
+    def insert(self, table: sa.Table) -> Any:
+        return sqlite.insert(table)

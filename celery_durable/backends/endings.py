@@ -1,0 +1,92 @@
+"""Ending an execution, and noting that Celery has been told."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from celery_durable.backends.claims import HELD, fence, patient
+from celery_durable.backends.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.schema import executions, subscriptions
+from celery_durable.backends.sql import NOW, arg, args, later, word
+from celery_durable.core.records import Claim
+from celery_durable.core.states import Status
+
+E = executions.c
+
+_CONDEMN = (
+    executions.update()
+    .where(HELD)
+    .values(ending=word(Status.FAILED), **args(executions, "error", "blamed"))
+)
+_FINISH = (
+    executions.update()
+    .where(HELD, sa.func.coalesce(E.ending, word(Status.COMPLETED)) == arg("status", E.status.type))
+    .values(
+        **args(executions, "status", "result"),
+        error=sa.case((E.ending.is_not(None), E.error)),
+        recoveries=0,
+        ended_at=NOW,
+    )
+)
+_UNSUBSCRIBE = subscriptions.delete().where(subscriptions.c.execution_id == arg("id"))
+
+
+def unsubscribe_all(tx: Tx, execution_id: str) -> None:
+    """Its waits stay recorded as unsettled, so that `executions.retry` can open them again."""
+    tx.run(_UNSUBSCRIBE, id=execution_id)
+
+
+@patient
+@transaction
+def condemn(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> None:
+    """Locks the execution."""
+    fence(tx, claim)
+    if not claim.ending:
+        keys = json.dumps(sorted(blamed))
+        tx.run(_CONDEMN, id=claim.id, token=claim.token, error=error, blamed=keys)
+        claim.ending, claim.error = Status.FAILED, error
+
+
+@patient
+def finish(
+    db: Database, claim: Claim, status: Status, result: str | None, subscribed: bool
+) -> bool:
+    """Locks the execution. The lease runs on, so an end that goes unreported is hinted again."""
+
+    def unit(tx: Tx) -> bool:
+        if not tx.run(
+            _FINISH, id=claim.id, token=claim.token, status=status, result=result
+        ).rowcount:
+            fence(tx, claim)
+            return False
+        if subscribed:
+            unsubscribe_all(tx, claim.id)
+        return True
+
+    finished = db.work(unit, atomic=subscribed)
+    if finished:
+        claim.status, claim.result = status, result
+    return finished
+
+
+_RELEASE = executions.update().where(HELD).values(claim=None)
+_REPORTED = _RELEASE.values(run_at=None, due_at=None)
+_POSTPONE = _RELEASE.values(
+    run_at=later("after"), due_at=later("after"), **args(executions, "canvas")
+)
+
+
+@patient
+@autocommit
+def mark_reported(tx: Tx, claim: Claim) -> None:
+    tx.run(_REPORTED, id=claim.id, token=claim.token)
+
+
+@patient
+@autocommit
+def postpone_report(tx: Tx, claim: Claim, after: int) -> None:
+    """Keep what is left of the claim's canvas, to be reported later."""
+    tx.run(_POSTPONE, id=claim.id, token=claim.token, after=after, canvas=claim.canvas)

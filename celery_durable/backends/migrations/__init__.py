@@ -1,0 +1,86 @@
+"""Checking the schema on first use. Alembic is imported only when there is something to migrate."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends import schema
+from celery_durable.backends.connections import Connections
+from celery_durable.errors import ConfigurationError
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+VERSION_TABLE = "durable_version"
+#: Revisions are numbered, and each file's name starts with its number.
+VERSIONS = [Path(__file__).parent / "versions"]
+
+_VERSION = sa.select(sa.column("version_num", sa.String)).select_from(sa.table(VERSION_TABLE))
+# Alembic keeps the running migration in module-level state.
+_alembic_lock = threading.Lock()
+
+
+def head() -> str:
+    return max(path.name[:4] for folder in VERSIONS for path in folder.glob("[0-9]*.py"))
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table(VERSION_TABLE):
+        return None
+    return connection.execute(_VERSION).scalar()
+
+
+def prepare(connections: Connections, shown_url: str, may_migrate: bool) -> str:
+    """Make sure that this code may use the tables, and give the store's id."""
+    wanted = head()
+    with connections.borrow() as connection:
+        found = revision_of(connection)
+        if found is None or found < wanted:
+            if not may_migrate:
+                state = f"is at revision {found}, not {wanted}" if found else "has no tables yet"
+                raise ConfigurationError(
+                    f"The store at {shown_url} {state}, and migrating is not automatic. Run: "
+                    "celery -A <your app> durable migrate",
+                    setting="durable_auto_migrate",
+                )
+            _upgrade(connections, connection)
+        store = connection.execute(sa.select(schema.store)).one()
+    if store.oldest_revision > wanted:
+        raise ConfigurationError(
+            f"The store at {shown_url} is at revision {found}, which this version of "
+            f"celery-durable (revision {wanted}) cannot use. Upgrade it in this process."
+        )
+    return str(store.id)
+
+
+def _upgrade(connections: Connections, connection: sa.Connection) -> None:
+    """Locks out other migrators; the first one does the work."""
+    from alembic import command
+
+    try:
+        with _alembic_lock:
+            connection.exec_driver_sql(connections.dialect.begin(None))
+            with connections.dialect.migrating(connection):
+                if (revision_of(connection) or "") < head():
+                    command.upgrade(_config(connection=connection), "head")
+            connection.exec_driver_sql("COMMIT")
+    except BaseException:
+        connections.discard(connection)
+        raise
+
+
+def _config(**attributes: Any) -> Config:
+    from alembic.config import Config
+
+    config = Config(attributes=attributes)
+    for option, value in {
+        "script_location": str(Path(__file__).parent),
+        "version_locations": "\n".join(map(str, VERSIONS)),
+        "path_separator": "newline",
+    }.items():
+        config.set_main_option(option, value.replace("%", "%%"))
+    return config

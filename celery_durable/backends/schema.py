@@ -1,0 +1,172 @@
+"""The tables. `migrations/` creates them, and a test keeps the two alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from celery_durable.backends.types import DIGEST, JSON, NAME, SERIAL, TIME, WORD
+from celery_durable.core.states import ENDED, EventStatus, Status, StepStatus
+
+PREFIX = "durable_"
+metadata = sa.MetaData()
+
+
+def _one_of(column: str, words: Iterable[str]) -> str:
+    return f"{column} IN ({', '.join(repr(str(word)) for word in sorted(words))})"
+
+
+def _partial(name: str, *columns: str, where: str) -> sa.Index:
+    """MySQL has no partial indexes, and indexes every row."""
+    return sa.Index(name, *columns, postgresql_where=sa.text(where), sqlite_where=sa.text(where))
+
+
+def _counter(name: str) -> sa.Column[int]:
+    return sa.Column(name, sa.Integer, nullable=False, server_default="0")
+
+
+def _flag(name: str) -> sa.Column[bool]:
+    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
+
+
+store = sa.Table(
+    "durable_store",
+    metadata,
+    sa.Column("id", DIGEST, primary_key=True),
+    # Code whose newest migration is older than this one must not use the tables.
+    sa.Column("oldest_revision", WORD, nullable=False),
+)
+
+executions = sa.Table(
+    "durable_executions",
+    metadata,
+    sa.Column("seq", SERIAL, primary_key=True),
+    sa.Column("id", NAME, nullable=False),
+    sa.Column("task", NAME, nullable=False),
+    sa.Column("status", WORD, nullable=False),
+    sa.Column("arguments", JSON, nullable=False),
+    sa.Column("fingerprint", DIGEST, nullable=False),
+    sa.Column("route", JSON, nullable=False),
+    sa.Column("canvas", JSON, nullable=False),
+    sa.Column("result", JSON),
+    sa.Column("error", JSON),
+    # The keys of the step failures behind `error`, which a retry clears.
+    sa.Column("blamed", JSON),
+    sa.Column("progress", JSON),
+    sa.Column("ending", WORD),
+    sa.Column("claim", sa.BigInteger),
+    # From when a claim succeeds: a wake time, or the end of a lease. An ended execution has one
+    # until its end has been reported to Celery.
+    sa.Column("run_at", TIME),
+    # When the sweeper next looks. The only timer there is.
+    sa.Column("due_at", TIME),
+    sa.Column("hinted_at", TIME),
+    # The key that it is parked on.
+    sa.Column("awaiting", NAME),
+    _counter("version"),
+    _counter("passes"),
+    _counter("retries"),
+    _counter("recoveries"),
+    _counter("restarts"),
+    _counter("generation"),
+    sa.Column("created_at", TIME, nullable=False),
+    sa.Column("ended_at", TIME),
+    sa.UniqueConstraint("id", name="durable_executions_id"),
+    sa.CheckConstraint(_one_of("status", Status), name="durable_executions_status"),
+    sa.CheckConstraint(
+        f"({_one_of('status', ENDED)}) = (ended_at IS NOT NULL)", name="durable_executions_end"
+    ),
+    sa.CheckConstraint(
+        "(status <> 'running' OR claim IS NOT NULL) AND (run_at IS NULL) = (due_at IS NULL)",
+        name="durable_executions_timer",
+    ),
+    _partial("durable_executions_due", "due_at", where="due_at IS NOT NULL"),
+    _partial("durable_executions_ended", "ended_at", where="ended_at IS NOT NULL"),
+    sa.Index("durable_executions_by_status", "status", "seq"),
+    sa.Index("durable_executions_by_task", "task", "seq"),
+)
+
+steps = sa.Table(
+    "durable_steps",
+    metadata,
+    sa.Column("execution_id", NAME, primary_key=True),
+    sa.Column("key", NAME, primary_key=True),
+    sa.Column("kind", WORD, nullable=False),
+    sa.Column("status", WORD, nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("result", JSON),
+    sa.Column("error", JSON),
+    _counter("attempts"),
+    sa.Column("deadline", TIME),
+    # A subscription takes the broadcasts numbered above `since`, or sent from `earliest` on.
+    sa.Column("event", NAME),
+    sa.Column("filter", JSON),
+    sa.Column("since", sa.BigInteger),
+    sa.Column("earliest", TIME),
+    _flag("addressed_only"),
+    _flag("scanning"),
+    # The event that settled it, whose payload is in `result`.
+    sa.Column("event_seq", sa.BigInteger),
+    sa.Column("event_id", NAME),
+    sa.Column("sent_at", TIME),
+    sa.Column("created_at", TIME, nullable=False),
+    sa.Column("updated_at", TIME, nullable=False),
+    sa.CheckConstraint(_one_of("status", StepStatus), name="durable_steps_status"),
+    _partial("durable_steps_open", "execution_id", "status", "event", where="event IS NOT NULL"),
+)
+
+# Finds the open subscriptions that a broadcast may match: one row per any-of combination.
+subscriptions = sa.Table(
+    "durable_subscriptions",
+    metadata,
+    sa.Column("execution_id", NAME, primary_key=True),
+    sa.Column("key", NAME, primary_key=True),
+    sa.Column("bucket", DIGEST, primary_key=True),
+    sa.Column("shape", JSON, nullable=False),
+    sa.Index("durable_subscriptions_bucket", "bucket", "execution_id"),
+)
+
+events = sa.Table(
+    "durable_events",
+    metadata,
+    # The order of sending. A number is never used twice.
+    sa.Column("seq", SERIAL, primary_key=True),
+    # A hash of the name, the addressee and the event id.
+    sa.Column("identity", DIGEST, nullable=False),
+    sa.Column("send_id", NAME, nullable=False),
+    sa.Column("event_id", NAME, nullable=False),
+    sa.Column("name", NAME, nullable=False),
+    sa.Column("addressee", NAME),
+    sa.Column("payload", JSON, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
+    _flag("checked"),
+    sa.Column("status", WORD, nullable=False),
+    sa.Column("error", JSON),
+    # How far a fan-out has got: the last bucket and execution that it reached.
+    sa.Column("fanned_bucket", DIGEST),
+    sa.Column("fanned_execution", NAME),
+    sa.Column("sent_at", TIME, nullable=False),
+    # Set until it is dispatched: when the sweeper stops waiting for the dispatcher task.
+    sa.Column("due_at", TIME),
+    sa.UniqueConstraint("identity", name="durable_events_identity"),
+    sa.CheckConstraint(_one_of("status", EventStatus), name="durable_events_status"),
+    _partial("durable_events_pending", "status", "seq", where="status = 'pending'"),
+    _partial("durable_events_due", "due_at", where="due_at IS NOT NULL"),
+    _partial(
+        "durable_events_inbox", "addressee", "name", "status", "seq", where="addressee IS NOT NULL"
+    ),
+    sa.Index("durable_events_by_name", "name", "sent_at"),
+    sqlite_autoincrement=True,
+)
+
+# Which waits an event settled. It makes delivery safe to repeat, and gives the receipt its count.
+matches = sa.Table(
+    "durable_matches",
+    metadata,
+    sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("execution_id", NAME, primary_key=True),
+    sa.Column("key", NAME, primary_key=True),
+    # Why the waiter's schema refused it, if it did.
+    sa.Column("rejection", JSON),
+)

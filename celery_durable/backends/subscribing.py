@@ -1,0 +1,193 @@
+"""Opening a subscription, and offering it the events that are already stored."""
+
+from __future__ import annotations
+
+import sqlalchemy as sa
+
+from celery_durable.backends.checkpoints import THIS_STEP, read_record
+from celery_durable.backends.claims import fence, patient
+from celery_durable.backends.database import Database, Tx, transaction
+from celery_durable.backends.delivery import (
+    EVENTS,
+    PENDING,
+    deliver,
+    in_order,
+    lock_executions,
+    read_events,
+)
+from celery_durable.backends.schema import events, matches, steps, subscriptions
+from celery_durable.backends.sql import NOW, PerDialect, Query, arg, args, many, word
+from celery_durable.core.records import Claim, Interest, Record
+from celery_durable.core.states import EventStatus, StepStatus
+
+S, V, M = steps.c, events.c, matches.c
+
+_PAGE = 100
+
+_INSERT = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        dialect.insert(steps).values(
+            **args(steps, "key", "kind", "position", "event", "filter"),
+            **args(steps, "addressed_only", "scanning"),
+            execution_id=arg("id"),
+            status=word(StepStatus.WAITING),
+            # Order without clocks: every event committed so far has a number up to this one, and
+            # every event sent from now on gets a higher one.
+            since=sa.select(sa.func.coalesce(sa.func.max(V.seq), 0)).scalar_subquery(),
+            earliest=NOW - arg("lookback", sa.BigInteger),
+            created_at=NOW,
+            updated_at=NOW,
+        )
+    ).execution_options(preserve_rowcount=True)
+)
+_INDEX = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        dialect.insert(subscriptions).values(
+            execution_id=arg("id"), **args(subscriptions, "key", "bucket", "shape")
+        )
+    )
+)
+_RENEW_INTEREST = (
+    steps.update().where(THIS_STEP).values(args(steps, "event", "filter", "addressed_only"))
+)
+
+
+@patient
+def subscribe(db: Database, claim: Claim, record: Record, interest: Interest) -> Record:
+    record = _open(db, claim, record, interest)
+    # Only after the commit: an event whose dispatcher could not see the subscription yet is
+    # then certain to be seen by the scan.
+    return _scan(db, claim, record, interest) if record.scanning else record
+
+
+@transaction
+def _open(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
+    """Locks the execution."""
+    fence(tx, claim)
+    this = {"id": claim.id, "key": record.key}
+    wanted = {
+        "event": interest.event,
+        "filter": interest.filter.text,
+        "addressed_only": interest.addressed_only,
+    }
+    scanning = interest.lookback is not None
+    if tx.run(
+        _INSERT,
+        **this,
+        **wanted,
+        kind=record.kind,
+        position=record.position,
+        scanning=scanning,
+        lookback=interest.lookback,
+    ).rowcount:
+        record = record._replace(scanning=scanning)
+    else:
+        record = read_record(tx, claim.id, record.key) or record
+        if not record.scanning:  # This very write was committed, and its reply was lost.
+            return record
+        tx.run(_RENEW_INTEREST, **this, **wanted)
+    if not interest.addressed_only:
+        buckets = interest.filter.buckets(interest.event)
+        shape = interest.filter.shape
+        tx.run_each(_INDEX, ({**this, "bucket": bucket, "shape": shape} for bucket in buckets))
+    return record if record.scanning else _offer_stored(tx, claim, record, interest, _INBOX)
+
+
+_UNTAKEN = ~sa.exists().where(M.event_seq == V.seq)
+_AFTER = V.seq > arg("after")
+_INBOX = EVENTS.where(
+    V.addressee == arg("id"),
+    V.name == arg("event"),
+    # A pending one too: its dispatcher may have looked before this execution was started.
+    V.status.in_([word(EventStatus.BUFFERED), word(EventStatus.PENDING)]),
+    _AFTER,
+    _UNTAKEN,
+).limit(_PAGE)
+_NAMES_AWAITED = sa.select(S.event).where(
+    S.execution_id == arg("id"), S.status == word(StepStatus.WAITING), S.event.is_not(None)
+)
+_EARLIER = EVENTS.where(
+    PENDING,
+    _AFTER,
+    V.seq <= arg("horizon"),
+    sa.or_(V.addressee.is_(None), V.addressee == arg("id")),
+    V.name.in_(_NAMES_AWAITED),
+).limit(_PAGE)
+_BROADCASTS = EVENTS.where(
+    V.addressee.is_(None),
+    V.name == arg("event"),
+    V.status.in_([word(EventStatus.DISPATCHED), word(EventStatus.PENDING)]),
+    _AFTER,
+).limit(_PAGE)
+_WINDOW = sa.select(
+    S.since,
+    sa.select(sa.func.min(V.seq))
+    .where(V.name == S.event, V.sent_at >= S.earliest)
+    .scalar_subquery(),
+).where(THIS_STEP)
+_SCANNED = steps.update().where(THIS_STEP).values(scanning=False)
+_TAKEN = (
+    events.update()
+    .where(V.seq.in_(many("seqs")), V.status == word(EventStatus.BUFFERED))
+    .values(status=word(EventStatus.DISPATCHED))
+)
+
+
+@transaction
+def _scan(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
+    """Locks the execution. Looks back, or catches up on what it missed while it was not open."""
+    fence(tx, claim)
+    since, looked_back = tx.run(_WINDOW, id=claim.id, key=record.key).one()
+    first = min(since + 1, looked_back or since + 1)
+    sources = [_INBOX] if interest.addressed_only else [_INBOX, _BROADCASTS.where(V.seq >= first)]
+    record = _offer_stored(tx, claim, record, interest, *sources)
+    tx.run(_SCANNED, id=claim.id, key=record.key)
+    return read_record(tx, claim.id, record.key) or record
+
+
+def _offer_stored(
+    tx: Tx, claim: Claim, record: Record, interest: Interest, *sources: Query
+) -> Record:
+    """Offer what these queries find, a page at a time, until the wait is settled."""
+    after = 0
+    while record.status == StepStatus.WAITING:
+        this = {"id": claim.id, "event": interest.event, "after": after}
+        page = in_order(*(read_events(tx, source, **this) for source in sources))[:_PAGE]
+        if not page:
+            break
+        page = in_order(page, read_events(tx, _EARLIER, **this, horizon=page[-1].seq))[:_PAGE]
+        after = page[-1].seq
+        taken = deliver(tx, lock_executions(tx, [claim.id]), page, scanning=record.key)
+        buffered = {event.seq for event in page if event.row.status == EventStatus.BUFFERED}
+        if seqs := list(buffered & taken):
+            tx.run(_TAKEN, seqs=seqs)
+        record = read_record(tx, claim.id, record.key) or record
+    return record
+
+
+_REOPEN = (
+    steps.update()
+    .where(THIS_STEP)
+    .values(
+        **dict.fromkeys(("result", "event_seq", "event_id", "sent_at")),
+        status=word(StepStatus.WAITING),
+        scanning=True,
+        updated_at=NOW,
+    )
+)
+_REJECT = (
+    matches.update()
+    .where(M.event_seq == arg("seq"), M.execution_id == arg("id"), M.key == arg("key"))
+    .values(args(matches, "rejection"))
+)
+
+
+@patient
+@transaction
+def reject(tx: Tx, claim: Claim, record: Record, reason: str) -> Record:
+    """Locks the execution. The match stays, so that the same event is not offered again."""
+    fence(tx, claim)
+    this = {"id": claim.id, "key": record.key}
+    tx.run(_REJECT, **this, seq=record.event_seq, rejection=reason)
+    tx.run(_REOPEN, **this)
+    return read_record(tx, claim.id, record.key) or record

@@ -1,0 +1,34 @@
+"""Column types that behave alike on every database. Migrations use them: never change one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
+
+
+class _Utf8Bytes(sa.TypeDecorator[str]):
+    """No MySQL collation is exact on every version: most fold case or ignore trailing spaces."""
+
+    impl = sa.VARBINARY(4 * 255)
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Any) -> bytes | None:
+        return None if value is None else value.encode()
+
+    def process_result_value(self, value: Any, dialect: Any) -> str | None:
+        return None if value is None else bytes(value).decode()
+
+
+def _exact(length: int) -> sa.String:
+    return sa.String(length).with_variant(sa.String(length, collation="C"), "postgresql")
+
+
+NAME = _exact(255).with_variant(_Utf8Bytes(), "mysql", "mariadb")
+DIGEST = _exact(64).with_variant(mysql.VARCHAR(64, charset="ascii"), "mysql", "mariadb")
+WORD = sa.String(16)
+JSON = sa.Text().with_variant(mysql.LONGTEXT(charset="utf8mb4"), "mysql", "mariadb")
+#: Microseconds since 1970, on the database's clock.
+TIME = sa.BigInteger()
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")

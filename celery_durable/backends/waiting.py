@@ -1,0 +1,91 @@
+"""Looking at a wait from inside its pass: fixing its deadline, and timing it out."""
+
+from __future__ import annotations
+
+import sqlalchemy as sa
+
+from celery_durable.backends.checkpoints import read_record, write_record
+from celery_durable.backends.claims import fence, patient
+from celery_durable.backends.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.delivery import (
+    PENDING,
+    UNSUBSCRIBE,
+    deliver,
+    lock_executions,
+    with_earlier,
+)
+from celery_durable.backends.dispatch import dispatch_batch, dispatch_through
+from celery_durable.backends.schema import events
+from celery_durable.backends.sql import arg
+from celery_durable.core.durations import Deadline
+from celery_durable.core.records import Claim, Record
+from celery_durable.core.states import UNSETTLED, StepStatus
+
+V = events.c
+
+_LAST_IN_TIME = (
+    sa.select(V.seq).where(PENDING, V.sent_at <= arg("by")).order_by(V.seq.desc()).limit(1)
+)
+
+
+@patient
+def poll(db: Database, claim: Claim, record: Record, timeout: Deadline | None) -> Record:
+    record, horizon = _arm(db, claim, record, timeout)
+    if horizon is None:
+        return record
+    if _overdue(claim, record):
+        dispatch_through(db, horizon)
+        return _expire_after_all(db, claim, record, horizon)
+    # The event may be among those that wait for a dispatcher. If so, there is no need to park.
+    dispatch_batch(db)
+    return _reread(db, claim, record)
+
+
+def _overdue(claim: Claim, record: Record) -> bool:
+    return record.deadline is not None and record.deadline <= claim.now
+
+
+@transaction
+def _arm(
+    tx: Tx, claim: Claim, record: Record, timeout: Deadline | None
+) -> tuple[Record, int | None]:
+    """Locks the execution. Also gives the last undispatched event that could still settle it."""
+    fence(tx, claim)
+    record = read_record(tx, claim.id, record.key) or record
+    if record.status not in UNSETTLED:
+        return record, None
+    if record.deadline is None and timeout is not None:
+        deadline = claim.now + timeout.after if timeout.after is not None else timeout.at
+        record = record._replace(deadline=deadline)
+        write_record(tx, claim.id, record)
+    horizon = None
+    if record.status == StepStatus.WAITING:
+        by = record.deadline if _overdue(claim, record) else claim.now
+        horizon = tx.run(_LAST_IN_TIME, by=by).scalar()
+    if horizon is None and _overdue(claim, record):
+        record = _expire(tx, claim, record)
+    return record, horizon
+
+
+@transaction
+def _expire_after_all(tx: Tx, claim: Claim, record: Record, horizon: int) -> Record:
+    """Locks the execution. An event sent in time wins, even if a dispatcher has it in hand."""
+    fence(tx, claim)
+    deliver(tx, lock_executions(tx, [claim.id]), with_earlier(tx, (), horizon))
+    record = read_record(tx, claim.id, record.key) or record
+    return _expire(tx, claim, record) if record.status in UNSETTLED else record
+
+
+def _expire(tx: Tx, claim: Claim, record: Record) -> Record:
+    if record.status == StepStatus.WAITING:
+        tx.run(UNSUBSCRIBE, id=claim.id, key=record.key)
+        record = record._replace(status=StepStatus.TIMED_OUT)
+    else:
+        record = record._replace(status=StepStatus.COMPLETED)
+    write_record(tx, claim.id, record)
+    return record
+
+
+@autocommit
+def _reread(tx: Tx, claim: Claim, record: Record) -> Record:
+    return read_record(tx, claim.id, record.key) or record

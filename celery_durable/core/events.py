@@ -1,0 +1,157 @@
+"""Event definitions, and the check that an event passes before it is stored."""
+
+from __future__ import annotations
+
+import dataclasses
+import uuid
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, TypeVar, cast, overload
+
+import pydantic
+
+from celery_durable.core import codec
+from celery_durable.core.names import brief, check_name, did_you_mean
+from celery_durable.core.policy import Policy
+from celery_durable.core.records import Envelope
+from celery_durable.errors import EventValidationError, UnknownEventError, UsageError
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+RESERVED_PREFIX = "celery_durable."
+_PROBLEMS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Event(Generic[T_co]):
+    """An event, as a wait receives it."""
+
+    name: str
+    payload: T_co
+    id: str
+    sent_at: datetime
+
+
+class EventType(Generic[T]):
+    """An event's name with the schema of its payload. Make one with `define_event`."""
+
+    def __init__(self, name: str, schema: Any) -> None:
+        self.name = name
+        self.schema = schema
+        try:
+            self._adapter: pydantic.TypeAdapter[T] = pydantic.TypeAdapter(schema)
+        except (pydantic.PydanticUserError, TypeError) as error:
+            raise UsageError(
+                f"The schema of event {name!r} must be a type that pydantic validates, such as a "
+                f"model, a dataclass or a TypedDict, not {brief(schema)}: {error}"
+            ) from None
+
+    def __repr__(self) -> str:
+        return f"EventType({self.name!r}, {self.schema!r})"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+_definitions: dict[str, EventType[Any]] = {}
+
+
+@overload
+def define_event(name: str, schema: type[T]) -> EventType[T]: ...
+@overload
+def define_event(name: str, schema: object) -> EventType[Any]: ...
+def define_event(name: str, schema: object) -> EventType[Any]:
+    """Give an event a schema: any type that pydantic validates."""
+    definition: EventType[Any] = EventType(event_name(name), schema)
+    _definitions[definition.name] = definition
+    return definition
+
+
+def event_name(event: object) -> str:
+    name = event.name if isinstance(event, EventType) else check_name(event, "event name")
+    if name.startswith(RESERVED_PREFIX):
+        raise UsageError(
+            f"Event names that start with {RESERVED_PREFIX!r} are reserved: rename it."
+        )
+    return name
+
+
+def require_defined(name: str, policy: Policy) -> None:
+    if policy.strict_events and name not in _definitions:
+        raise UnknownEventError(
+            f"Event {name!r} is not defined, and durable_strict_events is on."
+            f"{did_you_mean(name, _definitions)} Call define_event({name!r}, schema) in a module "
+            "that this process imports.",
+            event=name,
+        )
+
+
+def read_payload(event: EventType[T], text: str) -> T:
+    """Validate a payload as it was sent. The result is never stored, so never validated again."""
+    try:
+        payload = codec.decode(text, hint=event.schema)
+        if type(payload) is event.schema and hasattr(payload, "__pydantic_validator__"):
+            return cast("T", payload)  # The sender's instance is already its validators' output.
+        if dataclasses.is_dataclass(payload) and not hasattr(payload, "__pydantic_validator__"):
+            payload = {f.name: getattr(payload, f.name) for f in dataclasses.fields(payload)}
+        return event._adapter.validate_python(payload)
+    except Exception as error:  # A validator is the user's code: it may raise anything.
+        raise EventValidationError(
+            f"The payload of event {event.name!r} does not fit its schema: {_problems(error)}. "
+            "Correct the payload and send it again.",
+            event=event.name,
+        ) from None
+
+
+def _problems(error: Exception) -> str:
+    if not isinstance(error, pydantic.ValidationError):
+        return f"{type(error).__name__}: {brief(str(error), 200)}"
+    return "; ".join(
+        f"{brief('.'.join(map(str, problem['loc'])) or 'payload')}: {brief(problem['msg'], 200)}"
+        for problem in error.errors()[:_PROBLEMS_SHOWN]
+    )
+
+
+def find_fault(name: str, payload: str) -> str | None:
+    """Why the definition known to this process refuses a payload, if it does."""
+    try:
+        if name in _definitions:
+            read_payload(_definitions[name], payload)
+    except EventValidationError as error:
+        return str(error)
+    return None
+
+
+def seal(
+    event: object,
+    payload: object,
+    to: object,
+    event_id: object,
+    policy: Policy,
+    *,
+    send_id: str | None = None,
+    validate: bool = True,
+) -> Envelope:
+    """Check and encode an event. Without `validate`, its schema is left to the dispatcher."""
+    name = event_name(event)
+    require_defined(name, policy)
+    definition = event if isinstance(event, EventType) else _definitions.get(name)
+    text = codec.encode(
+        payload,
+        what="payload",
+        limit=policy.max_value_bytes,
+        hint=definition.schema if definition else None,
+    )
+    checked = definition if validate else None
+    if checked:
+        read_payload(checked, text)
+    send_id = check_name(send_id or str(uuid.uuid4()), "task id")
+    return Envelope(
+        send_id=send_id,
+        name=name,
+        payload=text,
+        addressee=None if to is None else check_name(to, "execution id (to=)"),
+        event_id=send_id if event_id is None else check_name(event_id, "event_id"),
+        checked=checked is not None,
+    )

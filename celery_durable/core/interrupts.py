@@ -1,0 +1,25 @@
+"""Signals that end a pass. They are not `Exception`s, so `except Exception` lets them through."""
+
+from __future__ import annotations
+
+from celery_durable.core.records import Park
+
+
+class Interrupt(BaseException):
+    """Unwinds the task's stack so that the runner can take over."""
+
+
+class Suspend(Interrupt):
+    """The execution cannot go on yet."""
+
+    def __init__(self, park: Park) -> None:
+        super().__init__(park)
+        self.park = park
+
+
+class Unwind(Interrupt):
+    """The execution is ending, and replay has reached the end of what is recorded."""
+
+
+class ClaimLost(Interrupt):
+    """This pass may write nothing more. That is no failure: another pass takes over."""

@@ -1,0 +1,134 @@
+"""What passes between the store and its callers. Times are microseconds on the store's clock."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypedDict
+
+from celery_durable.core.durations import Deadline
+from celery_durable.core.filters import Filter
+from celery_durable.core.states import Status
+
+
+class Start(NamedTuple):
+    """A new execution. `route` and `canvas` are Celery's business: the store only keeps them."""
+
+    id: str
+    task: str
+    arguments: str
+    fingerprint: str
+    route: str = "{}"
+    canvas: str = "{}"
+    not_before: Deadline | None = None
+
+
+class Hint(NamedTuple):
+    """Asks a worker to look at an execution."""
+
+    id: str
+    task: str
+    route: str
+
+
+class Overdue(NamedTuple):
+    """An execution that could run. `hinted_at` is set if a hint went out and nobody came."""
+
+    hint: Hint
+    hinted_at: int | None
+
+
+@dataclass
+class Claim:
+    """The right to write to one execution, and the row as the holder last saw it."""
+
+    id: str
+    token: int
+    task: str
+    status: str
+    arguments: str
+    route: str
+    canvas: str
+    result: str | None
+    error: str | None
+    #: The status that it is unwinding to. Once set, no new step starts.
+    ending: str | None
+    #: Rises whenever someone else settles one of its waits or cancels it.
+    version: int
+    passes: int
+    retries: int
+    recoveries: int
+    restarts: int
+    generation: int
+    created_at: int
+    now: int
+    #: When the store last confirmed this claim, on this process's monotonic clock.
+    confirmed: float = field(default_factory=time.monotonic)
+
+    @property
+    def hint(self) -> Hint:
+        return Hint(self.id, self.task, self.route)
+
+
+class Record(NamedTuple):
+    """What is stored under a key."""
+
+    key: str
+    kind: str
+    status: str
+    position: int
+    result: str | None = None
+    error: str | None = None
+    attempts: int = 0
+    deadline: int | None = None
+    #: True until a subscription has looked through the events that are already stored.
+    scanning: bool = False
+    event_seq: int | None = None
+    event_id: str | None = None
+    sent_at: int | None = None
+
+
+class Interest(NamedTuple):
+    """The events that a subscription takes."""
+
+    event: str
+    filter: Filter
+    lookback: int | None = None
+    addressed_only: bool = False
+
+
+class Park(NamedTuple):
+    """Why a pass gives up its claim, and what lets the execution run again."""
+
+    status: Status
+    key: str | None = None
+    until: Deadline | None = None
+
+
+class Retry(NamedTuple):
+    """A task-level retry: the arguments and route of the next attempt, and when it is due."""
+
+    arguments: str
+    route: str
+    until: Deadline
+
+
+class Envelope(NamedTuple):
+    """An event on its way into the store."""
+
+    #: Names this one send, so that a write that is retried knows its own row.
+    send_id: str
+    name: str
+    payload: str
+    addressee: str | None
+    event_id: str
+    #: Whether the payload has passed its schema.
+    checked: bool
+
+
+class Receipt(TypedDict):
+    """What became of an event."""
+
+    event_id: str
+    status: str
+    matched: int

@@ -1,0 +1,72 @@
+"""The words for where an execution, a step and an event stand."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+
+class Word(str, Enum):
+    """A member equals, hashes and prints as its text on every Python version."""
+
+    def __str__(self) -> str:
+        return str.__str__(self)
+
+    def __repr__(self) -> str:
+        return str.__repr__(self)
+
+    __hash__ = str.__hash__
+
+
+class Status(Word):
+    PENDING = "pending"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SLEEPING = "sleeping"
+    RETRYING = "retrying"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+PARKED = frozenset({Status.WAITING, Status.SLEEPING, Status.RETRYING})
+ENDED = frozenset({Status.COMPLETED, Status.FAILED, Status.CANCELLED})
+
+TRANSITIONS: dict[Status, frozenset[Status]] = {
+    Status.PENDING: frozenset({Status.RUNNING, Status.CANCELLED}),
+    Status.RUNNING: frozenset(Status),
+    **dict.fromkeys(PARKED, frozenset({Status.PENDING, Status.RUNNING, Status.CANCELLED})),
+    Status.COMPLETED: frozenset(),
+    Status.FAILED: frozenset({Status.PENDING}),
+    Status.CANCELLED: frozenset({Status.PENDING}),
+}
+
+
+class StepStatus(Word):
+    WAITING = "waiting"
+    SLEEPING = "sleeping"
+    RETRYING = "retrying"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    TIMED_OUT = "timed_out"
+    CLOSED = "closed"
+    UNDONE = "undone"
+
+
+UNSETTLED = frozenset({StepStatus.WAITING, StepStatus.SLEEPING, StepStatus.RETRYING})
+
+
+class Kind(Word):
+    """What a key stands for. Replay refuses a key whose kind has changed."""
+
+    STEP = "step"
+    SLEEP = "sleep"
+    EVENT = "event"
+    NOW = "now"
+
+
+class EventStatus(Word):
+    PENDING = "pending"
+    DISPATCHED = "dispatched"
+    BUFFERED = "buffered"
+    FINISHED = "finished"
+    REJECTED = "rejected"

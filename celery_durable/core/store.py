@@ -1,0 +1,50 @@
+"""What a pass needs from storage."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Protocol
+
+from celery_durable.core.durations import Deadline
+from celery_durable.core.policy import Policy
+from celery_durable.core.records import Claim, Interest, Park, Record, Retry
+from celery_durable.core.states import Status
+
+
+class Store(Protocol):
+    """Every write is fenced: it raises `ClaimLost` unless the claim still holds.
+
+    Each call also refreshes the claim's `now`, `ending` and `error`, and outlasts a short outage.
+    """
+
+    policy: Policy
+
+    def history(self, claim: Claim, /) -> list[Record]:
+        """Everything that is recorded."""
+
+    def confirm(self, claim: Claim, /) -> None:
+        """Check that the claim holds."""
+
+    def record(self, claim: Claim, /, record: Record) -> None:
+        """Store a step's outcome."""
+
+    def subscribe(self, claim: Claim, /, record: Record, interest: Interest) -> Record:
+        """Open a subscription and offer it the stored events that it may take."""
+
+    def poll(self, claim: Claim, /, record: Record, timeout: Deadline | None) -> Record:
+        """Fix a wait's deadline if it has none, and time it out if that has passed."""
+
+    def reject(self, claim: Claim, /, record: Record, reason: str) -> Record:
+        """Reopen a wait whose event failed the waiter's schema."""
+
+    def park(self, claim: Claim, /, park: Park) -> bool:
+        """Give up the claim. False, with the claim kept, if there is no more reason to wait."""
+
+    def back_off(self, claim: Claim, /, retry: Retry, blamed: Collection[str]) -> bool:
+        """Clear the blamed steps' failures and park. False, with the claim kept, if cancelled."""
+
+    def condemn(self, claim: Claim, /, error: str, blamed: Collection[str]) -> None:
+        """Decide that the execution fails, unless it is already ending."""
+
+    def finish(self, claim: Claim, /, status: Status, result: str | None, subscribed: bool) -> bool:
+        """End the execution, keeping the claim to report it. False if a cancel came first."""

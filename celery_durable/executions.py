@@ -1,0 +1,73 @@
+"""Looking at executions, and cancelling or retrying them."""
+
+from __future__ import annotations
+
+import builtins
+
+from celery import Celery
+
+from celery_durable.core.names import brief, check_name, did_you_mean
+from celery_durable.core.states import Status
+from celery_durable.errors import UsageError
+from celery_durable.runtime import control
+from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.views import Execution, Step, Wait
+
+__all__ = ["Execution", "Step", "Wait", "cancel", "get", "list", "retry"]
+
+_MOST_LISTED = 10_000
+
+
+def get(id: str, *, app: Celery | None = None) -> Execution:
+    """The execution with its steps. Raises `ExecutionNotFoundError`."""
+    return Execution.load(runtime_of(app).store, _id(id))
+
+
+def list(
+    status: str | None = None,
+    task: object = None,
+    limit: int = 100,
+    before: str | None = None,
+    *,
+    app: Celery | None = None,
+) -> builtins.list[Execution]:
+    """Newest first. For the next page, pass the last one's id as `before`."""
+    if type(limit) is not int or not 0 <= limit <= _MOST_LISTED:
+        raise UsageError(
+            f"limit must be a whole number up to {_MOST_LISTED:,}, not {brief(limit)}. Page "
+            "through more with before=."
+        )
+    store = runtime_of(app).store
+    rows = store.list_executions(
+        None if status is None else _status(status),
+        None if task is None else check_name(getattr(task, "name", task), "task"),
+        limit,
+        None if before is None else store.execution(_id(before), whole=False).seq,
+    )
+    return [Execution.from_summary(store, row) for row in rows]
+
+
+def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> bool:
+    """No new step starts after this. False if the execution had already ended."""
+    return control.cancel(runtime_of(app), _id(id), None if reason is None else str(reason))
+
+
+def retry(id: str, *, app: Celery | None = None) -> None:
+    """Resume a failed or cancelled execution. Its recorded steps do not run again."""
+    control.retry(runtime_of(app), _id(id))
+
+
+def _id(value: object) -> str:
+    """An `AsyncResult` or an `Execution` stands for its id."""
+    return check_name(getattr(value, "id", value), "execution id")
+
+
+def _status(value: object) -> Status:
+    word = str(value).strip().lower().replace("canceled", "cancelled")
+    try:
+        return Status(word)
+    except ValueError:
+        raise UsageError(
+            f"There is no status {brief(value)}.{did_you_mean(word, map(str, Status))} The "
+            f"statuses are {', '.join(Status)}."
+        ) from None

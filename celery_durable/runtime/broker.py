@@ -1,0 +1,128 @@
+"""Publishing that fails fast. Nothing is lost when it does, because SQL already has the news."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from celery import Celery
+from celery.app.amqp import task_message
+from kombu import Producer, Queue
+
+from celery_durable.core.logs import Outage
+from celery_durable.runtime.messages import Message
+
+T = TypeVar("T")
+
+_TIMEOUT_SECONDS = 0.8
+#: After a failure, callers are not made to wait for the next one for this long.
+_REST_SECONDS = 1
+_TIMEOUTS = {
+    "redis": ("socket_timeout", "socket_connect_timeout"),
+    "amqp": ("read_timeout", "write_timeout"),
+}
+
+
+class Broker:
+    """One connection per process, apart from Celery's pool, whose connections retry for long."""
+
+    def __init__(self, app: Celery) -> None:
+        self._app = app
+        self._outage = Outage("broker")
+        self._inherited: list[object] = []
+        self._reset()
+
+    def _reset(self) -> None:
+        self._pid = os.getpid()
+        self._lock = threading.RLock()
+        self._producer: Producer | None = None
+        self._monitor: Any = None
+        self._resting_until = 0.0
+
+    def send(self, message: Message) -> bool:
+        options = dict(message.options)
+        if isinstance(options.get("queue"), str):
+            options["queue"] = self._queue(options["queue"])
+        properties = {"correlation_id": message.id, "reply_to": options.pop("reply_to", "")}
+        built = task_message(message.headers, properties, message.body, message.sent_event)
+        send = self._app.amqp.send_task_message
+        options["retry"] = False
+        return (
+            self.use(lambda producer: send(producer, message.task, built, **options)) is not False
+        )
+
+    def send_monitor_event(self, type_: str, hostname: str, fields: dict[str, Any]) -> None:
+        def publish(producer: Producer) -> None:
+            if self._monitor is None:
+                self._monitor = self._app.events.Dispatcher(
+                    producer.connection, hostname=hostname, buffer_while_offline=False
+                )
+            self._monitor.send(type_, **fields)
+
+        self.use(publish)
+
+    def depth(self, queue: str) -> int:
+        """How many messages wait in a queue; 0 if that cannot be known."""
+
+        def count(producer: Producer) -> int:
+            # On its own channel, because asking for a missing queue closes it.
+            with suppress(producer.connection.channel_errors):
+                if producer.connection.transport.driver_type != "amqp":
+                    return int(producer.channel.queue_declare(queue, passive=True).message_count)
+                with producer.connection.channel() as channel:
+                    return int(channel.queue_declare(queue, passive=True).message_count)
+            return 0
+
+        return self.use(count) or 0
+
+    def use(self, action: Callable[[Producer], T]) -> T | bool:
+        """False if the broker cannot be reached."""
+        if self._pid != os.getpid():
+            # Kept, because closing it would close the parent's socket.
+            self._inherited.append(self._producer)
+            self._reset()
+        with self._lock:
+            if time.monotonic() < self._resting_until:
+                return False
+            while True:
+                reused = self._producer is not None
+                try:
+                    outcome = action(self._producer or self._connect())
+                except Exception as error:  # Each transport has errors of its own.
+                    self.close()
+                    if not reused:
+                        self._outage.began(repr(error))
+                        self._resting_until = time.monotonic() + _REST_SECONDS
+                        return False
+                else:
+                    self._outage.ended()
+                    return outcome
+
+    def close(self) -> None:
+        producer, self._producer, self._monitor = self._producer, None, None
+        if producer is not None:
+            with suppress(Exception):
+                producer.connection.collect()
+
+    def _connect(self) -> Producer:
+        connection = self._app.connection_for_write(connect_timeout=_TIMEOUT_SECONDS)
+        timeouts = _TIMEOUTS.get(connection.get_transport_cls().driver_type, ())
+        connection.transport_options = {
+            **connection.transport_options,
+            **dict.fromkeys(timeouts, _TIMEOUT_SECONDS),
+        }
+        # One try for each failover URL.
+        others = max(len(connection.alt) - 1, 0)
+        connection.ensure_connection(max_retries=others, interval_start=0, interval_step=0)
+        self._producer = self._app.amqp.Producer(connection, auto_declare=False)
+        return self._producer
+
+    def _queue(self, name: str) -> Queue:
+        try:
+            return self._app.amqp.queues[name]
+        except KeyError:  # Only its own workers know how it is declared.
+            return Queue(name, no_declare=True)

@@ -1,0 +1,140 @@
+"""The task `celery_durable.send_event`, which matches a stored event with its waits."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+from celery import Celery, Task
+from celery.exceptions import Ignore
+from celery.utils.functional import maybe_list
+from celery.utils.saferepr import saferepr
+
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.events import seal
+from celery_durable.core.records import Envelope, Receipt
+from celery_durable.errors import ConfigurationError, StoreUnavailableError, UsageError
+from celery_durable.runtime import internals, messages
+from celery_durable.runtime.receiving import is_for_this_store, requeue
+from celery_durable.runtime.request import KeptUntilStored
+from celery_durable.runtime.results import ReceiptResult, duplicate_receipt
+from celery_durable.runtime.runtime import runtime_of
+
+NAME = "celery_durable.send_event"
+_REPR_SIZE = 256
+_MESSAGE_OPTIONS = (
+    *("countdown", "eta", "group_id", "group_index", "chord", "chain", "root_id", "parent_id"),
+    *("ignore_result", "shadow", "time_limit", "soft_time_limit"),
+)
+
+
+def send_now(store: SqlStore, envelope: Envelope) -> Receipt:
+    """Store an event and match it in this process."""
+    sent = store.store_event(envelope)
+    if sent.duplicate:
+        receipt: Receipt = duplicate_receipt(envelope.event_id)
+        return receipt
+    return store.dispatch(sent.seq)
+
+
+class Dispatcher(Task):  # type: ignore[misc]
+    Request = KeptUntilStored
+
+    def apply_async(
+        self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
+    ) -> Any:
+        """The event is sent when this returns. The options affect only the dispatcher's message."""
+        runtime = runtime_of(self.app)
+        if runtime.eager:
+            envelope = self._seal(args, kwargs, task_id)
+            return self.apply((), {"event": envelope}, task_id=envelope.send_id, **options)
+        store = runtime.store
+        envelope = self._seal(args, kwargs, task_id)
+        message = self._message(envelope, options)
+        sent = store.store_event(envelope)
+        repeated = envelope.event_id if sent.duplicate else None
+        message.headers.update(messages.mark(store, seq=sent.seq, repeated=repeated))
+        result = ReceiptResult(envelope.send_id, backend=self.backend, app=self.app)
+        result.seq, result.repeated = sent.seq, repeated
+        result.ignored = bool(message.headers["ignore_result"])
+        if not result.ignored:
+            runtime.expect_result(self.backend, result.id)
+        if not runtime.broker.send(message):
+            runtime.expedite(sent.seq)
+        return result
+
+    def _seal(self, args: Any, kwargs: Any, task_id: Any) -> Envelope:
+        try:
+            call = _SIGNATURE.bind(*(args or ()), **(kwargs or {}))
+        except TypeError as error:
+            raise UsageError(
+                f"send_event takes (event, payload=None, *, to=None, event_id=None): {error}. Put "
+                "the event's data in one payload, such as a dict."
+            ) from None
+        call.apply_defaults()
+        return seal(**call.arguments, policy=runtime_of(self.app).store.policy, send_id=task_id)
+
+    def _message(self, envelope: Envelope, options: dict[str, Any]) -> messages.Message:
+        app = self.app
+        shown = {"to": envelope.addressee} if envelope.addressee else {}
+        options = {**internals.task_options(self), "ignore_result": self.ignore_result, **options}
+        options = app.amqp.router.route(options, NAME, (envelope.name,), shown, self)
+        message = app.amqp.as_task_v2(
+            envelope.send_id,
+            NAME,
+            callbacks=maybe_list(options.get("link")),
+            errbacks=maybe_list(options.get("link_error")),
+            create_sent_event=app.conf.task_send_sent_event,
+            argsrepr=saferepr((envelope.name, envelope.payload[:_REPR_SIZE])),
+            kwargsrepr=saferepr(shown),
+            **{name: options[name] for name in _MESSAGE_OPTIONS if name in options},
+        )
+        publishing = {
+            **messages.publishing_options(options),
+            "reply_to": options.get("reply_to") or app.thread_oid,
+        }
+        headers = {**message.headers, **(options.get("headers") or {})}
+        return messages.Message(
+            NAME, envelope.send_id, headers, message.body, publishing, message.sent_event
+        )
+
+
+def send_event(
+    self: Task, event: Any = None, payload: Any = None, *, to: Any = None, event_id: Any = None
+) -> Receipt:
+    """Match an event with the waits that it settles, and give its receipt."""
+    request, store = self.request, runtime_of(self.app).store
+    stored = getattr(request, messages.HEADER, None)
+    local = request.called_directly or request.is_eager
+    try:
+        if stored is not None and not request.called_directly:
+            if not is_for_this_store(store, vars(request)):
+                raise Ignore
+            if stored.get("repeated") is not None:
+                receipt: Receipt = duplicate_receipt(stored["repeated"])
+                return receipt
+            return store.dispatch(stored["seq"])
+        if not isinstance(event, Envelope):
+            send_id = None if request.called_directly else request.id
+            event = seal(
+                event, payload, to, event_id, store.policy, send_id=send_id, validate=local
+            )
+        return send_now(store, event)
+    except (StoreUnavailableError, ConfigurationError) as error:
+        if local:
+            raise
+        store.outage.began(error)
+        # A stored event is the sweeper's now. Any other must go back to the broker.
+        raise (requeue(error) if stored is None else Ignore()) from None
+
+
+def _arguments(event: Any, payload: Any = None, *, to: Any = None, event_id: Any = None) -> None:
+    """What a sender passes."""
+
+
+_SIGNATURE = inspect.signature(_arguments)
+
+
+def register(app: Celery) -> None:
+    base = type("Dispatcher", (Dispatcher, app.Task), {})
+    app.task(send_event, name=NAME, base=base, bind=True, shared=False)

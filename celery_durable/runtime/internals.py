@@ -1,0 +1,116 @@
+"""Every use of Celery's private names. `tests/runtime/test_internals.py` pins each one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from billiard.einfo import ExceptionInfo
+from celery import Celery, _state, states
+from celery.app.trace import TraceInfo, build_tracer, trace_ok_t
+from celery.exceptions import Ignore
+from celery.result import AsyncResult
+
+#: Runs one message: `tracer(task_id, args, kwargs, request)`.
+Tracer = Callable[[str, Any, Any, dict[str, Any]], Any]
+
+
+def current_app() -> Celery:
+    """The app of the running task, else Celery's current one."""
+    task = _state.get_current_task()
+    return task.app if task is not None else _state.get_current_app()
+
+
+def on_every_app(register: Callable[[Celery], object]) -> None:
+    """Call `register` for each app, now or when it is finalized, as `shared_task` does."""
+    _state.connect_on_app_finalize(register)
+    for app in list(_state._get_active_apps()):
+        if app.finalized:
+            with app._finalize_mutex:
+                register(app)
+
+
+def task_options(task: Any) -> dict[str, Any]:
+    """The publishing options that a task was declared with."""
+    return dict(task._get_exec_options())
+
+
+def check_arguments(task: Any, args: Any, kwargs: Mapping[str, Any]) -> None:
+    if task.typing:
+        task.__header__(*args, **kwargs)
+
+
+def changed_settings(app: Celery) -> Mapping[str, Any]:
+    """The settings assigned in code, as a plain dict that is quick to read."""
+    changes: Mapping[str, Any] = app.conf.changes
+    return getattr(getattr(changes, "data", None), "changes", changes)
+
+
+class Traced:
+    """Lets a task wrap the tracer that each worker process assigns to `__trace__`.
+
+    That is the only place before Celery reads a message's arguments and canvas, and after it has
+    stored the result.
+    """
+
+    _wrapped_tracer: Tracer | None = None
+
+    def wrap_tracer(self, tracer: Tracer) -> Tracer:
+        return tracer
+
+    @property
+    def __trace__(self) -> Tracer | None:
+        return self._wrapped_tracer
+
+    @__trace__.setter
+    def __trace__(self, tracer: Tracer | None) -> None:
+        self._wrapped_tracer = tracer and self.wrap_tracer(tracer)
+
+
+def eager_tracer(task: Any) -> Tracer:
+    tracer: Tracer = build_tracer(task.name, task, eager=True, app=task.app)
+    return tracer
+
+
+def untraced(signal: Exception | None = None) -> Any:
+    """What a tracer gives for a message that is ignored, or rejected."""
+    signal = signal or Ignore()
+    try:
+        raise signal
+    except Exception:
+        return trace_ok_t(ExceptionInfo(internal=True), TraceInfo(states.IGNORED, signal), 0, None)
+
+
+def traced_result(traced: Any) -> str:
+    """The repr that a tracer made of a task's result."""
+    return str(traced.retstr)
+
+
+def traced_error(traced: Any) -> BaseException:
+    """The exception that a tracer caught."""
+    error: BaseException = traced.info.retval
+    return error
+
+
+class ResultWithFallback(AsyncResult):  # type: ignore[misc]
+    """An `AsyncResult` whose subclass decides where its state comes from."""
+
+    def read_meta(self) -> dict[str, Any]:
+        meta: dict[str, Any] = self.backend.get_task_meta(self.id)
+        return meta
+
+    def _get_task_meta(self) -> dict[str, Any]:
+        meta: dict[str, Any] | None = self._cache
+        if meta is None:
+            meta = self.read_meta()
+            if meta["status"] in states.READY_STATES:
+                self.settle(meta)
+        return meta
+
+    def settle(self, meta: dict[str, Any]) -> None:
+        self._set_cache(meta)
+        self.on_ready(self)
+
+    @property
+    def settled(self) -> bool:
+        return self._cache is not None

@@ -1,0 +1,257 @@
+"""One message for a durable task, from the claim to the report."""
+
+from __future__ import annotations
+
+import functools
+import secrets
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from celery import Task, signals, states
+from celery.app.task import Context as CeleryRequest
+from celery.exceptions import Ignore, Reject, Retry
+from celery.utils.saferepr import saferepr
+from kombu.utils import json
+
+from celery_durable.core import codec, records
+from celery_durable.core.context import Context
+from celery_durable.core.durations import Deadline, to_datetime, to_micros
+from celery_durable.core.failures import decode_failure, describe_failure
+from celery_durable.core.interrupts import ClaimLost
+from celery_durable.core.logs import logger
+from celery_durable.core.replay import Host
+from celery_durable.core.runner import Again, Runner
+from celery_durable.core.states import ENDED, Status
+from celery_durable.errors import (
+    ConfigurationError,
+    DurableError,
+    ExecutionCancelledError,
+    IdempotencyConflictError,
+    StoreUnavailableError,
+)
+from celery_durable.runtime import internals, messages, shutdown, starting
+from celery_durable.runtime.receiving import is_for_this_store, requeue
+from celery_durable.runtime.reporting import (
+    Announcer,
+    GuardedBackend,
+    ReportFailed,
+    backend_outage,
+)
+from celery_durable.runtime.results import CELERY_STATES
+from celery_durable.runtime.runtime import Runtime, runtime_of
+
+#: Fields that this library adds to a Celery request.
+TOKEN = f"{messages.HEADER}_token"
+REVOKED = f"{messages.HEADER}_revoked"
+PASS = f"{messages.HEADER}_pass"
+
+
+def new_token() -> int:
+    return secrets.randbits(62) + 1
+
+
+def trace(
+    task: Task,
+    tracer: internals.Tracer,
+    task_id: str,
+    args: Any,
+    kwargs: Any,
+    request: dict[str, Any],
+) -> Any:
+    """Celery sees a message only if it wins the claim: a stray hint fires no signal or hook."""
+    runtime = runtime_of(task.app)
+    hinted = messages.HEADER in request
+    try:
+        store = runtime.store
+        if not hinted:
+            start = starting.from_message(task, args, kwargs, request, store.policy.max_value_bytes)
+            store.start(start)
+        elif not is_for_this_store(store, request):
+            return internals.untraced()
+        claim = store.claim(task_id, request.get(TOKEN) or new_token())
+    except DurableError as error:
+        return _refuse(runtime, task, request, error)
+    store.outage.ended()
+    if claim is None:
+        return internals.untraced()
+    try:
+        with runtime.heartbeat.holding(store, claim):
+            return CeleryPass(runtime, task, claim, request).trace(tracer)
+    except (ClaimLost, StoreUnavailableError) as lost:
+        logger.warning(
+            "%s[%r] stops here, and another pass takes over: %s", task.name, task_id, lost
+        )
+        return internals.untraced()
+
+
+def _refuse(runtime: Runtime, task: Task, request: dict[str, Any], error: DurableError) -> Any:
+    hinted = messages.HEADER in request
+    if isinstance(error, StoreUnavailableError):
+        runtime.store.outage.began(error)
+    else:
+        logger.error("%s[%r] cannot run: %s", task.name, request["id"], error)
+    if isinstance(error, (StoreUnavailableError, ConfigurationError)):
+        if request.get("is_eager"):
+            raise error
+        return internals.untraced(None if hinted else requeue(error))
+    if not isinstance(error, IdempotencyConflictError):  # That id's result is not ours to set.
+        task.backend.mark_as_failure(request["id"], error, request=CeleryRequest(request))
+    return internals.untraced()
+
+
+class CeleryPass:
+    def __init__(
+        self, runtime: Runtime, task: Task, claim: records.Claim, request: dict[str, Any]
+    ) -> None:
+        self.runtime = runtime
+        self.store = runtime.store
+        self.task = task
+        self.claim = claim
+        self.request = {
+            **{name: value for name, value in request.items() if name != "headers"},
+            **messages.unpack_request(claim.route, claim.canvas),
+            "retries": claim.retries,
+        }
+        self.announcer = Announcer(runtime, task, self.request)
+        #: What `task.run` calls the user's function with.
+        self.context: Context | None = None
+        #: A retry that was asked for with `throw=False`.
+        self.retry: Retry | None = None
+        self.backend: GuardedBackend | None = None
+        self._entered = False
+
+    def trace(self, tracer: internals.Tracer) -> Any:
+        claim, began = self.claim, time.monotonic()
+        self._cancel_if_unwanted()
+        headers = messages.own_headers(self.request)
+        self.request |= {"headers": headers, PASS: self}
+        try:
+            traced = tracer(claim.id, *messages.unpack_arguments(claim.arguments), self.request)
+            if not self._entered:
+                self._fail_early(internals.traced_error(traced))
+        except ReportFailed as failure:
+            self._report_later(failure)
+            return internals.untraced()
+        if claim.status in ENDED:
+            self._announce_end(traced, time.monotonic() - began)
+            self.store.mark_reported(claim)
+        return traced
+
+    def _cancel_if_unwanted(self) -> None:
+        claim, expires = self.claim, self.request.get("expires")
+        starts = claim.passes == 1 and not claim.restarts
+        if starts and expires and starting.moment(self.task, expires, "") < to_datetime(claim.now):
+            reason = "expired"
+        elif self.request.get(REVOKED) and not claim.restarts:
+            reason = "revoked"
+        else:
+            return
+        if self.store.cancel(claim.id, reason):
+            self.store.confirm(claim)
+
+    def _fail_early(self, failure: BaseException) -> None:
+        """`before_start` raised, and Celery has already dealt with that."""
+
+        def fail() -> None:
+            raise failure
+
+        self._run(fail)
+
+    def run(self, call: Callable[..., Any]) -> Any:
+        """Runs inside Celery's tracer, which acts on what this returns or raises."""
+        self._entered = True
+        claim = self.claim
+        if claim.status not in ENDED:
+            self.announcer.running(first=claim.passes == 1)
+
+        def call_task() -> Any:
+            args, kwargs = messages.unpack_arguments(claim.arguments)
+            return call(*args, **kwargs)
+
+        status, raised = self._run(call_task)
+        self.backend = GuardedBackend(self.task.backend, succeeded=status == Status.COMPLETED)
+        if status == Status.COMPLETED:
+            return codec.for_celery(claim.result or "null")
+        if status == Status.FAILED:
+            raise raised or decode_failure(claim.error or "")
+        if status == Status.CANCELLED:
+            self._report_revoked(self.backend)
+        elif status == Status.PENDING:
+            self.runtime.hint([claim.hint])
+        elif isinstance(raised, Again):
+            if self.request.get("is_eager"):
+                self.runtime.hint([claim.hint])
+            raise raised.__cause__ or Ignore()
+        raise Ignore
+
+    def _run(self, call: Callable[[], Any]) -> tuple[Status, BaseException | None]:
+        host = Host(self.task.retry, (Retry, Ignore, Reject), shutdown.is_draining)
+        body = functools.partial(self._body, call)
+        return Runner(self.store, self.claim, host, body, self._announce, self.task.returns).run()
+
+    def _body(self, call: Callable[[], Any], context: Context) -> Any:
+        self.context, self.retry = context, None
+        try:
+            result = call()
+            if self.retry is not None:
+                raise self.retry
+        except Retry as retry:
+            raise Again(self._next_attempt(retry), retry.exc) from retry
+        return result
+
+    def _next_attempt(self, retry: Retry) -> records.Retry:
+        arguments, route, until = self.claim.arguments, self.claim.route, None
+        if retry.sig is not None:
+            options, limit = retry.sig.options, self.store.policy.max_value_bytes
+            arguments = messages.pack_arguments(retry.sig.args, retry.sig.kwargs, limit)
+            route = messages.reroute(route, retry.sig)
+            until = starting.not_before(self.task, options.get("countdown"), options.get("eta"))
+        if until is None or self.request.get("is_eager"):
+            until = Deadline(after=0)
+        return records.Retry(arguments, route, until)
+
+    def _announce(self, status: Status, cause: BaseException | None) -> None:
+        if status == Status.RUNNING:
+            self.announcer.running(first=False)
+        elif status == Status.RETRYING:
+            self.announcer.state(states.RETRY, cause)
+            lines = traceback.format_exception(cause) if cause else ()
+            self.announcer.event("retried", exception=saferepr(cause), traceback="".join(lines))
+        elif status != Status.PENDING:
+            self.announcer.state(CELERY_STATES[status])
+            self.announcer.event(status, state=CELERY_STATES[status])
+
+    def _report_revoked(self, backend: GuardedBackend) -> None:
+        task, request = self.task, self.task.request
+        keep = not request.ignore_result or task.store_errors_even_if_ignored
+        reason = describe_failure(self.claim.error or "").message
+        backend.mark_as_revoked(request.id, reason, request, keep and not request.is_eager)
+        signals.task_revoked.send(
+            sender=task, request=request, terminated=False, signum=None, expired=self._expired
+        )
+
+    @property
+    def _expired(self) -> bool:
+        error = decode_failure(self.claim.error or "")
+        return isinstance(error, ExecutionCancelledError) and error.reason == "expired"
+
+    def _announce_end(self, traced: Any, runtime: float) -> None:
+        claim, event = self.claim, self.announcer.event
+        if claim.status == Status.COMPLETED:
+            event("succeeded", result=internals.traced_result(traced), runtime=runtime)
+        elif claim.status == Status.FAILED:
+            error = describe_failure(claim.error or "")
+            event("failed", exception=f"{error.type}({error.message!r})", traceback=error.traceback)
+        else:
+            known_by = messages.describe(claim.task, self.request)
+            event("revoked", state=states.REVOKED, expired=self._expired, **known_by)
+
+    def _report_later(self, failure: ReportFailed) -> None:
+        backend_outage.began(repr(failure.args[0]))
+        if self.backend is not None and self.backend.continued:
+            left = {**json.loads(self.claim.canvas), "callbacks": None, "chain": None}
+            self.claim.canvas = messages.pack_canvas(left)
+        pause = min(self.store.policy.redeliver_after, self.store.policy.lease)
+        self.store.postpone_report(self.claim, to_micros(pause))

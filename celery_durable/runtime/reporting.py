@@ -1,0 +1,103 @@
+"""Telling Celery's result backend and monitors where an execution stands."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from celery import Task, states
+from celery.backends.base import DisabledBackend
+from kombu.exceptions import EncodeError
+
+from celery_durable.core.logs import Outage
+from celery_durable.runtime import messages
+from celery_durable.runtime.runtime import Runtime
+
+#: Set on a request by the worker's main process, when it sends task events.
+MONITORED = f"{messages.HEADER}_monitored"
+#: A backend that is down can block each call for long, so passing states skip it for a while.
+_REST_SECONDS = 30
+
+backend_outage = Outage("result backend")
+_resting_until = 0.0
+
+
+class ReportFailed(BaseException):
+    """Not an `Exception`, or Celery would take it for the task's failure and call the errbacks."""
+
+
+class Announcer:
+    """Passing states. Losing one harms nothing."""
+
+    def __init__(self, runtime: Runtime, task: Task, request: dict[str, Any]) -> None:
+        self._runtime = runtime
+        self._task = task
+        self._request = request
+
+    def event(self, type_: str, **fields: Any) -> None:
+        request = self._request
+        if request.get(MONITORED):
+            fields["uuid"] = request["id"]
+            self._runtime.broker.send_monitor_event(f"task-{type_}", request["hostname"], fields)
+
+    def running(self, *, first: bool) -> None:
+        known_by = messages.describe(self._task.name, self._request)
+        if first:
+            self.event("received", **known_by)
+            self.event("started")
+        else:
+            # Monitors would count a second `task-started` as a second task. They apply the fields
+            # of a `task-pending` whatever came before.
+            self.event("pending", state=states.STARTED, **known_by)
+            self.state(states.STARTED)
+
+    def state(self, state: str, cause: BaseException | None = None) -> None:
+        global _resting_until  # noqa: PLW0603
+        backend, request = self._task.backend, self._task.request
+        unwanted = request.ignore_result or request.is_eager or isinstance(backend, DisabledBackend)
+        if unwanted or time.monotonic() < _resting_until:
+            return
+        try:
+            backend.store_result(request.id, cause, state, request=request)
+        except Exception as error:  # Each backend has errors of its own.
+            backend_outage.began(repr(error))
+            _resting_until = time.monotonic() + _REST_SECONDS
+
+
+class GuardedBackend:
+    """Stands in for the result backend while Celery reports an execution's end."""
+
+    def __init__(self, backend: Any, *, succeeded: bool) -> None:
+        self._backend = backend
+        self._succeeded = succeeded
+        #: Whether the links and the next task of the chain have been sent.
+        self.continued = False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._backend, name)
+
+    def mark_as_done(self, *args: Any, **kwargs: Any) -> None:
+        self.continued = True
+        self._guard(self._backend.mark_as_done, *args, **kwargs)
+
+    def mark_as_failure(self, task_id: str, exc: BaseException, *args: Any, **kwargs: Any) -> None:
+        if self._succeeded and isinstance(exc, (Task.OperationalError, OSError)):
+            raise ReportFailed(exc)  # Only the broker failed, while the canvas was continued.
+        self._guard(self._backend.mark_as_failure, task_id, exc, *args, **kwargs)
+
+    def mark_as_revoked(self, *args: Any, **kwargs: Any) -> None:
+        self._guard(self._backend.mark_as_revoked, *args, **kwargs)
+
+    def mark_as_retry(self, *args: Any, **kwargs: Any) -> None:
+        """RETRY was stored before the execution was parked. By now it could hide a later state."""
+
+    @staticmethod
+    def _guard(report: Callable[..., object], *args: Any, **kwargs: Any) -> None:
+        try:
+            report(*args, **kwargs)
+        except EncodeError:
+            raise
+        except Exception as error:
+            raise ReportFailed(error) from error
+        backend_outage.ended()

@@ -1,0 +1,89 @@
+"""One app's store, and its ways of reaching workers."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from celery import Celery
+from celery.backends.rpc import RPCBackend
+from celery.local import Proxy
+
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.records import Hint
+from celery_durable.errors import StoreUnavailableError
+from celery_durable.runtime import internals, settings
+from celery_durable.runtime.broker import Broker
+from celery_durable.runtime.heartbeat import Heartbeat
+from celery_durable.runtime.inline import Inline
+from celery_durable.runtime.messages import hint_message
+
+_creating = threading.RLock()
+
+
+class Runtime:
+    def __init__(self, app: Celery) -> None:
+        self.app = app
+        self.broker = Broker(app)
+        self.inline = Inline(app)
+        self.heartbeat = Heartbeat()
+        self._store: SqlStore | None = None
+        self._location: settings.Location | None = None
+        self._settings: list[Any] | None = None
+
+    @property
+    def store(self) -> SqlStore:
+        """Follows `app.conf`, which tests change from one case to the next."""
+        changed = internals.changed_settings(self.app)
+        current = [changed.get(name, self) for name in settings.NAMES]
+        if self._store is None or current != self._settings:
+            with _creating:
+                self._store = self._configure()
+                self._settings = current
+        return self._store
+
+    def _configure(self) -> SqlStore:
+        policy, location = settings.read_policy(self.app), settings.read_location(self.app)
+        if self._store is not None and location == self._location:
+            self._store.policy = policy
+            return self._store
+        url, connect_args = location or settings.default_location()
+        store = SqlStore(url, policy, self.hint, connect_args)
+        self._location = location
+        return store
+
+    @property
+    def eager(self) -> bool:
+        return self.inline.running or bool(self.app.conf.task_always_eager)
+
+    def hint(self, hints: Sequence[Hint], *, first: bool = False) -> bool:
+        """Ask workers to look at these executions. If the broker is down, the sweeper will."""
+        if self.eager:
+            self.inline.run(hints)
+            return True
+        store = self.store
+        for done, hint in enumerate(hints):
+            if not self.broker.send(hint_message(self.app, store, hint, first=first)):
+                with suppress(StoreUnavailableError):
+                    store.note_unhinted([unsent.id for unsent in hints[done:]])
+                return False
+        return True
+
+    def expedite(self, seq: int) -> None:
+        """An event's hint could not be sent, so the next sweep need not wait for its task."""
+        with suppress(StoreUnavailableError):
+            self.store.note_event_unhinted(seq)
+
+    def expect_result(self, backend: Any, task_id: str) -> None:
+        """`rpc://` needs its reply queue before a worker answers. Others can be asked later."""
+        if isinstance(backend, RPCBackend):
+            self.broker.use(lambda producer: backend.on_task_call(producer, task_id))
+
+
+def runtime_of(app: Celery | None = None) -> Runtime:
+    if app is None or isinstance(app, Proxy):
+        app = internals.current_app() if app is None else app.Task.app
+    runtime: Runtime | None = vars(app).get("_durable_runtime")
+    return runtime or vars(app).setdefault("_durable_runtime", Runtime(app))

@@ -1,0 +1,125 @@
+"""Reading and checking the `durable_*` settings."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from celery import Celery
+
+from celery_durable.core.durations import parse_duration
+from celery_durable.core.logs import logger
+from celery_durable.core.names import brief, did_you_mean
+from celery_durable.core.policy import Policy
+from celery_durable.errors import ConfigurationError, DurableError
+
+URL_VARIABLE = "CELERY_DURABLE_DATABASE_URL"
+DEFAULT_FILE = "celery_durable.sqlite3"
+_UNSET = object()
+_WORDS = {"true": True, "yes": True, "on": True, "1": True}
+_WORDS |= {"false": False, "no": False, "off": False, "0": False}
+
+
+def _period(value: Any, name: str) -> float:
+    seconds = parse_duration(value, name)
+    if seconds <= 0:
+        raise ConfigurationError(f"{name} must be longer than zero, such as '30s'.")
+    return seconds
+
+
+def _retention(value: Any, name: str) -> float | None:
+    return None if str(value).strip().lower() == "none" else parse_duration(value, name)
+
+
+def _count(value: Any, name: str) -> int:
+    try:
+        number = int(value.replace(",", "_")) if isinstance(value, str) else value
+    except ValueError:
+        number = None
+    if type(number) is not int or number < 1:
+        raise ConfigurationError(f"{name} must be a whole number from 1 up, not {brief(value)}.")
+    return number
+
+
+def _switch(value: Any, name: str) -> bool:
+    if (word := str(value).strip().lower()) not in _WORDS:
+        raise ConfigurationError(f"{name} must be True or False, not {brief(value)}.")
+    return _WORDS[word]
+
+
+_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "lease": _period,
+    "sweep_interval": _period,
+    "redeliver_after": _period,
+    "max_recoveries": _count,
+    "retention": _retention,
+    "event_retention": _retention,
+    "auto_migrate": _switch,
+    "strict_events": _switch,
+    "max_value_bytes": _count,
+    "max_keys": _count,
+}
+NAMES = ("durable_database_url", *(f"durable_{name}" for name in _READERS))
+
+
+class Location(NamedTuple):
+    """Where the store is."""
+
+    url: object
+    connect_args: Mapping[str, Any] | None = None
+
+
+def _read(app: Celery, name: str) -> Any:
+    # Celery adds a namespace only to the names that it knows itself.
+    spellings = [name, name.upper()]
+    if app.namespace:
+        spellings.append(f"{app.namespace.rstrip('_')}_{name}".upper())
+    found = (app.conf.get(spelling, _UNSET) for spelling in spellings)
+    return next((value for value in found if value is not _UNSET), _UNSET)
+
+
+def read_policy(app: Celery) -> Policy:
+    _refuse_misspelt(app)
+    values = {}
+    for field in dataclasses.fields(Policy):
+        name = f"durable_{field.name}"
+        if (value := _read(app, name)) is not _UNSET:
+            try:
+                values[field.name] = _READERS[field.name](value, name)
+            except DurableError as error:
+                raise ConfigurationError(str(error), setting=name) from None
+    return Policy(**values)
+
+
+def _refuse_misspelt(app: Celery) -> None:
+    prefix = f"{app.namespace.rstrip('_')}_".lower() if app.namespace else ""
+    for key in app.conf:
+        name = str(key).lower().removeprefix(prefix)
+        ours = name.startswith("durable_") and str(key).lower().startswith(prefix)
+        if ours and name not in NAMES:
+            raise ConfigurationError(
+                f"There is no setting {brief(key)}.{did_you_mean(name, NAMES)} The settings are "
+                f"{', '.join(NAMES)}.",
+                setting=name,
+            )
+
+
+def read_location(app: Celery) -> Location | None:
+    """None if nothing names a store."""
+    url = _read(app, "durable_database_url")
+    if url in (_UNSET, None, ""):
+        url = os.environ.get(URL_VARIABLE)
+    return Location(url) if url else None
+
+
+def default_location() -> Location:
+    path = Path(DEFAULT_FILE).absolute()
+    logger.warning(
+        "durable_database_url is not set, so durable tasks are kept in the SQLite file %s. Every "
+        "sender and worker must use the same store: set it before you deploy.",
+        path,
+    )
+    return Location(f"sqlite:///{path}")

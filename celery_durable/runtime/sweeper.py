@@ -1,0 +1,156 @@
+"""The thread in every worker that hints whatever is due."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections import deque
+
+from celery import Celery
+
+from celery_durable.core.failures import encode_failure
+from celery_durable.core.logs import logger
+from celery_durable.errors import ConfigurationError, StoreUnavailableError
+from celery_durable.runtime.pacing import Pacer
+from celery_durable.runtime.runtime import Runtime
+
+BATCH = 250
+_LEAST_PAUSE_SECONDS = 0.005
+_FORK_WAIT_SECONDS = 5
+_WARN_EVERY_SECONDS = 300
+
+# A child that is forked in mid-sweep would inherit whatever locks the sweep held.
+_sweeping = threading.RLock()
+_forking = threading.local()
+_sweepers: dict[Celery, Sweeper] = {}
+
+
+def sweeper_of(app: Celery) -> Sweeper | None:
+    return _sweepers.get(app)
+
+
+class Sweeper:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.pacer = Pacer(runtime.broker)
+        self._dead: deque[tuple[str, int, str]] = deque()
+        self._alarm = threading.Event()
+        self._stopping = False
+        self._quiet_until: dict[str, float] = {}
+        self._thread = threading.Thread(
+            target=self._run, name="celery-durable-sweeper", daemon=True
+        )
+
+    def start(self) -> None:
+        _sweepers[self._runtime.app] = self
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._alarm.set()
+        if self._thread.is_alive():
+            self._thread.join(_FORK_WAIT_SECONDS)
+        _sweepers.pop(self._runtime.app, None)
+
+    def bury(self, execution_id: str, token: int, cause: BaseException) -> None:
+        """End a dead child's claim now rather than when its lease runs out."""
+        logger.warning(
+            "The process that ran %r died, so it will run again: %r", execution_id, cause
+        )
+        self._dead.append((execution_id, token, encode_failure(cause, 10_000)))
+        self._alarm.set()
+
+    def _run(self) -> None:
+        while True:
+            self._alarm.clear()
+            stopping = self._stopping
+            with _sweeping:
+                pause = self._sweep_safely()
+            if stopping:
+                return
+            self._alarm.wait(max(pause, _LEAST_PAUSE_SECONDS))
+
+    def _sweep_safely(self) -> float:
+        store = self._runtime.store
+        try:
+            pause = self.sweep()
+        except StoreUnavailableError as error:
+            store.outage.began(error)
+        except Exception as error:  # Every timer depends on this thread, so it must go on.
+            if self._may_warn(type(error).__name__):
+                expected = isinstance(error, ConfigurationError)
+                logger.error("The sweep failed: %s", error, exc_info=not expected)
+        else:
+            store.outage.ended()
+            return pause
+        return store.policy.sweep_interval
+
+    def sweep(self) -> float:
+        """Do one batch of each job, and give the seconds until the next sweep."""
+        store = self._runtime.store
+        while self._dead:
+            store.abandon(*self._dead[0])
+            self._dead.popleft()
+        interval = store.policy.sweep_interval
+        next_in, neglected = store.agenda()
+        busy = neglected is not None and self._dispatch(neglected)
+        if next_in is not None and next_in <= 0:
+            busy, next_in = self._hint_due() or busy, None
+        if busy:
+            return 0
+        return interval if next_in is None else min(next_in / 1e6, interval)
+
+    def _hint_due(self) -> bool:
+        """False if that got nowhere, because the broker is down or others hold the rows."""
+        runtime, store = self._runtime, self._runtime.store
+        if not runtime.broker.use(bool):
+            return False
+        due = store.take_due(BATCH)
+        hinted = [item for item in due if item.hinted_at is not None]
+        lost = self.pacer.lost(hinted, store.policy.redeliver_after)
+        if lost:
+            store.note_repeated([hint.id for hint in lost])
+        fresh = [item.hint for item in due if item.hinted_at is None]
+        return runtime.hint(fresh + lost) and bool(due)
+
+    def _dispatch(self, seq: int) -> bool:
+        if self._may_warn("dispatch"):
+            logger.warning(
+                "No worker ran the task celery_durable.send_event for an event in time, so this "
+                "worker dispatches it. Unless the broker was down or busy, start a worker on the "
+                "queue that the task is routed to."
+            )
+        return self._runtime.store.dispatch_neglected(seq)
+
+    def _may_warn(self, topic: str) -> bool:
+        now = time.monotonic()
+        if now < self._quiet_until.get(topic, 0):
+            return False
+        self._quiet_until[topic] = now + _WARN_EVERY_SECONDS
+        return True
+
+
+def _before_fork() -> None:
+    # Bounded, so that a sweep stuck on a dead server cannot stop the pool from growing.
+    _forking.locked = _sweeping.acquire(timeout=_FORK_WAIT_SECONDS)
+
+
+def _after_fork_in_parent() -> None:
+    if _forking.locked:
+        _sweeping.release()
+
+
+def _after_fork_in_child() -> None:
+    global _sweeping  # noqa: PLW0603
+    _sweeping = threading.RLock()
+    _sweepers.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    # Registered after the connections' hook, and so run before it.
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=_after_fork_in_parent,
+        after_in_child=_after_fork_in_child,
+    )

@@ -1,0 +1,147 @@
+"""The two layers that make a Celery task durable, one on each side of the user's base class."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from typing import Any
+
+from celery import Celery, Task
+from celery.exceptions import Retry
+
+from celery_durable.core.records import Hint
+from celery_durable.errors import UsageError
+from celery_durable.runtime import internals, passes, starting
+from celery_durable.runtime.request import request_class
+from celery_durable.runtime.results import ExecutionResult
+from celery_durable.runtime.runtime import runtime_of
+
+
+def pass_of(task: Task) -> passes.CeleryPass | None:
+    current: passes.CeleryPass | None = getattr(task.request, passes.PASS, None)
+    return current
+
+
+class Outer(internals.Traced):
+    """Comes before the user's base class, whose `__call__` then runs inside each pass."""
+
+    #: The task's own `send_events`. Celery's are off: it would announce every hint as a new task.
+    monitored: bool
+    #: What the function is annotated to return.
+    returns: Any
+    #: The function's signature, without `self` and `ctx`.
+    call_signature: inspect.Signature
+
+    def wrap_tracer(self, tracer: internals.Tracer) -> internals.Tracer:
+        return functools.partial(passes.trace, self, tracer)
+
+    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
+        current = pass_of(self)
+        if current is None or current.context is not None:
+            raise called_directly(self.name)
+        return current.run(super().__call__)  # type: ignore[misc]
+
+    @property
+    def backend(self: Any) -> Any:
+        current = pass_of(self)
+        if current is not None and current.backend is not None:
+            return current.backend
+        return self.own_backend or self.app.backend
+
+    @backend.setter
+    def backend(self, backend: Any) -> None:
+        self.own_backend = backend
+
+
+class Inner(Task):  # type: ignore[misc]
+    """Comes after the user's base class, in the place of Celery's own publishing."""
+
+    own_backend: Any = None
+
+    def apply_async(
+        self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
+    ) -> ExecutionResult:
+        return self._start(args, kwargs, task_id, options, eager=runtime_of(self.app).eager)
+
+    def apply(
+        self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
+    ) -> ExecutionResult:
+        """Start the execution in this process, and run it until it ends or parks."""
+        return self._start(args, kwargs, task_id, options, eager=True)
+
+    def _start(
+        self, args: Any, kwargs: Any, task_id: Any, options: dict[str, Any], *, eager: bool
+    ) -> ExecutionResult:
+        runtime = runtime_of(self.app)
+        store = runtime.store
+        start = starting.from_call(
+            self, args, kwargs, task_id, options, store.policy.max_value_bytes
+        )
+        if eager:  # As in Celery, which does not wait either.
+            start = start._replace(not_before=None)
+        created = store.start(start)
+        result = self.AsyncResult(start.id)
+        result.sql_only, result.eager = eager or not created, eager
+        hints = [Hint(start.id, start.task, start.route)]
+        if eager:
+            runtime.inline.run_now(hints[0])
+            throw = options.get("throw")
+            if self.app.conf.task_eager_propagates if throw is None else throw:
+                result.maybe_throw()
+            return result
+        result.ignored = bool(options.get("ignore_result", self.ignore_result))
+        if not result.ignored:
+            runtime.expect_result(self.backend, start.id)
+        if created and start.not_before is None:
+            runtime.hint(hints, first=True)
+        if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
+            parent.add_trail(result)
+        return result
+
+    def AsyncResult(self, task_id: str, **kwargs: Any) -> ExecutionResult:  # noqa: N802
+        backend = self.own_backend or self.app.backend
+        return ExecutionResult(task_id, backend=backend, app=self.app, **kwargs)
+
+    def retry(
+        self,
+        args: Any = None,
+        kwargs: Any = None,
+        exc: Any = None,
+        throw: bool = True,
+        **options: Any,
+    ) -> Retry:
+        """Celery counts the attempt and works out the delay. The store keeps it, not the broker."""
+        request = self.request
+        was_eager, request.is_eager = request.is_eager, True  # So that nothing is published.
+        try:
+            retry = super().retry(args, kwargs, exc, throw, **options)
+        finally:
+            request.is_eager = was_eager
+        if current := pass_of(self):
+            current.retry = retry
+        return retry
+
+
+def called_directly(name: str) -> UsageError:
+    return UsageError(
+        f"{name} is a durable task, so it cannot be called like a function. Start it with "
+        ".delay(...), or run it in this process with .apply(...)."
+    )
+
+
+def task_class(app: Celery, options: dict[str, Any]) -> type:
+    """Takes out of `options` those that the layers must not be hidden by."""
+    base = options.pop("base", None) or app.Task
+    # The app's class is mixed in so that a custom base keeps Django's `delay_on_commit`.
+    bases: tuple[type, ...] = (base,) if issubclass(base, app.Task) else (app.Task,)
+    if not issubclass(bases[0], base):
+        bases = (base, app.Task)
+    attributes = {
+        "Request": request_class(options.pop("Request", base.Request)),
+        "monitored": options.pop("send_events", base.send_events),
+        "send_events": False,
+    }
+    own_backend = options.pop("backend", None) or inspect.getattr_static(base, "backend")
+    if not isinstance(own_backend, property):
+        attributes["own_backend"] = own_backend
+    return type("DurableTask", (Outer, *bases, Inner), attributes)
