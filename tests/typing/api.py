@@ -1,0 +1,85 @@
+"""Checked by mypy and never run. Each `type: ignore` marks a call that must be refused."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+from typing_extensions import assert_type
+
+from celery_durable import Context, Event, EventType, define_event, durable_task, send_event
+
+
+class Decision(BaseModel):
+    approved: bool
+
+
+@dataclass
+class Receipt:
+    total: Decimal
+
+
+DECIDED = define_event("approval.decided", Decision)
+
+
+def pay(order_id: int, *, note: str = "") -> Receipt:
+    raise NotImplementedError
+
+
+async def fetch(url: str) -> bytes:
+    raise NotImplementedError
+
+
+def a_step_has_the_types_of_its_function(ctx: Context) -> None:
+    assert_type(ctx.step("pay", pay, 42, note="thanks"), Receipt)
+    assert_type(ctx.step("fetch", fetch, "/orders"), bytes)
+    ctx.step("pay", pay, "42")  # type: ignore[arg-type]
+    ctx.step("pay", pay)  # type: ignore[call-arg]
+
+
+def an_event_type_types_the_payload(ctx: Context) -> None:
+    assert_type(DECIDED, EventType[Decision])
+    assert_type(ctx.wait_for_event("decision", DECIDED, timeout="1h"), Event[Decision])
+    assert_type(ctx.subscribe("decision", DECIDED).wait(timeout=60).payload, Decision)
+    assert_type(ctx.wait_for_event("decision", "untyped"), Event[Any])
+    send_event.delay(DECIDED, Decision(approved=True), to="refund-42")
+
+
+def an_event_is_frozen(event: Event[Decision]) -> None:
+    event.payload = Decision(approved=False)  # type: ignore[misc]
+
+
+def the_context_is_typed(ctx: Context) -> None:
+    assert_type(ctx.now("now"), datetime)
+    assert_type(ctx.idempotency_key("pay"), str)
+    assert_type(ctx.execution_id, str)
+
+
+@durable_task
+def bare(ctx: Context, order_id: int, reason: str = "") -> str:
+    raise NotImplementedError
+
+
+@durable_task(max_retries=3, queue="payments")
+def with_options(ctx: Context, order_id: int) -> str:
+    raise NotImplementedError
+
+
+@durable_task(bind=True)
+def bound(self: Any, ctx: Context, order_id: int) -> str:
+    raise NotImplementedError
+
+
+def delay_takes_the_arguments_after_ctx(ctx: Context) -> None:
+    bare.delay(42, reason="damaged")
+    bare.delay(ctx)  # type: ignore[arg-type]
+    bare.delay("42")  # type: ignore[arg-type]
+    bare.delay()  # type: ignore[call-arg]
+    bare.delay(42, raeson="damaged")  # type: ignore[call-arg]
+
+    with_options.delay(42)
+    with_options.delay("42")  # type: ignore[arg-type]
+
+    bound.delay(42)
+    bound.delay("42")  # type: ignore[arg-type]
