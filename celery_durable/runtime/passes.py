@@ -125,7 +125,8 @@ class CeleryPass:
     def trace(self, tracer: internals.Tracer) -> Any:
         claim, began = self.claim, time.monotonic()
         self._cancel_if_unwanted()
-        headers = messages.own_headers(self.request)
+        # Never None, or Celery would take this library's own fields for the user's headers.
+        headers = messages.own_headers(self.request) or {}
         self.request |= {"headers": headers, PASS: self}
         try:
             traced = tracer(claim.id, *messages.unpack_arguments(claim.arguments), self.request)
