@@ -91,8 +91,8 @@ def upgrade() -> None:
             name="durable_executions_end",
         ),
         sa.CheckConstraint(
-            "status IN ('cancelled', 'completed', 'failed', 'pending', 'retrying', "
-            "'running', 'sleeping', 'waiting')",
+            "status IN ('cancelled', 'completed', 'failed', 'pending', 'retrying', 'running', "
+            "'sleeping', 'waiting')",
             name="durable_executions_status",
         ),
         sa.PrimaryKeyConstraint("seq"),
@@ -135,8 +135,8 @@ def upgrade() -> None:
         sa.Column("created_at", TIME, nullable=False),
         sa.Column("updated_at", TIME, nullable=False),
         sa.CheckConstraint(
-            "status IN ('closed', 'completed', 'failed', 'retrying', 'sleeping', "
-            "'timed_out', 'undone', 'waiting')",
+            "status IN ('closed', 'completed', 'failed', 'retrying', 'sleeping', 'timed_out', "
+            "'undone', 'waiting')",
             name="durable_steps_status",
         ),
         sa.PrimaryKeyConstraint("execution_id", "key"),
