@@ -27,7 +27,7 @@ class KeptUntilStored(Request):  # type: ignore[misc]
         if not self.is_hint:
             # On the instance, because Celery replaces this method in a subclass of its own.
             self._on_done = self.on_success
-            vars(self)["on_success"] = self._acknowledge_when_done
+            self.__dict__["on_success"] = self._acknowledge_when_done
 
     def on_accepted(self, pid: int, time_accepted: float) -> None:
         self._accepting = True

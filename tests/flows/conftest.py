@@ -1,0 +1,20 @@
+"""Whole tasks on the real runner and store, in this process."""
+
+import contextlib
+
+import pytest
+
+from tests.support.rig import Rig
+
+
+@pytest.fixture
+def rig(database_url):
+    with contextlib.closing(Rig(database_url)) as rig:
+        yield rig
+
+
+@pytest.fixture
+def memory_rig():
+    """For behaviour that no database can change."""
+    with contextlib.closing(Rig("memory://")) as rig:
+        yield rig
