@@ -19,7 +19,8 @@ def worker(name: str) -> Iterator[None]:
     with LOG.open("a") as log:
         process = subprocess.Popen(
             [sys.executable, "-m", *command],
-            env={**os.environ, "PYTHONPATH": str(ROOT)},
+            # A killed worker cannot remove its temporary files, so they go with the demo's own.
+            env={**os.environ, "PYTHONPATH": str(ROOT), "TMPDIR": str(Path.cwd())},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -162,6 +162,7 @@ class Worker(_LocalNode, CeleryTestWorker):
             "PYTHONPATH": str(ROOT),
             "PYTHONUNBUFFERED": "1",
             "C_FORCE_ROOT": "1",
+            "TMPDIR": str(directory),  # a killed worker leaves its temporary files
             "TEST_WORKER_SETTINGS": json.dumps(settings),
             effects.VARIABLE: str(directory),
             **env,
