@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
+from celery_durable.core.durations import Deadline
 from celery_durable.core.failures import decode_failure
 from celery_durable.core.interrupts import ClaimLost, Suspend, Unwind
 from celery_durable.core.names import check_name
@@ -136,7 +137,7 @@ class Pass:
         if self.claim.ending:
             self.stop(Unwind())
         if side_effect and self.host.draining():
-            self.stop(Suspend(Park(Status.PENDING)))
+            self.stop(Suspend(Park(Status.PENDING, until=Deadline(after=0))))
 
     def call(
         self, method: Callable[Concatenate[Claim, P], T], /, *args: P.args, **kwargs: P.kwargs
