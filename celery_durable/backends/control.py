@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.checkpoints import clear_failures
 from celery_durable.backends.claims import HINTED
-from celery_durable.backends.database import Tx, transaction
+from celery_durable.backends.database import Database, Tx
 from celery_durable.backends.endings import unsubscribe_all
 from celery_durable.backends.queries import not_found
 from celery_durable.backends.schema import executions, steps
@@ -22,7 +22,7 @@ E, S = executions.c, steps.c
 
 _THIS = E.id == arg("id")
 _LOCK = (
-    sa.select(E.id, E.task, E.route, E.status, E.ending, E.claim, E.blamed)
+    sa.select(E.id, E.task, E.route, E.status, E.ending, E.claim, E.blamed, E.restarts)
     .where(_THIS)
     .with_for_update()
 )
@@ -41,14 +41,24 @@ def _lock(tx: Tx, execution_id: str) -> Row:
     return row
 
 
-@transaction
-def cancel(tx: Tx, execution_id: str, reason: str | None) -> Status | None:
+def cancel(db: Database, execution_id: str, reason: str | None) -> Status | None:
     """Locks the execution. Gives its new status, or None if it had already ended."""
-    row = _lock(tx, execution_id)
-    if row.status in ENDED:
-        return None
-    if row.ending:
-        return Status(row.status)
+    attempted = False
+
+    def unit(tx: Tx) -> Status | None:
+        nonlocal attempted
+        row = _lock(tx, execution_id)
+        if row.status in ENDED:
+            # Ended by an earlier attempt, if the reply to its commit was lost.
+            return Status.CANCELLED if attempted and row.status == Status.CANCELLED else None
+        attempted = True
+        return Status(row.status) if row.ending else _cancel(tx, row, reason)
+
+    return db.work(unit)
+
+
+def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
+    execution_id = row.id
     message = f"The execution {execution_id!r} was cancelled{f': {reason}' if reason else '.'}"
     cancelled = ExecutionCancelledError(message, execution_id=execution_id, reason=reason)
     error = encode_failure(cancelled, tx.db.policy.max_value_bytes)
@@ -81,10 +91,24 @@ _RESCAN = (
 )
 
 
-@transaction
-def retry(tx: Tx, execution_id: str) -> Hint:
+def retry(db: Database, execution_id: str) -> Hint:
     """Locks the execution. Its open waits will catch up on the events sent since it ended."""
-    row = _lock(tx, execution_id)
+    restarts: int | None = None
+
+    def unit(tx: Tx) -> Hint:
+        nonlocal restarts
+        row = _lock(tx, execution_id)
+        # The count has risen if an earlier attempt was committed, and its reply was lost.
+        if restarts in (None, row.restarts):
+            restarts = row.restarts
+            _restart(tx, row)
+        return Hint(row.id, row.task, row.route)
+
+    return db.work(unit)
+
+
+def _restart(tx: Tx, row: Row) -> None:
+    execution_id = row.id
     if row.status not in (Status.FAILED, Status.CANCELLED):
         raise UsageError(
             f"The execution {execution_id!r} is {row.status}. Only a failed or cancelled one can "
@@ -93,4 +117,3 @@ def retry(tx: Tx, execution_id: str) -> Hint:
     clear_failures(tx, execution_id, json.loads(row.blamed or "[]"))
     tx.run(_RESCAN, id=execution_id)
     tx.run(_RESTART, id=execution_id, grace=tx.db.redeliver_after)
-    return Hint(row.id, row.task, row.route)
