@@ -24,20 +24,21 @@ S, V, M = steps.c, events.c, matches.c
 
 _PAGE = 100
 
+_VALUES = {
+    **args(steps, "key", "kind", "position", "event", "filter", "addressed_only", "scanning"),
+    "execution_id": arg("id", S.execution_id.type),
+    "status": word(StepStatus.WAITING),
+    # Order without clocks: every event committed so far has a number up to this one, and every
+    # event sent from now on gets a higher one.
+    "since": sa.select(sa.func.coalesce(sa.func.max(V.seq), 0)).scalar_subquery(),
+    "earliest": NOW - arg("lookback", sa.BigInteger),
+    "created_at": NOW,
+    "updated_at": NOW,
+}
+# From a SELECT: in VALUES, MySQL would lock the newest event, and deadlock with its dispatcher.
 _INSERT = PerDialect(
     lambda dialect: dialect.or_ignore(
-        dialect.insert(steps).values(
-            **args(steps, "key", "kind", "position", "event", "filter"),
-            **args(steps, "addressed_only", "scanning"),
-            execution_id=arg("id"),
-            status=word(StepStatus.WAITING),
-            # Order without clocks: every event committed so far has a number up to this one, and
-            # every event sent from now on gets a higher one.
-            since=sa.select(sa.func.coalesce(sa.func.max(V.seq), 0)).scalar_subquery(),
-            earliest=NOW - arg("lookback", sa.BigInteger),
-            created_at=NOW,
-            updated_at=NOW,
-        )
+        dialect.insert(steps).from_select(list(_VALUES), sa.select(*_VALUES.values()))
     ).execution_options(preserve_rowcount=True)
 )
 _INDEX = PerDialect(
