@@ -1,0 +1,58 @@
+"""What matching costs, and events with many subscribers."""
+
+import pytest
+
+from celery_durable.backends import dispatch
+from tests.support.driver import HOUR, parked, put, running, send, status, subscribe
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(dispatch, "BATCH_EXECUTIONS", 2)
+
+
+def test_a_dispatcher_locks_only_the_executions_whose_equalities_match(store, monkeypatch):
+    runs = {
+        (tenant, order): parked(store, filter={"tenant": tenant, "order": [order, order + 100]})
+        for tenant in "ab"
+        for order in range(3)
+    }
+    by_order = parked(store, filter={"order": 101})
+    locked, lock = [], dispatch.lock_executions
+    monkeypatch.setattr(
+        dispatch, "lock_executions", lambda tx, ids: locked.extend(ids) or lock(tx, ids)
+    )
+    assert send(store, payload={"tenant": "b", "order": 101}) == ("delivered", 2)
+    assert sorted(locked) == [runs["b", 1], by_order]
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_a_later_event_passes_a_fan_out_without_overtaking_it(store, published):
+    crowd = [parked(store) for _ in range(6)]
+    last = running(store)
+    subscribe(store, last, "first")
+    subscribe(store, last, "second", addressed_only=True)
+    wide = put(store, payload="wide")
+    store.dispatch_batch()
+    assert send(store, payload="narrow", to=last.id) == ("delivered", 1)
+    assert store.receipt(wide) is None
+    assert [row.result for row in store.steps_of(last.id)] == ['"wide"', '"narrow"']
+    newcomer = parked(store)
+    assert store.dispatch(wide)["matched"] == 7
+    assert sorted(hint.id for hint in published) == crowd
+    assert status(store, newcomer) == "waiting"
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_the_sweeper_finishes_many_fan_outs_over_several_buckets(store):
+    crowd = [running(store) for _ in range(4)]
+    for held in crowd:
+        subscribe(store, held, "any", filter={"n": {"$gte": 11}})
+        subscribe(store, held, "ours", filter={"tenant": "a", "n": {"$gte": 5}})
+    seqs = [put(store, payload={"tenant": "a", "n": n}) for n in range(12)]
+    for _ in seqs:
+        store.dispatch_batch()
+    store.skew += HOUR
+    while (neglected := store.agenda().neglected_event) is not None:
+        assert store.dispatch_neglected(neglected)
+    assert [store.receipt(seq)["matched"] for seq in seqs] == [0, 0, 0, 0, 0, 4] * 2

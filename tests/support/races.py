@@ -1,0 +1,110 @@
+"""Watching a store's statements, and forcing an order on two of its callers."""
+
+import contextlib
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import sqlalchemy as sa
+
+from tests.support.waiting import until
+
+_LOCK_WAITS = {
+    "postgresql": "SELECT count(*) FROM pg_stat_activity "
+    "WHERE datname = current_database() AND cardinality(pg_blocking_pids(pid)) > 0",
+    "mysql": "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'",
+}
+
+
+@contextlib.contextmanager
+def before_statements(callback):
+    """Call `callback(connection, sql)` in whichever thread is about to run a statement."""
+
+    def listener(connection, cursor, sql, *rest):
+        callback(connection, sql)
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", listener)
+    try:
+        yield
+    finally:
+        sa.event.remove(sa.Engine, "before_cursor_execute", listener)
+
+
+@contextlib.contextmanager
+def statements():
+    seen = []
+    with before_statements(lambda connection, sql: seen.append(sql)):
+        yield seen
+
+
+class Race:
+    """Stops one call before a statement, until its rival has finished or waits for a lock."""
+
+    def __init__(self, store, stop_before):
+        self._store = store
+        self._stop_before = stop_before
+        self._rival_sql = "SELECT"
+        #: Whether the first call got as far as that statement. If not, the rival ran after it.
+        self.stopped = False
+        #: Whether the rival had to wait for the first call.
+        self.blocked = False
+
+    def run(self, first, second):
+        """Give the results of both calls."""
+        here, rivals = threading.get_ident(), []
+
+        def watch(connection, sql):
+            if threading.get_ident() != here:
+                self._rival_sql = sql
+            elif not self.stopped and self._stop_before(sql):
+                self.stopped = True
+                rivals.append(rival := pool.submit(second))
+                until(lambda: rival.done() or self._blocks(connection), "the rival to end or block")
+                self.blocked = not rival.done()
+
+        with before_statements(watch), ThreadPoolExecutor(1) as pool:
+            outcome = first()
+        return outcome, rivals[0].result() if rivals else second()
+
+    def _blocks(self, stopped):
+        dialect = self._store.dialect.name
+        if dialect == "sqlite":
+            writing = stopped.connection.driver_connection.in_transaction
+            return writing and not self._rival_sql.startswith("SELECT")
+        with self._store.connections.borrow(spare=True) as connection:
+            return int(connection.exec_driver_sql(_LOCK_WAITS[dialect]).one()[-1])
+
+
+def _nth(number):
+    counter = itertools.count()
+    return lambda sql: next(counter) == number
+
+
+def interleavings(store):
+    """Yield a `run(a, b)` for each statement of either call at which the other can cut in."""
+    for swapped in (False, True):
+        for number in itertools.count(1):
+            race = Race(store, _nth(number))
+            yield (lambda a, b, race=race: race.run(b, a)[::-1]) if swapped else race.run
+            if not race.stopped:
+                break
+
+
+@contextlib.contextmanager
+def reply_lost(store, commit=1):
+    """Let a unit of work commit, and then tell its caller that the connection dropped."""
+    attempt, commits = store._attempt, []
+
+    def dropping(*args):
+        outcome = attempt(*args)
+        commits.append(outcome)
+        if len(commits) == commit:
+            raise sa.exc.OperationalError(None, None, OSError("reset"), connection_invalidated=True)
+        return outcome
+
+    store._attempt = dropping
+    try:
+        yield
+    finally:
+        del store._attempt
+    assert len(commits) >= commit, "No reply was lost"
