@@ -7,7 +7,9 @@ import uuid
 from collections.abc import Callable, Coroutine, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any, ParamSpec, TypeVar, overload
+from typing import Any, ParamSpec, overload
+
+from typing_extensions import TypeVar
 
 from celery_durable.core import codec
 from celery_durable.core.durations import Duration, parse_deadline, parse_duration, to_datetime
@@ -26,7 +28,8 @@ from celery_durable.core.waits import (
 )
 
 P = ParamSpec("P")
-T = TypeVar("T")
+# The default types the payload of an event that is given by its name.
+T = TypeVar("T", default=Any)
 
 # Part of every stored idempotency key: never change it.
 _TOKEN_NAMESPACE = uuid.UUID("6f1f7c0e-5b0a-4c53-9f0e-3d1a2b8c7e44")

@@ -34,8 +34,8 @@ async def fetch(url: str) -> bytes:
 def a_step_has_the_types_of_its_function(ctx: Context) -> None:
     assert_type(ctx.step("pay", pay, 42, note="thanks"), Receipt)
     assert_type(ctx.step("fetch", fetch, "/orders"), bytes)
-    ctx.step("pay", pay, "42")  # type: ignore[arg-type]
-    ctx.step("pay", pay)  # type: ignore[call-arg]
+    ctx.step("pay", pay, "42")  # type: ignore[call-overload]
+    ctx.step("pay", pay)  # type: ignore[call-overload]
 
 
 def an_event_type_types_the_payload(ctx: Context) -> None:
@@ -43,6 +43,8 @@ def an_event_type_types_the_payload(ctx: Context) -> None:
     assert_type(ctx.wait_for_event("decision", DECIDED, timeout="1h"), Event[Decision])
     assert_type(ctx.subscribe("decision", DECIDED).wait(timeout=60).payload, Decision)
     assert_type(ctx.wait_for_event("decision", "untyped"), Event[Any])
+    reply = ctx.subscribe("reply", "untyped")
+    assert_type(reply.wait().payload["approved"], Any)
     send_event.delay(DECIDED, Decision(approved=True), to="refund-42")
 
 
