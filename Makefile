@@ -18,6 +18,7 @@ clean:
 	@touch $@
 
 .venv-demo/installed: setup.cfg pyproject.toml
-	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/python -m pip install --quiet --editable .
+	@echo "Installing into $(@D), the first time only."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/python -m pip install --quiet --editable .
 	@touch $@
