@@ -1,16 +1,20 @@
 PYTHON ?= python3
 
-.PHONY: test demo clean
+.PHONY: test chaos demo clean
 
 # ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
 test: .venv-tox/installed
 	.venv-tox/bin/tox run $(ARGS)
 
+# make chaos ARGS="--only run --seed 7 --executions 500"; ARGS=--help lists the rest.
+chaos: .venv-chaos/installed
+	@.venv-chaos/bin/python -m tests.chaos $(ARGS)
+
 demo: .venv-demo/installed
 	@.venv-demo/bin/python -m examples.demo
 
 clean:
-	rm -rf .venv-tox .venv-demo .tox build dist *.egg-info
+	rm -rf .venv-tox .venv-chaos .venv-demo .tox build dist *.egg-info
 
 .venv-tox/installed:
 	$(PYTHON) -m venv --clear $(@D)
@@ -21,4 +25,10 @@ clean:
 	@echo "Installing into $(@D), the first time only."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv-chaos/installed: setup.cfg pyproject.toml
+	@echo "Installing into $(@D), the first time only."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/python -m pip install --quiet --editable ".[test]"
 	@touch $@

@@ -10,6 +10,7 @@ nav:
   - Guides:
       - Events: events.md
       - Replay: replay.md
+      - Production: production.md
   - Reference: reference.md
 
 # `mkdocs build --strict` fails on warnings.

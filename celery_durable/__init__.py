@@ -3,7 +3,7 @@
 The names in `__all__`, and the modules that the reference lists, are public. All else is private.
 """
 
-from celery_durable import executions
+from celery_durable import executions, migrations
 from celery_durable.core.context import Context
 from celery_durable.core.events import Event, EventType, define_event
 from celery_durable.core.records import Receipt
@@ -54,6 +54,7 @@ __all__ = [
     "define_event",
     "durable_task",
     "executions",
+    "migrations",
     "send_event",
 ]
 

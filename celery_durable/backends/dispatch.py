@@ -25,6 +25,7 @@ from celery_durable.backends.matching import buckets_of, subscribers, subscriber
 from celery_durable.backends.schema import events
 from celery_durable.backends.sending import receipt
 from celery_durable.backends.sql import arg, args, many
+from celery_durable.core.events import is_defined
 from celery_durable.core.records import Receipt
 from celery_durable.core.states import EventStatus
 
@@ -47,7 +48,7 @@ _FAN_OUTS = sa.select(V.seq).where(PENDING, _FANNING, V.seq < arg("seq")).order_
 _DONE = (
     events.update()
     .where(V.seq.in_(many("seqs")))
-    .values(**args(events, "status", "error"), due_at=None)
+    .values(**args(events, "status", "error", "checked"), due_at=None)
 )
 _ADVANCE = (
     events.update()
@@ -143,7 +144,7 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
     taken = deliver(tx, locked, with_earlier(tx, batch, batch[-1].seq)) if locked else set()
     if not last:
         return
-    outcomes: dict[tuple[EventStatus, str | None], list[int]] = defaultdict(list)
+    outcomes: dict[tuple[EventStatus, str | None, bool], list[int]] = defaultdict(list)
     for event in batch:
         addressee = locked.get(event.addressee or "")
         if event.fault:
@@ -154,6 +155,6 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
             status = EventStatus.FINISHED
         else:
             status = EventStatus.BUFFERED
-        outcomes[status, event.fault].append(event.seq)
-    for (status, error), seqs in outcomes.items():
-        tx.run(_DONE, seqs=seqs, status=status, error=error)
+        outcomes[status, event.fault, event.row.checked or is_defined(event.name)].append(event.seq)
+    for (status, error, checked), seqs in outcomes.items():
+        tx.run(_DONE, seqs=seqs, status=status, error=error, checked=checked)

@@ -106,6 +106,8 @@ steps = sa.Table(
     sa.Column("earliest", TIME),
     _flag("addressed_only"),
     _flag("scanning"),
+    # Whether its waiter has a schema, and so may refuse an event.
+    _flag("typed"),
     # The event that settled it, whose payload is in `result`.
     sa.Column("event_seq", sa.BigInteger),
     sa.Column("event_id", NAME),

@@ -10,6 +10,7 @@ from celery_durable.backends import (
     endings,
     parking,
     queries,
+    retention,
     sending,
     starts,
     subscribing,
@@ -52,6 +53,8 @@ class SqlStore(Database):
     note_repeated = sweeping.note_repeated
     note_unhinted = sweeping.note_unhinted
     note_event_unhinted = sweeping.note_event_unhinted
+
+    prune = retention.prune
 
     now = queries.now
     execution = queries.execution

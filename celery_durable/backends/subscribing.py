@@ -18,14 +18,16 @@ from celery_durable.backends.delivery import (
 from celery_durable.backends.schema import events, matches, steps, subscriptions
 from celery_durable.backends.sql import NOW, PerDialect, Query, arg, args, many, word
 from celery_durable.core.records import Claim, Interest, Record
-from celery_durable.core.states import EventStatus, StepStatus
+from celery_durable.core.states import KEPT, EventStatus, StepStatus
 
 S, V, M = steps.c, events.c, matches.c
 
 _PAGE = 100
 
 _VALUES = {
-    **args(steps, "key", "kind", "position", "event", "filter", "addressed_only", "scanning"),
+    **args(
+        steps, "key", "kind", "position", "event", "filter", "addressed_only", "typed", "scanning"
+    ),
     "execution_id": arg("id", S.execution_id.type),
     "status": word(StepStatus.WAITING),
     # Order without clocks: every event committed so far has a number up to this one, and every
@@ -49,7 +51,9 @@ _INDEX = PerDialect(
     )
 )
 _RENEW_INTEREST = (
-    steps.update().where(THIS_STEP).values(args(steps, "event", "filter", "addressed_only"))
+    steps.update()
+    .where(THIS_STEP)
+    .values(args(steps, "event", "filter", "addressed_only", "typed"))
 )
 
 
@@ -70,6 +74,7 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
         "event": interest.event,
         "filter": interest.filter.text,
         "addressed_only": interest.addressed_only,
+        "typed": interest.typed,
     }
     scanning = interest.lookback is not None
     if tx.run(
@@ -100,7 +105,7 @@ _INBOX = EVENTS.where(
     V.addressee == arg("id"),
     V.name == arg("event"),
     # A pending one too: its dispatcher may have looked before this execution was started.
-    V.status.in_([word(EventStatus.BUFFERED), word(EventStatus.PENDING)]),
+    V.status.in_([word(status) for status in (*KEPT, EventStatus.PENDING)]),
     _AFTER,
     _UNTAKEN,
 ).limit(_PAGE)
@@ -127,11 +132,7 @@ _WINDOW = sa.select(
     .scalar_subquery(),
 ).where(THIS_STEP)
 _SCANNED = steps.update().where(THIS_STEP).values(scanning=False)
-_TAKEN = (
-    events.update()
-    .where(V.seq.in_(many("seqs")), V.status == word(EventStatus.BUFFERED))
-    .values(status=word(EventStatus.DISPATCHED))
-)
+_TAKEN = events.update().where(V.seq.in_(many("seqs"))).values(status=word(EventStatus.DISPATCHED))
 
 
 @transaction
@@ -159,7 +160,7 @@ def _offer_stored(
         page = in_order(page, read_events(tx, _EARLIER, **this, horizon=page[-1].seq))[:_PAGE]
         after = page[-1].seq
         taken = deliver(tx, lock_executions(tx, [claim.id]), page, scanning=record.key)
-        buffered = {event.seq for event in page if event.row.status == EventStatus.BUFFERED}
+        buffered = {event.seq for event in page if event.row.status in KEPT}
         if seqs := list(buffered & taken):
             tx.run(_TAKEN, seqs=seqs)
         record = read_record(tx, claim.id, record.key) or record

@@ -113,6 +113,10 @@ def _problems(error: Exception) -> str:
     )
 
 
+def is_defined(name: str) -> bool:
+    return name in _definitions
+
+
 def find_fault(name: str, payload: str) -> str | None:
     """Why the definition known to this process refuses a payload, if it does."""
     try:

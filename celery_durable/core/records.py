@@ -95,6 +95,7 @@ class Interest(NamedTuple):
     filter: Filter
     lookback: int | None = None
     addressed_only: bool = False
+    typed: bool = False
 
 
 class Park(NamedTuple):

@@ -70,3 +70,7 @@ class EventStatus(Word):
     BUFFERED = "buffered"
     FINISHED = "finished"
     REJECTED = "rejected"
+
+
+#: Still in the inbox. An event that came after the end is there for `executions.retry`.
+KEPT = (EventStatus.BUFFERED, EventStatus.FINISHED)

@@ -62,6 +62,7 @@ def parse_interest(
         Filter.parse(filter),
         None if lookback is None else to_micros(parse_duration(lookback, "lookback")),
         bool(addressed_only),
+        isinstance(event, EventType),
     )
 
 

@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
 
 from celery import Celery
 
@@ -19,6 +20,8 @@ BATCH = 250
 _LEAST_PAUSE_SECONDS = 0.005
 _FORK_WAIT_SECONDS = 5
 _WARN_EVERY_SECONDS = 300
+_PRUNE_EVERY_SECONDS = 60
+_PRUNE_PAUSE_SECONDS = 0.05
 
 # A child that is forked in mid-sweep would inherit whatever locks the sweep held.
 _sweeping = threading.RLock()
@@ -37,6 +40,8 @@ class Sweeper:
         self._dead: deque[tuple[str, int, str]] = deque()
         self._alarm = threading.Event()
         self._stopping = False
+        self._pruning: Iterator[object] = iter(())
+        self._prune_at = 0.0
         self._quiet_until: dict[str, float] = {}
         self._thread = threading.Thread(
             target=self._run, name="celery-durable-sweeper", daemon=True
@@ -97,6 +102,8 @@ class Sweeper:
         busy = neglected is not None and self._dispatch(neglected)
         if next_in is not None and next_in <= 0:
             busy, next_in = self._hint_due() or busy, None
+        if self._prune():
+            interval = min(interval, _PRUNE_PAUSE_SECONDS)
         if busy:
             return 0
         return interval if next_in is None else min(next_in / 1e6, interval)
@@ -122,6 +129,19 @@ class Sweeper:
                 "queue that the task is routed to."
             )
         return self._runtime.store.dispatch_neglected(seq)
+
+    def _prune(self) -> bool:
+        """One batch. True if there may be more."""
+        store, policy = self._runtime.store, self._runtime.store.policy
+        if next(self._pruning, None) is not None:
+            return True
+        if time.monotonic() >= self._prune_at:
+            periods = [
+                kept for kept in (policy.retention, policy.event_retention) if kept is not None
+            ]
+            self._prune_at = time.monotonic() + min([_PRUNE_EVERY_SECONDS, *periods])
+            self._pruning = store.prune(policy.retention, policy.event_retention)
+        return False
 
     def _may_warn(self, topic: str) -> bool:
         now = time.monotonic()

@@ -254,10 +254,11 @@ def test_an_event_after_a_cancel_runs_nothing(rig, waiter):
     assert not executions.cancel(result.id)
 
 
-def test_a_retried_execution_gets_the_event_that_came_while_it_was_down(rig, waiter):
+@pytest.mark.parametrize("addressed", [False, True])
+def test_a_retried_execution_gets_the_event_that_came_while_it_was_down(rig, waiter, addressed):
     result = rig.run(waiter)
     executions.cancel(result.id)
-    send_event("reply", "meanwhile")
+    send_event("reply", "meanwhile", to=result.id if addressed else None)
     executions.retry(result.id)
     rig.drain()
     assert result.get() == "meanwhile"

@@ -6,7 +6,7 @@ import pytest
 
 from celery_durable.backends import dispatch
 from celery_durable.core.interrupts import ClaimLost
-from tests.support.databases import DATABASES
+from tests.support.databases import CONNECTIONS, DATABASES
 from tests.support.driver import (
     HOUR,
     claim,
@@ -25,7 +25,7 @@ from tests.support.driver import (
 from tests.support.races import Race, interleavings
 
 # The in-memory store has a single connection.
-pytestmark = pytest.mark.parametrize("store", DATABASES, indirect=True)
+pytestmark = pytest.mark.parametrize("store", [*DATABASES, *CONNECTIONS], indirect=True)
 
 
 def test_parking_and_dispatch_leave_exactly_one_wake_up(store, published):

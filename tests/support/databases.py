@@ -9,8 +9,9 @@ from sqlalchemy import NullPool, create_engine, make_url
 
 from tests.support.processes import scratch_directory
 
-# The kinds that `database_url` and the end-to-end tests run on.
-DATABASES = ["sqlite", "postgresql"]
+DATABASES = ["sqlite", "postgresql", "mysql"]
+# Other ways to reach PostgreSQL, which the store's contract covers too.
+CONNECTIONS = ["psycopg2", "pgbouncer"]
 
 
 class Kind(NamedTuple):

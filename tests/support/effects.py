@@ -38,8 +38,8 @@ class Effects:
     def names(self, owner):
         return [entry["name"] for entry in self.entries(owner)]
 
-    def wait_for(self, owner, name):
-        return until(lambda: self.entries(owner, name), f"{owner} to do {name!r}")[0]
+    def wait_for(self, owner, name, times=1):
+        return until(lambda: self.entries(owner, name)[times - 1 :], f"{owner} to do {name!r}")[0]
 
     def open_gate(self, owner, name):
         self._gate(owner, name).touch()

@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 import redis
+from celery import Celery
 from kombu import Connection, Exchange, Queue
 from pytest_celery import CeleryTestBackend, CeleryTestBroker, CeleryTestWorker
 
@@ -112,6 +113,18 @@ class RabbitMQBroker(_Service, CeleryTestBroker):
     def depth(self, name="celery"):
         with Connection(self.url) as connection:
             return Queue(self.queue(name))(connection).queue_declare().message_count
+
+    def unacked(self):
+        """AMQP cannot count these, so the default queue's workers are asked what they hold."""
+        with Connection(self.url) as connection:
+            workers = Queue(self.queue())(connection).queue_declare().consumer_count
+        if not workers:
+            return 0
+        with Celery(set_as_current=False) as app:
+            app.conf.update(self.settings())
+            ask = app.control.inspect(timeout=30, limit=workers)
+            replies = (ask.scheduled(), ask.reserved(), ask.active())
+        return sum(len(held) for reply in replies for held in reply.values())
 
     def flush(self):
         """Lose the messages that no worker has taken."""

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import io
+import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +14,8 @@ import sqlalchemy as sa
 
 from celery_durable.backends import schema
 from celery_durable.backends.connections import Connections
-from celery_durable.errors import ConfigurationError
+from celery_durable.core.names import brief
+from celery_durable.errors import ConfigurationError, UsageError
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -20,12 +25,15 @@ VERSION_TABLE = "durable_version"
 VERSIONS = [Path(__file__).parent / "versions"]
 
 _VERSION = sa.select(sa.column("version_num", sa.String)).select_from(sa.table(VERSION_TABLE))
-# Alembic keeps the running migration in module-level state.
 _alembic_lock = threading.Lock()
 
 
 def head() -> str:
-    return max(path.name[:4] for folder in VERSIONS for path in folder.glob("[0-9]*.py"))
+    return revisions()[-1]
+
+
+def revisions() -> list[str]:
+    return sorted(path.name[:4] for folder in VERSIONS for path in folder.glob("[0-9]*.py"))
 
 
 def revision_of(connection: sa.Connection) -> str | None:
@@ -57,12 +65,37 @@ def prepare(connections: Connections, shown_url: str, may_migrate: bool) -> str:
     return str(store.id)
 
 
+def as_sql(url: sa.URL, since: str | None) -> str:
+    if since is not None and since not in revisions():
+        raise UsageError(
+            f"There is no revision {brief(since)}. Use one of {', '.join(revisions())}."
+        )
+    text = io.StringIO()
+    config = _config(url=url, output_buffer=text, literal_binds=True)
+    with _alembic() as command:
+        command.upgrade(config, f"{since or 'base'}:head", sql=True)
+    return text.getvalue()
+
+
+@contextmanager
+def _alembic() -> Iterator[Any]:
+    """Alembic keeps the running migration in module-level state, and narrates it at length."""
+    narrator = logging.getLogger("alembic")
+    with _alembic_lock:
+        level = narrator.level
+        narrator.setLevel(logging.WARNING)
+        try:
+            from alembic import command
+
+            yield command
+        finally:
+            narrator.setLevel(level)
+
+
 def _upgrade(connections: Connections, connection: sa.Connection) -> None:
     """Locks out other migrators; the first one does the work."""
-    from alembic import command
-
     try:
-        with _alembic_lock:
+        with _alembic() as command:
             connection.exec_driver_sql(connections.dialect.begin(None))
             with connections.dialect.migrating(connection):
                 if (revision_of(connection) or "") < head():

@@ -129,6 +129,7 @@ def upgrade() -> None:
         sa.Column("earliest", TIME),
         sa.Column("addressed_only", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("scanning", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("typed", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("event_seq", sa.BigInteger()),
         sa.Column("event_id", NAME),
         sa.Column("sent_at", TIME),

@@ -1,0 +1,124 @@
+import contextlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from celery_durable import ConfigurationError, UsageError, migrations, send_event
+from celery_durable.backends import migrations as revisions
+from celery_durable.backends import schema
+from tests.support.rig import Rig
+
+RELEASED = list(revisions.VERSIONS)
+WITH_LATER = [*RELEASED, Path(__file__).parent / "later"]
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "mysql"])
+def process(request, new_database, monkeypatch):
+    """Starts a "process" on the one database, with this release's code or the next one's."""
+    url = new_database(request.param)
+
+    def start(versions=RELEASED, **settings):
+        monkeypatch.setattr(revisions, "VERSIONS", versions)
+        rig = stack.enter_context(contextlib.closing(Rig(url, **settings)))
+
+        @rig.task(name="waiter")
+        def waiter(ctx):
+            ctx.step("first", rig.effect, "first")
+            return ctx.wait_for_event("go", "go").payload
+
+        rig.waiter = waiter
+        return rig
+
+    with contextlib.ExitStack() as stack:
+        yield start
+
+
+def run_sql(rig, text):
+    with rig.store.connections.borrow() as connection:
+        for statement in text.split(";\n"):
+            if statement.strip():
+                connection.exec_driver_sql(statement)
+
+
+def test_a_missing_schema_names_the_command_and_works_after_it(process):
+    rig = process(durable_auto_migrate=False)
+    with pytest.raises(ConfigurationError, match=r"no tables yet.*celery -A .* durable migrate"):
+        send_event("go")
+    migrations.migrate()
+    migrations.migrate()
+    assert rig.run(rig.waiter).state == "WAITING"
+
+
+@pytest.mark.parametrize("how", ["function", "sql", "automatic"])
+def test_a_parked_execution_survives_an_upgrade(process, how):
+    old = process()
+    result = old.run(old.waiter)
+    new = process(WITH_LATER, durable_auto_migrate=how == "automatic")
+    if how != "automatic":
+        with pytest.raises(
+            ConfigurationError, match=r"at revision 0001, not 0002.*durable migrate"
+        ):
+            send_event("go")
+        migrations.migrate() if how == "function" else run_sql(new, migrations.sql(since="0001"))
+    send_event("go", "upgraded")
+    new.drain()
+    assert (new.get(result).result, new.ran) == ("upgraded", {})
+    run_sql(new, "SELECT note FROM durable_executions")
+
+
+def test_an_older_worker_runs_on_a_newer_schema_unless_that_forbids_it(process):
+    new = process(WITH_LATER)
+    result = new.run(new.waiter)
+    old = process()
+    send_event("go", "by the old worker")
+    old.drain()
+    assert old.get(result).result == "by the old worker"
+    run_sql(old, "UPDATE durable_store SET oldest_revision = '0002'")
+    process()
+    with pytest.raises(ConfigurationError, match="Upgrade it"):
+        send_event("go")
+
+
+def test_the_sql_text_makes_the_same_schema(process):
+    rig = process(durable_auto_migrate=False)
+    run_sql(rig, migrations.sql())
+    assert rig.run(rig.waiter).state == "WAITING"
+    with rig.store.connections.borrow() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "durable_version"})
+        assert compare_metadata(context, schema.metadata) == []
+    with pytest.raises(UsageError, match="Use one of 0001"):
+        migrations.sql(since="1")
+
+
+def test_the_filter_hides_our_tables_and_only_ours_from_a_users_autogenerate(process):
+    rig = process()
+    migrations.migrate()
+    run_sql(rig, "CREATE TABLE durable_goods (id INTEGER)")
+    with rig.store.connections.borrow() as connection:
+        options = {"include_name": migrations.include_name}
+        changes = compare_metadata(
+            MigrationContext.configure(connection, opts=options), sa.MetaData()
+        )
+    assert [(action, table.name) for action, table in changes] == [
+        ("remove_table", "durable_goods")
+    ]
+
+
+def test_the_command_migrates_or_prints_sql(tmp_path):
+    (tmp_path / "proj.py").write_text(
+        "from celery import Celery\n"
+        "app = Celery(durable_database_url='sqlite:///store.db', durable_auto_migrate=False)\n"
+    )
+
+    def celery(*args):
+        command = [sys.executable, "-m", "celery", "-A", "proj", "durable", "migrate", *args]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+
+    assert "CREATE TABLE durable_executions" in celery("--sql").stdout
+    assert not (tmp_path / "store.db").exists()
+    assert "store.db is at revision 0001" in celery().stdout
