@@ -1,0 +1,1 @@
+"""Real workers under random faults, and the recovery times: `python -m tests.chaos --help`."""

@@ -1,0 +1,115 @@
+"""Judging a run by its log of side effects, and by what callers were told in the end."""
+
+from collections import Counter, defaultdict
+
+from tests.chaos.witness import TIMED_OUT
+
+LOST = "lost"
+STUCK = "stuck"
+RAN_AGAIN = "recorded step run again"
+TWO_OUTCOMES = "wait with two outcomes"
+WRONG = "wrong outcome"
+RULES = (LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG)
+
+
+class Audit:
+    """`entries` are in the log's order. `endings` has each started id's status and result."""
+
+    def __init__(self, entries, endings):
+        self.violations = {rule: [] for rule in RULES}
+        self.counts = Counter()
+        logs = defaultdict(list)
+        for entry in entries:
+            logs[entry["owner"]].append({**entry, **entry["value"]})
+        self._sent = {entry["reference"]: entry["time"] for entry in logs["world"]}
+        self._freezes = [entry for entry in logs["faults"] if entry["name"] == "freeze"]
+        self.counts["events sent"] = len(self._sent)
+        for execution_id, (status, result) in endings.items():
+            log = logs[execution_id]
+            outcomes = self._check_outcomes(log)
+            self._check_runs(log)
+            self._check_waits(log)
+            self._check_ending(execution_id, status, result, outcomes)
+
+    @property
+    def passed(self):
+        return not any(self.violations.values())
+
+    def _flag(self, rule, entry, text):
+        self.violations[rule].append(f"{entry['owner']}: {entry['key']!r} {text}")
+
+    def _check_outcomes(self, log):
+        """Every pass sees what the first one saw."""
+        outcomes = {}
+        for entry in _named(log, "saw"):
+            first = outcomes.setdefault(entry["key"], entry["outcome"])
+            if entry["outcome"] != first:
+                rule = RAN_AGAIN if entry["kind"] == "step" else TWO_OUTCOMES
+                self._flag(rule, entry, f"gave {first!r}, then {entry['outcome']!r}")
+        return outcomes
+
+    def _check_runs(self, log):
+        """A step may run again until it is recorded, and after that only in a frozen hand."""
+        last_of_pass = {entry["pass"]: entry for entry in log}
+        began = {entry["pass"]: entry["time"] for entry in reversed(log)}
+        recorded, ran = set(), set()
+        for entry in log:
+            if entry["name"] == "pass":
+                self.counts["passes"] += 1
+            elif entry["name"] == "saw" and entry["kind"] == "step":
+                recorded.add(entry["key"])
+            elif entry["name"] == "ran" and entry["key"] not in recorded:
+                self.counts["steps run again before being recorded"] += entry["key"] in ran
+                ran.add(entry["key"])
+            elif entry["name"] == "ran":
+                went_no_further = last_of_pass[entry["pass"]] is entry
+                if went_no_further and self._was_frozen(entry, since=began[entry["pass"]]):
+                    self.counts["steps that a frozen worker had in hand"] += 1
+                else:
+                    self._flag(RAN_AGAIN, entry, f"ran in process {entry['pid']} once recorded")
+        self.counts["steps recorded"] += len(recorded)
+
+    def _was_frozen(self, entry, since):
+        return any(
+            entry["pid"] in freeze["pids"] and since <= freeze["time"] <= entry["time"]
+            for freeze in self._freezes
+        )
+
+    def _check_waits(self, log):
+        """A timer counts from no earlier than the first time that the body reached it."""
+        reached = {entry["key"]: entry for entry in reversed(_named(log, "waits", "sleeps"))}
+        for entry in _named(log, "saw"):
+            wait = reached.pop(entry["key"], None)
+            if wait is None:
+                continue
+            if wait["name"] == "sleeps":
+                self.counts["sleeps"] += 1
+                self._check_not_early(entry, wait["time"] + wait["seconds"])
+            elif entry["outcome"] == TIMED_OUT and wait["timeout"] is not None:
+                self.counts["waits that timed out"] += 1
+                deadline = wait["time"] + wait["timeout"]
+                self._check_not_early(entry, deadline)
+                if self._sent.get(wait["expected"], deadline) < deadline:
+                    self._flag(LOST, entry, "timed out, though its event was sent in time")
+            elif entry["outcome"] == wait["expected"]:
+                self.counts["waits that got their event"] += 1
+            else:
+                self._flag(WRONG, entry, f"gave {entry['outcome']!r}, not {wait['expected']!r}")
+
+    def _check_not_early(self, entry, deadline):
+        if entry["time"] < deadline:
+            self._flag(WRONG, entry, f"ended {deadline - entry['time']:.3f} s early")
+
+    def _check_ending(self, execution_id, status, result, outcomes):
+        if status is None:
+            self.violations[LOST].append(f"{execution_id}: was started, but is not in the store")
+        elif status not in ("completed", "failed", "cancelled"):
+            self.violations[STUCK].append(f"{execution_id}: is {status}, after {list(outcomes)}")
+        elif status != "completed" or result != outcomes:
+            self.violations[WRONG].append(f"{execution_id}: {status} with {result!r}: {outcomes}")
+        else:
+            self.counts["executions completed"] += 1
+
+
+def _named(log, *names):
+    return [entry for entry in log if entry["name"] in names]

@@ -1,0 +1,85 @@
+"""The application around the workers: it starts executions and sends the events they ask for."""
+
+import json
+import random
+import time
+from collections import defaultdict, deque
+
+from celery_durable import StoreUnavailableError, send_event
+from tests.chaos.workflows import SLOW_SECONDS, WORKFLOWS
+
+
+def plan(seed, count):
+    """Yield the id, task and job of each execution. Every workflow comes up in turn."""
+    chance = random.Random(f"plan {seed}")
+    number = 0
+    while number < count:
+        for task, together in chance.sample(WORKFLOWS, len(WORKFLOWS)):
+            size, group = min(together, count - number), f"group-{number}"
+            for _ in range(size):
+                job = {"seed": chance.getrandbits(32), "group": group, "size": size}
+                yield f"{task.name.removeprefix('chaos.')}-{number}", task, job
+                number += 1
+
+
+class World:
+    """It repeats a call only if that raised, so it never makes up for something that was lost."""
+
+    def __init__(self, effects, seed, count, on_slow_step):
+        self._effects = effects
+        self._on_slow_step = on_slow_step
+        self._random = random.Random(f"world {seed}")
+        self._offset = 0
+        self._askers = defaultdict(set)
+        self._replies = []
+        self.unstarted = deque(plan(seed, count))
+        self.started = []
+        self.ended = set()
+
+    def start_next(self):
+        execution_id, task, job = self.unstarted[0]
+        try:
+            task.apply_async((job,), task_id=execution_id)
+        except StoreUnavailableError:
+            return
+        self.unstarted.popleft()
+        self.started.append(execution_id)
+
+    def attend(self):
+        for entry in self._news():
+            if entry["name"] == "end":
+                self.ended.add(entry["owner"])
+            elif entry["name"] == "ran":
+                if entry["value"]["seconds"] >= SLOW_SECONDS:
+                    self._on_slow_step(entry["pid"])
+                if ask := entry["value"]["ask"]:
+                    self._note(ask, entry)
+        self._replies = [reply for reply in self._replies if not self._send(*reply)]
+
+    def _news(self):
+        with (self._effects.directory / "effects.jsonl").open("a+b") as log:
+            log.seek(self._offset)
+            lines = log.read().split(b"\n")[:-1]
+        self._offset += sum(len(line) + 1 for line in lines)
+        return map(json.loads, lines)
+
+    def _note(self, ask, entry):
+        askers = self._askers[ask["references"][0]]
+        if entry["owner"] not in askers:
+            askers.add(entry["owner"])
+            if len(askers) == ask["askers"]:
+                self._replies.append((entry["time"] + ask["after"], ask))
+
+    def _send(self, due, ask):
+        if time.time() < due:
+            return False
+        while ask["references"]:
+            reference = ask["references"][0]
+            send = send_event if self._random.random() < 0.25 else send_event.delay
+            try:
+                send(ask["event"], {"reference": reference}, to=ask["to"], event_id=reference)
+            except StoreUnavailableError:
+                return False
+            self._effects.record("world", "sent", {"reference": reference})
+            ask["references"].pop(0)
+        return True
