@@ -125,7 +125,7 @@ def send_event(
             raise
         store.outage.began(error)
         # A stored event is the sweeper's now. Any other must go back to the broker.
-        raise (requeue(error) if stored is None else Ignore()) from None
+        raise (requeue() if stored is None else Ignore()) from None
 
 
 def _arguments(event: Any, payload: Any = None, *, to: Any = None, event_id: Any = None) -> None:

@@ -95,7 +95,7 @@ def _refuse(runtime: Runtime, task: Task, request: dict[str, Any], error: Durabl
     if isinstance(error, (StoreUnavailableError, ConfigurationError)):
         if request.get("is_eager"):
             raise error
-        return internals.untraced(None if hinted else requeue(error))
+        return internals.untraced(None if hinted else requeue())
     if not isinstance(error, IdempotencyConflictError):  # That id's result is not ours to set.
         task.backend.mark_as_failure(request["id"], error, request=CeleryRequest(request))
     return internals.untraced()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from celery.exceptions import Reject
+from celery.exceptions import Ignore
 
 from celery_durable.backends.database import Database
 from celery_durable.core.logs import logger
@@ -30,7 +30,11 @@ def is_for_this_store(store: Database, request: Mapping[str, Any]) -> bool:
     return False
 
 
-def requeue(error: Exception) -> Reject:
+class Requeue(Ignore):  # type: ignore[misc]
+    """Gives a message back to the broker. Celery's `Reject` would log a traceback each time."""
+
+
+def requeue() -> Requeue:
     """For a message that is the only copy of a start or an event, while it cannot be stored."""
     time.sleep(_REQUEUE_PAUSE_SECONDS)
-    return Reject(error, requeue=True)
+    return Requeue()

@@ -13,6 +13,7 @@ from celery.worker.request import Request
 
 from celery_durable.runtime import messages
 from celery_durable.runtime.passes import REVOKED, TOKEN, new_token
+from celery_durable.runtime.receiving import Requeue
 from celery_durable.runtime.reporting import MONITORED
 from celery_durable.runtime.sweeper import sweeper_of
 
@@ -49,7 +50,10 @@ class KeptUntilStored(Request):  # type: ignore[misc]
     ) -> None:
         error = exc_info.exception
         error = error.exc if isinstance(error, ExceptionWithTraceback) else error
-        if isinstance(error, (Ignore, Reject, Retry)) or (
+        if isinstance(error, Requeue):
+            state.task_ready(self)
+            self.reject(requeue=True)
+        elif isinstance(error, (Ignore, Reject, Retry)) or (
             return_ok and isinstance(error, Exception)
         ):
             super().on_failure(exc_info, send_failed_event, return_ok)
@@ -72,6 +76,8 @@ class KeptUntilStored(Request):  # type: ignore[misc]
 
 
 class DurableRequest(KeptUntilStored):
+    _buried = False
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # Chosen here, so that this process can end the claim of a child that dies.
@@ -109,7 +115,9 @@ class DurableRequest(KeptUntilStored):
 
     def on_death(self, error: BaseException) -> None:
         super().on_death(error)
-        if sweeper := sweeper_of(self.app):
+        # A hard time limit is reported twice: as a timeout and as a failure.
+        if not self._buried and (sweeper := sweeper_of(self.app)):
+            self._buried = True
             sweeper.bury(self.id, self.request_dict[TOKEN], error)
 
 

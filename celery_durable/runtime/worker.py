@@ -10,6 +10,8 @@ from celery_durable.runtime import dispatcher, internals, shutdown
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.sweeper import Sweeper
 
+_CHILD_CHECK_SECONDS = 0.25
+
 
 class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
     requires = ("celery.worker.components:Pool",)
@@ -24,9 +26,27 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
         self.stop(worker)
 
 
+class ChildWatchStep(bootsteps.StartStopStep):  # type: ignore[misc]
+    """Looks for dead pool processes more often than Celery does.
+
+    Celery looks once when a child's pipe closes, which may be too soon to see its exit, and
+    otherwise every five seconds.
+    """
+
+    requires = ("celery.worker.components:Pool",)
+    _timer: Any = None
+
+    def register_with_event_loop(self, worker: Any, hub: Any) -> None:
+        """Called again after each reconnection to the broker."""
+        if self._timer is not None:
+            self._timer.cancel()
+        if check := getattr(worker.pool, "maintain_pool", None):
+            self._timer = hub.call_repeatedly(_CHILD_CHECK_SECONDS, check)
+
+
 def _on_worker_init(sender: Any, **_: Any) -> None:
     shutdown.prepare()
-    sender.app.steps["worker"].add(SweeperStep)
+    sender.app.steps["worker"].update((SweeperStep, ChildWatchStep))
 
 
 def _on_shutting_down(**_: Any) -> None:
