@@ -14,19 +14,19 @@ from celery import current_app
 from pytest_celery import CeleryBackendCluster
 
 from tests.support import nodes
-from tests.support.databases import DATABASES, fresh_database
+from tests.support.databases import fresh_database
 from tests.support.deployment import Deployment
 
 
-@pytest.fixture(scope="module", params=DATABASES)
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def database_kind(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
-def broker_kind():
-    """One of redis and rabbitmq."""
-    return "redis"
+def broker_kind(database_kind):
+    """One of redis and rabbitmq. Paired with the database, as neither knows of the other."""
+    return "rabbitmq" if database_kind == "postgresql" else "redis"
 
 
 @pytest.fixture(scope="module")

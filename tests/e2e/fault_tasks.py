@@ -1,0 +1,100 @@
+"""Tasks for the tests of deaths and outages."""
+
+import os
+import signal
+
+from celery import shared_task
+
+from celery_durable import durable_task, send_event
+from celery_durable.runtime.runtime import runtime_of
+from tests.e2e.tasks import DeclinedError, begin_pass, do
+from tests.support.effects import hold, record
+
+TASK_MODULES = ["tests.e2e.tasks", __name__]
+
+
+@shared_task
+def link(result, owner):
+    record(owner, "link", result)
+
+
+@shared_task
+def errback(request, exc, traceback):
+    record(request.id, "errback", type(exc).__name__)
+
+
+def start_linked(task, execution_id, *args, **options):
+    """Its link and its errback log their calls under the execution's id."""
+    return task.apply_async(
+        args, task_id=execution_id, link=link.s(execution_id), link_error=errback.s(), **options
+    )
+
+
+def die(owner):
+    record(owner, "die")
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+@durable_task
+def kills_its_process(ctx):
+    do(ctx, "before")
+    ctx.step("die", die, ctx.execution_id)
+
+
+@durable_task(autoretry_for=(Exception,), max_retries=3, default_retry_delay=0)
+def three_steps(ctx):
+    """Its result is the process that ran the middle step. It would retry after any error."""
+    return take_three_steps(ctx)
+
+
+def take_three_steps(ctx):
+    do(ctx, "first")
+    pid = ctx.step("middle", hold_and_tell_pid, ctx.execution_id)
+    do(ctx, "last")
+    return pid
+
+
+def hold_and_tell_pid(owner):
+    hold(owner, "middle")
+    return os.getpid()
+
+
+@durable_task(autoretry_for=(Exception,), max_retries=3, default_retry_delay=0)
+def sends_from_a_step(ctx, ref):
+    def send():
+        hold(ctx.execution_id, "send")
+        return send_event("noted", {"ref": ref})["status"]
+
+    return ctx.step("send", send)
+
+
+@durable_task
+def ends_when_told(ctx):
+    begin_pass(ctx)
+    ctx.step("work", hold, ctx.execution_id, "work")
+    return "done"
+
+
+@durable_task
+def declines_when_told(ctx):
+    begin_pass(ctx)
+    ctx.step("work", hold, ctx.execution_id, "work")
+    raise DeclinedError("card declined")
+
+
+@durable_task
+def tells_its_sessions(ctx):
+    """Each pass logs the database session that served it."""
+    record(ctx.execution_id, "session", session_id())
+    ctx.sleep("rest", "100ms")
+    return "done"
+
+
+def session_id():
+    with runtime_of().store.connections.borrow() as connection:
+        return connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+
+
+@durable_task(acks_late=True, reject_on_worker_lost=True)
+def three_steps_acked_late(ctx):
+    return take_three_steps(ctx)

@@ -1,0 +1,95 @@
+"""Ways in which workers are really run, well or badly."""
+
+import pytest
+from sqlalchemy import make_url
+
+from celery_durable import executions, send_event
+from celery_durable.core.records import Hint
+from celery_durable.runtime.runtime import runtime_of
+from tests.e2e import fault_tasks, tasks
+from tests.support.deployment import Deployment
+from tests.support.statuses import until_broker_is_empty, until_status
+from tests.support.waiting import until
+
+VISIBILITY_TIMEOUT = 1
+
+
+@pytest.fixture(scope="module")
+def database_kind():
+    return "postgresql"
+
+
+@pytest.fixture(scope="module")
+def broker_kind():
+    return "redis"
+
+
+@pytest.fixture(scope="module")
+def task_modules():
+    return fault_tasks.TASK_MODULES
+
+
+@pytest.fixture(scope="module")
+def celery_settings(celery_broker):
+    options = celery_broker.settings()["broker_transport_options"]
+    return {"broker_transport_options": {**options, "visibility_timeout": VISIBILITY_TIMEOUT}}
+
+
+def test_a_sleep_past_the_visibility_timeout_continues_once_though_its_hint_is_doubled(
+    celery_setup, effects, ref
+):
+    result = fault_tasks.start_linked(tasks.nap, ref, 5 * VISIBILITY_TIMEOUT)
+    until_status(ref, "sleeping")
+    runtime = runtime_of(celery_setup.app)
+    row = runtime.store.execution(ref)
+    doubled = [Hint(row.id, row.task, row.route)] * 2
+
+    assert runtime.hint(doubled)
+    until_broker_is_empty(celery_setup.broker)
+    assert executions.get(ref).status == "sleeping"
+
+    # More strays, right through the wake-up and the report.
+    until(lambda: runtime.hint(doubled) and result.ready(), "the sleep to end")
+    assert result.get(timeout=30) >= 5 * VISIBILITY_TIMEOUT
+    effects.wait_for(ref, "link")
+    until_broker_is_empty(celery_setup.broker)
+    assert effects.names(ref) == ["pass", "pass", "link"]
+
+
+def test_children_forked_from_a_busy_parent_share_no_connection_and_no_lock(deployment, effects):
+    # The parent sweeps without pause, so each fork meets an open connection or a held lock.
+    deployment.start_worker(
+        queues=["forking"],
+        settings={"durable_sweep_interval": "5ms", "worker_max_tasks_per_child": 1},
+    )
+    queue = deployment.broker.queue("forking")
+    results = [fault_tasks.tells_its_sessions.apply_async(queue=queue) for _ in range(4)]
+
+    assert [result.get(timeout=90) for result in results] == ["done"] * 4
+    passes = [entry for result in results for entry in effects.entries(result.id, "session")]
+    assert len(passes) >= 4
+    assert len({entry["pid"] for entry in passes}) == len(passes)
+    assert len({entry["value"] for entry in passes}) == len(passes)
+
+
+def test_a_worker_on_another_store_names_both_without_passwords(celery_broker, new_database):
+    # A throwaway server takes any password.
+    sender, worker = (make_url(new_database("postgresql")) for _ in range(2))
+    urls = [url.set(password=url.password or "hunter2") for url in (sender, worker)]
+    sender_url, worker_url = (url.render_as_string(hide_password=False) for url in urls)
+    settings = {"task_default_queue": "astray"}
+    with Deployment(
+        sender_url, celery_broker, tasks=["tests.e2e.tasks"], settings=settings
+    ) as deployment:
+        astray = deployment.start_worker(
+            pool="solo", queues=["astray"], settings={"durable_database_url": worker_url}
+        )
+        started = deployment.app.tasks[tasks.echo.name].delay("astray")
+        receipt = send_event.delay("noted", app=deployment.app)
+
+        for result in (started, receipt):
+            astray.wait_for_log(f"[{result.id!r}] was stored in")
+        complaints = [line for line in astray.logs().splitlines() if "another store" in line]
+        assert all(sender.database in line and worker.database in line for line in complaints)
+        assert f":{urls[0].password}@" not in astray.logs()
+        assert started.state == "PENDING"
