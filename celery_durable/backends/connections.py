@@ -38,6 +38,7 @@ class Connections:
         if url == MEMORY:
             self._turn = threading.RLock()
             self.engine = self._spare = self._create(poolclass=sa.StaticPool)
+            sa.event.listen(self.engine, "handle_error", _keep_connection)
         else:
             self.engine = self._create(**_queue(POOL_SIZE, overflow=0))
             self._spare = self._create(**_queue(1, overflow=-1))
@@ -84,6 +85,11 @@ class Connections:
         for engine in (self.engine, self._spare):
             _inherited.append(engine.pool)
             engine.dispose(close=False)
+
+
+def _keep_connection(error: sa.engine.ExceptionContext) -> None:
+    """SQLAlchemy closes a connection that was interrupted, and this one holds the whole store."""
+    error.is_disconnect = False
 
 
 def _queue(size: int, overflow: int) -> dict[str, Any]:
