@@ -11,6 +11,7 @@ nav:
       - Events: events.md
       - Replay: replay.md
       - Production: production.md
+      - Guarantees: guarantees.md
   - Reference: reference.md
 
 # `mkdocs build --strict` fails on warnings.

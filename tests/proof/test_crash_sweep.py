@@ -1,0 +1,72 @@
+"""Play each scenario once to find its commits and publishes, then once for a fault at each."""
+
+import contextlib
+import os
+
+import pytest
+
+from celery_durable.backends.urls import MEMORY
+from celery_durable.core.states import Kind
+from tests.proof.faults import Faults, crash, drop_connection
+from tests.proof.scenarios import SCENARIOS
+from tests.proof.world import World
+
+# In-memory SQLite takes every point. The slower databases take a sample, except in the long
+# profile. An odd stride alternates between "before" and "after".
+STRIDE = 1 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 7
+
+
+@pytest.fixture(params=SCENARIOS)
+def world(request, database_url):
+    with contextlib.closing(World(database_url, SCENARIOS[request.param])) as world:
+        yield world
+
+
+def sweep(world, fault, wanted, repeats):
+    """`repeats` is how many more side effects than usual one fault may cause."""
+    expected = world.play(Faults())
+    points, effects = world.faults.points, world.ran
+    assert expected["status"] == world.scenario.status
+    assert expected["result"] == world.scenario.result
+    targets = [number for number, point in enumerate(points) if wanted(point)]
+    if world.store.connections.url != MEMORY:
+        targets = targets[::-STRIDE]
+    assert targets
+    for target in targets:
+        try:
+            assert world.play(Faults(fault, target)) == expected
+            assert world.faults.struck
+            assert world.faults.points[target][:2] == points[target][:2]
+            assert not effects - world.ran, "a side effect was lost"
+            assert (world.ran - effects).total() <= repeats, "a side effect was repeated"
+        except Exception as error:
+            raise AssertionError(f"{fault.__name__} at {target}: {points[target]}") from error
+
+
+def test_a_crash_around_any_commit_or_publish_changes_no_outcome(world):
+    sweep(world, crash, lambda point: True, repeats=1)
+
+
+def test_a_connection_dropped_after_any_commit_repeats_nothing(world):
+    sweep(world, drop_connection, lambda point: point[:2] == ("after", "commit"), repeats=0)
+
+
+def test_the_scenarios_cover_every_kind_of_checkpoint():
+    covered = set()
+    for scenario in SCENARIOS.values():
+        with contextlib.closing(World("memory://", scenario)) as world:
+            world.play(Faults())
+            covered |= world.kinds
+    assert covered == set(Kind), "Add a scenario for each missing kind to scenarios.py"
+
+
+def test_the_sweep_sees_transactions_lone_writes_and_publishes(database_url):
+    with contextlib.closing(World(database_url, SCENARIOS["broadcasts"])) as world:
+        world.play(Faults())
+    points = world.faults.points
+    assert [point.when for point in points] == ["before", "after"] * (len(points) // 2)
+    assert {point.detail for point in points} >= {
+        "durable_events",
+        "durable_executions, durable_steps, durable_subscriptions",
+        "celery_durable.send_event",
+    }
