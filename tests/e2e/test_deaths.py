@@ -55,7 +55,7 @@ def test_a_step_that_always_kills_its_process_fails_and_the_worker_lives_on(effe
 
 
 def test_a_step_that_always_passes_the_hard_time_limit_fails(celery_worker, effects, ref):
-    result = start_linked(fault_tasks.ends_when_told, ref, time_limit=1)
+    result = start_linked(fault_tasks.ends_when_told, ref, time_limit=2)
 
     with pytest.raises(LimitExceededError, match=r"durable_max_recoveries.*TimeLimitExceeded"):
         result.get(timeout=60)
