@@ -72,7 +72,10 @@ class Broker:
             # On its own channel, because asking for a missing queue closes it.
             with suppress(producer.connection.channel_errors):
                 if producer.connection.transport.driver_type != "amqp":
-                    return int(producer.channel.queue_declare(queue, passive=True).message_count)
+                    # Under a `global_keyprefix`, kombu's passive check finds no Redis queue.
+                    # Declaring one there creates nothing.
+                    passive = not getattr(producer.channel, "global_keyprefix", "")
+                    return int(producer.channel.queue_declare(queue, passive=passive).message_count)
                 with producer.connection.channel() as channel:
                     return int(channel.queue_declare(queue, passive=True).message_count)
             return 0
