@@ -19,8 +19,8 @@ class Audit:
         self.violations = {rule: [] for rule in RULES}
         self.counts = Counter()
         logs = defaultdict(list)
-        for entry in entries:
-            logs[entry["owner"]].append({**entry, **entry["value"]})
+        for line, entry in enumerate(entries):
+            logs[entry["owner"]].append({**entry, **entry["value"], "line": line})
         self._sent = {entry["reference"]: entry["time"] for entry in logs["world"]}
         self._freezes = [entry for entry in logs["faults"] if entry["name"] == "freeze"]
         self.counts["events sent"] = len(self._sent)
@@ -51,7 +51,7 @@ class Audit:
     def _check_runs(self, log):
         """A step may run again until it is recorded, and after that only in a frozen hand."""
         last_of_pass = {entry["pass"]: entry for entry in log}
-        began = {entry["pass"]: entry["time"] for entry in reversed(log)}
+        began = {entry["pass"]: entry["line"] for entry in reversed(log)}
         recorded, ran = set(), set()
         for entry in log:
             if entry["name"] == "pass":
@@ -59,8 +59,9 @@ class Audit:
             elif entry["name"] == "saw" and entry["kind"] == "step":
                 recorded.add(entry["key"])
             elif entry["name"] == "ran" and entry["key"] not in recorded:
-                self.counts["steps run again before being recorded"] += entry["key"] in ran
-                ran.add(entry["key"])
+                self.counts["steps cut short and run again"] += entry["key"] in ran
+                if not entry.get("fail"):
+                    ran.add(entry["key"])
             elif entry["name"] == "ran":
                 went_no_further = last_of_pass[entry["pass"]] is entry
                 if went_no_further and self._was_frozen(entry, since=began[entry["pass"]]):
@@ -71,7 +72,7 @@ class Audit:
 
     def _was_frozen(self, entry, since):
         return any(
-            entry["pid"] in freeze["pids"] and since <= freeze["time"] <= entry["time"]
+            entry["pid"] in freeze["pids"] and since < freeze["line"] < entry["line"]
             for freeze in self._freezes
         )
 

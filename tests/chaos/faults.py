@@ -4,9 +4,12 @@ import contextlib
 import random
 import signal
 import threading
+import time
 from collections import Counter
 
 import psutil
+
+from tests.chaos.workflows import SLOW_SECONDS
 
 _AIM_SECONDS = 2
 
@@ -24,7 +27,8 @@ class Faults:
         self._healing = []
         self._stopping = threading.Event()
         self._slow_step_began = threading.Event()
-        self._slow_pid = None
+        self._slow_step = {"pid": None, "owner": None}
+        self._takeovers = {}
         self.kinds = [
             self.child_kill,
             self.worker_kill,
@@ -38,9 +42,17 @@ class Faults:
     def all_dealt(self):
         return len(self.counts) == len(self.kinds)
 
-    def note_slow_step(self, pid):
-        self._slow_pid = pid
-        self._slow_step_began.set()
+    def observe(self, entry):
+        """Told of each entry in the log of side effects, as it appears."""
+        if entry["name"] == "pass" and entry["owner"] in self._takeovers:
+            self._takeovers.pop(entry["owner"]).set()
+        if (
+            entry["name"] == "ran"
+            and entry["value"]["seconds"] == SLOW_SECONDS
+            and time.time() - entry["time"] < SLOW_SECONDS / 2
+        ):
+            self._slow_step = entry
+            self._slow_step_began.set()
 
     def stop(self):
         self._stopping.set()
@@ -80,10 +92,18 @@ class Faults:
     def freeze(self, chance):
         """Past the lease, so that another worker takes over before this one wakes."""
         worker, _ = self._aim(chance)
+        taken_over = threading.Event()
+
+        def thaw():
+            taken_over.wait(2 * self._lease)
+            time.sleep(chance.uniform(0, 2 * SLOW_SECONDS))
+            worker.thaw()
+
         if worker:
             worker.freeze()
+            self._takeovers[self._slow_step["owner"]] = taken_over
             self._log("freeze", pids=worker.pids())
-            self._heal(worker, worker.thaw, self._lease * chance.uniform(1.5, 2.5))
+            self._heal(worker, thaw, self._lease)
         return worker
 
     def broker_flush(self, chance):
@@ -112,7 +132,8 @@ class Faults:
         }
         if not owners:
             return None, None
-        pid = self._slow_pid if self._slow_pid in owners else chance.choice(list(owners))
+        pid = self._slow_step["pid"]
+        pid = pid if pid in owners else chance.choice(list(owners))
         return owners[pid], pid
 
     def _heal(self, victim, cure, seconds):

@@ -31,7 +31,7 @@ def run(options):
         faults = Faults(
             deployment, database, options.seed, every=options.fault_every, lease=LEASE_SECONDS
         )
-        world = World(deployment.effects, options.seed, options.executions, faults.note_slow_step)
+        world = World(deployment.effects, options.seed, options.executions, faults.observe)
         with ThreadPoolExecutor(1) as thread:
             dealing = thread.submit(faults.run)
             try:

@@ -38,7 +38,7 @@ class Witness:
     def effect(self, key, *, seconds=0.005, fail=False, ask=None):
         """The function of a step. `ask` is a reply for the outside world to send."""
         token = uuid.uuid4().hex[:12]
-        self.log("ran", key=key, token=token, seconds=seconds, ask=ask)
+        self.log("ran", key=key, token=token, seconds=seconds, fail=fail, ask=ask)
         time.sleep(seconds)
         if fail:
             raise DeclinedError(key)

@@ -82,7 +82,9 @@ def addressed_events(w):
 @workflow()
 def timeout_races_event(w):
     answer = w.ctx.subscribe("answer", "raced", filter={"reference": w.id})
-    w.ask("ask", "raced", w.id, after=w.random.uniform(0.5, 1.5))
+    # Behind a backlog the event wins every close race, so some replies are far too late.
+    delay = w.random.uniform(0.7, 1.3) if w.random.random() < 0.7 else 15
+    w.ask("ask", "raced", w.id, after=delay)
     outcome = w.wait("answer", answer.wait, w.id, timeout=1)
     w.step("expire" if outcome == TIMED_OUT else "pay")
     w.sleep("linger", 0.7)  # a late event arrives now, and the replay must not see it

@@ -6,7 +6,7 @@ import time
 from collections import defaultdict, deque
 
 from celery_durable import StoreUnavailableError, send_event
-from tests.chaos.workflows import SLOW_SECONDS, WORKFLOWS
+from tests.chaos.workflows import WORKFLOWS
 
 
 def plan(seed, count):
@@ -25,9 +25,9 @@ def plan(seed, count):
 class World:
     """It repeats a call only if that raised, so it never makes up for something that was lost."""
 
-    def __init__(self, effects, seed, count, on_slow_step):
+    def __init__(self, effects, seed, count, observe):
         self._effects = effects
-        self._on_slow_step = on_slow_step
+        self._observe = observe
         self._random = random.Random(f"world {seed}")
         self._offset = 0
         self._askers = defaultdict(set)
@@ -47,13 +47,11 @@ class World:
 
     def attend(self):
         for entry in self._news():
+            self._observe(entry)
             if entry["name"] == "end":
                 self.ended.add(entry["owner"])
-            elif entry["name"] == "ran":
-                if entry["value"]["seconds"] >= SLOW_SECONDS:
-                    self._on_slow_step(entry["pid"])
-                if ask := entry["value"]["ask"]:
-                    self._note(ask, entry)
+            elif ask := entry["value"].get("ask"):
+                self._note(ask, entry)
         self._replies = [reply for reply in self._replies if not self._send(*reply)]
 
     def _news(self):
