@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
-from celery_durable.backends.database import Tx, autocommit
+from celery_durable.backends.database import Database, Tx
 from celery_durable.backends.schema import executions
 from celery_durable.backends.sql import DEADLINE, NOW, PerDialect, arg, args, word
 from celery_durable.core.durations import Deadline
-from celery_durable.core.records import Start
+from celery_durable.core.records import Hint, Start
 from celery_durable.core.states import Status
 from celery_durable.errors import IdempotencyConflictError
 
@@ -58,4 +58,16 @@ def insert_execution(tx: Tx, start: Start) -> bool:
     return False
 
 
-start = autocommit(insert_execution)
+def start(db: Database, start: Start) -> bool:
+    attempted = False
+
+    def unit(tx: Tx) -> bool:
+        nonlocal attempted
+        retried, attempted = attempted, True
+        created = insert_execution(tx, start)
+        # The row may be this call's own, if a reply was lost. Nobody else would hint it in time.
+        if retried and not created and start.not_before is None:
+            tx.hints.append(Hint(start.id, start.task, start.route))
+        return created
+
+    return db.work(unit, atomic=False)

@@ -60,12 +60,14 @@ class StoreMachine(RuleBasedStateMachine):
             if record.status == "waiting"
         ]
 
-    @initialize()
-    def begin_with_two_passes(self):
+    @initialize(parked_on=picks)
+    def begin_with_one_running_and_one_parked(self, parked_on):
         for pick, run_id in enumerate("ab"):
             self.start(run_id)
             self.claim(pick)
             self.subscribe(pick, "paid", None)
+            self.subscribe(pick, "shipped", None)
+        self.park(parked_on)
 
     @rule(run_id=ids)
     def start(self, run_id):

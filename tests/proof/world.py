@@ -4,11 +4,13 @@ import itertools
 import math
 import uuid
 from collections import Counter
+from unittest import mock
 
 import sqlalchemy as sa
 
 from celery_durable import UsageError, executions, send_event
 from celery_durable.backends import schema
+from celery_durable.core import replay
 from celery_durable.core.states import ENDED, UNSETTLED, EventStatus
 from celery_durable.runtime.messages import HEADER
 from tests.proof.faults import Crash, Faults
@@ -45,8 +47,9 @@ class World(Rig):
         empty(self.store)
         self.id, self.faults = uuid.uuid4().hex, faults
         self.ran, self.broken = Counter(), []
-        self._settled, self._recovered, self._sends = {}, False, itertools.count()
-        with faults.watching():
+        self._settled, self._must_recover, self._sends = {}, False, itertools.count()
+        # On a slow host a pass would confirm its claim now and then, and so move the points.
+        with faults.watching(), mock.patch.object(replay, "FRESH_SECONDS", math.inf):
             self.scenario.script(self)
             self.drain()
         assert not self.broken
@@ -91,8 +94,8 @@ class World(Rig):
 
     def drain(self):
         self._work()
-        if self.faults.struck and not self._recovered:
-            self._recovered = True
+        if self._must_recover:
+            self._must_recover = False
             self.skip(max(self.store.policy.lease, self.store.policy.redeliver_after) + 1)
             self._work()
 
@@ -114,8 +117,11 @@ class World(Rig):
         raise AssertionError("the messages never stop")
 
     def _sweep(self):
+        struck = self.faults.struck
         while self.sweeper.sweep() == 0:
             pass
+        # A sweep that loses a reply hints late. Anyone else must get over that with no delay.
+        self._must_recover |= self.faults.struck != struck
 
     def _dies(self, process, *args):
         try:
@@ -123,6 +129,7 @@ class World(Rig):
         except Crash:
             assert self.faults.dead
         died, self.faults.dead = self.faults.dead, False
+        self._must_recover |= died
         self._check_outcomes_are_final()
         return died
 
