@@ -33,7 +33,8 @@ def task_modules():
 
 @pytest.fixture(scope="module")
 def celery_settings():
-    return {"durable_lease": LEASE}
+    # A read that the frozen worker left open at the broker can swallow a hint.
+    return {"durable_lease": LEASE, "durable_redeliver_after": "1s"}
 
 
 def test_a_step_ten_leases_long_keeps_its_claim(effects):
