@@ -3,10 +3,10 @@
 import os
 import signal
 
-from celery import shared_task
+import sqlalchemy as sa
+from celery import shared_task, signals
 
 from celery_durable import durable_task, send_event
-from celery_durable.runtime.runtime import runtime_of
 from tests.e2e.tasks import DeclinedError, begin_pass, do
 from tests.support.effects import hold, record
 
@@ -82,19 +82,20 @@ def declines_when_told(ctx):
     raise DeclinedError("card declined")
 
 
-@durable_task
-def tells_its_sessions(ctx):
-    """Each pass logs the database session that served it."""
-    record(ctx.execution_id, "session", session_id())
-    ctx.sleep("rest", "100ms")
-    return "done"
-
-
-def session_id():
-    with runtime_of().store.connections.borrow() as connection:
-        return connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
-
-
 @durable_task(acks_late=True, reject_on_worker_lost=True)
 def three_steps_acked_late(ctx):
     return take_three_steps(ctx)
+
+
+@signals.worker_init.connect
+def watch_connections(**_):
+    """Log which process opens each database connection, and any other that uses it."""
+
+    @sa.event.listens_for(sa.Pool, "connect")
+    def opened(connection, entry):
+        entry.info["opener"] = record("connections", "opened", os.getpid())
+
+    @sa.event.listens_for(sa.Pool, "checkout")
+    def used(connection, entry, proxy):
+        if entry.info["opener"] != os.getpid():
+            record("connections", "shared")

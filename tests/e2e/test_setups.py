@@ -58,18 +58,21 @@ def test_a_sleep_past_the_visibility_timeout_continues_once_though_its_hint_is_d
 
 def test_children_forked_from_a_busy_parent_share_no_connection_and_no_lock(deployment, effects):
     # The parent sweeps without pause, so each fork meets an open connection or a held lock.
-    deployment.start_worker(
+    worker = deployment.start_worker(
         queues=["forking"],
         settings={"durable_sweep_interval": "5ms", "worker_max_tasks_per_child": 1},
     )
     queue = deployment.broker.queue("forking")
-    results = [fault_tasks.tells_its_sessions.apply_async(queue=queue) for _ in range(4)]
+    parent = worker.pids()[0]
+    until(
+        lambda: parent in (entry["pid"] for entry in effects.entries("connections", "opened")),
+        "the parent to connect",
+    )
+    results = [tasks.echo.apply_async([number], queue=queue) for number in range(6)]
 
-    assert [result.get(timeout=90) for result in results] == ["done"] * 4
-    passes = [entry for result in results for entry in effects.entries(result.id, "session")]
-    assert len(passes) >= 4
-    assert len({entry["pid"] for entry in passes}) == len(passes)
-    assert len({entry["value"] for entry in passes}) == len(passes)
+    assert [result.get(timeout=90) for result in results] == list(range(6))
+    assert len({effects.wait_for(result.id, "echo")["pid"] for result in results}) == 6
+    assert effects.entries("connections", "shared") == []
 
 
 def test_a_worker_on_another_store_names_both_without_passwords(celery_broker, new_database):
