@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from celery import Celery
 
@@ -37,7 +37,7 @@ class Sweeper:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self.pacer = Pacer(runtime.broker)
-        self._dead: deque[tuple[str, int, str]] = deque()
+        self._chores: deque[Callable[[], object]] = deque()
         self._alarm = threading.Event()
         self._stopping = False
         self._pruning: Iterator[object] = iter(())
@@ -63,7 +63,12 @@ class Sweeper:
         logger.warning(
             "The process that ran %r died, so it will run again: %r", execution_id, cause
         )
-        self._dead.append((execution_id, token, encode_failure(cause, 10_000)))
+        error = encode_failure(cause, 10_000)
+        self.add_chore(lambda: self._runtime.store.abandon(execution_id, token, error))
+
+    def add_chore(self, chore: Callable[[], object]) -> None:
+        """For SQL that the event loop must not wait for. Chores run in order, past any outage."""
+        self._chores.append(chore)
         self._alarm.set()
 
     def _run(self) -> None:
@@ -94,9 +99,9 @@ class Sweeper:
     def sweep(self) -> float:
         """Do one batch of each job, and give the seconds until the next sweep."""
         store = self._runtime.store
-        while self._dead:
-            store.abandon(*self._dead[0])
-            self._dead.popleft()
+        while self._chores:
+            self._chores[0]()
+            self._chores.popleft()
         interval = store.policy.sweep_interval
         next_in, neglected = store.agenda()
         busy = neglected is not None and self._dispatch(neglected)
