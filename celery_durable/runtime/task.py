@@ -58,6 +58,10 @@ class Inner(Task):  # type: ignore[misc]
 
     own_backend: Any = None
 
+    def push_request(self, *args: Any, **kwargs: Any) -> None:
+        """`Task.__call__` pushes a request, which in Celery 5.4 would be blank."""
+        super().push_request(*args, **{**vars(self.request), **kwargs})
+
     def apply_async(
         self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
     ) -> ExecutionResult:
