@@ -131,6 +131,9 @@ def hint_message(app: Celery, store: Database, hint: Hint, *, first: bool) -> Me
         "task": hint.task,
         "id": hint.id,
         "origin": anon_nodename(),
+        # Celery and the receivers of its publishing signals expect these.
+        **dict.fromkeys(("eta", "expires", "group", "root_id", "parent_id")),
+        "retries": 0,
         **route.get("headers", {}),
         **request,
         **mark(store),

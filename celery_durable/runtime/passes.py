@@ -19,7 +19,7 @@ from celery_durable.core import codec, records
 from celery_durable.core.context import Context
 from celery_durable.core.durations import Deadline, to_datetime, to_micros
 from celery_durable.core.failures import decode_failure, describe_failure
-from celery_durable.core.interrupts import ClaimLost
+from celery_durable.core.interrupts import ClaimLost, Suspend
 from celery_durable.core.logs import logger
 from celery_durable.core.replay import Host
 from celery_durable.core.runner import Again, Runner
@@ -30,8 +30,9 @@ from celery_durable.errors import (
     ExecutionCancelledError,
     IdempotencyConflictError,
     StoreUnavailableError,
+    UsageError,
 )
-from celery_durable.runtime import internals, messages, shutdown, starting
+from celery_durable.runtime import chords, internals, messages, shutdown, starting
 from celery_durable.runtime.receiving import is_for_this_store, requeue
 from celery_durable.runtime.reporting import (
     Announcer,
@@ -120,6 +121,9 @@ class CeleryPass:
         #: A retry that was asked for with `throw=False`.
         self.retry: Retry | None = None
         self.backend: GuardedBackend | None = None
+        #: What `before_start` raised. It is raised again in the body's place.
+        self.early_error: Exception | None = None
+        self._park: records.Park | None = None
         self._entered = False
 
     def trace(self, tracer: internals.Tracer) -> Any:
@@ -153,7 +157,7 @@ class CeleryPass:
             self.store.confirm(claim)
 
     def _fail_early(self, failure: BaseException) -> None:
-        """`before_start` raised, and Celery has already dealt with that."""
+        """Something raised before the task was called, and Celery has dealt with that."""
 
         def fail() -> None:
             raise failure
@@ -166,12 +170,23 @@ class CeleryPass:
         claim = self.claim
         if claim.status not in ENDED:
             self.announcer.running(first=claim.passes == 1)
+        if claim.passes == 1:
+            chords.check_at_start(self.task, self.request)
 
         def call_task() -> Any:
+            if self.early_error is not None:
+                raise self.early_error
             args, kwargs = messages.unpack_arguments(claim.arguments)
             return call(*args, **kwargs)
 
         status, raised = self._run(call_task)
+        if status in ENDED:
+            try:
+                chords.check_at_end(self.task, claim, self.request)
+            except Exception as error:  # Each backend has errors of its own.
+                raise ReportFailed(error) from error
+        elif self._park is not None and self._park.status == status:
+            self._log_park(self._park)
         self.backend = GuardedBackend(self.task.backend, succeeded=status == Status.COMPLETED)
         if status == Status.COMPLETED:
             return codec.for_celery(claim.result or "null")
@@ -200,7 +215,26 @@ class CeleryPass:
                 raise self.retry
         except Retry as retry:
             raise Again(self._next_attempt(retry), retry.exc) from retry
+        except Suspend as suspend:
+            self._park = suspend.park
+            raise
+        except (Ignore, Reject) as signal:
+            raise UsageError(
+                f"A durable task cannot raise Celery's {type(signal).__name__}: it has no message "
+                "to drop or give back. Return or raise to end it, or raise ctx.retry()."
+            ) from signal
         return result
+
+    def _log_park(self, park: records.Park) -> None:
+        at = park.until.at if park.until else None
+        logger.info(
+            "Task %s[%s] is parked: %s at %r%s",
+            self.task.name,
+            repr(self.claim.id)[1:-1],
+            park.status,
+            park.key,
+            f" until {to_datetime(at).isoformat(timespec='seconds')}" if at else "",
+        )
 
     def _next_attempt(self, retry: Retry) -> records.Retry:
         arguments, route, until = self.claim.arguments, self.claim.route, None

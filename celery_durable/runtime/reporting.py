@@ -8,9 +8,11 @@ from typing import Any
 
 from celery import Task, states
 from celery.backends.base import DisabledBackend
+from celery.exceptions import TaskRevokedError
 from kombu.exceptions import EncodeError
 
 from celery_durable.core.logs import Outage
+from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime import messages
 from celery_durable.runtime.runtime import Runtime
 
@@ -18,6 +20,7 @@ from celery_durable.runtime.runtime import Runtime
 MONITORED = f"{messages.HEADER}_monitored"
 #: A backend that is down can block each call for long, so passing states skip it for a while.
 _REST_SECONDS = 30
+_OUTAGES = (Task.OperationalError, OSError, StoreUnavailableError)
 
 backend_outage = Outage("result backend")
 _resting_until = 0.0
@@ -47,9 +50,9 @@ class Announcer:
             self.event("received", **known_by)
             self.event("started")
         else:
-            # Monitors would count a second `task-started` as a second task. They apply the fields
-            # of a `task-pending` whatever came before.
-            self.event("pending", state=states.STARTED, **known_by)
+            # Monitors would count a second `task-started` as a second task. They take an unknown
+            # type for a state, or else the `state` field, so this gives STARTED after any other.
+            self.event(states.STARTED, state=states.STARTED, **known_by)
             self.state(states.STARTED)
 
     def state(self, state: str, cause: BaseException | None = None) -> None:
@@ -82,12 +85,21 @@ class GuardedBackend:
         self._guard(self._backend.mark_as_done, *args, **kwargs)
 
     def mark_as_failure(self, task_id: str, exc: BaseException, *args: Any, **kwargs: Any) -> None:
-        if self._succeeded and isinstance(exc, (Task.OperationalError, OSError)):
-            raise ReportFailed(exc)  # Only the broker failed, while the canvas was continued.
+        if self._succeeded and isinstance(exc, _OUTAGES):
+            raise ReportFailed(exc)  # Only a server failed, while the canvas was continued.
         self._guard(self._backend.mark_as_failure, task_id, exc, *args, **kwargs)
 
-    def mark_as_revoked(self, *args: Any, **kwargs: Any) -> None:
-        self._guard(self._backend.mark_as_revoked, *args, **kwargs)
+    def mark_as_revoked(self, task_id: str, reason: str, request: Any, store_result: bool) -> None:
+        """Celery's own would leave the rest of a chain pending for ever."""
+        self._guard(
+            self._backend.mark_as_failure,
+            task_id,
+            TaskRevokedError(reason),
+            request=request,
+            store_result=store_result,
+            call_errbacks=False,
+            state=states.REVOKED,
+        )
 
     def mark_as_retry(self, *args: Any, **kwargs: Any) -> None:
         """RETRY was stored before the execution was parked. By now it could hide a later state."""

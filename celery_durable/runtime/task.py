@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from typing import Any
+from typing import Any, NoReturn
 
 from celery import Celery, Task
 from celery.exceptions import Retry
@@ -40,6 +40,14 @@ class Outer(internals.Traced):
         if current is None or current.context is not None:
             raise called_directly(self.name)
         return current.run(super().__call__)  # type: ignore[misc]
+
+    def before_start(self: Any, task_id: str, args: Any, kwargs: Any) -> None:
+        try:
+            super().before_start(task_id, args, kwargs)  # type: ignore[misc]
+        except Exception as error:
+            if (current := pass_of(self)) is None:
+                raise
+            current.early_error = error
 
     @property
     def backend(self: Any) -> Any:
@@ -101,6 +109,18 @@ class Inner(Task):  # type: ignore[misc]
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
             parent.add_trail(result)
         return result
+
+    def replace(self, sig: Any) -> NoReturn:
+        raise UsageError(
+            "self.replace cannot work in a durable task, whose id belongs to its execution for "
+            "life. Put the other task after this one in a chain, or send it from a step."
+        )
+
+    def add_to_chord(self, sig: Any, lazy: bool = False) -> NoReturn:
+        raise UsageError(
+            "self.add_to_chord cannot work in a durable task, because a replay would add the "
+            "member again. Put it in the chord's header, or add it from a plain task."
+        )
 
     def AsyncResult(self, task_id: str, **kwargs: Any) -> ExecutionResult:  # noqa: N802
         backend = self.own_backend or self.app.backend

@@ -6,7 +6,7 @@ from typing import Any
 
 from celery import bootsteps, signals
 
-from celery_durable.runtime import dispatcher, internals, revoking, shutdown
+from celery_durable.runtime import chords, dispatcher, internals, revoking, shutdown
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.sweeper import Sweeper
 
@@ -56,5 +56,6 @@ def _on_shutting_down(**_: Any) -> None:
 def install() -> None:
     internals.on_every_app(dispatcher.register)
     revoking.install()
+    chords.install()
     signals.worker_init.connect(_on_worker_init)
     signals.worker_shutting_down.connect(_on_shutting_down)

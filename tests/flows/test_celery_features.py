@@ -1,0 +1,250 @@
+"""Celery's options, hooks and signals, across a park."""
+
+import contextlib
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from celery import Celery, Task, chain, signals
+from celery.exceptions import Ignore, Reject
+from celery.worker.request import Request
+
+from celery_durable import UsageError, send_event
+from celery_durable.runtime.broker import Broker
+from tests.support.rig import Rig
+
+
+@pytest.fixture
+def rig(memory_rig):
+    return memory_rig
+
+
+def nap(ctx, value=1):
+    ctx.sleep("nap", "1h")
+    return 1 / value
+
+
+def wait(ctx):
+    ctx.wait_for_event("go", "go")
+
+
+@contextlib.contextmanager
+def receiving(signal, receiver):
+    signal.connect(receiver, weak=False)
+    try:
+        yield
+    finally:
+        signal.disconnect(receiver)
+
+
+@pytest.fixture
+def heard():
+    heard = []
+    with contextlib.ExitStack() as stack:
+        for name in ("prerun", "postrun", "success", "failure", "retry", "revoked"):
+            signal = getattr(signals, f"task_{name}")
+            stack.enter_context(receiving(signal, lambda name=name, **_: heard.append(name)))
+        yield heard
+
+
+@pytest.fixture
+def hooked(heard):
+    def hook(name):
+        return lambda *_: heard.append(name)
+
+    def call(self, *args, **kwargs):
+        heard.append("call")
+        return Task.__call__(self, *args, **kwargs)
+
+    names = ("before_start", "on_success", "on_failure", "on_retry", "after_return")
+    return type("Hooked", (Task,), {"__call__": call, **{name: hook(name) for name in names}})
+
+
+BEGIN = ["prerun", "before_start", "call"]
+
+
+@pytest.mark.parametrize(("value", "end"), [(1, "success"), (0, "failure")])
+def test_a_pass_has_its_hooks_each_time_and_an_end_once(rig, hooked, heard, value, end):
+    rig.run(rig.task(nap, base=hooked), value)
+    assert heard == [*BEGIN, "postrun"]
+    heard.clear()
+
+    rig.advance("1h")
+
+    assert heard == [*BEGIN, f"on_{end}", end, "after_return", "postrun"]
+
+
+def test_a_cancel_calls_no_body_and_no_ending_hook(rig, hooked, heard):
+    result = rig.run(rig.task(nap, base=hooked))
+    heard.clear()
+
+    result.revoke()
+    rig.drain()
+
+    assert heard == ["prerun", "before_start", "revoked", "postrun"]
+
+
+def test_autoretry_backs_off_in_the_store_and_calls_on_retry(rig, hooked, heard):
+    options = {"retry_backoff": 100, "retry_jitter": False, "max_retries": 2}
+    result = rig.run(rig.task(nap, base=hooked, autoretry_for=(ZeroDivisionError,), **options), 0)
+    heard.clear()
+    rig.advance("1h")
+    assert heard == [*BEGIN, "on_retry", "retry", "postrun"]
+
+    rig.advance(101)
+    rig.advance(150)
+    assert (result.state, heard.count("on_retry")) == ("RETRY", 2)
+    rig.advance(51)
+    assert isinstance(result.result, ZeroDivisionError)
+
+
+def test_a_retry_at_an_eta_shows_its_cause_until_then(rig):
+    @rig.task(bind=True)
+    def later(self, ctx):
+        if not self.request.retries:
+            raise self.retry(exc=KeyError("busy"), eta=datetime.now(timezone.utc) + timedelta(1))
+        return "done"
+
+    result = rig.run(later)
+    rig.advance("23h")
+    assert (result.state, repr(result.info)) == ("RETRY", "KeyError('busy')")
+    rig.advance("2h")
+    assert result.result == "done"
+
+
+@pytest.mark.parametrize(("raised", "shown"), [(KeyError, KeyError), (Ignore, UsageError)])
+def test_an_error_in_before_start_fails_the_execution(rig, raised, shown):
+    class Guarded(Task):
+        def before_start(self, *_):
+            raise raised
+
+    result = rig.run(rig.task(nap, base=Guarded))
+
+    assert rig.get(result).status == "failed"
+    assert isinstance(rig.app.AsyncResult(result.id).result, shown)
+
+
+@pytest.mark.parametrize("name", ["Ignore", "Reject", "self.replace", "self.add_to_chord"])
+def test_what_cannot_work_fails_by_name(rig, name):
+    @rig.task(bind=True)
+    def odd(self, ctx):
+        if name.startswith("self."):
+            getattr(self, name.removeprefix("self."))(self.s())
+        raise {"Ignore": Ignore, "Reject": Reject}[name]
+
+    result = rig.run(odd)
+
+    with pytest.raises(UsageError, match=name):
+        rig.app.AsyncResult(result.id).get(timeout=5)
+
+
+@pytest.mark.parametrize(
+    ("value", "errors", "state"),
+    [(1, True, "PENDING"), (0, False, "PENDING"), (0, True, "FAILURE")],
+)
+def test_an_ignored_result_stays_out_of_the_backend(rig, value, errors, state):
+    task = rig.task(nap, ignore_result=True, store_errors_even_if_ignored=errors)
+    result = rig.run(task, value)
+    rig.advance("1h")
+
+    assert rig.get(result).ended_at
+    assert rig.app.AsyncResult(result.id).state == state
+
+
+@pytest.mark.parametrize(("tracked", "first"), [(True, "STARTED"), (False, "PENDING")])
+def test_track_started_decides_what_the_backend_shows_in_the_first_pass(rig, tracked, first):
+    seen = []
+
+    @rig.task(track_started=tracked)
+    def look(ctx):
+        seen.append(rig.app.AsyncResult(ctx.execution_id).state)
+        nap(ctx)
+
+    rig.run(look)
+    rig.advance("1h")
+
+    assert seen == [first, "STARTED"]
+
+
+def test_a_base_class_keeps_its_apply_async_and_its_request(rig):
+    class OwnRequest(Request):
+        pass
+
+    class Tenanted(Task):
+        Request = OwnRequest
+
+        def apply_async(self, *args, **options):
+            return super().apply_async(*args, headers={"tenant": "acme"}, **options)
+
+    @rig.task(base=Tenanted, bind=True)
+    def tenant(self, ctx):
+        nap(ctx)
+        return self.request.headers["tenant"]
+
+    result = rig.run(tenant)
+    rig.advance("1h")
+
+    assert result.result == "acme"
+    assert issubclass(tenant.Request, OwnRequest)
+
+
+def test_task_routes_place_every_pass_and_the_dispatcher():
+    routes = {"waits": {"queue": "slow"}, "celery_durable.send_event": {"queue": "events"}}
+    with contextlib.closing(Rig("memory://", task_routes=routes)) as rig:
+        rig.task(wait, name="waits").delay()
+        queues = []
+        for _ in range(3):
+            if not rig.queue:
+                send_event.delay("go", app=rig.app)
+            queues.append(rig.queue[0].options["queue"])
+            rig.deliver(rig.queue.popleft())
+
+    assert queues == ["slow", "events", "slow"]
+
+
+def test_a_hint_has_the_headers_that_the_task_sent_signal_needs(rig):
+    rig.task(nap).delay()
+    sent = []
+    with (
+        Celery(broker="memory://", set_as_current=False) as app,
+        receiving(signals.task_sent, lambda task_id, **_: sent.append(task_id)),
+    ):
+        assert Broker(app).send(rig.queue[0])
+
+    assert sent == [rig.queue[0].id]
+
+
+def test_an_eager_chain_runs_through_a_sleep_and_names_a_wait_that_would_block(rig):
+    rig.app.conf.task_always_eager = True
+
+    @rig.task
+    def double(ctx, value):
+        ctx.sleep("nap", "10ms")
+        return value * 2
+
+    waits = rig.task(wait)
+
+    assert chain(double.s(1), double.s()).delay().get(timeout=10) == 4
+    with pytest.raises(UsageError, match="waits for an event"):
+        chain(waits.s(), double.s()).delay()
+
+
+@pytest.mark.parametrize("store", ["memory://", "sqlite:////dev/null/unreachable"])
+def test_plain_tasks_are_revoked_whatever_the_store_says(store):
+    with contextlib.closing(Rig(store)) as rig:
+        sent = []
+        rig.app.control.mailbox._broadcast = lambda *message, **_: sent.append(message[:2])
+
+        rig.app.control.revoke(["plain", "x" * 300])
+
+    [(command, arguments)] = sent
+    assert (command, arguments["task_id"]) == ("revoke", ["plain", "x" * 300])
+
+
+@pytest.mark.parametrize(
+    ("settings", "seconds"),
+    [({}, 30 * 86400), ({"result_chord_expires": 5}, 5), ({"result_expires": 10**7}, 10**7)],
+)
+def test_the_default_lifetime_of_a_chord_yields_to_settings(settings, seconds):
+    with contextlib.closing(Rig("memory://", **settings)) as rig:
+        # An older Celery has no such setting.
+        assert getattr(rig.app.backend, "chord_expires", seconds) == seconds
