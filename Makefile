@@ -1,10 +1,13 @@
 PYTHON ?= python3
 
+# pyenv's shim for a version that is not selected fails, so tox is shown the real interpreter.
+OLDEST_PYTHON := $(lastword $(wildcard $(shell pyenv root 2>/dev/null)/versions/3.10.*/bin))
+
 .PHONY: test chaos demo clean
 
 # ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
 test: .venv-tox/installed
-	.venv-tox/bin/tox run $(ARGS)
+	PATH="$$PATH$(addprefix :,$(OLDEST_PYTHON))" .venv-tox/bin/tox run $(ARGS)
 
 # make chaos ARGS="--only run --seed 7 --executions 500"; ARGS=--help lists the rest.
 chaos: .venv-chaos/installed
@@ -14,7 +17,7 @@ demo: .venv-demo/installed
 	@.venv-demo/bin/python -m examples.demo
 
 clean:
-	rm -rf .venv-tox .venv-chaos .venv-demo .tox build dist *.egg-info
+	rm -rf .venv-tox .venv-chaos .venv-demo .venv-python3.10 .tox build dist *.egg-info
 
 .venv-tox/installed:
 	$(PYTHON) -m venv --clear $(@D)

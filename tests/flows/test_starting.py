@@ -1,6 +1,7 @@
 import inspect
 from datetime import datetime, timedelta, timezone
 
+import celery
 import pydantic
 import pytest
 from celery import Celery
@@ -117,6 +118,7 @@ def test_executions_are_listed_newest_first_in_pages(rig, echo):
         executions.retry(ids[0])
 
 
+@pytest.mark.skipif(celery.VERSION < (5, 5), reason="pydantic=True came in Celery 5.5")
 def test_callers_and_pydantic_see_no_ctx(memory_rig):
     @memory_rig.task(pydantic=True, bind=True)
     def typed(self, ctx, order: Order) -> Order:
