@@ -13,6 +13,7 @@ nav:
       - Celery's features: celery.md
       - Replace a polling chain: from-polling.md
       - Production: production.md
+      - Monitoring: monitoring.md
       - Guarantees: guarantees.md
   - Reference: reference.md
 

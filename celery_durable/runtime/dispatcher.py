@@ -37,6 +37,12 @@ def send_now(store: SqlStore, envelope: Envelope) -> Receipt:
     return store.dispatch(sent.seq)
 
 
+def _shown_arguments(envelope: Envelope) -> str:
+    """The payload stays JSON, as it is stored."""
+    more = "..." if len(envelope.payload) > _REPR_SIZE else ""
+    return f"({envelope.name!r}, {envelope.payload[:_REPR_SIZE]}{more})"
+
+
 class Dispatcher(Task):  # type: ignore[misc]
     Request = KeptUntilStored
 
@@ -85,8 +91,8 @@ class Dispatcher(Task):  # type: ignore[misc]
             callbacks=maybe_list(options.get("link")),
             errbacks=maybe_list(options.get("link_error")),
             create_sent_event=app.conf.task_send_sent_event,
-            argsrepr=saferepr((envelope.name, envelope.payload[:_REPR_SIZE])),
-            kwargsrepr=saferepr(shown),
+            argsrepr=options.get("argsrepr") or _shown_arguments(envelope),
+            kwargsrepr=options.get("kwargsrepr") or saferepr(shown),
             **{name: options[name] for name in _MESSAGE_OPTIONS if name in options},
         )
         publishing = {
