@@ -93,7 +93,8 @@ def test_every_canvas_continues_once_on_another_worker(celery_setup, backend_kin
         assert chained.get(timeout=30) == 2
         assert [result.get(timeout=30) for result in grouped.results] == [11, 5]
         with pytest.raises(TaskRevokedError):
-            cancelled.get(timeout=30)
+            # Not through the handle, which would raise its parent's error anyway.
+            celery_setup.app.AsyncResult(cancelled.id).get(timeout=30)
     if chords:
         assert joined.get(timeout=30) == [21, 7, 32]
         with pytest.raises((ChordError, ValueError), match="told to fail"):
