@@ -1,6 +1,7 @@
 """Servers and databases for every test. Fixtures for real workers are in e2e/conftest.py."""
 
 import contextlib
+import gc
 import os
 
 import pytest
@@ -58,6 +59,8 @@ def mysql_server():
 def redis_server():
     with servers.provide(servers.Redis) as server:
         yield server
+        # Celery 5.4's results unsubscribe when collected, and would wait for a stopped Redis.
+        gc.collect()
 
 
 @pytest.fixture(scope="session")
