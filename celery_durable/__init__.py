@@ -28,6 +28,7 @@ from celery_durable.errors import (
 from celery_durable.runtime import worker as _worker
 from celery_durable.runtime.decorator import DurableTask, durable_task
 from celery_durable.runtime.sender import send_event
+from celery_durable.runtime.transactions import using
 
 __all__ = [
     "ConfigurationError",
@@ -56,6 +57,7 @@ __all__ = [
     "executions",
     "migrations",
     "send_event",
+    "using",
 ]
 
 _worker.install()

@@ -74,6 +74,8 @@ def record(db: Database, claim: Claim, record: Record) -> None:
         fence(tx, claim)
         write_record(tx, claim.id, record)
 
+    if db.in_transaction():
+        db.work(lambda tx: db.dialect.limit_stall(tx.connection, db.connections.stall_seconds))
     if db.dialect.writable_ctes:
         db.work(at_once, atomic=False)
     else:

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from celery_durable.backends.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.schema import executions
 from celery_durable.backends.sql import NOW, Returning, Row, arg, later, many, word
-from celery_durable.core.interrupts import ClaimLost
+from celery_durable.core.interrupts import ClaimLost, Conflict
 from celery_durable.core.records import Claim, Hint
 from celery_durable.core.states import Status
 from celery_durable.errors import StoreUnavailableError
@@ -97,6 +97,10 @@ def patient(
             try:
                 outcome = operation(db, claim, *args, **kwargs)
             except StoreUnavailableError as error:
+                if db.in_transaction():  # Only the whole transaction could be repeated.
+                    if error.__cause__ and db.dialect.is_contention(error.__cause__):
+                        raise Conflict(error) from error
+                    raise
                 db.outage.began(error)
                 if time.monotonic() > give_up:
                     raise ClaimLost(str(error)) from None

@@ -10,8 +10,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
-from celery_durable.backends import migrations
+from celery_durable.backends import migrations, schema
 from celery_durable.backends.connections import Connections
+from celery_durable.backends.joining import Joined, chosen, unjoined
 from celery_durable.backends.sql import PerDialect, Returning, Row, Rows, skew
 from celery_durable.backends.urls import parse_url, show_url
 from celery_durable.core.durations import to_micros
@@ -27,6 +28,7 @@ Statement = sa.Executable | PerDialect
 _CONTENTION_SECONDS = 30
 #: A short lease must not make the server drop transactions on a host that is merely busy.
 _LEAST_STALL_SECONDS = 5
+_TOUCH = schema.store.update().where(sa.false()).values(id=schema.store.c.id)
 
 
 class Tx:
@@ -85,6 +87,9 @@ class Database:
         self.outage = Outage("database")
         #: Microseconds by which tests have moved the clock.
         self.skew = 0
+        #: Set by a web framework, to find the transaction that this thread has open.
+        self.find_transaction: Callable[[], Joined | None] = lambda: None
+        self.migrate_command = "celery -A <your app> durable migrate"
         self._id: str | None = None
 
     @property
@@ -102,11 +107,48 @@ class Database:
 
     def open(self, *, migrate: bool = False) -> str:
         if self._id is None or migrate:
-            may_migrate = migrate or self.policy.auto_migrate
-            self._id = self._retrying(
-                lambda: migrations.prepare(self.connections, self.shown_url, may_migrate)
-            )
+            self._id = self._retrying(lambda: self._prepare(migrate))
         return self._id
+
+    def _prepare(self, migrate: bool) -> str:
+        """Never migrates on a connection that is not its own."""
+        if joined := self.joined():
+            with joined.borrow() as connection:
+                return migrations.check(connection, self.shown_url, self.migrate_command)
+        with self.connections.borrow() as connection:
+            if (migrate or self.policy.auto_migrate) and migrations.is_behind(connection):
+                migrations.upgrade(self.dialect, connection)
+            return migrations.check(connection, self.shown_url, self.migrate_command)
+
+    def joined(self) -> Joined | None:
+        """The transaction that this thread's work goes through, if it is not the store's own."""
+        explicit = chosen()
+        return explicit[self] if self in explicit else self.find_transaction()
+
+    def in_transaction(self) -> bool:
+        """Whether what is written now waits for the caller's commit."""
+        joined = self.joined()
+        return joined is not None and joined.uncommitted
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        """Call this now, or once the caller has committed. Then it must not fail the caller."""
+        joined = self.joined()
+        if joined is None or not joined.uncommitted:
+            callback()
+            return
+
+        def committed() -> None:
+            try:
+                with unjoined(self):
+                    callback()
+            except StoreUnavailableError as error:  # The sweeper does what is left.
+                self.outage.began(error)
+
+        joined.on_commit(committed)
+
+    def take_write_lock(self) -> None:
+        """On SQLite, a transaction that reads first fails at once if another writes meanwhile."""
+        self.work(lambda tx: tx.run(_TOUCH))
 
     def close(self) -> None:
         self.connections.close()
@@ -116,10 +158,21 @@ class Database:
         self.open()
         # Kept across attempts, for the same reason. A needless hint does no harm.
         hints: list[Hint] = []
-        outcome = self._retrying(lambda: self._attempt(unit, hints, atomic, spare))
+        if joined := self.joined():
+            outcome = self._attempt_within(joined, unit, hints)
+        else:
+            outcome = self._retrying(lambda: self._attempt(unit, hints, atomic, spare))
         if hints:
-            self.publish(hints)
+            self.after_commit(lambda: self.publish(hints))
         return outcome
+
+    def _attempt_within(self, joined: Joined, unit: Callable[[Tx], T], hints: list[Hint]) -> T:
+        skew.set(self.skew)
+        try:
+            with joined.borrow() as connection:
+                return unit(Tx(self, connection, hints))
+        except sa.exc.DBAPIError as error:
+            raise self.unavailable(error.orig or error) from error.orig
 
     def _attempt(self, unit: Callable[[Tx], T], hints: list[Hint], atomic: bool, spare: bool) -> T:
         skew.set(self.skew)
@@ -143,7 +196,7 @@ class Database:
             try:
                 return attempt()
             except sa.exc.TimeoutError as error:
-                raise self._unavailable(error) from None
+                raise self.unavailable(error) from None
             except sa.exc.DBAPIError as error:
                 cause = error.orig or error
                 if self.dialect.is_contention(cause) and time.monotonic() < give_up:
@@ -151,9 +204,9 @@ class Database:
                 elif error.connection_invalidated and reconnects:
                     reconnects -= 1
                 else:
-                    raise self._unavailable(cause) from None
+                    raise self.unavailable(cause) from None
 
-    def _unavailable(self, cause: BaseException) -> StoreUnavailableError:
+    def unavailable(self, cause: BaseException) -> StoreUnavailableError:
         reason = str(cause).strip().partition("\n")[0]
         return StoreUnavailableError(
             f"The store at {self.shown_url} is unavailable: {reason}. Check that the database is "

@@ -172,3 +172,17 @@ matches = sa.Table(
     # Why the waiter's schema refused it, if it did.
     sa.Column("rejection", JSON),
 )
+
+# Events from a caller's transaction, until they are committed and can be given their number.
+outbox = sa.Table(
+    "durable_outbox",
+    metadata,
+    sa.Column("seq", SERIAL, primary_key=True),
+    sa.Column("send_id", NAME, nullable=False),
+    sa.Column("event_id", NAME, nullable=False),
+    sa.Column("name", NAME, nullable=False),
+    sa.Column("addressee", NAME),
+    sa.Column("payload", JSON, nullable=False),
+    _flag("checked"),
+    sa.Column("sent_at", TIME, nullable=False),
+)

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from celery_durable.backends.database import Tx, autocommit
 from celery_durable.backends.dialects import Dialect
-from celery_durable.backends.schema import events, executions, matches
-from celery_durable.backends.sql import NOW, PerDialect, arg, args, later, word
+from celery_durable.backends.schema import events, executions, matches, outbox
+from celery_durable.backends.sql import NOW, PerDialect, arg, args, word
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.core.states import EventStatus
 from celery_durable.errors import EventValidationError
@@ -23,44 +23,53 @@ class Sent(NamedTuple):
     duplicate: bool
 
 
+_SENT_AT = sa.func.coalesce(arg("sent_at", sa.BigInteger), NOW)
+_VALUES = {
+    **args(events, *Envelope._fields, "identity", "size"),
+    "status": word(EventStatus.PENDING),
+    "sent_at": _SENT_AT,
+    "due_at": _SENT_AT + arg("grace", sa.BigInteger),
+}
+ANY_QUEUED = sa.select(outbox.c.seq).exists()
+
+
 @PerDialect
 def _INSERT(dialect: Dialect) -> sa.Executable:  # noqa: N802
-    insert = dialect.or_ignore(
-        dialect.insert(events)
-        .inline()
-        .values(
-            **args(events, *Envelope._fields, "identity", "size"),
-            status=word(EventStatus.PENDING),
-            sent_at=NOW,
-            due_at=later("grace"),
-        )
-    )
+    row = sa.select(*_VALUES.values()).where(sa.or_(~arg("yielding", sa.Boolean), ~ANY_QUEUED))
+    insert = dialect.or_ignore(dialect.insert(events).from_select(list(_VALUES), row))
     return insert.returning(V.seq) if dialect.returning else insert
 
 
 _FIRST = sa.select(V.seq, V.send_id).where(V.identity == arg("identity"))
 
 
-def insert_event(tx: Tx, envelope: Envelope) -> Sent:
-    """Locks nothing."""
+def _identity(envelope: Envelope) -> str:
     parts = (envelope.name, envelope.addressee or "", envelope.event_id)
-    identity = hashlib.sha256("\0".join(parts).encode()).hexdigest()
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def insert_event(
+    tx: Tx, envelope: Envelope, *, sent_at: int | None = None, yielding: bool = False
+) -> Sent | None:
+    """Locks nothing. If `yielding`, it gives None rather than overtake an event in the outbox."""
     inserted = tx.run(
         _INSERT,
         **envelope._asdict(),
-        identity=identity,
+        identity=_identity(envelope),
         size=len(envelope.payload),
+        sent_at=sent_at,
         grace=tx.db.redeliver_after,
+        yielding=yielding,
     )
     if seq := inserted.scalar() if tx.db.dialect.returning else inserted.lastrowid:
         return Sent(seq, duplicate=False)
-    first = tx.run(_FIRST, identity=identity).first()
-    if first is None:  # Pruned between the two statements.
-        return insert_event(tx, envelope)
-    return Sent(first.seq, duplicate=first.send_id != envelope.send_id)
+    return find_event(tx, envelope)
 
 
-store_event = autocommit(insert_event)
+def find_event(tx: Tx, envelope: Envelope) -> Sent | None:
+    first = tx.run(_FIRST, identity=_identity(envelope)).first()
+    return Sent(first.seq, duplicate=first.send_id != envelope.send_id) if first else None
+
 
 _OUTCOME = sa.select(
     V.name,

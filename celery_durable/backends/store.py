@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from celery_durable.backends import (
+    atomically,
     checkpoints,
     claims,
     control,
     dispatch,
     endings,
+    outbox,
     parking,
     queries,
     retention,
@@ -29,6 +31,8 @@ class SqlStore(Database):
 
     history = checkpoints.history
     record = checkpoints.record
+    step_transaction = atomically.step_transaction
+    recorded = atomically.recorded
     subscribe = subscribing.subscribe
     reject = subscribing.reject
     poll = waiting.poll
@@ -42,7 +46,10 @@ class SqlStore(Database):
     cancel = control.cancel
     retry = control.retry
 
-    store_event = sending.store_event
+    store_event = outbox.store_event
+    queue_event = outbox.queue_event
+    admit_queued = outbox.admit_queued
+    admit = outbox.admit
     receipt = sending.receipt
     dispatch_batch = dispatch.dispatch_batch
     dispatch_neglected = dispatch.dispatch_neglected

@@ -15,6 +15,7 @@ from celery_durable.backends.delivery import (
     lock_executions,
     read_events,
 )
+from celery_durable.backends.outbox import admit_committed
 from celery_durable.backends.schema import events, matches, steps, subscriptions
 from celery_durable.backends.sql import NOW, PerDialect, Query, arg, args, many, word
 from celery_durable.core.records import Claim, Interest, Record
@@ -69,6 +70,7 @@ def subscribe(db: Database, claim: Claim, record: Record, interest: Interest) ->
 def _open(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
     """Locks the execution."""
     fence(tx, claim)
+    admit_committed(tx)
     this = {"id": claim.id, "key": record.key}
     wanted = {
         "event": interest.event,

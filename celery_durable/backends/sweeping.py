@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.claims import HINT_COLUMNS
 from celery_durable.backends.database import Tx, autocommit, transaction
 from celery_durable.backends.schema import events, executions
+from celery_durable.backends.sending import ANY_QUEUED
 from celery_durable.backends.sql import NOW, arg, later, many
 from celery_durable.core.records import Hint, Overdue
 
@@ -24,6 +25,8 @@ class Agenda(NamedTuple):
     next_in: int | None
     #: An event whose dispatcher task has not come.
     neglected_event: int | None
+    #: Whether the outbox holds events that are committed.
+    queued: bool
 
 
 _AGENDA = sa.select(
@@ -33,6 +36,7 @@ _AGENDA = sa.select(
     .limit(1)
     .scalar_subquery(),
     sa.select(V.seq).where(V.due_at <= NOW).order_by(V.due_at).limit(1).scalar_subquery(),
+    ANY_QUEUED,
 )
 
 

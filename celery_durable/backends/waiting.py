@@ -15,6 +15,7 @@ from celery_durable.backends.delivery import (
     with_earlier,
 )
 from celery_durable.backends.dispatch import dispatch_batch, dispatch_through
+from celery_durable.backends.outbox import admit_committed
 from celery_durable.backends.schema import events
 from celery_durable.backends.sql import arg
 from celery_durable.core.durations import Deadline
@@ -60,6 +61,7 @@ def _arm(
         write_record(tx, claim.id, record)
     horizon = None
     if record.status == StepStatus.WAITING:
+        admit_committed(tx)
         by = record.deadline if _overdue(claim, record) else claim.now
         horizon = tx.run(_LAST_IN_TIME, by=by).scalar()
     if horizon is None and _overdue(claim, record):

@@ -21,8 +21,11 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands)
-def durable() -> None:
+@click.pass_obj
+def durable(celery: Any) -> None:
     """Manage durable tasks."""
+    # As a worker does. It sets Django up, and loads the event definitions.
+    celery.app.loader.import_default_modules()
 
 
 @durable.command()

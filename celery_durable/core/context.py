@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Callable, Coroutine, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any, ParamSpec, overload
+from typing import Any, Concatenate, ParamSpec, overload
 
 from typing_extensions import TypeVar
 
@@ -65,6 +65,18 @@ class Context:
     def step(self, key: str, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Run `fn` until its outcome is recorded. Later passes get that outcome."""
         return run_step(self._pass, key, fn, args, kwargs)
+
+    def transaction(
+        self, key: str, fn: Callable[Concatenate[Any, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A step whose writes commit with its checkpoint. `fn` first gets a `Connection`."""
+        result: T = run_step(self._pass, key, fn, args, kwargs, self._pass.store.step_transaction)
+        return result
+
+    def atomic(self, key: str, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """A step whose writes through Django's ORM commit with its checkpoint."""
+        result: T = run_step(self._pass, key, fn, args, kwargs, self._pass.host.atomic)
+        return result
 
     def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
         """Park until a time that is fixed when this call is first reached."""

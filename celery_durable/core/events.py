@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
@@ -148,7 +149,9 @@ def seal(
         hint=definition.schema if definition else None,
     )
     checked = definition if validate else None
-    if checked:
+    if checked and isinstance(payload, (bytes, str)):
+        text = _as_json_if_needed(checked, payload, text, policy)
+    elif checked:
         read_payload(checked, text)
     send_id = check_name(send_id or str(uuid.uuid4()), "task id")
     return Envelope(
@@ -159,3 +162,17 @@ def seal(
         event_id=send_id if event_id is None else check_name(event_id, "event_id"),
         checked=checked is not None,
     )
+
+
+def _as_json_if_needed(event: EventType[Any], raw: bytes | str, text: str, policy: Policy) -> str:
+    """A webhook's body is JSON text. Where the schema wants more than text, it is parsed."""
+    try:
+        read_payload(event, text)
+    except EventValidationError as invalid:
+        try:
+            parsed = json.loads(raw)
+        except (ValueError, RecursionError):
+            raise invalid from None
+        text = codec.encode(parsed, what="payload", limit=policy.max_value_bytes)
+        read_payload(event, text)
+    return text

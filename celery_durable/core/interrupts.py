@@ -23,3 +23,7 @@ class Unwind(Interrupt):
 
 class ClaimLost(Interrupt):
     """This pass may write nothing more. That is no failure: another pass takes over."""
+
+
+class Conflict(Exception):  # noqa: N818
+    """A step's transaction lost to another and left nothing behind, so it may simply run again."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
@@ -36,6 +37,8 @@ class Host:
 
     #: Builds the exception that asks for a task-level retry.
     retry: Callable[..., BaseException]
+    #: Opens the web framework's transaction on the store's database.
+    atomic: Callable[[], AbstractContextManager[None]]
     #: Exceptions that steer the task, and so are never a step's failure.
     signals: tuple[type[BaseException], ...] = ()
     #: True once the worker wants to shut down.
@@ -132,6 +135,12 @@ class Pass:
 
     def go_live(self, *, side_effect: bool = False) -> None:
         """Called before anything that is not a replay."""
+        if self.store.in_transaction():
+            raise UsageError(
+                "ctx was used inside a database transaction, whose rollback would forget a step "
+                "that has run. Move the call out of it; for writes that must commit with their "
+                "checkpoint, use ctx.atomic or ctx.transaction."
+            )
         if side_effect and time.monotonic() - self.claim.confirmed > FRESH_SECONDS:
             self.call(self.store.confirm)
         if self.claim.ending:

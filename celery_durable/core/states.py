@@ -59,6 +59,7 @@ class Kind(Word):
     """What a key stands for. Replay refuses a key whose kind has changed."""
 
     STEP = "step"
+    TRANSACTION = "transaction"
     SLEEP = "sleep"
     EVENT = "event"
     NOW = "now"

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Protocol
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.policy import Policy
@@ -27,6 +28,15 @@ class Store(Protocol):
 
     def record(self, claim: Claim, /, record: Record) -> None:
         """Store a step's outcome."""
+
+    def step_transaction(self) -> AbstractContextManager[Any]:
+        """Gives a connection. A `record` inside the block commits with what was written on it."""
+
+    def in_transaction(self) -> bool:
+        """Whether this thread has a transaction open that a write would join."""
+
+    def recorded(self, claim: Claim, /, key: str) -> Record | None:
+        """What is committed under a key."""
 
     def subscribe(self, claim: Claim, /, record: Record, interest: Interest) -> Record:
         """Open a subscription and offer it the stored events that it may take."""

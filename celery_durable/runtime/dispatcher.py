@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from contextlib import suppress
 from typing import Any
 
 from celery import Celery, Task
@@ -10,15 +11,20 @@ from celery.exceptions import Ignore
 from celery.utils.functional import maybe_list
 from celery.utils.saferepr import saferepr
 
-from celery_durable.backends.store import SqlStore
+from celery_durable.backends.sending import Sent
 from celery_durable.core.events import seal
 from celery_durable.core.records import Envelope, Receipt
-from celery_durable.errors import ConfigurationError, StoreUnavailableError, UsageError
+from celery_durable.errors import (
+    ConfigurationError,
+    EventValidationError,
+    StoreUnavailableError,
+    UsageError,
+)
 from celery_durable.runtime import internals, messages
 from celery_durable.runtime.receiving import is_for_this_store, requeue
 from celery_durable.runtime.request import KeptUntilStored
 from celery_durable.runtime.results import ReceiptResult, duplicate_receipt
-from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.runtime import Runtime, runtime_of
 
 NAME = "celery_durable.send_event"
 _REPR_SIZE = 256
@@ -28,8 +34,12 @@ _MESSAGE_OPTIONS = (
 )
 
 
-def send_now(store: SqlStore, envelope: Envelope) -> Receipt:
-    """Store an event and match it in this process."""
+def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
+    """Store an event and match it in this process, unless it must wait for the caller's commit."""
+    store = runtime.store
+    if store.in_transaction():
+        runtime.app.tasks[NAME].post(envelope, {"ignore_result": True})
+        return Receipt(event_id=envelope.event_id, status="queued", matched=0)
     sent = store.store_event(envelope)
     if sent.duplicate:
         receipt: Receipt = duplicate_receipt(envelope.event_id)
@@ -50,23 +60,37 @@ class Dispatcher(Task):  # type: ignore[misc]
         self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
     ) -> Any:
         """The event is sent when this returns. The options affect only the dispatcher's message."""
-        runtime = runtime_of(self.app)
-        if runtime.eager:
-            envelope = self._seal(args, kwargs, task_id)
+        runtime, envelope = runtime_of(self.app), self._seal(args, kwargs, task_id)
+        if runtime.eager and not runtime.store.in_transaction():
             return self.apply((), {"event": envelope}, task_id=envelope.send_id, **options)
-        store = runtime.store
-        envelope = self._seal(args, kwargs, task_id)
-        message = self._message(envelope, options)
-        sent = store.store_event(envelope)
-        repeated = envelope.event_id if sent.duplicate else None
-        message.headers.update(messages.mark(store, seq=sent.seq, repeated=repeated))
+        return self.post(envelope, options)
+
+    def post(self, envelope: Envelope, options: dict[str, Any]) -> ReceiptResult:
+        """Store an event, and publish its hint once that is committed."""
+        runtime = runtime_of(self.app)
+        store, message = runtime.store, self._message(envelope, options)
         result = ReceiptResult(envelope.send_id, backend=self.backend, app=self.app)
-        result.seq, result.repeated = sent.seq, repeated
-        result.ignored = bool(message.headers["ignore_result"])
-        if not result.ignored:
-            runtime.expect_result(self.backend, result.id)
-        if not runtime.broker.send(message):
-            runtime.expedite(sent.seq)
+        result.ignored, result.sql_only = bool(message.headers["ignore_result"]), runtime.eager
+
+        def hint(sent: Sent | None) -> None:
+            if sent is None:
+                return
+            result.seq, result.repeated = sent.seq, envelope.event_id if sent.duplicate else None
+            if runtime.eager:
+                with suppress(EventValidationError):
+                    store.dispatch(sent.seq)
+                return
+            message.headers.update(messages.mark(store, seq=sent.seq, repeated=result.repeated))
+            if not result.ignored:
+                runtime.expect_result(self.backend, result.id)
+            if not runtime.broker.send(message):
+                runtime.expedite(sent.seq)
+
+        if store.in_transaction():
+            store.queue_event(envelope)
+            store.after_commit(lambda: hint(store.admit_queued(envelope)))
+        else:
+            hint(store.store_event(envelope))
         return result
 
     def _seal(self, args: Any, kwargs: Any, task_id: Any) -> Envelope:
@@ -125,7 +149,7 @@ def send_event(
             event = seal(
                 event, payload, to, event_id, store.policy, send_id=send_id, validate=local
             )
-        return send_now(store, event)
+        return send_now(runtime_of(self.app), event)
     except (StoreUnavailableError, ConfigurationError) as error:
         if local:
             raise

@@ -32,7 +32,7 @@ from celery_durable.errors import (
     StoreUnavailableError,
     UsageError,
 )
-from celery_durable.runtime import chords, internals, messages, shutdown, starting
+from celery_durable.runtime import chords, framework, internals, messages, shutdown, starting
 from celery_durable.runtime.receiving import is_for_this_store, requeue
 from celery_durable.runtime.reporting import (
     Announcer,
@@ -203,7 +203,8 @@ class CeleryPass:
         raise Ignore
 
     def _run(self, call: Callable[[], Any]) -> tuple[Status, BaseException | None]:
-        host = Host(self.task.retry, (Retry, Ignore, Reject), shutdown.is_draining)
+        atomic = functools.partial(framework.current.atomic, self.store)
+        host = Host(self.task.retry, atomic, (Retry, Ignore, Reject), shutdown.is_draining)
         body = functools.partial(self._body, call)
         return Runner(self.store, self.claim, host, body, self._announce, self.task.returns).run()
 

@@ -13,8 +13,8 @@ from celery.local import Proxy
 
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.records import Hint
-from celery_durable.errors import StoreUnavailableError
-from celery_durable.runtime import internals, settings
+from celery_durable.errors import ExecutionNotFoundError, StoreUnavailableError
+from celery_durable.runtime import framework, internals, settings
 from celery_durable.runtime.broker import Broker
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.inline import Inline
@@ -30,7 +30,7 @@ class Runtime:
         self.inline = Inline(app)
         self.heartbeat = Heartbeat()
         self._store: SqlStore | None = None
-        self._location: settings.Location | None = None
+        self._location: framework.Location | None = None
         self._settings: list[Any] | None = None
 
     @property
@@ -38,19 +38,26 @@ class Runtime:
         """Follows `app.conf`, which tests change from one case to the next."""
         changed = internals.changed_settings(self.app)
         current = [changed.get(name, self) for name in settings.NAMES]
+        current.append(framework.current.version())
         if self._store is None or current != self._settings:
             with _creating:
                 self._store = self._configure()
                 self._settings = current
         return self._store
 
+    @property
+    def native(self) -> bool:
+        """Whether the store is the web framework's own database."""
+        return bool(self.store and self._location and self._location.native)
+
     def _configure(self) -> SqlStore:
         policy, location = settings.read_policy(self.app), settings.read_location(self.app)
         if self._store is not None and location == self._location:
             self._store.policy = policy
             return self._store
-        url, connect_args = location or settings.default_location()
+        url, connect_args, native = location or settings.default_location()
         store = SqlStore(url, policy, self.hint, connect_args)
+        framework.current.attach(store, native=native)
         self._location = location
         return store
 
@@ -70,6 +77,18 @@ class Runtime:
                     store.note_unhinted([unsent.id for unsent in hints[done:]])
                 return False
         return True
+
+    def hint_start(self, hint: Hint) -> None:
+        """The first hint, once the start is committed."""
+        store = self.store
+        undoable = store.in_transaction()
+
+        def send() -> None:
+            with suppress(ExecutionNotFoundError):
+                if not undoable or store.execution(hint.id, whole=False):
+                    self.hint([hint], first=True)
+
+        store.after_commit(send)
 
     def expedite(self, seq: int) -> None:
         """An event's hint could not be sent, so the next sweep need not wait for its task."""

@@ -31,8 +31,10 @@ class SendEvent:
         app: Celery | None = None,
     ) -> Receipt:
         """Store the event and match it in this process."""
-        store = runtime_of(app).store
-        return dispatcher.send_now(store, seal(event, payload, to, event_id, store.policy))
+        runtime = runtime_of(app)
+        return dispatcher.send_now(
+            runtime, seal(event, payload, to, event_id, runtime.store.policy)
+        )
 
     def delay(
         self,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from celery import Celery
 
@@ -15,6 +15,8 @@ from celery_durable.core.logs import logger
 from celery_durable.core.names import brief, did_you_mean
 from celery_durable.core.policy import Policy
 from celery_durable.errors import ConfigurationError, DurableError
+from celery_durable.runtime import framework
+from celery_durable.runtime.framework import Location
 
 URL_VARIABLE = "CELERY_DURABLE_DATABASE_URL"
 DEFAULT_FILE = "celery_durable.sqlite3"
@@ -65,13 +67,6 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
 NAMES = ("durable_database_url", *(f"durable_{name}" for name in _READERS))
 
 
-class Location(NamedTuple):
-    """Where the store is."""
-
-    url: object
-    connect_args: Mapping[str, Any] | None = None
-
-
 def _read(app: Celery, name: str) -> Any:
     # Celery adds a namespace only to the names that it knows itself.
     spellings = [name, name.upper()]
@@ -112,7 +107,7 @@ def read_location(app: Celery) -> Location | None:
     url = _read(app, "durable_database_url")
     if url in (_UNSET, None, ""):
         url = os.environ.get(URL_VARIABLE)
-    return Location(url) if url else None
+    return Location(url) if url else framework.current.location()
 
 
 def default_location() -> Location:

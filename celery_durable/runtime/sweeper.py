@@ -103,7 +103,10 @@ class Sweeper:
             self._chores[0]()
             self._chores.popleft()
         interval = store.policy.sweep_interval
-        next_in, neglected = store.agenda()
+        next_in, neglected, queued = store.agenda()
+        if queued:
+            store.admit()
+            neglected = store.agenda().neglected_event
         busy = neglected is not None and self._dispatch(neglected)
         if next_in is not None and next_in <= 0:
             busy, next_in = self._hint_due() or busy, None

@@ -94,18 +94,18 @@ class Inner(Task):  # type: ignore[misc]
         created = store.start(start)
         result = self.AsyncResult(start.id)
         result.sql_only, result.eager = eager or not created, eager
-        hints = [Hint(start.id, start.task, start.route)]
+        hint = Hint(start.id, start.task, start.route)
+        result.ignored = not eager and bool(options.get("ignore_result", self.ignore_result))
         if eager:
-            runtime.inline.run_now(hints[0])
+            store.after_commit(lambda: runtime.inline.run_now(hint))
             throw = options.get("throw")
             if self.app.conf.task_eager_propagates if throw is None else throw:
                 result.maybe_throw()
             return result
-        result.ignored = bool(options.get("ignore_result", self.ignore_result))
         if not result.ignored:
             runtime.expect_result(self.backend, start.id)
         if created and start.not_before is None:
-            runtime.hint(hints, first=True)
+            runtime.hint_start(hint)
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
             parent.add_trail(result)
         return result

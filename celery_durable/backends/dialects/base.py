@@ -56,6 +56,14 @@ class Dialect(ABC):
         )
         return updating
 
+    def limit_stall(self, connection: sa.Connection, stall_seconds: float) -> None:  # noqa: B027
+        """From now on, have the server end this open transaction if its client stalls."""
+
+    @contextmanager
+    def unhurried(self, connection: sa.Connection, stall_seconds: float) -> Iterator[None]:
+        """Lift any limit that `prepare` set on stalls: a user's step may take its time."""
+        yield
+
     @contextmanager
     def migrating(self, connection: sa.Connection) -> Iterator[None]:
         """Keep other migrators out. The caller has begun a transaction."""

@@ -28,11 +28,16 @@ class MySQL(Dialect):
         return {"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4"}
 
     def prepare(self, connection: Any, stall_seconds: float) -> None:
-        # MySQL cannot time out an idle transaction, only an idle session.
-        timeout = "idle_transaction" if "MariaDB" in connection.get_server_info() else "wait"
         with connection.cursor() as cursor:
             cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
-            cursor.execute(f"SET SESSION {timeout}_timeout = {math.ceil(stall_seconds)}")
+            cursor.execute(_stall_limit(connection, math.ceil(stall_seconds)))
+
+    @contextmanager
+    def unhurried(self, connection: sa.Connection, stall_seconds: float) -> Iterator[None]:
+        driver = connection.connection.dbapi_connection
+        connection.exec_driver_sql(_stall_limit(driver, "DEFAULT"))
+        yield
+        connection.exec_driver_sql(_stall_limit(driver, math.ceil(stall_seconds)))
 
     def begin(self, stall_seconds: float | None) -> str:
         return "START TRANSACTION"
@@ -65,6 +70,12 @@ class MySQL(Dialect):
         finally:
             sa.event.remove(connection.engine, "do_execute", _skip_what_exists)
             connection.exec_driver_sql(f"DO RELEASE_LOCK({_MIGRATION_LOCK})")
+
+
+def _stall_limit(connection: Any, seconds: int | str) -> str:
+    # MySQL cannot time out an idle transaction, only an idle session.
+    timeout = "idle_transaction" if "MariaDB" in connection.get_server_info() else "wait"
+    return f"SET SESSION {timeout}_timeout = {seconds}"
 
 
 def _code(error: BaseException) -> object:

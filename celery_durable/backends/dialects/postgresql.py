@@ -43,10 +43,10 @@ class PostgreSQL(Dialect):
 
     def begin(self, stall_seconds: float | None) -> str:
         begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
-        if stall_seconds is None:
-            return begin
-        milliseconds = min(int(stall_seconds * 1000), 2**31 - 1)
-        return f"{begin}; SET LOCAL idle_in_transaction_session_timeout = {milliseconds}"
+        return begin if stall_seconds is None else f"{begin}; {_stall_limit(stall_seconds)}"
+
+    def limit_stall(self, connection: sa.Connection, stall_seconds: float) -> None:
+        connection.exec_driver_sql(_stall_limit(stall_seconds))
 
     def is_contention(self, error: BaseException) -> bool:
         code = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
@@ -59,3 +59,7 @@ class PostgreSQL(Dialect):
     def migrating(self, connection: sa.Connection) -> Iterator[None]:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
         yield
+
+
+def _stall_limit(seconds: float) -> str:
+    return f"SET LOCAL idle_in_transaction_session_timeout = {min(int(seconds * 1000), 2**31 - 1)}"

@@ -6,14 +6,14 @@ import io
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
 from celery_durable.backends import schema
-from celery_durable.backends.connections import Connections
+from celery_durable.backends.dialects import Dialect
 from celery_durable.core.names import brief
 from celery_durable.errors import ConfigurationError, UsageError
 
@@ -42,21 +42,26 @@ def revision_of(connection: sa.Connection) -> str | None:
     return connection.execute(_VERSION).scalar()
 
 
-def prepare(connections: Connections, shown_url: str, may_migrate: bool) -> str:
+def is_behind(connection: sa.Connection) -> bool:
+    return (revision_of(connection) or "") < head()
+
+
+def store_id(connection: sa.Connection) -> str | None:
+    """Safe in any transaction: no statement fails if the tables are missing."""
+    if revision_of(connection) is None:
+        return None
+    return connection.execute(sa.select(schema.store.c.id)).scalar()
+
+
+def check(connection: sa.Connection, shown_url: str, command: str) -> str:
     """Make sure that this code may use the tables, and give the store's id."""
-    wanted = head()
-    with connections.borrow() as connection:
-        found = revision_of(connection)
-        if found is None or found < wanted:
-            if not may_migrate:
-                state = f"is at revision {found}, not {wanted}" if found else "has no tables yet"
-                raise ConfigurationError(
-                    f"The store at {shown_url} {state}, and migrating is not automatic. Run: "
-                    "celery -A <your app> durable migrate",
-                    setting="durable_auto_migrate",
-                )
-            _upgrade(connections, connection)
-        store = connection.execute(sa.select(schema.store)).one()
+    found, wanted = revision_of(connection), head()
+    if found is None or found < wanted:
+        state = f"is at revision {found}, not {wanted}" if found else "has no tables yet"
+        raise ConfigurationError(
+            f"The store at {shown_url} {state}. Run: {command}", setting="durable_auto_migrate"
+        )
+    store = connection.execute(sa.select(schema.store)).one()
     if store.oldest_revision > wanted:
         raise ConfigurationError(
             f"The store at {shown_url} is at revision {found}, which this version of "
@@ -92,18 +97,19 @@ def _alembic() -> Iterator[Any]:
             narrator.setLevel(level)
 
 
-def _upgrade(connections: Connections, connection: sa.Connection) -> None:
-    """Locks out other migrators; the first one does the work."""
-    try:
-        with _alembic() as command:
-            connection.exec_driver_sql(connections.dialect.begin(None))
-            with connections.dialect.migrating(connection):
-                if (revision_of(connection) or "") < head():
+def upgrade(dialect: Dialect, connection: sa.Connection) -> None:
+    """Locks out other migrators; the first one does the work. The connection autocommits."""
+    with _alembic() as command:
+        connection.exec_driver_sql(dialect.begin(None))
+        try:
+            with dialect.migrating(connection):
+                if is_behind(connection):
                     command.upgrade(_config(connection=connection), "head")
             connection.exec_driver_sql("COMMIT")
-    except BaseException:
-        connections.discard(connection)
-        raise
+        except BaseException:
+            with suppress(sa.exc.SQLAlchemyError):
+                connection.exec_driver_sql("ROLLBACK")
+            raise
 
 
 def _config(**attributes: Any) -> Config:

@@ -113,6 +113,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("event_seq", "execution_id", "key"),
     )
     op.create_table(
+        "durable_outbox",
+        sa.Column("seq", SERIAL, nullable=False),
+        sa.Column("send_id", NAME, nullable=False),
+        sa.Column("event_id", NAME, nullable=False),
+        sa.Column("name", NAME, nullable=False),
+        sa.Column("addressee", NAME),
+        sa.Column("payload", JSON, nullable=False),
+        sa.Column("checked", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("sent_at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_table(
         "durable_steps",
         sa.Column("execution_id", NAME, nullable=False),
         sa.Column("key", NAME, nullable=False),

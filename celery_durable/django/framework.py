@@ -1,0 +1,89 @@
+"""What Django adds to a store: its place, the view's transaction, and `ctx.atomic`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import db
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+
+from celery_durable.backends import migrations
+from celery_durable.backends.database import Database
+from celery_durable.backends.joining import joining
+from celery_durable.core.interrupts import Conflict
+from celery_durable.django.connection import DjangoTransaction, in_callers_atomic, lend
+from celery_durable.django.location import in_memory, locate
+from celery_durable.errors import ConfigurationError
+from celery_durable.runtime.framework import Framework, Location
+
+
+def under_test() -> bool:
+    """Every Django test runner sets up the mail outbox."""
+    return hasattr(sys.modules.get("django.core.mail"), "outbox")
+
+
+class Django(Framework):
+    def __init__(self) -> None:
+        self._shares: dict[tuple[Database, object], bool] = {}
+
+    def version(self) -> object:
+        # A test runner renames the database when it switches to its own.
+        return connections[DEFAULT_DB_ALIAS].settings_dict["NAME"]
+
+    def location(self) -> Location:
+        return locate(connections[DEFAULT_DB_ALIAS])
+
+    def attach(self, store: Database, *, native: bool) -> None:
+        def find_transaction() -> DjangoTransaction | None:
+            wrapper = connections[DEFAULT_DB_ALIAS]
+            # In tests only Django's connection sees the data, and guards the real database.
+            only_way = native and (under_test() or in_memory(wrapper))
+            if only_way or (in_callers_atomic(wrapper) and self._shared_with(store)):
+                return DjangoTransaction(wrapper)
+            return None
+
+        store.find_transaction = find_transaction
+        if native:
+            store.migrate_command = "python manage.py migrate"
+            self._shares[store, self.version()] = True
+
+    def _shared_with(self, store: Database) -> bool:
+        """Whether the store is in Django's database, however its URL is spelt."""
+        key, wrapper = (store, self.version()), connections[DEFAULT_DB_ALIAS]
+        if key not in self._shares:
+            self._shares[key] = wrapper.vendor == store.dialect.name and _same(store, wrapper)
+        return self._shares[key]
+
+    @contextmanager
+    def atomic(self, store: Database) -> Iterator[None]:
+        if not self._shared_with(store):
+            raise ConfigurationError(
+                f"ctx.atomic needs the store to be Django's default database, not {store.shown_url}"
+                ": only one database can commit your writes with the checkpoint. Remove "
+                "durable_database_url, or use ctx.step with an idempotent function.",
+                setting="durable_database_url",
+            )
+        wrapper = connections[DEFAULT_DB_ALIAS]
+        try:
+            with transaction.atomic():
+                if wrapper.vendor == "sqlite":
+                    store.take_write_lock()
+                yield
+        except db.Error as error:
+            cause = error.__cause__ or error
+            if store.dialect.is_contention(cause):
+                raise Conflict(error) from error
+            if wrapper.connection is None or not wrapper.is_usable():
+                wrapper.close()
+                raise store.unavailable(cause) from None
+            raise
+
+
+def _same(store: Database, wrapper: Any) -> bool:
+    with joining(store, None):
+        store_id = store.id
+    with lend(wrapper) as connection:
+        return migrations.store_id(connection) == store_id

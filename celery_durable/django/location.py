@@ -1,0 +1,56 @@
+"""Django's `default` database, as a place for the store."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.errors import ConfigurationError
+from celery_durable.runtime.framework import Location
+
+_DRIVERS = {
+    "psycopg": "psycopg",
+    "psycopg2": "psycopg2",
+    "pymysql": "pymysql",
+    "MySQLdb": "mysqldb",
+}
+#: These suit Django's ORM, and say nothing of how to reach the database.
+_ORM_ONLY = ("cursor_factory", "context", "prepare_threshold", "conv")
+
+
+def driver_url(wrapper: Any) -> sa.URL:
+    if wrapper.vendor == "sqlite":
+        return sa.make_url("sqlite://")
+    if wrapper.vendor not in ("postgresql", "mysql"):
+        raise ConfigurationError(
+            f"Django's default database ({wrapper.settings_dict['ENGINE']}) cannot be the store. "
+            "Set CELERY_DURABLE_DATABASE_URL to a PostgreSQL, MySQL or SQLite database.",
+            setting="durable_database_url",
+        )
+    return sa.make_url(f"{wrapper.vendor}+{_DRIVERS[wrapper.Database.__name__]}://")
+
+
+def in_memory(wrapper: Any) -> bool:
+    return bool(wrapper.vendor == "sqlite" and wrapper.is_in_memory_db())
+
+
+def locate(wrapper: Any) -> Location:
+    """It does not connect."""
+    url, settings = driver_url(wrapper), wrapper.settings_dict
+    if wrapper.vendor == "sqlite":
+        path = None if in_memory(wrapper) else str(settings["NAME"])
+        return Location(url.set(database=path), native=True)
+    params = {k: v for k, v in wrapper.get_connection_params().items() if k not in _ORM_ONLY}
+    if role := settings["OPTIONS"].get("assume_role"):
+        escaped = role.replace("\\", "\\\\").replace(" ", "\\ ")
+        params["options"] = f"{params.get('options', '')} -c role={escaped}".strip()
+    # The parameters override the URL, which is here to be shown.
+    host, port = str(settings["HOST"] or ""), str(settings["PORT"] or "")
+    shown = url.set(
+        username=settings["USER"] or None,
+        host=host if host and not host.startswith("/") else None,
+        port=int(port) if port.isdigit() else None,
+        database=settings["NAME"] or None,
+    )
+    return Location(shown, params, native=True)

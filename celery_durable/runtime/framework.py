@@ -1,0 +1,42 @@
+"""Where a web framework plugs in. `celery_durable.django` replaces `current` when it is ready."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+from celery_durable.backends.database import Database
+from celery_durable.errors import ConfigurationError
+
+
+class Location(NamedTuple):
+    """Where the store is."""
+
+    url: object
+    connect_args: Mapping[str, Any] | None = None
+    #: Whether this is the framework's own database.
+    native: bool = False
+
+
+class Framework:
+    """None at all."""
+
+    def version(self) -> object:
+        """Changes whenever `location` would. Asked on every call, so it must be quick."""
+        return None
+
+    def location(self) -> Location | None:
+        return None
+
+    def attach(self, store: Database, *, native: bool) -> None:
+        """Let a new store find the framework's open transaction."""
+
+    def atomic(self, store: Database) -> AbstractContextManager[None]:
+        raise ConfigurationError(
+            'ctx.atomic needs "celery_durable.django" in INSTALLED_APPS. Without Django, use '
+            "ctx.transaction."
+        )
+
+
+current = Framework()
