@@ -3,7 +3,7 @@ PYTHON ?= python3
 # pyenv's shim for a version that is not selected fails, so tox is shown the real interpreter.
 OLDEST_PYTHON := $(lastword $(wildcard $(shell pyenv root 2>/dev/null)/versions/3.10.*/bin))
 
-.PHONY: test chaos demo clean
+.PHONY: test chaos demo example clean
 
 # ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
 test: .venv-tox/installed
@@ -16,8 +16,12 @@ chaos: .venv-chaos/installed
 demo: .venv-demo/installed
 	@.venv-demo/bin/python -m examples.demo
 
+# ARGS=--help lists the options.
+example: .venv-example/installed
+	@exec .venv-example/bin/python examples/celery_app/run.py $(ARGS)
+
 clean:
-	rm -rf .venv-tox .venv-chaos .venv-demo .venv-python3.10 .tox build dist *.egg-info
+	rm -rf .venv-example .venv-tox .venv-chaos .venv-demo .venv-python3.10 .tox build dist *.egg-info
 
 .venv-tox/installed:
 	$(PYTHON) -m venv --clear $(@D)
@@ -28,6 +32,12 @@ clean:
 	@echo "Installing into $(@D), the first time only."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv-example/installed: setup.cfg pyproject.toml
+	@echo "Installing into $(@D), the first time only."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/python -m pip install --quiet --editable ".[django,redis]" "Django>=5.1" "flower>=2"
 	@touch $@
 
 .venv-chaos/installed: setup.cfg pyproject.toml

@@ -1,0 +1,163 @@
+"""Run the shop on loopback, with data that lasts until Ctrl-C. `make example` calls this."""
+
+import argparse
+import contextlib
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+HOST = "127.0.0.1"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+MANAGE = (sys.executable, str(HERE / "manage.py"))
+CELERY = (sys.executable, "-m", "celery", "--app=config")
+
+
+class Services(contextlib.ExitStack):
+    """Child processes that log to `data`, and end with the `with` block."""
+
+    def __init__(self, data):
+        super().__init__()
+        self.data = data
+        self.running = {}
+        self.stopping = False
+        for signum in STOP_SIGNALS:
+            signal.signal(signum, self._note_stop)
+
+    def _note_stop(self, *_):
+        # Raising here could fall between starting a process and remembering it.
+        self.stopping = True
+
+    def start(self, name, *command):
+        with (self.data / f"{name}.log").open("w") as log:
+            process = self.running[name] = subprocess.Popen(
+                command,
+                cwd=self.data,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.callback(kill, process)
+
+    def log(self, name):
+        return (self.data / f"{name}.log").read_text(errors="replace")
+
+    def wait_until(self, condition):
+        while not condition():
+            if self.stopping:
+                sys.exit()
+            for name, process in self.running.items():
+                if process.poll() is not None:
+                    sys.exit(f"{self.log(name)}\nThe {name} process stopped. Its log is above.")
+            time.sleep(0.1)
+
+
+def kill(process):
+    """The data is about to be deleted, so there is nothing to shut down gently for."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def free_port(preferred=0):
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((HOST, preferred))
+        except OSError:
+            probe.bind((HOST, 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def start_redis(services):
+    port = free_port()
+    services.start("redis", "redis-server", "--bind", HOST, "--port", str(port), "--save", "")
+    services.wait_until(lambda: is_listening(port))
+    return f"redis://{HOST}:{port}/0"
+
+
+def set_up_database(password_file):
+    import django
+    from django.core.management import call_command
+
+    django.setup()
+    from django.contrib.auth.models import Permission, User
+
+    call_command("migrate", verbosity=0)
+    password_file.write_text(secrets.token_hex(6) + "\n")
+    manager = User.objects.create_user("manager", password=password_file.read_text().strip())
+    manager.user_permissions.add(Permission.objects.get(codename="change_order"))
+
+
+def serve(services, options):
+    data, port = services.data, free_port(options.port)
+    url = f"http://{HOST}:{port}"
+    # Settings meant for another project must not point the example at its broker or store.
+    for name in [name for name in os.environ if name.startswith(("CELERY_", "FLOWER_"))]:
+        del os.environ[name]
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="config.settings",
+        PYTHONPATH=str(HERE),
+        TMPDIR=str(data),
+        SHOP_DATA=str(data),
+        SHOP_URL=url,
+        SHOP_SECRET_KEY=secrets.token_urlsafe(50),
+    )
+    os.environ.setdefault("SHOP_WEBHOOK_SECRET", secrets.token_urlsafe(32))
+    if options.redis:
+        os.environ["SHOP_BROKER_URL"] = options.redis
+    elif not options.no_redis and shutil.which("redis-server"):
+        os.environ["SHOP_BROKER_URL"] = start_redis(services)
+    set_up_database(data / "password")
+
+    services.start("web", *MANAGE, "runserver", f"{HOST}:{port}", "--noreload", "--insecure")
+    services.start("worker", *CELERY, "worker", "-c2", "-E", "-linfo", "--without-mingle")
+    flower = "not started, because it needs Redis"
+    if "SHOP_BROKER_URL" in os.environ:
+        its_port = free_port(options.port and 5555)
+        services.start("flower", *CELERY, "flower", f"--address={HOST}", f"--port={its_port}")
+        services.wait_until(lambda: is_listening(its_port))
+        flower = f"http://{HOST}:{its_port}/tasks"
+    services.wait_until(lambda: is_listening(port) and " ready." in services.log("worker"))
+
+    print(
+        f"\n  Shop       {url}/\n"
+        f"  Approvals  {url}/approvals/\n"
+        f"  Flower     {flower}\n"
+        f"  Logs       {data}\n\n"
+        "  To pay, order something and press Pay: a stand-in provider calls the signed webhook.\n"
+        "  To approve, order the espresso machine, pay, and log in as manager.\n"
+        f"  For the password: cat {data / 'password'}\n"
+        "  To see an order expire, leave it unpaid.\n\n"
+        "Ctrl-C stops everything and deletes the data.",
+        flush=True,
+    )
+    services.wait_until(lambda: services.stopping)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", type=int, default=8000, help="a free one is used if it is taken")
+    broker = parser.add_mutually_exclusive_group()
+    broker.add_argument("--redis", metavar="URL", help="use this Redis, not a private one")
+    broker.add_argument("--no-redis", action="store_true", help="use SQLite as the broker")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="shop-") as data, Services(Path(data)) as services:
+        serve(services, options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,233 @@
+"""`make example`, after its install: over HTTP with a real worker, and once in Chromium."""
+
+import contextlib
+import hmac
+import json
+import re
+import shutil
+import signal
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.nodes import ROOT
+from tests.support.processes import Process
+from tests.support.waiting import until
+
+SECRET = "shared with the provider"
+QUIET_CHROMIUM = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+@contextlib.contextmanager
+def running_shop(directory, *options, **settings):
+    env = {
+        "TMPDIR": str(directory),
+        "SHOP_WEBHOOK_SECRET": SECRET,
+        "SHOP_PAY_WITHIN": "10 minutes",
+        **settings,
+    }
+    command = [sys.executable, ROOT / "examples/celery_app/run.py", "--port=0", *options]
+    process = Process(command, directory / "run.log", env=env)
+    process.start()
+    try:
+        process.wait_for(lambda: "Ctrl-C" in process.logs(), "the shop to open")
+        yield Shop(process)
+    finally:
+        process.stop()
+
+
+class Shop:
+    """A visitor with no browser, and the payment provider."""
+
+    def __init__(self, process):
+        self.process = process
+        self.url = self.printed(r"Shop +(\S+)/")
+        self.data = Path(self.printed(r"Logs +(.+)"))
+        self.password = Path(self.printed(r"cat (.+)")).read_text().strip()
+        self.http = requests.Session()
+        self.http.trust_env = False
+
+    def printed(self, pattern):
+        return re.search(pattern, self.process.logs())[1]
+
+    def get(self, path):
+        return self.http.get(self.url + path, timeout=30)
+
+    def post(self, path, **form):
+        self.get("/")
+        form.setdefault("csrfmiddlewaretoken", self.http.cookies["csrftoken"])
+        return self.http.post(self.url + path, form, timeout=30)
+
+    def stock(self, product):
+        return int(re.search(rf'id="{product}".*?(\d+) in stock', self.get("/").text, re.DOTALL)[1])
+
+    def order(self, product, quantity=1, becomes="awaiting_payment"):
+        order = self.post("/orders/", product=product, quantity=quantity).url.split("/")[-2]
+        self.wait_for_status(order, becomes)
+        return order
+
+    def status(self, order):
+        return self.get(f"/orders/{order}/state/").json()["status"]
+
+    def history(self, order):
+        return re.findall(r"<li><span>(.*?)</span>", self.get(f"/orders/{order}/").text)
+
+    def wait_for_status(self, order, status):
+        until(lambda: self.status(order) == status, f"the order to be {status}")
+
+    def wait_for_refund(self, order, payment):
+        until(lambda: f"Refunded payment {payment}." in self.history(order), "the refund")
+
+    def webhook(self, body, secret=SECRET):
+        headers = {"X-Signature": hmac.new(secret.encode(), body, "sha256").hexdigest()}
+        url = f"{self.url}/webhooks/payment/"
+        return self.http.post(url, body, headers=headers, timeout=30).status_code
+
+    def pay(self, order, amount, payment, secret=SECRET):
+        body = json.dumps({"id": payment, "order_id": order, "amount": amount})
+        return self.webhook(body.encode(), secret)
+
+
+@pytest.fixture(scope="module")
+def embedded_shop(tmp_path_factory):
+    with running_shop(tmp_path_factory.mktemp("shop"), "--no-redis") as shop:
+        yield shop
+
+
+@pytest.fixture
+def shop(embedded_shop):
+    embedded_shop.http.cookies.clear()
+    return embedded_shop
+
+
+def test_only_a_signed_payment_of_the_right_amount_confirms_an_order_and_only_once(shop):
+    before = shop.stock("beans")
+    order = shop.order("beans", 2)
+
+    assert shop.pay(order, "36.00", "unsigned", secret="another secret") == 403
+    assert shop.webhook(b"not JSON") == 400
+    assert shop.pay(order, "1.00", "short") == 204
+    assert [shop.pay(order, "36.00", "right") for _ in range(3)] == [204] * 3
+
+    shop.wait_for_status(order, "confirmed")
+    shop.wait_for_refund(order, "short")
+    payments = sorted(note for note in shop.history(order) if "payment" in note)
+    assert payments == ["Received payment right.", "Refunded payment short."]
+    assert shop.stock("beans") == before - 2
+
+
+def test_an_order_for_more_than_there_is_reserves_nothing(shop):
+    before = shop.stock("kettle")
+    shop.order("kettle", before + 1, becomes="sold_out")
+    assert shop.stock("kettle") == before
+
+
+def test_a_form_needs_its_csrf_token_and_a_sensible_quantity(shop):
+    no_token = shop.post("/orders/", product="beans", quantity=1, csrfmiddlewaretoken="")
+    assert no_token.status_code == 403
+    assert shop.post("/orders/", product="beans", quantity=-1).status_code == 400
+
+
+def test_only_a_manager_decides_and_declining_refunds_and_releases_the_stock(shop):
+    before = shop.stock("machine")
+    order = shop.order("machine")
+    shop.pay(order, "890.00", "large")
+    shop.wait_for_status(order, "awaiting_approval")
+    assert shop.stock("machine") == before - 1
+
+    assert urlsplit(shop.post(f"/approvals/{order}/", verdict="approve").url).path == "/login/"
+    assert order in shop.post("/login/", username="manager", password=shop.password).text
+    shop.post(f"/approvals/{order}/", verdict="decline")
+    shop.post(f"/approvals/{order}/", verdict="approve")
+
+    shop.wait_for_refund(order, "large")
+    assert shop.status(order) == "declined"
+    assert shop.stock("machine") == before
+
+
+@pytest.fixture
+def page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
+        yield browser.new_page(viewport={"width": 1200, "height": 760})
+        browser.close()
+
+
+def test_a_large_order_is_placed_paid_and_approved_in_a_browser(shop, page, tmp_path):
+    problems, hosts = [], set()
+    page.on("pageerror", lambda error: problems.append(error.message))
+    page.on("response", lambda reply: reply.status < 400 or problems.append(reply.url))
+    page.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
+
+    def see(name, locator):
+        expect(locator).to_be_visible(timeout=30_000)
+        page.wait_for_load_state()
+        page.screenshot(path=tmp_path / f"{name}.png")
+        return locator
+
+    page.goto(shop.url)
+    see("catalogue", page.locator("#machine").get_by_role("button", name="Order")).click()
+    see("unpaid", page.get_by_role("button", name="Pay $890.00")).click()
+    see("paid", page.get_by_role("link", name="approve it")).click()
+    see("login", page.get_by_label("Username")).fill("manager")
+    page.get_by_label("Password").fill(shop.password)
+    page.get_by_role("button", name="Log in").click()
+    see("approvals", page.get_by_role("button", name="Approve")).click()
+    see("confirmed", page.get_by_role("status").filter(has_text="Confirmed"))
+
+    expect(page.get_by_text("Approved by manager.")).to_have_count(1)
+    expect(page.get_by_text("Received payment")).to_have_count(1)
+    assert problems == []
+    assert hosts == {urlsplit(shop.url).netloc}
+
+
+def test_an_unpaid_order_expires_and_a_late_payment_is_refunded(tmp_path):
+    with running_shop(tmp_path, "--no-redis", SHOP_PAY_WITHIN="100ms") as shop:
+        before = shop.stock("kettle")
+        order = shop.order("kettle", 3, becomes="expired")
+        assert "Reserved 3 from stock." in shop.history(order)
+        assert shop.stock("kettle") == before
+
+        assert shop.pay(order, "192.00", "late") == 204
+        shop.wait_for_refund(order, "late")
+        assert shop.status(order) == "expired"
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not on PATH")
+def test_with_redis_flower_watches_an_approval_expire_and_ctrl_c_leaves_nothing(tmp_path):
+    with running_shop(tmp_path, SHOP_APPROVE_WITHIN="100ms") as shop:
+        before = shop.stock("machine")
+        order = shop.order("machine")
+        shop.pay(order, "890.00", "unanswered")
+        shop.wait_for_refund(order, "unanswered")
+        assert (shop.status(order), shop.stock("machine")) == ("expired", before)
+
+        in_flower = shop.printed(r"Flower +(\S+)/tasks") + "/task/refund-unanswered"
+        until(lambda: "SUCCESS" in shop.http.get(in_flower, timeout=30).text, "Flower to see it")
+
+        children = shop.process.children()
+        sockets = [found for child in children for found in child.net_connections()]
+        listening = [found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN]
+        assert listening == ["127.0.0.1"] * 3
+
+        shop.process.send_signal(signal.SIGINT)
+        assert shop.process.wait() == 0
+        until(lambda: not any(map(is_alive, children)), "the shop's processes to end")
+        assert not shop.data.exists()
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
