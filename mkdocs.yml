@@ -10,6 +10,8 @@ nav:
   - Guides:
       - Events: events.md
       - Replay: replay.md
+      - Django: django.md
+      - Transactions with SQLAlchemy: transactions.md
       - Celery's features: celery.md
       - Replace a polling chain: from-polling.md
       - Production: production.md
