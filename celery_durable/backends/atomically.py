@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.checkpoints import read_record
 from celery_durable.backends.claims import fence, patient
 from celery_durable.backends.database import Database, Tx, transaction
-from celery_durable.backends.joining import JoinedConnection, joining
+from celery_durable.backends.joining import StepConnection, joining
 from celery_durable.core.interrupts import Conflict
 from celery_durable.core.records import Claim, Record
 from celery_durable.errors import UsageError
@@ -23,12 +23,14 @@ def step_transaction(db: Database) -> Iterator[sa.Connection]:
         with ambient.borrow() as connection, _savepoint(connection), _undivided(connection):
             yield connection
         return
+    joined = None
     try:
         with db.connections.borrow(spare=True) as connection:
-            joined = JoinedConnection(connection)
+            joined = StepConnection(connection)
             try:
                 with db.dialect.unhurried(connection, db.connections.stall_seconds):
                     connection.exec_driver_sql(db.dialect.begin(None))
+                    joined.mark()
                     with joining(db, joined), _undivided(connection):
                         yield connection
                     connection.exec_driver_sql("COMMIT")
@@ -39,6 +41,8 @@ def step_transaction(db: Database) -> Iterator[sa.Connection]:
         if db.dialect.is_contention(error.orig or error):
             raise Conflict(error) from error
         if error.connection_invalidated or error.statement is None:
+            if joined:  # Only the reply may be lost, and a needless hint does no harm.
+                joined.committed()
             raise db.unavailable(error.orig or error) from None
         raise
     joined.committed()
@@ -71,6 +75,9 @@ def _undivided(connection: sa.Connection) -> Iterator[None]:
         sa.event.listen(connection, event, refuse)
     try:
         yield
+    except Exception:
+        if not attempts:  # Otherwise it merely follows from a refusal that was swallowed.
+            raise
     finally:
         for event in ("commit", "rollback"):
             sa.event.remove(connection, event, refuse)

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.claims import CHECKPOINT, fence, patient, refresh
 from celery_durable.backends.database import Database, Tx, autocommit
 from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.joining import StepConnection
 from celery_durable.backends.schema import steps
 from celery_durable.backends.sql import NOW, PerDialect, arg, args, word
 from celery_durable.core.records import Claim, Record
@@ -74,6 +75,8 @@ def record(db: Database, claim: Claim, record: Record) -> None:
         fence(tx, claim)
         write_record(tx, claim.id, record)
 
+    if isinstance(step := db.joined(), StepConnection):
+        step.check_whole()
     if db.in_transaction():
         db.work(lambda tx: db.dialect.limit_stall(tx.connection, db.connections.stall_seconds))
     if db.dialect.writable_ctes:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import functools
+import os
 import random
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
 from celery_durable.backends import migrations, schema
 from celery_durable.backends.connections import Connections
-from celery_durable.backends.joining import Joined, chosen, unjoined
+from celery_durable.backends.joining import Joined, chosen, joining, unjoined
 from celery_durable.backends.sql import PerDialect, Returning, Row, Rows, skew
 from celery_durable.backends.urls import parse_url, show_url
 from celery_durable.core.durations import to_micros
@@ -114,11 +116,30 @@ class Database:
         """Never migrates on a connection that is not its own."""
         if joined := self.joined():
             with joined.borrow() as connection:
+                if self.dialect.name == "sqlite" and joined.uncommitted:
+                    with suppress(sa.exc.OperationalError):  # See `take_write_lock`.
+                        connection.execute(_TOUCH)
                 return migrations.check(connection, self.shown_url, self.migrate_command)
         with self.connections.borrow() as connection:
             if (migrate or self.policy.auto_migrate) and migrations.is_behind(connection):
                 migrations.upgrade(self.dialect, connection)
             return migrations.check(connection, self.shown_url, self.migrate_command)
+
+    def is_reached_by(self, connection: sa.Connection) -> bool:
+        """Whether someone else's connection is to this store, however its URL is spelt."""
+        if self._id is None and self._may_be_locked_by(connection):
+            self._id = migrations.check(connection, self.shown_url, self.migrate_command)
+        with joining(self, None):
+            return self.id == migrations.store_id(connection)
+
+    def _may_be_locked_by(self, connection: sa.Connection) -> bool:
+        """On SQLite, our own connection would then wait for its own thread."""
+        if not self.dialect.name == connection.dialect.name == "sqlite":
+            return False
+        theirs = connection.exec_driver_sql("PRAGMA database_list").all()[0].file
+        ours = self.connections.url.database or ""
+        writing = getattr(connection.connection.dbapi_connection, "in_transaction", False)
+        return bool(writing and theirs and os.path.realpath(theirs) == os.path.realpath(ours))
 
     def joined(self) -> Joined | None:
         """The transaction that this thread's work goes through, if it is not the store's own."""

@@ -10,6 +10,8 @@ from typing import Protocol
 
 import sqlalchemy as sa
 
+from celery_durable.errors import UsageError
+
 
 class Joined(Protocol):
     """Someone else's connection. Nothing on it is ever retried, committed or rolled back here."""
@@ -41,6 +43,26 @@ class JoinedConnection:
         callbacks, self.callbacks = self.callbacks, []
         for callback in callbacks:
             callback()
+
+
+class StepConnection(JoinedConnection):
+    """The transaction of a step, which its function may have ended without our knowledge."""
+
+    def mark(self) -> None:
+        self.connection.exec_driver_sql("SAVEPOINT durable_whole")
+
+    def check_whole(self) -> None:
+        """After a deadlock MySQL goes on outside the transaction, and would commit a checkpoint."""
+        try:
+            self.connection.exec_driver_sql("RELEASE SAVEPOINT durable_whole")
+        except sa.exc.DBAPIError as error:
+            if error.connection_invalidated:
+                raise
+            raise UsageError(
+                "The transaction of ctx.transaction ended before its function did, so the step "
+                "cannot be recorded. Let database errors escape, or catch them outside a "
+                "`with connection.begin_nested():` block."
+            ) from None
 
 
 _joined: ContextVar[dict[object, Joined | None]] = ContextVar("celery_durable_joined")

@@ -46,6 +46,8 @@ def insert_execution(tx: Tx, start: Start) -> bool:
     if inserted:
         return True
     original = tx.run(_ORIGINAL, id=start.id).first()
+    if original is None:  # A caller's transaction on MySQL may read from an older snapshot.
+        original = tx.run(_ORIGINAL.with_for_update(read=True), id=start.id).first()
     if original is None:  # Pruned between the two statements.
         return insert_execution(tx, start)
     if tuple(original) != (start.task, start.fingerprint):

@@ -38,7 +38,7 @@ def _engine(url: sa.URL) -> sa.Engine:
 def lend(wrapper: Any) -> Iterator[sa.Connection]:
     # A transaction that is marked for rollback would take our writes with it, in silence.
     wrapper.validate_no_broken_transaction()
-    wrapper.ensure_connection()
+    wrapper.cursor().close()  # It connects, or raises in a test that may not use the database.
     token = _lent.set(wrapper.connection)
     try:
         with _engine(driver_url(wrapper)).connect() as connection:
@@ -59,6 +59,12 @@ class DjangoTransaction:
 
     @contextmanager
     def borrow(self) -> Iterator[sa.Connection]:
+        driver = self._wrapper.connection
+        if self.uncommitted and not getattr(driver, "in_transaction", True):
+            raise transaction.TransactionManagementError(
+                "SQLite has rolled this transaction back, so what is written now would commit "
+                "alone. Let database errors escape the atomic block."
+            )
         # The savepoint keeps the caller's transaction usable after an error of ours.
         with transaction.atomic(self._wrapper.alias), lend(self._wrapper) as connection:
             yield connection

@@ -10,9 +10,7 @@ from typing import Any
 from django import db
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
-from celery_durable.backends import migrations
 from celery_durable.backends.database import Database
-from celery_durable.backends.joining import joining
 from celery_durable.core.interrupts import Conflict
 from celery_durable.django.connection import DjangoTransaction, in_callers_atomic, lend
 from celery_durable.django.location import in_memory, locate
@@ -21,8 +19,9 @@ from celery_durable.runtime.framework import Framework, Location
 
 
 def under_test() -> bool:
-    """Every Django test runner sets up the mail outbox."""
-    return hasattr(sys.modules.get("django.core.mail"), "outbox")
+    """Every Django test runner calls `setup_test_environment`, which leaves this mark."""
+    state = getattr(sys.modules.get("django.test.utils"), "_TestState", None)
+    return hasattr(state, "saved_data")
 
 
 class Django(Framework):
@@ -71,7 +70,10 @@ class Django(Framework):
             with transaction.atomic():
                 if wrapper.vendor == "sqlite":
                     store.take_write_lock()
-                yield
+                # Its savepoint cannot be released if the step hid an error that ended the
+                # transaction, as a deadlock does on MySQL. The checkpoint is then undone too.
+                with transaction.atomic():
+                    yield
         except db.Error as error:
             cause = error.__cause__ or error
             if store.dialect.is_contention(cause):
@@ -83,7 +85,5 @@ class Django(Framework):
 
 
 def _same(store: Database, wrapper: Any) -> bool:
-    with joining(store, None):
-        store_id = store.id
     with lend(wrapper) as connection:
-        return migrations.store_id(connection) == store_id
+        return store.is_reached_by(connection)

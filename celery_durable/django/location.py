@@ -16,7 +16,7 @@ _DRIVERS = {
     "MySQLdb": "mysqldb",
 }
 #: These suit Django's ORM, and say nothing of how to reach the database.
-_ORM_ONLY = ("cursor_factory", "context", "prepare_threshold", "conv")
+_ORM_ONLY = ("cursor_factory", "context", "prepare_threshold", "conv", "charset")
 
 
 def driver_url(wrapper: Any) -> sa.URL:

@@ -8,11 +8,14 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 from unittest import mock
 
+import sqlalchemy as sa
+
 from celery_durable import (
     WaitTimeoutError,
     define_event,
     executions,
     send_event,
+    using,
 )
 from celery_durable.core import events
 
@@ -242,3 +245,31 @@ def a_report_with_a_link(world):
     world.start(task, link=linked.s())
     world.drain()
     assert world.ran["linked after done"]
+
+
+@scenario([1, "sent"])
+def a_transaction_step(world):
+    def write(connection):
+        # With no event_id, a second commit would show as a second event.
+        send_event.delay("note", "sent", to=world.id)
+        return connection.scalar(sa.select(1))
+
+    @world.task
+    def task(ctx):
+        return [ctx.transaction("write", write), ctx.wait_for_event("note", "note").payload]
+
+    world.start(task)
+
+
+@scenario("sent")
+def a_start_and_a_send_in_the_callers_transaction(world):
+    @world.task
+    def task(ctx):
+        return ctx.wait_for_event("note", "note").payload
+
+    def view():
+        with world.callers_transaction() as connection, using(connection):
+            task.apply_async(task_id=world.id)
+            send_event.delay("note", "sent", to=world.id, event_id="once")
+
+    world.call(view)

@@ -1,5 +1,6 @@
 """Where a scenario plays: a rig whose senders, passes, dispatchers and sweeps can each die."""
 
+import contextlib
 import itertools
 import math
 import uuid
@@ -10,10 +11,11 @@ import sqlalchemy as sa
 
 from celery_durable import UsageError, executions, send_event
 from celery_durable.backends import schema
+from celery_durable.backends.urls import MEMORY
 from celery_durable.core import replay
 from celery_durable.core.states import ENDED, UNSETTLED, EventStatus
 from celery_durable.runtime.messages import HEADER
-from tests.proof.faults import Crash, Faults
+from tests.proof.faults import Crash, Faults, crash
 from tests.support.rig import Rig
 
 
@@ -81,6 +83,25 @@ class World(Rig):
 
     def send(self, name, payload=None, *, to=None, by=send_event.delay):
         self.call(by, name, payload, to=to, event_id=f"event-{next(self._sends)}")
+
+    @contextlib.contextmanager
+    def callers_transaction(self):
+        """It says BEGIN and COMMIT in SQL, which is how the faults find a commit."""
+        own = self.store.connections
+        if own.url == MEMORY:
+            shared = own.engine.raw_connection().dbapi_connection
+            engine = sa.create_engine(own.url, poolclass=sa.StaticPool, creator=lambda: shared)
+            sa.event.listen(engine, "handle_error", lambda e: setattr(e, "is_disconnect", False))
+        else:
+            engine = sa.create_engine(own.url, poolclass=sa.NullPool)
+        with engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+            try:
+                connection.exec_driver_sql("COMMIT")
+            except sa.exc.OperationalError:
+                crash(self.faults)  # It lost the reply, so it knows no more than if it had died.
+            connection.commit()
 
     def cancel(self):
         self.call(executions.cancel, self.id)

@@ -138,7 +138,7 @@ def test_a_pass_that_steps_aside_for_a_shutdown_can_be_resumed_at_once(store):
 
 
 def test_a_lost_hint_is_swept_once_per_pause_and_the_pause_grows(store):
-    assert store.agenda() == (None, None)
+    assert store.agenda() == (None, None, False)
     run = start(store)
     assert store.agenda().next_in > 0
     assert sweep(store) == []

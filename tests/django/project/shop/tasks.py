@@ -1,0 +1,33 @@
+from decimal import Decimal
+
+import pydantic
+
+from celery_durable import define_event, durable_task
+from shop.models import Order
+
+
+class Payment(pydantic.BaseModel):
+    amount: Decimal
+
+
+PAID = define_event("paid", Payment)
+
+
+@durable_task
+def listen(ctx, event="note", filter=None):
+    return ctx.wait_for_event("event", event, filter=filter).payload
+
+
+@durable_task
+def collect(ctx):
+    return ctx.wait_for_event("paid", PAID).payload.amount
+
+
+@durable_task
+def place(ctx, name):
+    ctx.atomic("orm", lambda: Order.objects.create(name=name).pk)
+    ctx.transaction("sql", insert, f"{name} again")
+
+
+def insert(connection, name):
+    connection.exec_driver_sql(f"INSERT INTO shop_order (name) VALUES ('{name}')")

@@ -1,0 +1,107 @@
+"""Django's settings are process-wide, so each test drives the project next door in subprocesses."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from tests.support import servers
+
+PROJECT = Path(__file__).with_name("project")
+
+
+def database_at(url, **extra):
+    url = sa.make_url(url)
+    engine = url.get_backend_name().replace("sqlite", "sqlite3")
+    place = {"NAME": url.database, "USER": url.username, "HOST": url.host, "PORT": url.port}
+    place = {name: value or "" for name, value in {**place, "PASSWORD": url.password}.items()}
+    return {"ENGINE": f"django.db.backends.{engine}", **place, **extra}
+
+
+def run(command, database, *, succeeds=True, env=None, **settings):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CELERY_", "PYTEST_"))}
+    done = subprocess.run(
+        [sys.executable, *command],
+        cwd=PROJECT,
+        env={
+            **inherited,
+            "PYTHONPATH": str(PROJECT.parents[2]),
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "DJANGO_SETTINGS_MODULE": "shop.settings",
+            "TEST_DJANGO_SETTINGS": json.dumps({"DATABASES": {"default": database}, **settings}),
+            **(env or {}),
+        },
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=150,
+        check=False,
+    )
+    assert (done.returncode == 0) == succeeds, done.stdout
+    return done.stdout
+
+
+def manage(command, database, **options):
+    return run(["manage.py", *command.split()], database, **options)
+
+
+def tables(url, schema=None):
+    return sa.inspect(sa.create_engine(url, poolclass=sa.NullPool)).get_table_names(schema)
+
+
+def test_a_projects_tests_use_the_test_database_alone(database_url):
+    database = database_at(database_url, ATOMIC_REQUESTS=True)
+    output = manage("test under_the_runner --noinput", database, CELERY_TASK_ALWAYS_EAGER=True)
+    assert "Ran 25 tests" in output
+    assert tables(database_url) == []
+
+
+def test_transactions_and_deaths_on_a_migrated_database(database_url):
+    database = database_at(database_url)
+    assert "Durable task tables are at revision" in manage("migrate --run-syncdb", database)
+    inner = ["-m", "pytest", "-q", "--tb=short", "-c", os.devnull, "-p", "no:cacheprovider"]
+    run([*inner, "--noconftest", "live.py"], database, env={"TEST_SAME_URL": database_url})
+
+
+class PostgresOnASocket(servers.Postgres):
+    def prepare(self):
+        process = super().prepare()
+        process.command += [f"--unix_socket_directories={self.directory}", "--listen_addresses="]
+        return process
+
+
+def test_the_store_follows_a_socket_and_a_search_path():
+    with PostgresOnASocket() as server:
+        url = f"postgresql+psycopg://postgres@/postgres?host={server.directory}&port={server.port}"
+        with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+            connection.exec_driver_sql("CREATE SCHEMA shop")
+        place = {"HOST": str(server.directory), "PORT": server.port}
+        database = database_at(url, **place, OPTIONS={"options": "-c search_path=shop"})
+        assert "Run manage.py migrate" in manage("check --database default", database)
+        manage("migrate", database)
+        send = "from celery_durable import send_event; print(send_event('note'))"
+        assert "unmatched" in run(["manage.py", "shell", "-c", send], database)
+        assert "durable_events" in tables(url, "shop")
+        assert tables(url, "public") == []
+
+
+def test_neither_importing_nor_checking_connects(tmp_path):
+    database = database_at(f"sqlite:///{tmp_path}/db.sqlite3")
+    assert "no issues" in manage("check", database, CELERY_DURABLE_LEASE="10s")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("settings", "fix"),
+    [
+        ({"CELERY_DURABLE_LEASE": "soon"}, ["E001", "durable_lease"]),
+        ({"DURABLE_LEASE": "10s"}, ["E002", "Name it CELERY_DURABLE_", "W001", "Use a file"]),
+    ],
+)
+def test_checks_name_the_fix(settings, fix):
+    output = manage("check", database_at("sqlite:///:memory:"), succeeds=False, **settings)
+    assert all(part in output for part in fix), output

@@ -1,0 +1,87 @@
+"""Starts and sends that commit with the caller's SQLAlchemy transaction."""
+
+import contextlib
+
+import pytest
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from celery_durable import ConfigurationError, UsageError, executions, send_event, using
+from tests.support.rig import Rig
+
+WRITE = sa.text("INSERT INTO orders VALUES (1)")
+on_servers = pytest.mark.parametrize("database_url", ["postgresql", "mysql"], indirect=True)
+
+
+@pytest.mark.parametrize("opened", [Session, sa.Connection])
+def test_only_what_is_committed_happens(rig, engine, listen, opened):
+    with opened(engine) as work, using(work):
+        listen.delay()
+        assert send_event("note", "rolled back", to="kept")["status"] == "queued"
+        work.rollback()
+        work.execute(WRITE)
+        with work.begin_nested() as savepoint:
+            listen.delay()
+            send_event.delay("note", "undone", to="kept")
+            savepoint.rollback()
+        with work.begin_nested():
+            listen.apply_async(task_id="kept")
+            send_event.delay("note", "kept", to="kept")
+        assert not rig.queue
+        work.commit()
+        assert len(rig.queue) == 2
+        listen.delay()
+    rig.advance("1h")
+    assert [one.id for one in executions.list()] == ["kept"]
+    assert rig.get("kept").result == "kept"
+
+
+def test_the_transaction_may_begin_inside_the_block(rig, engine, listen):
+    with engine.connect() as connection, using(connection), connection.begin():
+        listen.delay()
+    assert len(rig.queue) == 1
+
+
+@on_servers
+def test_a_subscription_made_before_the_commit_gets_the_event(rig, engine, listen):
+    with engine.begin() as connection:
+        with using(connection):
+            send_event.delay("note", "hi")
+        waiting = rig.run(listen)
+        assert rig.get(waiting).status == "waiting"
+    rig.drain()
+    assert rig.get(waiting).result == "hi"
+
+
+@on_servers
+def test_a_start_that_came_after_the_callers_first_read_is_a_repeat(rig, engine, listen):
+    rig.store.open()
+    with engine.begin() as connection:
+        connection.exec_driver_sql("SELECT * FROM orders")
+        listen.apply_async(task_id="once")
+        with using(connection):
+            listen.apply_async(task_id="once")
+    assert len(rig.queue) == 1
+
+
+def test_autocommit_is_refused(rig, engine, listen):
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        with pytest.raises(UsageError, match="AUTOCOMMIT"), using(connection):
+            listen.delay()
+    assert not executions.list()
+
+
+def test_another_database_and_other_objects_are_refused(engine, tmp_path):
+    with contextlib.closing(Rig(f"sqlite:///{tmp_path}/store.db")), Session(engine) as session:
+        with pytest.raises(ConfigurationError, match="Only one database"), using(session):
+            pass
+        with pytest.raises(UsageError, match="not Engine"), using(engine):
+            pass
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_sqlite_does_not_wait_for_the_callers_own_lock_to_create_tables(rig, engine):
+    with engine.begin() as connection:
+        connection.execute(WRITE)
+        with pytest.raises(ConfigurationError, match="durable migrate"), using(connection):
+            pass
