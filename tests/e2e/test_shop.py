@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import signal
+import sqlite3
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -71,7 +72,8 @@ class Shop:
 
     def order(self, product, quantity=1, becomes="awaiting_payment"):
         order = self.post("/orders/", product=product, quantity=quantity).url.split("/")[-2]
-        self.wait_for_status(order, becomes)
+        if becomes:
+            self.wait_for_status(order, becomes)
         return order
 
     def status(self, order):
@@ -79,6 +81,11 @@ class Shop:
 
     def history(self, order):
         return re.findall(r"<li><span>(.*?)</span>", self.get(f"/orders/{order}/").text)
+
+    def events_sent_to(self, order):
+        with contextlib.closing(sqlite3.connect(self.data / "shop.sqlite3", timeout=30)) as store:
+            rows = store.execute("SELECT * FROM durable_events").fetchall()
+        return sum(f"order-{order}" in row for row in rows)
 
     def wait_for_status(self, order, status):
         until(lambda: self.status(order) == status, f"the order to be {status}")
@@ -122,11 +129,15 @@ def test_only_a_signed_payment_of_the_right_amount_confirms_an_order_and_only_on
     payments = sorted(note for note in shop.history(order) if "payment" in note)
     assert payments == ["Received payment right.", "Refunded payment short."]
     assert shop.stock("beans") == before - 2
+    assert shop.events_sent_to(order) == 1
 
 
-def test_an_order_for_more_than_there_is_reserves_nothing(shop):
+def test_an_order_for_more_than_there_is_reserves_nothing_and_is_refunded(shop):
     before = shop.stock("kettle")
-    shop.order("kettle", before + 1, becomes="sold_out")
+    order = shop.order("kettle", before + 1, becomes=None)
+    shop.pay(order, 64 * (before + 1), "hasty")
+    shop.wait_for_refund(order, "hasty")
+    assert shop.status(order) == "sold_out"
     assert shop.stock("kettle") == before
 
 
@@ -138,7 +149,7 @@ def test_a_form_needs_its_csrf_token_and_a_sensible_quantity(shop):
 
 def test_only_a_manager_decides_and_declining_refunds_and_releases_the_stock(shop):
     before = shop.stock("machine")
-    order = shop.order("machine")
+    order = shop.order("machine", becomes=None)  # so that the payment may beat the worker
     shop.pay(order, "890.00", "large")
     shop.wait_for_status(order, "awaiting_approval")
     assert shop.stock("machine") == before - 1

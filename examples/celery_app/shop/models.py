@@ -51,7 +51,8 @@ class Order(models.Model):
     def accepts(self, payment):
         if self.payment_id:
             return payment.id == self.payment_id
-        return self.status == Status.AWAITING_PAYMENT and payment.amount == self.total
+        is_open = self.status in (Status.PLACED, Status.AWAITING_PAYMENT)
+        return is_open and payment.amount == self.total
 
     def move_to(self, status, note):
         self.status = status

@@ -50,10 +50,12 @@ def start_refund(order_id: UUID, payment_id: str) -> None:
 
 
 def reserve_stock(order_id: UUID) -> bool:
-    order = Order.objects.get(pk=order_id)
+    order = Order.objects.select_for_update().get(pk=order_id)
     enough = Product.objects.filter(pk=order.product_id, stock__gte=order.quantity)
     if not enough.update(stock=F("stock") - order.quantity):
         order.move_to(Status.SOLD_OUT, "There is not enough in stock.")
+        if order.payment_id:
+            start_refund(order_id, order.payment_id)
         return False
     order.move_to(Status.AWAITING_PAYMENT, f"Reserved {order.quantity} from stock.")
     return True
