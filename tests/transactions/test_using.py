@@ -65,9 +65,9 @@ def test_a_start_that_came_after_the_callers_first_read_is_a_repeat(rig, engine,
 
 
 def test_autocommit_is_refused(rig, engine, listen):
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        with pytest.raises(UsageError, match="AUTOCOMMIT"), using(connection):
-            listen.delay()
+    connection = engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+    with connection, pytest.raises(UsageError, match="AUTOCOMMIT"), using(connection):
+        listen.delay()
     assert not executions.list()
 
 
