@@ -13,7 +13,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from celery_durable.backends.database import Database
 from celery_durable.core.interrupts import Conflict
 from celery_durable.django.connection import DjangoTransaction, in_callers_atomic, lend
-from celery_durable.django.location import in_memory, locate
+from celery_durable.django.location import in_memory, locate, names_database
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.framework import Framework, Location
 
@@ -27,13 +27,18 @@ def under_test() -> bool:
 class Django(Framework):
     def __init__(self) -> None:
         self._shares: dict[tuple[Database, object], bool] = {}
+        self._real_name = connections.settings[DEFAULT_DB_ALIAS]["NAME"]
 
     def version(self) -> object:
         # A test runner renames the database when it switches to its own.
-        return connections[DEFAULT_DB_ALIAS].settings_dict["NAME"]
+        return connections[DEFAULT_DB_ALIAS].settings_dict["NAME"], under_test()
 
-    def location(self) -> Location:
-        return locate(connections[DEFAULT_DB_ALIAS])
+    def location(self, url: object) -> Location:
+        wrapper = connections[DEFAULT_DB_ALIAS]
+        # Naming Django's own database outright must not let tests into the real one.
+        if url and not (under_test() and names_database(url, wrapper.vendor, self._real_name)):
+            return Location(url)
+        return locate(wrapper)
 
     def attach(self, store: Database, *, native: bool) -> None:
         def find_transaction() -> DjangoTransaction | None:

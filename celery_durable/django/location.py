@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
+from celery_durable.backends.dialects import DIALECTS
+from celery_durable.backends.urls import parse_url
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.framework import Location
 
@@ -33,6 +36,16 @@ def driver_url(wrapper: Any) -> sa.URL:
 
 def in_memory(wrapper: Any) -> bool:
     return bool(wrapper.vendor == "sqlite" and wrapper.is_in_memory_db())
+
+
+def names_database(url: object, vendor: str, name: object) -> bool:
+    """Hosts are not compared, because one host has many spellings."""
+    parsed = parse_url(url)
+    if DIALECTS[parsed.get_backend_name()].name != vendor or not parsed.database:
+        return False
+    if vendor == "sqlite":
+        return Path(parsed.database).resolve() == Path(str(name)).resolve()
+    return parsed.database == name
 
 
 def locate(wrapper: Any) -> Location:

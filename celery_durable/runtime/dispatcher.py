@@ -62,6 +62,8 @@ class Dispatcher(Task):  # type: ignore[misc]
         """The event is sent when this returns. The options affect only the dispatcher's message."""
         runtime, envelope = runtime_of(self.app), self._seal(args, kwargs, task_id)
         if runtime.eager and not runtime.store.in_transaction():
+            # Stored here, so that a failure is raised in the sender and not left in the result.
+            runtime.store.store_event(envelope)
             return self.apply((), {"event": envelope}, task_id=envelope.send_id, **options)
         return self.post(envelope, options)
 

@@ -26,8 +26,9 @@ class Framework:
         """Changes whenever `location` would. Asked on every call, so it must be quick."""
         return None
 
-    def location(self) -> Location | None:
-        return None
+    def location(self, url: object) -> Location | None:
+        """Where the store is, given the URL that the settings name, if any."""
+        return Location(url) if url else None
 
     def attach(self, store: Database, *, native: bool) -> None:
         """Let a new store find the framework's open transaction."""

@@ -107,7 +107,7 @@ def read_location(app: Celery) -> Location | None:
     url = _read(app, "durable_database_url")
     if url in (_UNSET, None, ""):
         url = os.environ.get(URL_VARIABLE)
-    return Location(url) if url else framework.current.location()
+    return framework.current.location(url)
 
 
 def default_location() -> Location:

@@ -60,6 +60,14 @@ def test_a_projects_tests_use_the_test_database_alone(database_url):
     assert tables(database_url) == []
 
 
+def test_a_url_that_names_the_real_database_is_not_used_by_tests(new_database):
+    url = new_database("sqlite")
+    settings = {"CELERY_TASK_ALWAYS_EAGER": True, "CELERY_DURABLE_DATABASE_URL": url}
+    database = database_at(url, ATOMIC_REQUESTS=True)
+    assert "OK" in manage("test under_the_runner --noinput", database, **settings)
+    assert tables(url) == []
+
+
 def test_transactions_and_deaths_on_a_migrated_database(database_url):
     database = database_at(database_url)
     assert "Durable task tables are at revision" in manage("migrate --run-syncdb", database)

@@ -105,7 +105,9 @@ def test_settings_may_be_text_from_the_environment(memory_rig):
     assert (policy.max_keys, policy.strict_events, policy.retention) == (1000, False, None)
 
 
-def test_an_unreachable_store_is_named_without_its_password(memory_rig):
+@pytest.mark.parametrize("eager", [False, True])
+def test_an_unreachable_store_is_named_without_its_password(memory_rig, eager):
+    memory_rig.app.conf.task_always_eager = eager
     url = f"postgres://u:hunter2@127.0.0.1:{free_port()}/db?password=hunter2"
     memory_rig.app.conf.durable_database_url = url
     with pytest.raises(StoreUnavailableError, match=r"127\.0\.0\.1") as raised:
