@@ -6,8 +6,10 @@ The names in `__all__`, and the modules that the reference lists, are public. Al
 from celery_durable import executions, migrations
 from celery_durable.core.context import Context
 from celery_durable.core.events import Event, EventType, define_event
+from celery_durable.core.handles import Cancellation, Child, Stream, Subscription
 from celery_durable.core.records import Receipt
-from celery_durable.core.waits import Subscription
+from celery_durable.core.retries import RetryPolicy
+from celery_durable.core.steps import Steps
 from celery_durable.errors import (
     ConfigurationError,
     DuplicateKeyError,
@@ -20,6 +22,7 @@ from celery_durable.errors import (
     ReplayMismatchError,
     SerializationError,
     StepError,
+    StepTimeoutError,
     StoreUnavailableError,
     UnknownEventError,
     UsageError,
@@ -31,6 +34,8 @@ from celery_durable.runtime.sender import send_event
 from celery_durable.runtime.transactions import using
 
 __all__ = [
+    "Cancellation",
+    "Child",
     "ConfigurationError",
     "Context",
     "DuplicateKeyError",
@@ -45,9 +50,13 @@ __all__ = [
     "LimitExceededError",
     "Receipt",
     "ReplayMismatchError",
+    "RetryPolicy",
     "SerializationError",
     "StepError",
+    "StepTimeoutError",
+    "Steps",
     "StoreUnavailableError",
+    "Stream",
     "Subscription",
     "UnknownEventError",
     "UsageError",

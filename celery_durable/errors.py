@@ -17,6 +17,7 @@ __all__ = [
     "ReplayMismatchError",
     "SerializationError",
     "StepError",
+    "StepTimeoutError",
     "StoreUnavailableError",
     "UnknownEventError",
     "UsageError",
@@ -87,6 +88,13 @@ class StepError(DurableError):
 
     key: str | None = None
     error_type: str | None = None
+
+
+class StepTimeoutError(DurableError):
+    """A step ran past its timeout."""
+
+    key: str | None = None
+    timeout: float | None = None
 
 
 class WaitTimeoutError(DurableError):

@@ -52,9 +52,10 @@ def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> 
     return control.cancel(runtime_of(app), _id(id), None if reason is None else str(reason))
 
 
-def retry(id: str, *, app: Celery | None = None) -> None:
-    """Resume a failed or cancelled execution. Its recorded steps do not run again."""
-    control.retry(runtime_of(app), _id(id))
+def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -> None:
+    """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on."""
+    key = None if from_step is None else check_name(from_step, "from_step")
+    control.retry(runtime_of(app), _id(id), key)
 
 
 def _id(value: object) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ from celery_durable.backends.database import Database, Tx, autocommit
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.joining import StepConnection
 from celery_durable.backends.schema import steps
-from celery_durable.backends.sql import NOW, PerDialect, arg, args, word
+from celery_durable.backends.sql import NOW, PerDialect, arg, args, chunks, many, word
 from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import StepStatus
 
@@ -21,10 +21,11 @@ S = steps.c
 THIS_STEP = sa.and_(S.execution_id == arg("id"), S.key == arg("key"))
 RECORD = sa.select(*(S[name] for name in Record._fields))
 _HISTORY = RECORD.where(S.execution_id == arg("id"))
+_SOME = _HISTORY.where(S.key.in_(many("keys")))
 _ONE = RECORD.where(THIS_STEP)
 
 _FIXED = ("key", "kind", "position")
-_CHANGING = ("status", "result", "error", "attempts", "deadline")
+_CHANGING = ("status", "result", "error", "attempts", "deadline", "undoable")
 _VALUES = {
     "execution_id": arg("id", S.execution_id.type),
     **args(steps, *_FIXED, *_CHANGING),
@@ -62,6 +63,17 @@ def read_record(tx: Tx, execution_id: str, key: str) -> Record | None:
     return None if row is None else Record(*row)
 
 
+def read_records(tx: Tx, execution_id: str, keys: Sequence[str]) -> list[Record]:
+    found = (tx.run(_SOME, id=execution_id, keys=chunk).all() for chunk in chunks(keys))
+    return [Record(*row) for rows in found for row in rows]
+
+
+@patient
+@autocommit
+def records(tx: Tx, claim: Claim, keys: Sequence[str]) -> list[Record]:
+    return read_records(tx, claim.id, keys)
+
+
 @patient
 def record(db: Database, claim: Claim, record: Record) -> None:
     """Locks the execution. On PostgreSQL the fence and the write are one statement."""
@@ -94,7 +106,7 @@ def history(tx: Tx, claim: Claim) -> list[Record]:
 _CLEAR = (
     steps.update()
     .where(THIS_STEP, S.status == word(StepStatus.FAILED))
-    .values(status=word(StepStatus.RETRYING), deadline=None, updated_at=NOW)
+    .values(status=word(StepStatus.RETRYING), deadline=None, spent=S.attempts, updated_at=NOW)
 )
 
 

@@ -119,6 +119,25 @@ def confirm(tx: Tx, claim: Claim) -> None:
     fence(tx, claim, checkpoint=False)
 
 
+@patient
+@autocommit
+def peek(tx: Tx, claim: Claim) -> None:
+    refresh(claim, tx.run(_NEWS, id=claim.id, token=claim.token).first())
+
+
+_PROGRESS = executions.update().where(HELD).values(progress=arg("value"))
+
+
+@patient
+def set_progress(db: Database, claim: Claim, value: str) -> None:
+    """After a transactional step's commit, which would otherwise hold the row's lock from now."""
+
+    def write(tx: Tx) -> None:
+        tx.run(_PROGRESS, id=claim.id, token=claim.token, value=value)
+
+    db.after_commit(lambda: db.work(write, atomic=False))
+
+
 _UNLOCKED = sa.select(E.id, E.claim).where(E.id.in_(many("ids"))).with_for_update(skip_locked=True)
 _RENEW = executions.update().where(E.id.in_(many("ids"))).values(LEASED)
 

@@ -8,7 +8,7 @@ import random
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
@@ -33,14 +33,23 @@ _LEAST_STALL_SECONDS = 5
 _TOUCH = schema.store.update().where(sa.false()).values(id=schema.store.c.id)
 
 
+class Sequel(NamedTuple):
+    """What follows a commit. If it is lost, the sweeper makes up for it."""
+
+    #: To publish.
+    hints: list[Hint]
+    #: To dispatch, by number.
+    events: list[int]
+
+
 class Tx:
     """One unit of work on one connection."""
 
-    def __init__(self, db: Database, connection: sa.Connection, hints: list[Hint]) -> None:
+    def __init__(self, db: Database, connection: sa.Connection, sequel: Sequel) -> None:
         self.db = db
         self.connection = connection
-        #: Published after the commit.
-        self.hints = hints
+        self.hints = sequel.hints
+        self.events = sequel.events
 
     def run(self, statement: Statement, /, **values: Any) -> Rows:
         return self.connection.execute(self._resolve(statement), _named(values))
@@ -178,30 +187,34 @@ class Database:
         """Run a unit, which must be safe to repeat: the reply to its commit may get lost."""
         self.open()
         # Kept across attempts, for the same reason. A needless hint does no harm.
-        hints: list[Hint] = []
+        sequel = Sequel([], [])
         if joined := self.joined():
-            outcome = self._attempt_within(joined, unit, hints)
+            outcome = self._attempt_within(joined, unit, sequel)
         else:
-            outcome = self._retrying(lambda: self._attempt(unit, hints, atomic, spare))
-        if hints:
-            self.after_commit(lambda: self.publish(hints))
+            outcome = self._retrying(lambda: self._attempt(unit, sequel, atomic, spare))
+        if sequel.hints or sequel.events:
+            self.after_commit(lambda: self.follow_up(sequel))
         return outcome
 
-    def _attempt_within(self, joined: Joined, unit: Callable[[Tx], T], hints: list[Hint]) -> T:
+    def follow_up(self, sequel: Sequel) -> None:
+        if sequel.hints:
+            self.publish(sequel.hints)
+
+    def _attempt_within(self, joined: Joined, unit: Callable[[Tx], T], sequel: Sequel) -> T:
         skew.set(self.skew)
         try:
             with joined.borrow() as connection:
-                return unit(Tx(self, connection, hints))
+                return unit(Tx(self, connection, sequel))
         except sa.exc.DBAPIError as error:
             raise self.unavailable(error.orig or error) from error.orig
 
-    def _attempt(self, unit: Callable[[Tx], T], hints: list[Hint], atomic: bool, spare: bool) -> T:
+    def _attempt(self, unit: Callable[[Tx], T], sequel: Sequel, atomic: bool, spare: bool) -> T:
         skew.set(self.skew)
         with self.connections.borrow(spare=spare) as connection:
             try:
                 if atomic:
                     connection.exec_driver_sql(self.dialect.begin(self.connections.stall_seconds))
-                outcome = unit(Tx(self, connection, hints))
+                outcome = unit(Tx(self, connection, sequel))
                 if atomic:
                     connection.exec_driver_sql("COMMIT")
             except BaseException:

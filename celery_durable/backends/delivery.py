@@ -9,16 +9,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.checkpoints import THIS_STEP
-from celery_durable.backends.claims import HINT_COLUMNS, HINTED
+from celery_durable.backends.claims import HINT_COLUMNS
 from celery_durable.backends.database import Tx
-from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
-from celery_durable.backends.sql import NOW, Query, Row, arg, args, many, word
+from celery_durable.backends.schema import events, executions, matches, steps, triggers
+from celery_durable.backends.settling import PAYLOAD, Match, settle
+from celery_durable.backends.sql import Query, Row, arg, many, word
 from celery_durable.core import codec
 from celery_durable.core.events import find_fault
 from celery_durable.core.filters import Filter
-from celery_durable.core.records import Hint
-from celery_durable.core.states import EventStatus, Status, StepStatus
+from celery_durable.core.states import EventStatus, Kind, StepStatus
 
 E, S, V, M = executions.c, steps.c, events.c, matches.c
 
@@ -30,9 +29,9 @@ EVENTS = sa.select(
     *(V[name] for name in ("seq", "event_id", "name", "addressee", "sent_at", "status", "checked")),
     V.fanned_bucket,
     V.fanned_execution,
+    sa.and_(V.addressee.is_(None), sa.exists().where(triggers.c.event == V.name)).label("triggers"),
     sa.case((V.size <= _SMALL_PAYLOAD, V.payload)).label("payload"),
 ).order_by(V.seq)
-_PAYLOAD = sa.select(V.payload).where(V.seq == arg("seq"))
 _PENDING_UP_TO = EVENTS.where(PENDING, V.seq <= arg("seq"))
 
 
@@ -47,12 +46,12 @@ class Stored:
         self.addressee: str | None = row.addressee
         self._small: Any = None
 
-    def _text(self) -> str:
-        return str(self.row.payload or self._tx.run(_PAYLOAD, seq=self.seq).scalar_one())
+    def text(self) -> str:
+        return str(self.row.payload or self._tx.run(PAYLOAD, seq=self.seq).scalar_one())
 
     def payload(self) -> Any:
         if self.row.payload is None:
-            return codec.decode(self._text(), plain=True)
+            return codec.decode(self.text(), plain=True)
         if self._small is None:
             self._small = codec.decode(self.row.payload, plain=True)
         return self._small
@@ -60,7 +59,7 @@ class Stored:
     @cached_property
     def fault(self) -> str | None:
         """Why it may reach nobody. One bad event must never hold up the others."""
-        text = self._text()
+        text = self.text()
         try:
             codec.decode(text, plain=True)
         except Exception as error:
@@ -84,7 +83,7 @@ def with_earlier(tx: Tx, offered: Iterable[Stored], horizon: int) -> list[Stored
 
 
 _LOCK = (
-    sa.select(*HINT_COLUMNS, E.awaiting, E.ended_at)
+    sa.select(*HINT_COLUMNS, E.awaiting, E.needed, E.ended_at)
     .where(E.id.in_(many("ids")))
     .order_by(E.id)
     .with_for_update()
@@ -98,7 +97,7 @@ def lock_executions(tx: Tx, ids: Collection[str]) -> dict[str, Row]:
 
 _OPEN = sa.select(
     *(S.execution_id, S.key, S.position, S.event, S.filter, S.since, S.earliest),
-    *(S.addressed_only, S.scanning, S.deadline),
+    *(S.addressed_only, S.scanning, S.deadline, S.kind, S.filled, S.awaited_by),
 ).where(
     S.execution_id.in_(many("ids")),
     S.status == word(StepStatus.WAITING),
@@ -134,7 +133,7 @@ def deliver(
         tuple(row) for row in tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
     }
     taken = {seq for seq, _, _ in matched}
-    settled: list[tuple[Stored, Row]] = []
+    settled: list[Match] = []
     for event in offered:
         if event.addressee is None:
             audience = list(waits[event.name].values())
@@ -148,12 +147,13 @@ def deliver(
                 if (event.seq, wait.execution_id, wait.key) in matched:
                     continue
                 if _in_time(event, wait) and Filter.load(wait.filter).matches(payload):
-                    settled.append((event, wait))
+                    settled.append(Match(event.row, wait))
                     taken.add(event.seq)
-                    open_waits.remove(wait)
+                    if wait.kind != Kind.STREAM:
+                        open_waits.remove(wait)
                     if event.addressee is not None:
                         break
-    _settle(tx, locked, settled)
+    settle(tx, locked, settled)
     return taken
 
 
@@ -164,44 +164,3 @@ def _in_time(event: Stored, wait: Row) -> bool:
         return True
     looked_back = wait.earliest is not None and event.row.sent_at >= wait.earliest
     return not wait.addressed_only and (event.seq > wait.since or looked_back)
-
-
-_SETTLE = (
-    steps.update()
-    .where(THIS_STEP)
-    .values(
-        **args(steps, "event_id", "sent_at"),
-        event_seq=arg("seq", sa.BigInteger),
-        result=_PAYLOAD.scalar_subquery(),
-        status=word(StepStatus.COMPLETED),
-        scanning=False,
-        updated_at=NOW,
-    )
-)
-_MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), key=arg("key"))
-UNSUBSCRIBE = subscriptions.delete().where(
-    subscriptions.c.execution_id == arg("id"), subscriptions.c.key == arg("key")
-)
-_TELL = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
-_WAKE = _TELL.values(**HINTED, status=word(Status.PENDING), awaiting=None)
-
-
-def _settle(tx: Tx, locked: Mapping[str, Row], settled: Sequence[tuple[Stored, Row]]) -> None:
-    """Store each event as its wait's result. Wake only executions parked on that very key."""
-    keys = [{"id": wait.execution_id, "key": wait.key} for _, wait in settled]
-    pairs = [(key, event.row) for key, (event, _) in zip(keys, settled, strict=True)]
-    tx.run_each(
-        _SETTLE,
-        (
-            {**key, "seq": event.seq, "event_id": event.event_id, "sent_at": event.sent_at}
-            for key, event in pairs
-        ),
-    )
-    tx.run_each(_MATCH, ({**key, "seq": event.seq} for key, event in pairs))
-    tx.run_each(UNSUBSCRIBE, keys)
-    woken = {key["id"] for key in keys if locked[key["id"]].awaiting == key["key"]}
-    if told := {key["id"] for key in keys} - woken:
-        tx.run(_TELL, ids=list(told))
-    if woken:
-        tx.run(_WAKE, ids=list(woken), grace=tx.db.redeliver_after)
-        tx.hints.extend(Hint(*locked[execution_id][:3]) for execution_id in sorted(woken))

@@ -25,6 +25,7 @@ from celery_durable.backends.matching import buckets_of, subscribers, subscriber
 from celery_durable.backends.schema import events
 from celery_durable.backends.sending import receipt
 from celery_durable.backends.sql import arg, args, many
+from celery_durable.backends.triggers import fire_triggers
 from celery_durable.core.events import is_defined
 from celery_durable.core.records import Receipt
 from celery_durable.core.states import EventStatus
@@ -144,6 +145,7 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
     taken = deliver(tx, locked, with_earlier(tx, batch, batch[-1].seq)) if locked else set()
     if not last:
         return
+    fire_triggers(tx, batch)
     outcomes: dict[tuple[EventStatus, str | None, bool], list[int]] = defaultdict(list)
     for event in batch:
         addressee = locked.get(event.addressee or "")

@@ -10,8 +10,10 @@ import sqlalchemy as sa
 from celery_durable.backends.claims import HELD, fence, patient
 from celery_durable.backends.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.schema import executions, subscriptions
-from celery_durable.backends.sql import NOW, arg, args, later, word
-from celery_durable.core.records import Claim
+from celery_durable.backends.sending import insert_event
+from celery_durable.backends.sql import NOW, Row, arg, args, later, word
+from celery_durable.core.events import child_event
+from celery_durable.core.records import Claim, Envelope
 from celery_durable.core.states import Status
 
 E = executions.c
@@ -39,6 +41,16 @@ def unsubscribe_all(tx: Tx, execution_id: str) -> None:
     tx.run(_UNSUBSCRIBE, id=execution_id)
 
 
+def tell_parent(tx: Tx, child: Claim | Row, result: str | None, error: str | None) -> None:
+    """A child's end is an event addressed to its parent, committed with that end."""
+    if child.parent_id is not None:
+        payload = json.dumps({"result": result, "error": error}, ensure_ascii=False)
+        end_id = f"end-{child.restarts}"
+        envelope = Envelope(end_id, child_event(child.id), payload, child.parent_id, end_id, True)
+        if sent := insert_event(tx, envelope):
+            tx.events.append(sent.seq)
+
+
 @patient
 @transaction
 def condemn(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> None:
@@ -64,9 +76,10 @@ def finish(
             return False
         if subscribed:
             unsubscribe_all(tx, claim.id)
+        tell_parent(tx, claim, result, claim.error if result is None else None)
         return True
 
-    finished = db.work(unit, atomic=subscribed)
+    finished = db.work(unit, atomic=subscribed or claim.parent_id is not None)
     if finished:
         claim.status, claim.result = status, result
     return finished

@@ -9,11 +9,13 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
+from celery_durable.backends.checkpoints import write_record
+from celery_durable.backends.claims import fence, patient
 from celery_durable.backends.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.schema import outbox
 from celery_durable.backends.sending import Sent, find_event, insert_event
 from celery_durable.backends.sql import NOW, arg, args
-from celery_durable.core.records import Envelope
+from celery_durable.core.records import Claim, Envelope, Record
 
 _PAGE = 1000
 _PUT = outbox.insert().inline().values(**args(outbox, *Envelope._fields), sent_at=NOW)
@@ -66,3 +68,14 @@ def store_event(db: Database, envelope: Envelope) -> Sent:
         admit(db)
         sent = _insert(db, envelope)
     return sent
+
+
+@patient
+@transaction
+def record_and_send(tx: Tx, claim: Claim, record: Record, envelope: Envelope) -> None:
+    """Locks the execution. The sender is inside this call until the commit, so needs no outbox."""
+    fence(tx, claim)
+    admit_committed(tx)
+    write_record(tx, claim.id, record)
+    if sent := insert_event(tx, envelope):
+        tx.events.append(sent.seq)

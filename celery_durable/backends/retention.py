@@ -11,6 +11,7 @@ from celery_durable.backends.database import Database, Tx, transaction
 from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.backends.sql import NOW, Row, arg, many, word
 from celery_durable.core.durations import to_micros
+from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.states import KEPT, EventStatus
 
 E, S, V, M = executions.c, steps.c, events.c, matches.c
@@ -53,6 +54,7 @@ def _fitting(rows: list[Row]) -> list[Row]:
     return rows
 
 
+_PARENT = executions.alias("parent")
 _OLD_EXECUTIONS = (
     sa.select(
         E.id,
@@ -66,6 +68,7 @@ _OLD_EXECUTIONS = (
         sa.or_(E.ended_at > arg("ended_at"), E.seq > arg("seq")),
         # Celery has been told of its end.
         E.run_at.is_(None),
+        ~sa.exists().where(_PARENT.c.id == E.parent_id, _PARENT.c.ended_at.is_(None)),
     )
     .order_by(E.ended_at, E.seq)
     .limit(BATCH)
@@ -88,8 +91,12 @@ def _prune_executions(tx: Tx, age: int, after: Row | None, dry_run: bool) -> tup
 
 
 _LIVE = E.ended_at.is_(None)
+_CHILDS_END = V.name.between(RESERVED_PREFIX, f"{RESERVED_PREFIX}~")
 _UNREAD = sa.and_(
-    V.status.in_([word(status) for status in KEPT]), sa.exists().where(E.id == V.addressee, _LIVE)
+    V.status.in_(
+        [word(status) for status in KEPT]
+    ),  # A parent that has ended may yet be retried, and must then learn how its children ended.
+    sa.exists().where(E.id == V.addressee, sa.or_(_LIVE, _CHILDS_END)).correlate(events),
 )
 # If its waiter's schema refuses it, the wait looks for the next event among those stored.
 _MAY_BE_REFUSED = sa.and_(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from celery_durable.backends.types import DIGEST, JSON, NAME, SERIAL, TIME, WORD
+from celery_durable.backends.types import DIGEST, JSON, KEY, NAME, SERIAL, TIME, WORD
 from celery_durable.core.states import ENDED, EventStatus, Status, StepStatus
 
 PREFIX = "durable_"
@@ -63,7 +63,12 @@ executions = sa.Table(
     sa.Column("due_at", TIME),
     sa.Column("hinted_at", TIME),
     # The key that it is parked on.
-    sa.Column("awaiting", NAME),
+    sa.Column("awaiting", KEY),
+    # If that is a group: how many more of its members must settle before it is woken.
+    _counter("needed"),
+    # The same key, but kept while it runs, to tell how far replay has to go.
+    sa.Column("parked_on", KEY),
+    sa.Column("parent_id", NAME),
     _counter("version"),
     _counter("passes"),
     _counter("retries"),
@@ -83,6 +88,7 @@ executions = sa.Table(
     ),
     _partial("durable_executions_due", "due_at", where="due_at IS NOT NULL"),
     _partial("durable_executions_ended", "ended_at", where="ended_at IS NOT NULL"),
+    _partial("durable_executions_children", "parent_id", where="parent_id IS NOT NULL"),
     sa.Index("durable_executions_by_status", "status", "seq"),
     sa.Index("durable_executions_by_task", "task", "seq"),
 )
@@ -91,13 +97,16 @@ steps = sa.Table(
     "durable_steps",
     metadata,
     sa.Column("execution_id", NAME, primary_key=True),
-    sa.Column("key", NAME, primary_key=True),
+    sa.Column("key", KEY, primary_key=True),
     sa.Column("kind", WORD, nullable=False),
     sa.Column("status", WORD, nullable=False),
     sa.Column("position", sa.Integer, nullable=False),
     sa.Column("result", JSON),
     sa.Column("error", JSON),
     _counter("attempts"),
+    _counter("spent"),
+    _flag("undoable"),
+    sa.Column("child_id", NAME),
     sa.Column("deadline", TIME),
     # A subscription takes the broadcasts numbered above `since`, or sent from `earliest` on.
     sa.Column("event", NAME),
@@ -108,6 +117,10 @@ steps = sa.Table(
     _flag("scanning"),
     # Whether its waiter has a schema, and so may refuse an event.
     _flag("typed"),
+    # How many turns of a stream are settled.
+    _counter("filled"),
+    # The group that the execution last parked on with this among its members.
+    sa.Column("awaited_by", KEY),
     # The event that settled it, whose payload is in `result`.
     sa.Column("event_seq", sa.BigInteger),
     sa.Column("event_id", NAME),
@@ -123,7 +136,7 @@ subscriptions = sa.Table(
     "durable_subscriptions",
     metadata,
     sa.Column("execution_id", NAME, primary_key=True),
-    sa.Column("key", NAME, primary_key=True),
+    sa.Column("key", KEY, primary_key=True),
     sa.Column("bucket", DIGEST, primary_key=True),
     sa.Column("shape", JSON, nullable=False),
     sa.Index("durable_subscriptions_bucket", "bucket", "execution_id"),
@@ -168,7 +181,7 @@ matches = sa.Table(
     metadata,
     sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Column("execution_id", NAME, primary_key=True),
-    sa.Column("key", NAME, primary_key=True),
+    sa.Column("key", KEY, primary_key=True),
     # Why the waiter's schema refused it, if it did.
     sa.Column("rejection", JSON),
 )
@@ -185,4 +198,16 @@ outbox = sa.Table(
     sa.Column("payload", JSON, nullable=False),
     _flag("checked"),
     sa.Column("sent_at", TIME, nullable=False),
+)
+
+triggers = sa.Table(
+    "durable_triggers",
+    metadata,
+    sa.Column("task", NAME, primary_key=True),
+    sa.Column("event", NAME, nullable=False),
+    sa.Column("filter", JSON, nullable=False),
+    sa.Column("route", JSON, nullable=False),
+    sa.Column("canvas", JSON, nullable=False),
+    # When a worker last confirmed that its code has this trigger.
+    sa.Column("seen_at", TIME, nullable=False),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,11 @@ def args(table: sa.Table, *names: str) -> dict[str, Any]:
 def many(name: str) -> sa.BindParameter[Any]:
     """A list given to `Tx.run` by name, for `IN`."""
     return sa.bindparam(f"p_{name}", expanding=True)
+
+
+def chunks(values: Sequence[str]) -> Iterator[list[str]]:
+    """Lists for `many` that stay within every driver's limit on parameters."""
+    return (list(values[at : at + 1000]) for at in range(0, len(values), 1000))
 
 
 def word(value: str) -> sa.ColumnElement[Any]:

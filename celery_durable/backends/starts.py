@@ -12,7 +12,7 @@ from celery_durable.core.records import Hint, Start
 from celery_durable.core.states import Status
 from celery_durable.errors import IdempotencyConflictError
 
-_COPIED = ("id", "task", "arguments", "fingerprint", "route", "canvas")
+_COPIED = ("id", "task", "arguments", "fingerprint", "route", "canvas", "parent_id")
 _GRACE = arg("grace", sa.BigInteger)
 _INSERT = PerDialect(
     lambda dialect: dialect.or_ignore(

@@ -2,39 +2,49 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from celery_durable.backends import (
     atomically,
+    cancelling,
     checkpoints,
     claims,
-    control,
     dispatch,
     endings,
     outbox,
     parking,
     queries,
+    restarting,
     retention,
     sending,
     starts,
     subscribing,
     sweeping,
+    triggers,
     waiting,
 )
-from celery_durable.backends.database import Database
+from celery_durable.backends.database import Database, Sequel
+from celery_durable.errors import DurableError
 
 
 class SqlStore(Database):
     start = starts.start
     claim = claims.claim
     confirm = claims.confirm
+    peek = claims.peek
+    set_progress = claims.set_progress
     renew = claims.renew
     abandon = claims.abandon
 
     history = checkpoints.history
+    records = checkpoints.records
+    record_and_send = outbox.record_and_send
     record = checkpoints.record
     step_transaction = atomically.step_transaction
     recorded = atomically.recorded
     subscribe = subscribing.subscribe
     reject = subscribing.reject
+    close_wait = subscribing.close_wait
     poll = waiting.poll
     park = parking.park
     back_off = parking.back_off
@@ -43,8 +53,9 @@ class SqlStore(Database):
     finish = endings.finish
     mark_reported = endings.mark_reported
     postpone_report = endings.postpone_report
-    cancel = control.cancel
-    retry = control.retry
+    cancel = cancelling.cancel
+    retry = restarting.retry
+    continue_as_new = restarting.continue_as_new
 
     store_event = outbox.store_event
     queue_event = outbox.queue_event
@@ -54,6 +65,9 @@ class SqlStore(Database):
     dispatch_batch = dispatch.dispatch_batch
     dispatch_neglected = dispatch.dispatch_neglected
     dispatch = dispatch.dispatch
+
+    save_triggers = triggers.save_triggers
+    drop_trigger = triggers.drop_trigger
 
     agenda = sweeping.agenda
     take_due = sweeping.take_due
@@ -67,3 +81,10 @@ class SqlStore(Database):
     execution = queries.execution
     steps_of = queries.steps_of
     list_executions = queries.list_executions
+
+    def follow_up(self, sequel: Sequel) -> None:
+        super().follow_up(sequel)
+        # The commit stands whatever happens here, and the sweeper finds what is left.
+        with suppress(DurableError):
+            for seq in sequel.events:
+                self.dispatch(seq)

@@ -11,7 +11,7 @@ from sqlalchemy.dialects import mysql
 class _Utf8Bytes(sa.TypeDecorator[str]):
     """No MySQL collation is exact on every version: most fold case or ignore trailing spaces."""
 
-    impl = sa.VARBINARY(4 * 255)
+    impl = sa.VARBINARY
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Any) -> bytes | None:
@@ -25,7 +25,9 @@ def _exact(length: int) -> sa.String:
     return sa.String(length).with_variant(sa.String(length, collation="C"), "postgresql")
 
 
-NAME = _exact(255).with_variant(_Utf8Bytes(), "mysql", "mariadb")
+NAME = _exact(255).with_variant(_Utf8Bytes(4 * 255), "mysql", "mariadb")
+#: A name, with room for what the library adds to derive a key from it.
+KEY = _exact(275).with_variant(_Utf8Bytes(4 * 255 + 20), "mysql", "mariadb")
 DIGEST = _exact(64).with_variant(mysql.VARCHAR(64, charset="ascii"), "mysql", "mariadb")
 WORD = sa.String(16)
 JSON = sa.Text().with_variant(mysql.LONGTEXT(charset="utf8mb4"), "mysql", "mariadb")

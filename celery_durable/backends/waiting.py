@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
-from celery_durable.backends.checkpoints import read_record, write_record
-from celery_durable.backends.claims import fence, patient
-from celery_durable.backends.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.checkpoints import read_record, records, write_record
+from celery_durable.backends.claims import fence, patient, peek
+from celery_durable.backends.database import Database, Tx, transaction
 from celery_durable.backends.delivery import (
     PENDING,
-    UNSUBSCRIBE,
     deliver,
     lock_executions,
     with_earlier,
 )
 from celery_durable.backends.dispatch import dispatch_batch, dispatch_through
 from celery_durable.backends.outbox import admit_committed
+from celery_durable.backends.parking import undecided
 from celery_durable.backends.schema import events
+from celery_durable.backends.settling import FILL, UNSUBSCRIBE
 from celery_durable.backends.sql import arg
 from celery_durable.core.durations import Deadline
-from celery_durable.core.records import Claim, Record
-from celery_durable.core.states import UNSETTLED, StepStatus
+from celery_durable.core.keys import split
+from celery_durable.core.records import Claim, Group, Record
+from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 
 V = events.c
 
@@ -30,16 +32,20 @@ _LAST_IN_TIME = (
 
 
 @patient
-def poll(db: Database, claim: Claim, record: Record, timeout: Deadline | None) -> Record:
-    record, horizon = _arm(db, claim, record, timeout)
+def poll(
+    db: Database, claim: Claim, record: Record, timeout: Deadline | None, group: Group | None = None
+) -> Record:
+    """A group's record is only ever timed out here: the pass itself records how it was decided."""
+    record, horizon = _arm(db, claim, record, timeout, group)
     if horizon is None:
         return record
     if _overdue(claim, record):
         dispatch_through(db, horizon)
-        return _expire_after_all(db, claim, record, horizon)
+        return _expire_after_all(db, claim, record, group, horizon)
     # The event may be among those that wait for a dispatcher. If so, there is no need to park.
     dispatch_batch(db)
-    return _reread(db, claim, record)
+    peek(db, claim)
+    return next(iter(records(db, claim, [record.key])), record)
 
 
 def _overdue(claim: Claim, record: Record) -> bool:
@@ -48,16 +54,18 @@ def _overdue(claim: Claim, record: Record) -> bool:
 
 @transaction
 def _arm(
-    tx: Tx, claim: Claim, record: Record, timeout: Deadline | None
+    tx: Tx, claim: Claim, record: Record, timeout: Deadline | None, group: Group | None
 ) -> tuple[Record, int | None]:
     """Locks the execution. Also gives the last undispatched event that could still settle it."""
     fence(tx, claim)
-    record = read_record(tx, claim.id, record.key) or record
+    stored = read_record(tx, claim.id, record.key)
+    record = stored or record
     if record.status not in UNSETTLED:
         return record, None
     if record.deadline is None and timeout is not None:
         deadline = claim.now + timeout.after if timeout.after is not None else timeout.at
         record = record._replace(deadline=deadline)
+    if record != stored:
         write_record(tx, claim.id, record)
     horizon = None
     if record.status == StepStatus.WAITING:
@@ -65,29 +73,29 @@ def _arm(
         by = record.deadline if _overdue(claim, record) else claim.now
         horizon = tx.run(_LAST_IN_TIME, by=by).scalar()
     if horizon is None and _overdue(claim, record):
-        record = _expire(tx, claim, record)
+        record = _expire(tx, claim, record, group)
     return record, horizon
 
 
 @transaction
-def _expire_after_all(tx: Tx, claim: Claim, record: Record, horizon: int) -> Record:
+def _expire_after_all(
+    tx: Tx, claim: Claim, record: Record, group: Group | None, horizon: int
+) -> Record:
     """Locks the execution. An event sent in time wins, even if a dispatcher has it in hand."""
-    fence(tx, claim)
     deliver(tx, lock_executions(tx, [claim.id]), with_earlier(tx, (), horizon))
+    fence(tx, claim)
     record = read_record(tx, claim.id, record.key) or record
-    return _expire(tx, claim, record) if record.status in UNSETTLED else record
+    return _expire(tx, claim, record, group) if record.status in UNSETTLED else record
 
 
-def _expire(tx: Tx, claim: Claim, record: Record) -> Record:
-    if record.status == StepStatus.WAITING:
+def _expire(tx: Tx, claim: Claim, record: Record, group: Group | None) -> Record:
+    if group is not None and not undecided(tx, claim.id, group):
+        return record
+    if record.kind == Kind.TURN:
+        tx.run(FILL, id=claim.id, key=split(record.key)[0])
+    elif record.kind == Kind.EVENT:
         tx.run(UNSUBSCRIBE, id=claim.id, key=record.key)
-        record = record._replace(status=StepStatus.TIMED_OUT)
-    else:
-        record = record._replace(status=StepStatus.COMPLETED)
+    slept = record.status == StepStatus.SLEEPING
+    record = record._replace(status=StepStatus.COMPLETED if slept else StepStatus.TIMED_OUT)
     write_record(tx, claim.id, record)
     return record
-
-
-@autocommit
-def _reread(tx: Tx, claim: Claim, record: Record) -> Record:
-    return read_record(tx, claim.id, record.key) or record

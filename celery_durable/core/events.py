@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import hashlib
 import json
 import uuid
 from dataclasses import dataclass
@@ -76,6 +77,11 @@ def event_name(event: object) -> str:
             f"Event names that start with {RESERVED_PREFIX!r} are reserved: rename it."
         )
     return name
+
+
+def child_event(child_id: str) -> str:
+    """The name of the event by which a child tells its parent that it has ended."""
+    return f"{RESERVED_PREFIX}child.{hashlib.sha256(child_id.encode()).hexdigest()[:32]}"
 
 
 def require_defined(name: str, policy: Policy) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from celery_durable.core.records import Park
+from celery_durable.core.records import Park, Retry
 
 
 class Interrupt(BaseException):
@@ -12,9 +12,18 @@ class Interrupt(BaseException):
 class Suspend(Interrupt):
     """The execution cannot go on yet."""
 
-    def __init__(self, park: Park) -> None:
+    def __init__(self, park: Park, cause: BaseException | None = None) -> None:
         super().__init__(park)
         self.park = park
+        self.cause = cause
+
+
+class Continue(Interrupt):
+    """The execution starts over with new arguments."""
+
+    def __init__(self, fresh: Retry) -> None:
+        super().__init__(fresh)
+        self.fresh = fresh
 
 
 class Unwind(Interrupt):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
@@ -21,6 +22,7 @@ class Start(NamedTuple):
     route: str = "{}"
     canvas: str = "{}"
     not_before: Deadline | None = None
+    parent_id: str | None = None
 
 
 class Hint(NamedTuple):
@@ -60,6 +62,9 @@ class Claim:
     recoveries: int
     restarts: int
     generation: int
+    parent_id: str | None
+    #: The key that it last parked on.
+    parked_on: str | None
     created_at: int
     now: int
     #: When the store last confirmed this claim, on this process's monotonic clock.
@@ -86,6 +91,14 @@ class Record(NamedTuple):
     event_seq: int | None = None
     event_id: str | None = None
     sent_at: int | None = None
+    #: A step's attempts before a retry last cleared it, or a stream's turns before it was carried.
+    spent: int = 0
+    undoable: bool = False
+    child_id: str | None = None
+
+
+#: The position of a record that `continue_as_new` carried over, until the code takes it up.
+CARRIED = -1
 
 
 class Interest(NamedTuple):
@@ -98,12 +111,22 @@ class Interest(NamedTuple):
     typed: bool = False
 
 
+class Group(NamedTuple):
+    """The keys that `wait_any` or `wait_all` is waiting for."""
+
+    keys: Sequence[str]
+    every: bool
+
+
 class Park(NamedTuple):
     """Why a pass gives up its claim, and what lets the execution run again."""
 
     status: Status
     key: str | None = None
     until: Deadline | None = None
+    group: Group | None = None
+    #: Whether the pass knows that the execution is ending, and parks between undos.
+    undoing: bool = False
 
 
 class Retry(NamedTuple):

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.failures import decode_failure
-from celery_durable.core.interrupts import ClaimLost, Suspend, Unwind
-from celery_durable.core.names import check_name
+from celery_durable.core.host import Host
+from celery_durable.core.interrupts import Interrupt, Suspend, Unwind
+from celery_durable.core.keys import SEPARATOR, check_key, show_key
 from celery_durable.core.records import Claim, Park, Record
 from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.core.store import Store
@@ -23,6 +24,9 @@ from celery_durable.errors import (
     UsageError,
 )
 
+if TYPE_CHECKING:
+    from celery_durable.core.attempts import Call
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -31,18 +35,7 @@ T = TypeVar("T")
 FRESH_SECONDS = 0.025
 
 
-@dataclass(frozen=True)
-class Host:
-    """What the process around a pass provides."""
-
-    #: Builds the exception that asks for a task-level retry.
-    retry: Callable[..., BaseException]
-    #: Opens the web framework's transaction on the store's database.
-    atomic: Callable[[], AbstractContextManager[None]]
-    #: Exceptions that steer the task, and so are never a step's failure.
-    signals: tuple[type[BaseException], ...] = ()
-    #: True once the worker wants to shut down.
-    draining: Callable[[], bool] = bool
+_inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
 
 
 class Pass:
@@ -53,25 +46,59 @@ class Pass:
         self.history = {record.key: record for record in history}
         #: What ended the pass. Every later call raises it again, so `except:` cannot lose it.
         self.stopped: BaseException | None = None
-        #: The key of the step whose function is running.
-        self.step: str | None = None
-        self.progressed = False
-        self._used: set[str] = set()
-        self._last_recorded = max((record.position for record in history), default=-1)
-        self._last_reached = -1
-        self._next_position = self._last_recorded + 1
+        self.used: set[str] = set()
+        #: The handles whose one event was read, and how many turns of each stream were.
+        self.read: set[str] = set()
+        self.turns: dict[str, int] = {}
+        #: How to undo the steps so far, oldest first.
+        self.undos: dict[str, Call] = {}
+        self.undoing = False
+        #: The position of the latest recorded key that this pass has come to.
+        self.position = 0
+        self._progressed = False
+        self._last_recorded = max(
+            (record.position for record in history if SEPARATOR not in record.key), default=0
+        )
+        self._parked_on = claim.parked_on if claim.parked_on in self.history else None
+        self._next_position = max((record.position for record in history), default=0) + 1
         self._raised: list[tuple[BaseException, str]] = []
         self._thread = threading.get_ident()
 
     @property
-    def replaying(self) -> bool:
+    def behind(self) -> bool:
         """Whether an earlier pass got further than this one has."""
-        return self._last_reached < self._last_recorded and not self.progressed
+        return self.position < self._last_recorded or self._parked_on is not None
+
+    @property
+    def replaying(self) -> bool:
+        return self.behind and not self._progressed
 
     @property
     def subscribed(self) -> bool:
         """Whether a subscription may still be open."""
         return any(record.status == StepStatus.WAITING for record in self.history.values())
+
+    @property
+    def step(self) -> str | None:
+        """The key of the step whose function is the caller."""
+        inside = _inside.get()
+        return inside[1] if inside and inside[0] is self else None
+
+    @contextmanager
+    def inside(self, key: str) -> Iterator[None]:
+        token = _inside.set((self, key))
+        try:
+            yield
+        finally:
+            _inside.reset(token)
+
+    def reach(self, key: str) -> None:
+        """Note that the code is waiting on a key."""
+        if key == self._parked_on:
+            self._parked_on = None
+
+    def begin_undoing(self) -> None:
+        self.stopped, self.undoing = None, True
 
     def stop(self, reason: BaseException) -> NoReturn:
         self.stopped = reason
@@ -82,30 +109,29 @@ class Pass:
             raise self.stopped
         if self.step is not None:
             raise UsageError(
-                f"ctx was used inside the function of step {self.step!r}. A recorded step does not "
-                "run on replay, so neither would this call. Return from the step, then make the "
-                "call in the task's body."
+                f"ctx was used inside the function of step {show_key(self.step)!r}. A recorded "
+                "step does not run on replay, so neither would this call. Return from the step, "
+                "then make the call in the task's body."
             )
         if threading.get_ident() != self._thread:
             raise UsageError(
                 "ctx was used from another thread, where replay cannot follow it. Make the call in "
-                "the task's own thread."
+                "the task's own thread; to run steps side by side, use ctx.parallel."
             )
 
-    def enter(self, key: object, kind: Kind) -> tuple[str, Record | None]:
+    def enter(self, key: object, kind: Kind, *, again: bool = False) -> tuple[str, Record | None]:
         """Use up a key, and give what is recorded under it."""
         self.check_caller()
-        key = check_name(key, "key")
-        if key in self._used:
+        key = check_key(key)
+        if key in self.used and not again:
             raise DuplicateKeyError(
                 f"The key {key!r} was used twice in one pass. Give each call its own key; in a "
                 f'loop, add the counter: f"{key}-{{i}}".',
                 key=key,
             )
-        self._used.add(key)
         record = self.history.get(key)
         if record is None:
-            self._check_room()
+            self.check_room()
         elif record.kind != kind:
             self.stop(
                 ReplayMismatchError(
@@ -115,16 +141,18 @@ class Pass:
                     key=key,
                 )
             )
-        elif record.position > self._last_reached:
-            self._last_reached = record.position
+        elif record.position > self.position:
+            self.position = record.position
+        self.used.add(key)
         return key, record
 
-    def _check_room(self) -> None:
+    def check_room(self) -> None:
         limit = self.store.policy.max_keys
-        if len(self.history) >= limit:
+        if len(self.used) >= limit:
             raise LimitExceededError(
                 f"This execution has recorded {limit:,} keys, the most that durable_max_keys "
-                "allows. Split the work, or raise the setting.",
+                "allows. Call ctx.continue_as_new once ctx.history_size is large, or "
+                "raise the setting.",
                 limit=limit,
             )
 
@@ -143,7 +171,7 @@ class Pass:
             )
         if side_effect and time.monotonic() - self.claim.confirmed > FRESH_SECONDS:
             self.call(self.store.confirm)
-        if self.claim.ending:
+        if self.claim.ending and not self.undoing:
             self.stop(Unwind())
         if side_effect and self.host.draining():
             self.stop(Suspend(Park(Status.PENDING, until=Deadline(after=0))))
@@ -154,13 +182,13 @@ class Pass:
         """Call the store under this pass's claim."""
         try:
             return method(self.claim, *args, **kwargs)
-        except ClaimLost as lost:
-            self.stop(lost)
+        except Interrupt as interrupt:
+            self.stop(interrupt)
 
     def keep(self, record: Record) -> Record:
         """Note a record that the store now holds."""
         self.history[record.key] = record
-        self.progressed = True
+        self._progressed = True
         return record
 
     def save(self, record: Record) -> Record:

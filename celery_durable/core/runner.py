@@ -9,12 +9,22 @@ from typing import Any
 from celery_durable.core import codec
 from celery_durable.core.context import Context
 from celery_durable.core.failures import decode_failure, encode_failure
-from celery_durable.core.interrupts import ClaimLost, Interrupt, Suspend, Unwind
-from celery_durable.core.records import Claim, Retry
-from celery_durable.core.replay import Host, Pass
+from celery_durable.core.host import Host
+from celery_durable.core.interrupts import ClaimLost, Continue, Interrupt, Suspend, Unwind
+from celery_durable.core.records import Claim, Park, Retry
+from celery_durable.core.replay import Pass
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.store import Store
-from celery_durable.errors import LimitExceededError, StoreUnavailableError, UsageError
+from celery_durable.core.undo import undo_all
+from celery_durable.errors import (
+    LimitExceededError,
+    ReplayMismatchError,
+    StoreUnavailableError,
+    UsageError,
+)
+
+#: The status that a pass leaves, and the exception behind it, if any.
+Outcome = tuple[Status, BaseException | None]
 
 
 class Again(Interrupt):
@@ -37,15 +47,15 @@ class Runner:
     announce: Callable[[Status, BaseException | None], None]
     result_hint: Any = None
 
-    def run(self) -> tuple[Status, BaseException | None]:
-        """Give the status that the execution is left in, and the exception behind it, if any.
-
-        Raises `ClaimLost` if the execution is now another pass's business.
-        """
+    def run(self) -> Outcome:
+        """Raises `ClaimLost` if the execution is now another pass's business."""
         store, claim = self.store, self.claim
         if claim.status in ENDED:
             return Status(claim.status), None
-        if claim.recoveries >= store.policy.max_recoveries and claim.recoveries:
+        if claim.recoveries >= store.policy.max_recoveries:
+            if claim.ending:  # Not even its undos can be run.
+                store.finish(claim, Status(claim.ending), None, True)
+                return Status(claim.status), None
             store.condemn(claim, self._too_many_deaths(), ())
         history = store.history(claim) if claim.passes > 1 else []
         while (outcome := self._play(Pass(store, claim, self.host, history))) is None:
@@ -53,7 +63,7 @@ class Runner:
             history = store.history(claim)
         return outcome
 
-    def _play(self, current: Pass) -> tuple[Status, BaseException | None] | None:
+    def _play(self, current: Pass) -> Outcome | None:
         """Run the body once and act on how it ended. None means that it must run again."""
         store, claim = self.store, self.claim
         result, raised = self._call_body(current)
@@ -62,28 +72,29 @@ class Runner:
         if isinstance(raised, StoreUnavailableError):
             raise ClaimLost(str(raised))
         if claim.ending:
-            pass
-        elif isinstance(raised, Suspend):
-            self.announce(raised.park.status, None)
-            return (raised.park.status, None) if store.park(claim, raised.park) else None
-        elif isinstance(raised, Again):
+            return self._end(current)
+        if isinstance(raised, Suspend):
+            return self._park(raised.park, raised.cause)
+        if isinstance(raised, Again):
             self.announce(Status.RETRYING, raised.cause)
-            if store.back_off(claim, raised.retry, current.blame(raised, raised.cause)):
-                return Status.RETRYING, raised
-        elif raised is not None:
+            parked = store.back_off(claim, raised.retry, current.blame(raised, raised.cause))
+            return (Status.RETRYING, raised) if parked else self._end(current)
+        if isinstance(raised, Continue):
+            renewed = store.continue_as_new(claim, raised.fresh, current.read, current.turns)
+            return (Status.PENDING, None) if renewed else self._end(current)
+        if raised is not None:
             error = encode_failure(raised, store.policy.max_value_bytes)
             store.condemn(claim, error, current.blame(raised))
-            if claim.error == error:
-                return self._end(current), raised
-        elif store.finish(claim, Status.COMPLETED, result, current.subscribed):
-            return Status.COMPLETED, None
-        return self._end(current), None
+            return self._end(current, raised if claim.error == error else None)
+        completed = store.finish(claim, Status.COMPLETED, result, current.subscribed)
+        return (Status.COMPLETED, None) if completed else self._end(current)
 
     def _call_body(self, current: Pass) -> tuple[str | None, BaseException | None]:
         result: str | None = None
         raised: BaseException | None = None
         try:
-            if self.claim.ending:
+            # An execution that is ending is replayed only to learn its undos.
+            if self.claim.ending and not any(step.undoable for step in current.history.values()):
                 raise Unwind
             value = self.body(Context(current))
             limit = self.store.policy.max_value_bytes
@@ -93,14 +104,26 @@ class Runner:
         # The body may have swallowed what stopped the pass.
         raised = raised if current.stopped is None else current.stopped
         current.stopped = UsageError(
-            "ctx was used after its task had returned. Use it only while the task's body runs."
+            "This ctx, or handle, belongs to a pass that is over, perhaps of another execution. "
+            "Keep both in the task's local variables."
         )
         return result, raised
 
-    def _end(self, current: Pass) -> Status:
+    def _park(self, park: Park, cause: BaseException | None) -> Outcome | None:
+        self.announce(park.status, cause)
+        return (park.status, None) if self.store.park(self.claim, park) else None
+
+    def _end(self, current: Pass, raised: BaseException | None = None) -> Outcome | None:
+        """Undo what can be undone, and only then end as failed or cancelled."""
         status = Status(self.claim.ending)
+        try:
+            # A mismatch is a fault of the deploy, and must leave the execution fit for a retry.
+            if not isinstance(decode_failure(self.claim.error or ""), ReplayMismatchError):
+                undo_all(current)
+        except Suspend as suspend:
+            return self._park(suspend.park._replace(undoing=True), suspend.cause)
         self.store.finish(self.claim, status, None, current.subscribed)
-        return status
+        return status, raised
 
     def _too_many_deaths(self) -> str:
         claim, policy = self.claim, self.store.policy

@@ -62,7 +62,17 @@ class Kind(Word):
     TRANSACTION = "transaction"
     SLEEP = "sleep"
     EVENT = "event"
+    STREAM = "stream"
+    #: One call of a stream's `next`.
+    TURN = "turn"
+    CANCEL_ON = "cancel_on"
+    CHILD = "child"
+    ANY = "wait_any"
+    ALL = "wait_all"
+    SEND = "send"
     NOW = "now"
+    PATCH = "patch"
+    UNDO = "undo"
 
 
 class EventStatus(Word):

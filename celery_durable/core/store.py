@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.policy import Policy
-from celery_durable.core.records import Claim, Interest, Park, Record, Retry
+from celery_durable.core.records import Claim, Envelope, Group, Interest, Park, Record, Retry, Start
 from celery_durable.core.states import Status
 
 
@@ -26,6 +26,24 @@ class Store(Protocol):
     def confirm(self, claim: Claim, /) -> None:
         """Check that the claim holds."""
 
+    def records(self, claim: Claim, /, keys: Sequence[str]) -> list[Record]:
+        """What is recorded under these keys."""
+
+    def peek(self, claim: Claim, /) -> None:
+        """Like `confirm`, but without taking a lock."""
+
+    def set_progress(self, claim: Claim, /, value: str) -> None: ...
+
+    def record_and_send(self, claim: Claim, /, record: Record, envelope: Envelope) -> None:
+        """Store an event together with the record that says so."""
+
+    def close_wait(self, claim: Claim, /, record: Record) -> Record: ...
+
+    def continue_as_new(
+        self, claim: Claim, /, fresh: Retry, read: Collection[str], turns: Mapping[str, int]
+    ) -> bool:
+        """Clear the history, but for open streams and unread events. False if cancelled."""
+
     def record(self, claim: Claim, /, record: Record) -> None:
         """Store a step's outcome."""
 
@@ -38,10 +56,14 @@ class Store(Protocol):
     def recorded(self, claim: Claim, /, key: str) -> Record | None:
         """What is committed under a key."""
 
-    def subscribe(self, claim: Claim, /, record: Record, interest: Interest) -> Record:
+    def subscribe(
+        self, claim: Claim, /, record: Record, interest: Interest, start: Start | None = None
+    ) -> Record:
         """Open a subscription and offer it the stored events that it may take."""
 
-    def poll(self, claim: Claim, /, record: Record, timeout: Deadline | None) -> Record:
+    def poll(
+        self, claim: Claim, /, record: Record, timeout: Deadline | None, group: Group | None = None
+    ) -> Record:
         """Fix a wait's deadline if it has none, and time it out if that has passed."""
 
     def reject(self, claim: Claim, /, record: Record, reason: str) -> Record:

@@ -54,6 +54,9 @@ class Django(Framework):
             store.migrate_command = "python manage.py migrate"
             self._shares[store, self.version()] = True
 
+    def leave_thread(self) -> None:
+        connections.close_all()
+
     def _shared_with(self, store: Database) -> bool:
         """Whether the store is in Django's database, however its URL is spelt."""
         key, wrapper = (store, self.version()), connections[DEFAULT_DB_ALIAS]

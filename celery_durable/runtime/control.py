@@ -22,16 +22,20 @@ def cancel(runtime: Runtime, execution_id: str, reason: str | None) -> bool:
     return status is not None
 
 
-def retry(runtime: Runtime, execution_id: str) -> None:
-    hint = runtime.store.retry(execution_id)
+def retry(runtime: Runtime, execution_id: str, from_step: str | None) -> None:
+    hint = runtime.store.retry(execution_id, from_step)
     _tell(runtime, lambda backend: backend.store_result(execution_id, None, states.PENDING))
-    runtime.hint([hint])
+    runtime.store.after_commit(lambda: runtime.hint([hint]))
 
 
 def _tell(runtime: Runtime, action: Callable[[Any], object]) -> None:
     backend = runtime.app.backend
-    if not runtime.eager and not isinstance(backend, (DisabledBackend, RPCBackend)):
+
+    def tell() -> None:
         try:
             action(backend)
         except Exception as error:  # Each backend has errors of its own.
             backend_outage.began(repr(error))
+
+    if not runtime.eager and not isinstance(backend, (DisabledBackend, RPCBackend)):
+        runtime.store.after_commit(tell)

@@ -14,8 +14,9 @@ from celery_durable.core import codec
 from celery_durable.core.context import Context
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
-from celery_durable.runtime import internals
+from celery_durable.runtime import children, internals
 from celery_durable.runtime.task import called_directly, pass_of, task_class
+from celery_durable.runtime.triggers import parse_on
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -64,6 +65,9 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     if fn is None:
         return functools.partial(durable_task, app=app, **options)
     _check(fn, bind=bool(options.get("bind")))
+    options["trigger"] = parse_on(options.pop("on", None), options.pop("on_filter", None))
+    if options["trigger"]:
+        _check_takes_payload(fn, bind=bool(options.get("bind")))
     register = functools.partial(_register, fn, options)
     if app is not None:
         return register(app)
@@ -96,6 +100,21 @@ def _check(fn: Any, *, bind: bool) -> None:
         raise UsageError(f"The durable task {name} must take ctx: def {name}({wanted}, ...).")
 
 
+def _check_takes_payload(fn: Callable[..., Any], *, bind: bool) -> None:
+    try:
+        inspect.signature(fn).bind(*[None] * (2 + bind))
+    except TypeError:
+        raise UsageError(
+            f"With on=, {fn.__name__} is passed the event's payload and nothing else: "
+            f"def {fn.__name__}(ctx, payload)."
+        ) from None
+
+
+def register_builtin(app: Celery) -> None:
+    options = {"name": children.PLAIN, "bind": True, "max_retries": None, "trigger": None}
+    _register(children.run_child, options, app)
+
+
 def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> Any:
     options = {name: value for name, value in options.items() if name != "shared"}
     name = options.setdefault("name", app.gen_task_name(fn.__name__, fn.__module__))
@@ -106,6 +125,8 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
         current = pass_of(app.tasks[name])
         if current is None:
             raise called_directly(name)
+        if current.instead is not None:
+            return current.instead()
         return fn(*args[:bind], current.context, *args[bind:], **kwargs)
 
     signature = inspect.signature(fn)

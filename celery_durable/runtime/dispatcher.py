@@ -25,6 +25,7 @@ from celery_durable.runtime.receiving import is_for_this_store, requeue
 from celery_durable.runtime.request import KeptUntilStored
 from celery_durable.runtime.results import ReceiptResult, duplicate_receipt
 from celery_durable.runtime.runtime import Runtime, runtime_of
+from celery_durable.runtime.triggers import save_triggers
 
 NAME = "celery_durable.send_event"
 _REPR_SIZE = 256
@@ -37,6 +38,8 @@ _MESSAGE_OPTIONS = (
 def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
     """Store an event and match it in this process, unless it must wait for the caller's commit."""
     store = runtime.store
+    if runtime.eager:  # No worker has stored the triggers.
+        save_triggers(runtime.app, store)
     if store.in_transaction():
         runtime.app.tasks[NAME].post(envelope, {"ignore_result": True})
         return Receipt(event_id=envelope.event_id, status="queued", matched=0)
@@ -79,6 +82,7 @@ class Dispatcher(Task):  # type: ignore[misc]
                 return
             result.seq, result.repeated = sent.seq, envelope.event_id if sent.duplicate else None
             if runtime.eager:
+                save_triggers(self.app, store)
                 with suppress(EventValidationError):
                     store.dispatch(sent.seq)
                 return

@@ -33,6 +33,9 @@ class Framework:
     def attach(self, store: Database, *, native: bool) -> None:
         """Let a new store find the framework's open transaction."""
 
+    def leave_thread(self) -> None:
+        """Release what a step's thread has opened."""
+
     def atomic(self, store: Database) -> AbstractContextManager[None]:
         raise ConfigurationError(
             'ctx.atomic needs "celery_durable.django" in INSTALLED_APPS. Without Django, use '

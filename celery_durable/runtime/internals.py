@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from billiard.einfo import ExceptionInfo
@@ -28,6 +29,18 @@ def on_every_app(register: Callable[[Celery], object]) -> None:
         if app.finalized:
             with app._finalize_mutex:
                 register(app)
+
+
+@contextmanager
+def running(task: Any, request: Any) -> Iterator[None]:
+    """Make a task, with its request, the current one in this thread."""
+    _state.push_current_task(task)
+    task.request_stack.push(request)
+    try:
+        yield
+    finally:
+        task.request_stack.pop()
+        _state.pop_current_task()
 
 
 def task_options(task: Any) -> dict[str, Any]:

@@ -18,7 +18,6 @@ from celery.utils.saferepr import saferepr
 from kombu.utils import json
 
 from celery_durable.backends.database import Database
-from celery_durable.core import codec
 from celery_durable.core.records import Hint
 from celery_durable.errors import SerializationError
 
@@ -77,10 +76,21 @@ def reroute(route: str, retry: Signature) -> str:
     request = {
         **old["request"],
         "timelimit": [options.get("time_limit"), options.get("soft_time_limit")],
-        "argsrepr": saferepr(tuple(retry.args), _REPR_SIZE),
-        "kwargsrepr": saferepr(retry.kwargs, _REPR_SIZE),
+        **shown_arguments(retry.args, retry.kwargs),
     }
     return pack_route(request, publishing, options.get("headers"))
+
+
+def with_arguments(route: str, args: Any, kwargs: Mapping[str, Any]) -> str:
+    old = json.loads(route)
+    return _dump({**old, "request": {**old["request"], **shown_arguments(args, kwargs)}})
+
+
+def shown_arguments(args: Any, kwargs: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        "argsrepr": saferepr(tuple(args), _REPR_SIZE),
+        "kwargsrepr": saferepr(kwargs, _REPR_SIZE),
+    }
 
 
 def own_headers(request: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -102,15 +112,6 @@ def unpack_request(route: str, canvas: str) -> dict[str, Any]:
         **stored["request"],
         **json.loads(canvas),
     }
-
-
-def pack_arguments(args: Any, kwargs: Mapping[str, Any], limit: int) -> str:
-    return codec.encode({"args": list(args), "kwargs": kwargs}, what="arguments", limit=limit)
-
-
-def unpack_arguments(text: str) -> tuple[list[Any], dict[str, Any]]:
-    arguments = codec.decode(text)
-    return arguments["args"], arguments["kwargs"]
 
 
 def destination(route: str) -> tuple[str | None, int | None]:

@@ -7,6 +7,7 @@ import secrets
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from celery import Task, signals, states
@@ -16,12 +17,13 @@ from celery.utils.saferepr import saferepr
 from kombu.utils import json
 
 from celery_durable.core import codec, records
+from celery_durable.core.arguments import pack_arguments, triggering_payload, unpack_arguments
 from celery_durable.core.context import Context
 from celery_durable.core.durations import Deadline, to_datetime, to_micros
 from celery_durable.core.failures import decode_failure, describe_failure
 from celery_durable.core.interrupts import ClaimLost, Suspend
+from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
-from celery_durable.core.replay import Host
 from celery_durable.core.runner import Again, Runner
 from celery_durable.core.states import ENDED, Status
 from celery_durable.errors import (
@@ -32,7 +34,8 @@ from celery_durable.errors import (
     StoreUnavailableError,
     UsageError,
 )
-from celery_durable.runtime import chords, framework, internals, messages, shutdown, starting
+from celery_durable.runtime import chords, internals, messages, starting
+from celery_durable.runtime.hosting import host_for
 from celery_durable.runtime.receiving import is_for_this_store, requeue
 from celery_durable.runtime.reporting import (
     Announcer,
@@ -118,6 +121,8 @@ class CeleryPass:
         self.announcer = Announcer(runtime, task, self.request)
         #: What `task.run` calls the user's function with.
         self.context: Context | None = None
+        #: What `task.run` calls in the place of the user's function, if anything.
+        self.instead: Callable[[], object] | None = None
         #: A retry that was asked for with `throw=False`.
         self.retry: Retry | None = None
         self.backend: GuardedBackend | None = None
@@ -132,8 +137,11 @@ class CeleryPass:
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}
         self.request |= {"headers": headers, PASS: self}
+        args, kwargs = unpack_arguments(claim.arguments)
+        if "argsrepr" not in self.request:  # Started by a trigger.
+            self.request |= messages.shown_arguments(args, kwargs)
         try:
-            traced = tracer(claim.id, *messages.unpack_arguments(claim.arguments), self.request)
+            traced = tracer(claim.id, args, kwargs, self.request)
             if not self._entered:
                 self._fail_early(internals.traced_error(traced))
         except ReportFailed as failure:
@@ -176,7 +184,7 @@ class CeleryPass:
         def call_task() -> Any:
             if self.early_error is not None:
                 raise self.early_error
-            args, kwargs = messages.unpack_arguments(claim.arguments)
+            args, kwargs = self._arguments()
             return call(*args, **kwargs)
 
         status, raised = self._run(call_task)
@@ -203,10 +211,26 @@ class CeleryPass:
         raise Ignore
 
     def _run(self, call: Callable[[], Any]) -> tuple[Status, BaseException | None]:
-        atomic = functools.partial(framework.current.atomic, self.store)
-        host = Host(self.task.retry, atomic, (Retry, Ignore, Reject), shutdown.is_draining)
+        host = host_for(self.runtime, self.task, self.claim, functools.partial(self._around, call))
         body = functools.partial(self._body, call)
         return Runner(self.store, self.claim, host, body, self._announce, self.task.returns).run()
+
+    def _around(self, call: Callable[[], Any], action: Callable[[], Any]) -> Any:
+        """An undo needs what the base class's `__call__` sets up, such as Flask's app context."""
+        outcomes: list[Any] = []
+        self.instead = lambda: outcomes.append(action())
+        try:
+            with suppress(Exception):
+                call()
+        finally:
+            self.instead = None
+        return outcomes[0] if outcomes else action()
+
+    def _arguments(self) -> tuple[list[Any], dict[str, Any]]:
+        payload = self.task.trigger and triggering_payload(self.claim.arguments)
+        if payload:
+            return [self.task.trigger.argument(payload)], {}
+        return unpack_arguments(self.claim.arguments)
 
     def _body(self, call: Callable[[], Any], context: Context) -> Any:
         self.context, self.retry = context, None
@@ -233,7 +257,7 @@ class CeleryPass:
             self.task.name,
             repr(self.claim.id)[1:-1],
             park.status,
-            park.key,
+            show_key(park.key or ""),
             f" until {to_datetime(at).isoformat(timespec='seconds')}" if at else "",
         )
 
@@ -241,7 +265,7 @@ class CeleryPass:
         arguments, route, until = self.claim.arguments, self.claim.route, None
         if retry.sig is not None:
             options, limit = retry.sig.options, self.store.policy.max_value_bytes
-            arguments = messages.pack_arguments(retry.sig.args, retry.sig.kwargs, limit)
+            arguments = pack_arguments(retry.sig.args, retry.sig.kwargs, limit)
             route = messages.reroute(route, retry.sig)
             until = starting.not_before(self.task, options.get("countdown"), options.get("eta"))
         if until is None or self.request.get("is_eager"):

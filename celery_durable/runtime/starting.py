@@ -13,6 +13,7 @@ from celery.utils.functional import maybe_list
 from celery.utils.time import maybe_iso8601, maybe_make_aware
 
 from celery_durable.core import codec
+from celery_durable.core.arguments import pack_arguments
 from celery_durable.core.durations import Deadline, parse_deadline, parse_duration
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.records import Start
@@ -53,7 +54,7 @@ def from_call(
     if not isinstance(args, (list, tuple)) or not isinstance(kwargs, Mapping):
         raise UsageError("args must be a list or tuple, and kwargs a dict: apply_async((42,)).")
     internals.check_arguments(task, args, kwargs)
-    arguments = messages.pack_arguments(args, kwargs, limit)
+    arguments = pack_arguments(args, kwargs, limit)
     task_id = str(uuid.uuid4()) if task_id is None else check_name(task_id, "task_id")
     shadow = options.get("shadow") or task.shadow_name(args, kwargs, options)
     options = {**internals.task_options(task), "ignore_result": task.ignore_result, **options}
@@ -100,12 +101,19 @@ def from_message(task: Task, args: Any, kwargs: Any, request: dict[str, Any], li
     return Start(
         id=check_name(request["id"], "task_id"),
         task=task.name,
-        arguments=messages.pack_arguments(args, kwargs, limit),
+        arguments=pack_arguments(args, kwargs, limit),
         fingerprint=_fingerprint(task, args, kwargs),
         route=messages.pack_route(request, publishing, messages.own_headers(request)),
         canvas=messages.pack_canvas(request),
         not_before=not_before(task, None, request.get("eta")),
     )
+
+
+def for_trigger(task: Task) -> tuple[str, str]:
+    """The route and canvas of every execution that the task's trigger starts."""
+    publishing = task.app.amqp.router.route(internals.task_options(task), task.name, (), {}, task)
+    canvas = messages.pack_canvas({"ignore_result": task.ignore_result})
+    return messages.pack_route({}, publishing, None), canvas
 
 
 def _inherit(task: Task, options: dict[str, Any]) -> None:

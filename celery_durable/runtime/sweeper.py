@@ -6,15 +6,17 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 
 from celery import Celery
 
 from celery_durable.core.failures import encode_failure
 from celery_durable.core.logs import logger
-from celery_durable.errors import ConfigurationError, StoreUnavailableError
+from celery_durable.errors import ConfigurationError, DurableError, StoreUnavailableError
 from celery_durable.runtime.pacing import Pacer
 from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.triggers import sync_triggers
 
 BATCH = 250
 _LEAST_PAUSE_SECONDS = 0.005
@@ -34,8 +36,10 @@ def sweeper_of(app: Celery) -> Sweeper | None:
 
 
 class Sweeper:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, queues: Collection[str] = ()) -> None:
         self._runtime = runtime
+        self._queues = queues
+        self._sync_at: float | None = None
         self.pacer = Pacer(runtime.broker)
         self._chores: deque[Callable[[], object]] = deque()
         self._alarm = threading.Event()
@@ -49,6 +53,9 @@ class Sweeper:
 
     def start(self) -> None:
         _sweepers[self._runtime.app] = self
+        # Before the first message is taken, so that no event is dispatched without the triggers.
+        with suppress(DurableError):
+            self._sync_triggers()
         self._thread.start()
 
     def stop(self) -> None:
@@ -102,6 +109,7 @@ class Sweeper:
         while self._chores:
             self._chores[0]()
             self._chores.popleft()
+        self._sync_triggers()
         interval = store.policy.sweep_interval
         next_in, neglected, queued = store.agenda()
         if queued:
@@ -137,6 +145,12 @@ class Sweeper:
                 "queue that the task is routed to."
             )
         return self._runtime.store.dispatch_neglected(seq)
+
+    def _sync_triggers(self) -> None:
+        runtime, first = self._runtime, self._sync_at is None
+        if time.monotonic() >= (self._sync_at or 0):
+            sync_triggers(runtime.app, runtime.store, self._queues, starting=first)
+            self._sync_at = time.monotonic() + runtime.store.policy.lease / 3
 
     def _prune(self) -> bool:
         """One batch. True if there may be more."""

@@ -15,6 +15,7 @@ from celery_durable.runtime import internals, passes, starting
 from celery_durable.runtime.request import request_class
 from celery_durable.runtime.results import ExecutionResult
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.triggers import On
 
 
 def pass_of(task: Task) -> passes.CeleryPass | None:
@@ -27,6 +28,8 @@ class Outer(internals.Traced):
 
     #: The task's own `send_events`. Celery's are off: it would announce every hint as a new task.
     monitored: bool
+    #: Its `on=` and `on_filter=`.
+    trigger: On | None
     #: What the function is annotated to return.
     returns: Any
     #: The function's signature, without `self` and `ctx`.
@@ -113,7 +116,7 @@ class Inner(Task):  # type: ignore[misc]
     def replace(self, sig: Any) -> NoReturn:
         raise UsageError(
             "self.replace cannot work in a durable task, whose id belongs to its execution for "
-            "life. Put the other task after this one in a chain, or send it from a step."
+            "life. Use ctx.call for another task, or ctx.continue_as_new for this one."
         )
 
     def add_to_chord(self, sig: Any, lazy: bool = False) -> NoReturn:

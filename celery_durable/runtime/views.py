@@ -12,7 +12,8 @@ from celery_durable.core import codec
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.failures import ErrorInfo, describe_failure
 from celery_durable.core.filters import Filter
-from celery_durable.core.states import ENDED, Status, StepStatus
+from celery_durable.core.keys import derive, show_key, split, undo_key
+from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 
 _OPEN = (StepStatus.WAITING, StepStatus.SLEEPING)
 
@@ -32,6 +33,7 @@ class Step:
     deadline: datetime | None
     event: str | None
     event_id: str | None
+    child_id: str | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Wait:
     deadline: datetime | None
     #: Whether the execution is parked on it. If not, its event is kept for later.
     parked: bool
+    child_id: str | None
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Execution:
     task: str
     status: Status
     retries: int
+    parent_id: str | None
     created_at: datetime
     ended_at: datetime | None
     _store: SqlStore = field(repr=False, compare=False)
@@ -61,7 +65,9 @@ class Execution:
     @classmethod
     def from_summary(cls, store: SqlStore, row: Any) -> Execution:
         created, ended = to_datetime(row.created_at), _time(row.ended_at)
-        return cls(row.id, row.task, Status(row.status), row.retries, created, ended, store)
+        return cls(
+            row.id, row.task, Status(row.status), row.retries, row.parent_id, created, ended, store
+        )
 
     @classmethod
     def load(cls, store: SqlStore, execution_id: str) -> Execution:
@@ -100,39 +106,65 @@ class Execution:
 
     @cached_property
     def steps(self) -> list[Step]:
-        ended = self.status in ENDED
+        """In the order in which they were reached."""
         return [
             Step(
-                key=row.key,
+                key=show_key(row.key),
                 kind=row.kind,
-                status=StepStatus.CLOSED
-                if ended and row.status in _OPEN
-                else StepStatus(row.status),
+                status=self._status_of(row),
                 result=_value(row.result),
-                error=_error(row.error),
+                error=_error(row.error) or self._undo_error(row),
                 attempts=row.attempts,
                 created_at=to_datetime(row.created_at),
                 updated_at=to_datetime(row.updated_at),
                 deadline=_time(row.deadline),
-                event=row.event,
+                event=self._event_of(row),
                 event_id=row.event_id,
+                child_id=row.child_id,
             )
-            for row in self._step_rows
+            for row in self._by_key.values()
         ]
 
     @property
     def waiting_for(self) -> list[Wait]:
+        awaiting = self._row.awaiting
+        waits = [row for row in self._by_key.values() if row.kind != Kind.TURN]
         return [
             Wait(
                 key=row.key,
-                event=row.event,
-                filter=Filter.load(row.filter).spec if row.filter else None,
-                deadline=_time(row.deadline),
-                parked=row.key == self._row.awaiting,
+                event=self._event_of(row),
+                filter=Filter.load(row.filter).spec if self._event_of(row) else None,
+                deadline=_time(self._by_key.get(derive(row.key, row.filled + 1), row).deadline),
+                parked=awaiting is not None and split(awaiting)[0] in (row.key, row.awaited_by),
+                child_id=row.child_id,
             )
-            for row in self._step_rows
+            for row in waits
             if row.status in _OPEN and self.status not in ENDED
         ]
+
+    @cached_property
+    def _by_key(self) -> dict[str, Any]:
+        def order(row: Any) -> tuple[int, str, int]:
+            key, part = split(row.key)
+            return row.position, key, int(part) if row.kind == Kind.TURN else 0
+
+        return {row.key: row for row in sorted(self._step_rows, key=order)}
+
+    def _status_of(self, row: Any) -> StepStatus:
+        undo = self._by_key.get(undo_key(row.key))
+        if undo is not None and undo.status == StepStatus.COMPLETED:
+            return StepStatus.UNDONE
+        # Stored as open, so that `executions.retry` can take it up again.
+        left_open = self.status in ENDED and row.status in _OPEN
+        return StepStatus.CLOSED if left_open else StepStatus(row.status)
+
+    def _undo_error(self, row: Any) -> ErrorInfo | None:
+        undo = self._by_key.get(undo_key(row.key))
+        return _error(undo.error) if undo else None
+
+    def _event_of(self, row: Any) -> str | None:
+        head = self._by_key.get(split(row.key)[0], row) if row.kind == Kind.TURN else row
+        return None if row.kind == Kind.CHILD else head.event
 
 
 def _time(micros: int | None) -> datetime | None:

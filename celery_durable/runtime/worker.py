@@ -6,7 +6,7 @@ from typing import Any
 
 from celery import bootsteps, signals
 
-from celery_durable.runtime import chords, dispatcher, internals, revoking, shutdown
+from celery_durable.runtime import chords, decorator, dispatcher, internals, revoking, shutdown
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.sweeper import Sweeper
 
@@ -20,7 +20,7 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
         runtime = runtime_of(worker.app)
         # Read now: a bad setting stops the worker, and the driver is imported before the fork.
         runtime.store  # noqa: B018
-        return Sweeper(runtime)
+        return Sweeper(runtime, worker.app.amqp.queues.consume_from)
 
     def terminate(self, worker: Any) -> None:
         self.stop(worker)
@@ -55,6 +55,7 @@ def _on_shutting_down(**_: Any) -> None:
 
 def install() -> None:
     internals.on_every_app(dispatcher.register)
+    internals.on_every_app(decorator.register_builtin)
     revoking.install()
     chords.install()
     signals.worker_init.connect(_on_worker_init)

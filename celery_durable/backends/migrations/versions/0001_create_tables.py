@@ -5,7 +5,7 @@ import uuid
 import sqlalchemy as sa
 from alembic import op
 
-from celery_durable.backends.types import DIGEST, JSON, NAME, SERIAL, TIME, WORD
+from celery_durable.backends.types import DIGEST, JSON, KEY, NAME, SERIAL, TIME, WORD
 
 revision = "0001"
 down_revision = None
@@ -73,7 +73,10 @@ def upgrade() -> None:
         sa.Column("run_at", TIME),
         sa.Column("due_at", TIME),
         sa.Column("hinted_at", TIME),
-        sa.Column("awaiting", NAME),
+        sa.Column("awaiting", KEY),
+        sa.Column("needed", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("parked_on", KEY),
+        sa.Column("parent_id", NAME),
         sa.Column("version", sa.Integer(), server_default="0", nullable=False),
         sa.Column("passes", sa.Integer(), server_default="0", nullable=False),
         sa.Column("retries", sa.Integer(), server_default="0", nullable=False),
@@ -100,6 +103,9 @@ def upgrade() -> None:
     )
     op.create_index("durable_executions_by_status", "durable_executions", ["status", "seq"])
     op.create_index("durable_executions_by_task", "durable_executions", ["task", "seq"])
+    _partial_index(
+        "durable_executions_children", "durable_executions", ["parent_id"], "parent_id IS NOT NULL"
+    )
     _partial_index("durable_executions_due", "durable_executions", ["due_at"], "due_at IS NOT NULL")
     _partial_index(
         "durable_executions_ended", "durable_executions", ["ended_at"], "ended_at IS NOT NULL"
@@ -108,7 +114,7 @@ def upgrade() -> None:
         "durable_matches",
         sa.Column("event_seq", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("execution_id", NAME, nullable=False),
-        sa.Column("key", NAME, nullable=False),
+        sa.Column("key", KEY, nullable=False),
         sa.Column("rejection", JSON),
         sa.PrimaryKeyConstraint("event_seq", "execution_id", "key"),
     )
@@ -127,13 +133,16 @@ def upgrade() -> None:
     op.create_table(
         "durable_steps",
         sa.Column("execution_id", NAME, nullable=False),
-        sa.Column("key", NAME, nullable=False),
+        sa.Column("key", KEY, nullable=False),
         sa.Column("kind", WORD, nullable=False),
         sa.Column("status", WORD, nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("result", JSON),
         sa.Column("error", JSON),
         sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("spent", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("undoable", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("child_id", NAME),
         sa.Column("deadline", TIME),
         sa.Column("event", NAME),
         sa.Column("filter", JSON),
@@ -142,6 +151,8 @@ def upgrade() -> None:
         sa.Column("addressed_only", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("scanning", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("typed", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("filled", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("awaited_by", KEY),
         sa.Column("event_seq", sa.BigInteger()),
         sa.Column("event_id", NAME),
         sa.Column("sent_at", TIME),
@@ -169,12 +180,22 @@ def upgrade() -> None:
     op.create_table(
         "durable_subscriptions",
         sa.Column("execution_id", NAME, nullable=False),
-        sa.Column("key", NAME, nullable=False),
+        sa.Column("key", KEY, nullable=False),
         sa.Column("bucket", DIGEST, nullable=False),
         sa.Column("shape", JSON, nullable=False),
         sa.PrimaryKeyConstraint("execution_id", "key", "bucket"),
     )
     op.create_index(
         "durable_subscriptions_bucket", "durable_subscriptions", ["bucket", "execution_id"]
+    )
+    op.create_table(
+        "durable_triggers",
+        sa.Column("task", NAME, nullable=False),
+        sa.Column("event", NAME, nullable=False),
+        sa.Column("filter", JSON, nullable=False),
+        sa.Column("route", JSON, nullable=False),
+        sa.Column("canvas", JSON, nullable=False),
+        sa.Column("seen_at", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("task"),
     )
     op.bulk_insert(store, [{"id": uuid.uuid4().hex, "oldest_revision": revision}])

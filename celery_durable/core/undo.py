@@ -1,0 +1,55 @@
+"""Undoing the steps of an execution that fails or is cancelled."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from celery_durable.core.attempts import Call, run_to_outcome
+from celery_durable.core.failures import describe_failure
+from celery_durable.core.keys import undo_key
+from celery_durable.core.logs import logger
+from celery_durable.core.replay import Pass
+from celery_durable.core.states import Kind, StepStatus
+from celery_durable.errors import ReplayMismatchError
+
+
+def undo_all(current: Pass) -> None:
+    """Newest first, each as a step of its own. One that fails is recorded, and the rest run."""
+    current.begin_undoing()
+    missed = [
+        (key, Call(_unreachable, (key,), {}))
+        for key, record in current.history.items()
+        if record.undoable and record.result is not None and key not in current.undos
+    ]
+    for key, call in [*missed, *reversed(current.undos.items())]:
+        own_key = undo_key(key)
+        record = current.history.get(own_key) or current.draft(
+            own_key, Kind.UNDO, StepStatus.RETRYING
+        )
+        run = functools.partial(run_to_outcome, current, record, _discarding_result(call))
+        done = current.host.around(run)
+        if done.failure is not None:
+            error = describe_failure(done.record.error or "")
+            logger.error("Undoing step %r of %r failed: %r", key, current.claim.id, str(error))
+
+
+def _discarding_result(call: Call) -> Call:
+    """Nobody reads an undo's result, so one that cannot be stored must not make it a failure."""
+
+    async def finish(awaitable: Any) -> None:
+        await awaitable
+
+    def undo(*args: Any) -> Any:
+        value = call.fn(*args)
+        return finish(value) if hasattr(value, "__await__") else None
+
+    return call._replace(fn=undo)
+
+
+def _unreachable(key: str) -> None:
+    raise ReplayMismatchError(
+        f"Step {key!r} was recorded with an undo, but replay did not reach it, so that function is "
+        "unknown. Undo its work by hand.",
+        key=key,
+    )
