@@ -1,0 +1,1 @@
+"""Whole workflows to copy. Each runs with no server: `python -m examples.recipes.NAME`."""
