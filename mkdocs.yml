@@ -12,12 +12,21 @@ nav:
       - Replay: replay.md
       - Django: django.md
       - Transactions with SQLAlchemy: transactions.md
+      - Workflows: workflows.md
+      - Recipes: recipes.md
+      - Changing code in flight: changing-code.md
       - Celery's features: celery.md
       - Replace a polling chain: from-polling.md
       - Production: production.md
       - Monitoring: monitoring.md
       - Guarantees: guarantees.md
   - Reference: reference.md
+
+# The recipes page includes the files that the tests run.
+markdown_extensions:
+  - pymdownx.snippets:
+      base_path: !relative $config_dir
+      check_paths: true
 
 # `mkdocs build --strict` fails on warnings.
 validation:
