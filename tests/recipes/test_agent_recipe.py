@@ -44,6 +44,7 @@ def test_messages_stream_in_across_fresh_starts_and_tokens_never_repeat(rig, cha
     def send_one():
         if unsent:
             recipe.tell(chat, unsent.pop(0))
+            rig.deliver(rig.queue.pop())  # Matched at once, so it lies unread in the stream.
 
     def use_tool(call, token):
         tokens.append(token)
