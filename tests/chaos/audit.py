@@ -9,13 +9,15 @@ STUCK = "stuck"
 RAN_AGAIN = "recorded step run again"
 TWO_OUTCOMES = "wait with two outcomes"
 WRONG = "wrong outcome"
-RULES = (LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG)
+NOT_ONCE = "transaction or start not exactly once"
+BAD_UNDO = "undo missed, misplaced or out of order"
+RULES = (LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG, NOT_ONCE, BAD_UNDO)
 
 
 class Audit:
     """`entries` are in the log's order. `endings` has each started id's status and result."""
 
-    def __init__(self, entries, endings):
+    def __init__(self, entries, endings, ledger=()):
         self.violations = {rule: [] for rule in RULES}
         self.counts = Counter()
         logs = defaultdict(list)
@@ -29,7 +31,12 @@ class Audit:
             outcomes = self._check_outcomes(log)
             self._check_runs(log)
             self._check_waits(log)
-            self._check_ending(execution_id, status, result, outcomes)
+            ends = next((entry.get("ends") for entry in log), None) or "completed"
+            self._check_undos(log, status)
+            self._check_ending(execution_id, status, result, outcomes, ends)
+        entries = [entry for execution_id in endings for entry in logs[execution_id]]
+        self._check_origins(entries)
+        self._check_ledger(entries, ledger)
 
     @property
     def passed(self):
@@ -50,9 +57,9 @@ class Audit:
 
     def _check_runs(self, log):
         """A step may run again until it is recorded, and after that only in a frozen hand."""
-        last_of_pass = {entry["pass"]: entry for entry in log}
+        last_of_pass = {entry["pass"]: entry["line"] for entry in log if not entry.get("parallel")}
         began = {entry["pass"]: entry["line"] for entry in reversed(log)}
-        recorded, ran = set(), set()
+        recorded, ran, undos = set(), set(), set()
         for entry in log:
             if entry["name"] == "pass":
                 self.counts["passes"] += 1
@@ -62,8 +69,11 @@ class Audit:
                 self.counts["steps cut short and run again"] += entry["key"] in ran
                 if not entry.get("fail"):
                     ran.add(entry["key"])
+                if entry.get("undoes"):  # It begins only once the one before it is recorded.
+                    recorded |= undos - {entry["key"]}
+                    undos.add(entry["key"])
             elif entry["name"] == "ran":
-                went_no_further = last_of_pass[entry["pass"]] is entry
+                went_no_further = last_of_pass[entry["pass"]] <= entry["line"]
                 if went_no_further and self._was_frozen(entry, since=began[entry["pass"]]):
                     self.counts["steps that a frozen worker had in hand"] += 1
                 else:
@@ -101,15 +111,41 @@ class Audit:
         if entry["time"] < deadline:
             self._flag(WRONG, entry, f"ended {deadline - entry['time']:.3f} s early")
 
-    def _check_ending(self, execution_id, status, result, outcomes):
+    def _check_undos(self, log, status):
+        """Each recorded result is undone, newest first, unless the execution completed."""
+        done = list(dict.fromkeys(entry["outcome"] for entry in log if entry.get("undoable")))
+        undone = list(dict.fromkeys(entry["undoes"] for entry in log if entry.get("undoes")))
+        self.counts["steps undone"] += len(undone)
+        if undone != (done[::-1] if status in ("failed", "cancelled") else []):
+            self.violations[BAD_UNDO].append(f"{log[0]['owner']}: did {done}, undid {undone}")
+
+    def _check_origins(self, entries):
+        started = defaultdict(set)
+        for entry in entries:
+            if entry.get("origin"):
+                started[entry["origin"]].add(entry["owner"])
+        self.counts["children and triggered executions"] = len(started)
+        self.violations[NOT_ONCE] += [
+            f"{origin}: started {sorted(ids)}" for origin, ids in started.items() if len(ids) > 1
+        ]
+
+    def _check_ledger(self, entries, ledger):
+        """It has one row for each transactional step, from the run whose result was recorded."""
+        booked = Counter({(e["owner"], e["key"], e["outcome"]) for e in entries if e.get("booked")})
+        rows = Counter(map(tuple, ledger))
+        self.counts["transactions committed"] = rows.total()
+        self.violations[NOT_ONCE] += [f"{row}: is one too many" for row in rows - booked]
+        self.violations[NOT_ONCE] += [f"{row}: is missing" for row in booked - rows]
+
+    def _check_ending(self, execution_id, status, result, outcomes, ends):
         if status is None:
             self.violations[LOST].append(f"{execution_id}: was started, but is not in the store")
         elif status not in ("completed", "failed", "cancelled"):
             self.violations[STUCK].append(f"{execution_id}: is {status}, after {list(outcomes)}")
-        elif status != "completed" or result != outcomes:
+        elif status != ends or (status == "completed" and result != outcomes):
             self.violations[WRONG].append(f"{execution_id}: {status} with {result!r}: {outcomes}")
         else:
-            self.counts["executions completed"] += 1
+            self.counts[f"executions {status}"] += 1
 
 
 def _named(log, *names):

@@ -3,10 +3,13 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import sqlalchemy as sa
+
 from celery_durable import ExecutionNotFoundError, executions
 from tests.chaos.audit import Audit
 from tests.chaos.faults import Faults
 from tests.chaos.stage import say, stage, start_workers
+from tests.chaos.witness import LEDGER
 from tests.chaos.world import World
 
 LEASE_SECONDS = 3
@@ -21,12 +24,15 @@ _IN_FLIGHT = 150
 _PATIENCE_SECONDS = 60
 _PROGRESS_SECONDS = 5
 _EXAMPLES = 5
+_REPORTED_AS = {"completed": "SUCCESS", "failed": "FAILURE", "cancelled": "REVOKED"}
 
 
 def run(options):
     say(f"Seed {options.seed}: {options.executions:,} executions on {options.workers} workers")
     tasks = ["tests.chaos.workflows", *(["tests.chaos.unfenced"] if options.unfenced else [])]
     with stage(tasks, SETTINGS, options.keep_logs) as (deployment, database):
+        engine = sa.create_engine(database.url, poolclass=sa.NullPool)
+        LEDGER.create(engine)
         start_workers(deployment, options.workers, concurrency=2)
         faults = Faults(
             deployment, database, options.seed, every=options.fault_every, lease=LEASE_SECONDS
@@ -43,7 +49,9 @@ def run(options):
         quitters = [worker for worker in deployment.workers if not worker.running]
         for worker in quitters:
             say(f"{worker.name()} ended by itself:\n{worker.logs()[-3000:]}")
-        audit = Audit(deployment.effects.entries(), endings)
+        with engine.connect() as connection:
+            ledger = connection.execute(LEDGER.select()).all()
+        audit = Audit(deployment.effects.entries(), endings, ledger)
     _report(audit, faults)
     if world.unstarted:
         say(f"Gave up with {len(world.unstarted):,} executions not started")
@@ -57,11 +65,11 @@ def _drive(world, faults, dealing, options):
     # A small run is spread out, so that every kind of fault finds work to disturb.
     rate = options.executions / (options.fault_every * (len(faults.kinds) + 2))
     progress = None
-    while len(world.ended) < options.executions or not faults.all_dealt:
+    while world.unstarted or world.unended or not faults.all_dealt:
         now = time.monotonic()
         world.attend()
-        started, ended = len(world.started), len(world.ended)
-        if world.unstarted and started - ended < _IN_FLIGHT and started < rate * (now - began):
+        started, ended = len(world.started), len(world.ended.intersection(world.started))
+        if world.unstarted and len(world.unended) < _IN_FLIGHT and started < rate * (now - began):
             world.start_next()
         else:
             time.sleep(0.01)
@@ -78,7 +86,7 @@ def _drive(world, faults, dealing, options):
 
 def _endings(app, world):
     """The last to end may still have a lease to wait out before Celery has their results."""
-    endings, unsettled = {}, world.started
+    endings, unsettled = {}, world.seen.union(world.started)
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while unsettled:
         endings |= {execution_id: _ending(app, execution_id) for execution_id in unsettled}
@@ -86,7 +94,7 @@ def _endings(app, world):
             execution_id
             for execution_id in unsettled
             if execution_id in world.ended
-            and endings[execution_id][0] not in ("completed", "failed", None)
+            and endings[execution_id][0] not in (*_REPORTED_AS, None)
             and time.monotonic() < deadline
         ]
         time.sleep(0.1)
@@ -98,12 +106,15 @@ def _ending(app, execution_id):
         execution = executions.get(execution_id)
     except ExecutionNotFoundError:
         return None, None
-    if execution.status != "completed":
+    if execution.status not in _REPORTED_AS:
         return str(execution.status), execution.error
     reported = app.backend.get_task_meta(execution_id, cache=False)
-    if (reported["status"], reported["result"]) != ("SUCCESS", execution.result):
+    completed = execution.status == "completed"
+    if reported["status"] != _REPORTED_AS[execution.status] or (
+        completed and reported["result"] != execution.result
+    ):
         return f"{reported['status']} to Celery, with {reported['result']!r}", None
-    return "completed", execution.result
+    return str(execution.status), execution.result if completed else execution.error
 
 
 def _report(audit, faults):

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -12,6 +13,12 @@ def test_a_short_run_under_every_fault_breaks_no_guarantee(postgres_server, redi
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
 
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "executions completed: 120" in done.stdout
+    for count in (
+        "executions completed",
+        "executions cancelled",
+        "steps undone",
+        "transactions committed",
+    ):
+        assert re.search(f"  {count}: [1-9]", done.stdout)
     for fault in ("child kill", "worker kill", "freeze", "broker flush", "database crash"):
         assert f"  {fault}: " in done.stdout

@@ -1,11 +1,12 @@
 """The application around the workers: it starts executions and sends the events they ask for."""
 
+import contextlib
 import json
 import random
 import time
 from collections import defaultdict, deque
 
-from celery_durable import StoreUnavailableError, send_event
+from celery_durable import StoreUnavailableError, UsageError, executions, send_event
 from tests.chaos.workflows import WORKFLOWS
 
 
@@ -35,6 +36,13 @@ class World:
         self.unstarted = deque(plan(seed, count))
         self.started = []
         self.ended = set()
+        #: Every execution that has run, with children and those that triggers started.
+        self.seen = set()
+        self._failed = []
+
+    @property
+    def unended(self):
+        return self.seen.union(self.started) - self.ended
 
     def start_next(self):
         execution_id, task, job = self.unstarted[0]
@@ -50,9 +58,23 @@ class World:
             self._observe(entry)
             if entry["name"] == "end":
                 self.ended.add(entry["owner"])
+            elif entry["name"] == "pass":
+                self.seen.add(entry["owner"])
+            elif entry["name"] == "failed":
+                self._failed.append((entry["owner"], entry["value"]["from_step"]))
             elif ask := entry["value"].get("ask"):
                 self._note(ask, entry)
         self._replies = [reply for reply in self._replies if not self._send(*reply)]
+        self._failed = [failed for failed in self._failed if not self._retry(*failed)]
+
+    def _retry(self, execution_id, from_step):
+        try:
+            # A failure can be reported twice, and by then be retried already.
+            with contextlib.suppress(UsageError):
+                executions.retry(execution_id, from_step)
+        except StoreUnavailableError:
+            return False
+        return True
 
     def _news(self):
         with (self._effects.directory / "effects.jsonl").open("a+b") as log:
