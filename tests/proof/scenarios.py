@@ -31,6 +31,8 @@ class Scenario(NamedTuple):
     varies: Collection[str] = ()
     #: Keys whose outcomes are rightly cleared, by a retry or a rejection.
     reopens: Collection[str] = ()
+    #: How many steps one crash can cut short.
+    in_flight: int = 1
 
 
 def scenario(result, **options):

@@ -1,19 +1,25 @@
 """Play each scenario once to find its commits and publishes, then once for a fault at each."""
 
 import contextlib
+import math
 import os
 
 import pytest
 
 from celery_durable.backends.urls import MEMORY
 from celery_durable.core.states import Kind
+from tests.proof import workflow_scenarios  # noqa: F401 (it adds to SCENARIOS)
 from tests.proof.faults import Faults, crash, drop_connection
 from tests.proof.scenarios import SCENARIOS
 from tests.proof.world import World
 
-# In-memory SQLite takes every point. The slower databases take a sample, except in the long
-# profile. An odd stride alternates between "before" and "after".
-STRIDE = 1 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 7
+
+def sample(targets, url):
+    """The long profile takes every point. An odd stride alternates "before" and "after"."""
+    if os.environ.get("HYPOTHESIS_PROFILE") == "long":
+        return targets
+    stride = math.ceil(len(targets) / (36 if url == MEMORY else 2)) | 1
+    return targets[stride // 2 :: stride]
 
 
 @pytest.fixture(params=SCENARIOS)
@@ -29,8 +35,7 @@ def sweep(world, fault, wanted, repeats):
     assert expected["status"] == world.scenario.status
     assert expected["result"] == world.scenario.result
     targets = [number for number, point in enumerate(points) if wanted(point)]
-    if world.store.connections.url != MEMORY:
-        targets = targets[::-STRIDE]
+    targets = sample(targets, world.store.connections.url)
     assert targets
     for target in targets:
         try:
@@ -44,7 +49,7 @@ def sweep(world, fault, wanted, repeats):
 
 
 def test_a_crash_around_any_commit_or_publish_changes_no_outcome(world):
-    sweep(world, crash, lambda point: True, repeats=1)
+    sweep(world, crash, lambda point: True, repeats=world.scenario.in_flight)
 
 
 def test_a_connection_dropped_after_any_commit_repeats_nothing(world):

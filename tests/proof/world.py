@@ -42,6 +42,7 @@ class World(Rig):
         self.scenario = scenario
         self.faults = Faults()
         self.sweeper._prune_at = math.inf  # It goes by the host's clock, and would move the points.
+        self.sweeper._sync_triggers = lambda: None  # Likewise.
         self.store.open()
 
     def play(self, faults):
@@ -61,7 +62,10 @@ class World(Rig):
     # For a scenario's tasks.
 
     def do(self, ctx, key, fn=lambda: None):
-        """A step that counts its runs, and must not run once it is recorded."""
+        return ctx.step(key, self.counted(ctx, key, fn))
+
+    def counted(self, ctx, key, fn):
+        """A step's function that counts its runs, and must not run once it is recorded."""
 
         def counted():
             self.effect(key)
@@ -69,7 +73,7 @@ class World(Rig):
                 self.broken.append(f"the recorded step {key!r} ran again")
             return fn()
 
-        return ctx.step(key, counted)
+        return counted
 
     # For its script. Nothing reaches a worker until `drain` or `advance`.
 
@@ -106,10 +110,10 @@ class World(Rig):
     def cancel(self):
         self.call(executions.cancel, self.id)
 
-    def retry(self):
-        if self._dies(lambda: executions.retry(self.id)):
+    def retry(self, from_step=None):
+        if self._dies(lambda: executions.retry(self.id, from_step)):
             try:
-                executions.retry(self.id)
+                executions.retry(self.id, from_step)
             except UsageError:  # The first call had gone through.
                 assert self.get(self.id).status == "pending"
 
