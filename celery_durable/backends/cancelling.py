@@ -33,6 +33,7 @@ _FLAG = (
     executions.update()
     .where(_THIS)
     .values(ending=word(Status.CANCELLED), version=E.version + 1, **args(executions, "error"))
+    .values(recoveries=0)  # Deaths so far must not count against its undos.
 )
 _UNWIND = _FLAG.values(**HINTED, status=word(Status.PENDING), awaiting=None)
 _END = _UNWIND.values(status=word(Status.CANCELLED), ended_at=NOW)

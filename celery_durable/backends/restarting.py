@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 import sqlalchemy as sa
 
 from celery_durable.backends.cancelling import lock
+from celery_durable.backends.catching_up import catch_up
 from celery_durable.backends.checkpoints import THIS_STEP, clear_failures
 from celery_durable.backends.claims import HELD, HINTED, fence, patient
 from celery_durable.backends.database import Database, Tx, transaction
@@ -131,6 +132,7 @@ def continue_as_new(
 ) -> bool:
     """Locks the execution, so that an event comes either before the change or after it."""
     fence(tx, claim)
+    catch_up(tx, claim)
     if claim.ending:
         return False
     records = tx.run(_OUTLINE, id=claim.id).all()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
+from celery_durable.backends.catching_up import catch_up
 from celery_durable.backends.checkpoints import THIS_STEP, read_record, write_record
 from celery_durable.backends.claims import fence, patient
 from celery_durable.backends.database import Database, Tx, transaction
@@ -234,6 +235,8 @@ def reject(tx: Tx, claim: Claim, record: Record, reason: str) -> Record:
 def close_wait(tx: Tx, claim: Claim, record: Record) -> Record:
     """Locks the execution. A wait that was settled meanwhile stays so."""
     fence(tx, claim)
+    if record.kind == Kind.CANCEL_ON:
+        catch_up(tx, claim)
     record = read_record(tx, claim.id, record.key) or record
     if record.status == StepStatus.WAITING:
         record = record._replace(status=StepStatus.CLOSED)

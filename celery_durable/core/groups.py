@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from celery_durable.core.durations import Deadline
-from celery_durable.core.handles import Awaitable, Subscription, timed_out
+from celery_durable.core.handles import Awaitable, Stream, Subscription, timed_out
 from celery_durable.core.names import brief
 from celery_durable.core.records import Group, Record
 from celery_durable.core.replay import Pass
@@ -32,6 +32,9 @@ def wait_all(
     current: Pass, key: str, handles: Iterable[Awaitable], timeout: Deadline | None
 ) -> list[Any]:
     members = _check(current, handles)
+    streams = [member for member in members if isinstance(member, Stream)]
+    if len(set(streams)) < len(streams):
+        raise UsageError("wait_all got one stream twice. For several events, call next in a loop.")
     if (failed := _gather(current, key, Kind.ALL, members, timeout)) is not None:
         _named(current, key, members, failed)._take(None)
     return [member._take(None) for member in members]
@@ -66,6 +69,9 @@ def _gather(
     def group() -> Group:
         return Group([member._slot().key for member in members], every=kind == Kind.ALL)
 
+    if record.status in UNSETTLED:
+        for member in members:  # The store would take a refused turn for an outcome.
+            _valid_slot(member)
     record = poll(current, record, timeout, group())
     if record.status in UNSETTLED:
         for fresh in current.call(current.store.records, group().keys):

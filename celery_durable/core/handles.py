@@ -34,7 +34,7 @@ class Handle:
         self.key, record = current.enter(key, self._kind)
         if record is None or record.position == CARRIED:
             self._open(current.draft(self.key, self._kind, StepStatus.WAITING), start)
-        elif record.scanning:
+        elif record.scanning and not current.claim.ending:  # Undos may lie beyond it.
             self._open(record)
 
     def __repr__(self) -> str:
@@ -182,14 +182,17 @@ class Stream(_EventHandle[T]):
 
     def _accepts(self, record: Record) -> bool:
         refused = self._refuse_if_invalid(record).status == StepStatus.FAILED
-        if refused:
-            self._consume()
+        if refused:  # Not counted in `history_size`: a replay need not come across it.
+            self._advance()
         return not refused
 
     def _consume(self) -> None:
-        current = self._pass
-        current.turns[self.key] = turn = current.turns.get(self.key, self._record.spent) + 1
-        current.used.add(derive(self.key, turn))
+        self._pass.used.add(derive(self.key, self._advance()))
+
+    def _advance(self) -> int:
+        turns = self._pass.turns
+        turns[self.key] = turns.get(self.key, self._record.spent) + 1
+        return turns[self.key]
 
 
 class Child(Awaitable, Generic[T]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec, TypeVar
@@ -60,7 +60,7 @@ class Pass:
             (record.position for record in history if SEPARATOR not in record.key), default=0
         )
         self._parked_on = claim.parked_on if claim.parked_on in self.history else None
-        self._next_position = max((record.position for record in history), default=0) + 1
+        self._next_position = max([0, *(record.position for record in history)]) + 1
         self._raised: list[tuple[BaseException, str]] = []
         self._thread = threading.get_ident()
 
@@ -195,10 +195,15 @@ class Pass:
         self.call(self.store.record, record)
         return self.keep(record)
 
-    def raise_failure(self, record: Record, cause: BaseException | None = None) -> NoReturn:
-        """Raise a step's recorded failure: the first pass sees just what replays will."""
+    def raise_failure(
+        self, record: Record, cause: BaseException | None = None, also: Iterable[str] = ()
+    ) -> NoReturn:
+        """Raise a step's recorded failure: the first pass sees just what replays will.
+
+        It stands for the failures of the steps in `also` too, so that one retry clears them all.
+        """
         failure = decode_failure(record.error or "", record.key)
-        self._raised.append((failure, record.key))
+        self._raised += [(failure, key) for key in (record.key, *also)]
         raise failure.with_traceback(cause.__traceback__ if cause else None) from None
 
     def blame(self, *escaped: BaseException | None) -> set[str]:

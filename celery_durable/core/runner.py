@@ -52,11 +52,13 @@ class Runner:
         store, claim = self.store, self.claim
         if claim.status in ENDED:
             return Status(claim.status), None
-        if claim.recoveries >= store.policy.max_recoveries:
-            if claim.ending:  # Not even its undos can be run.
-                store.finish(claim, Status(claim.ending), None, True)
-                return Status(claim.status), None
+        if claim.ending and claim.recoveries > store.policy.max_recoveries:
+            # Giving up on an undo did not help: replay itself kills the process.
+            store.finish(claim, Status(claim.ending), None, True)
+            return Status(claim.status), None
+        if not claim.ending and claim.recoveries >= store.policy.max_recoveries:
             store.condemn(claim, self._too_many_deaths(), ())
+            claim.recoveries = 0
         history = store.history(claim) if claim.passes > 1 else []
         while (outcome := self._play(Pass(store, claim, self.host, history))) is None:
             self.announce(Status.RUNNING, None)
@@ -119,7 +121,8 @@ class Runner:
         try:
             # A mismatch is a fault of the deploy, and must leave the execution fit for a retry.
             if not isinstance(decode_failure(self.claim.error or ""), ReplayMismatchError):
-                undo_all(current)
+                deadly = self.claim.recoveries >= self.store.policy.max_recoveries
+                undo_all(current, self._too_many_deaths() if deadly else None)
         except Suspend as suspend:
             return self._park(suspend.park._replace(undoing=True), suspend.cause)
         self.store.finish(self.claim, status, None, current.subscribed)
@@ -127,7 +130,8 @@ class Runner:
 
     def _too_many_deaths(self) -> str:
         claim, policy = self.claim, self.store.policy
-        last = f" The last time: {decode_failure(claim.error)!r}." if claim.error else ""
+        known = claim.error and not claim.ending
+        last = f" The last time: {decode_failure(claim.error or '')!r}." if known else ""
         error = LimitExceededError(
             f"The worker died {claim.recoveries} times in a row while running this execution, "
             f"with no new checkpoint (durable_max_recoveries).{last} Look for a step that crashes "

@@ -83,6 +83,8 @@ class Steps:
         finally:
             for key, step in done.items():
                 self._remember_undo(step.record, calls[key])
+        if failed := [key for key, step in done.items() if step.record.result is None]:
+            self._pass.raise_failure(*done[failed[0]], also=failed)
         return {key: self._outcome(step, calls[key]) for key, step in done.items()}
 
     def _run(self, key: str, call: Call) -> Any:

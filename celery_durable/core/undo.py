@@ -14,8 +14,11 @@ from celery_durable.core.states import Kind, StepStatus
 from celery_durable.errors import ReplayMismatchError
 
 
-def undo_all(current: Pass) -> None:
-    """Newest first, each as a step of its own. One that fails is recorded, and the rest run."""
+def undo_all(current: Pass, deaths: str | None = None) -> None:
+    """Newest first, each as a step of its own. One that fails is recorded, and the rest run.
+
+    If the next undo keeps killing its process, `deaths` is the error that it fails with.
+    """
     current.begin_undoing()
     missed = [
         (key, Call(_unreachable, (key,), {}))
@@ -27,6 +30,10 @@ def undo_all(current: Pass) -> None:
         record = current.history.get(own_key) or current.draft(
             own_key, Kind.UNDO, StepStatus.RETRYING
         )
+        if deaths and record.status == StepStatus.RETRYING:
+            logger.error("Undoing step %r of %r keeps killing its process.", key, current.claim.id)
+            record = current.save(record._replace(status=StepStatus.FAILED, error=deaths))
+            current.claim.recoveries, deaths = 0, None
         run = functools.partial(run_to_outcome, current, record, _discarding_result(call))
         done = current.host.around(run)
         if done.failure is not None:

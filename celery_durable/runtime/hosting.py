@@ -16,6 +16,7 @@ from celery_durable.core.durations import Deadline
 from celery_durable.core.host import Host
 from celery_durable.runtime import children, control, framework, internals, messages, shutdown
 from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.triggers import save_triggers
 
 
 def host_for(
@@ -23,6 +24,8 @@ def host_for(
 ) -> Host:
     store, request = runtime.store, task.request
     limit = store.policy.max_value_bytes
+    if runtime.eager:  # No worker has stored the triggers that `ctx.send_event` may fire.
+        save_triggers(task.app, store)
 
     def restart(args: tuple[Any, ...], kwargs: dict[str, Any]) -> records.Retry:
         internals.check_arguments(task, args, kwargs)

@@ -32,6 +32,7 @@ class Rig:
     def task(self, fn=None, **options):
         if fn is None:
             return lambda fn: self.task(fn, **options)
+        fn.__name__ = fn.__name__.replace("<lambda>", "anonymous")  # Celery compiles the name.
         options.setdefault("name", f"{fn.__name__}-{uuid.uuid4().hex[:6]}")
         return durable_task(app=self.app, **options)(fn)
 

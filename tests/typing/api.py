@@ -8,7 +8,18 @@ from typing import Any
 from pydantic import BaseModel
 from typing_extensions import assert_type
 
-from celery_durable import Context, Event, EventType, define_event, durable_task, send_event
+from celery_durable import (
+    Child,
+    Context,
+    Event,
+    EventType,
+    RetryPolicy,
+    Stream,
+    Subscription,
+    define_event,
+    durable_task,
+    send_event,
+)
 
 
 class Decision(BaseModel):
@@ -56,6 +67,41 @@ def the_context_is_typed(ctx: Context) -> None:
     assert_type(ctx.now("now"), datetime)
     assert_type(ctx.idempotency_key("pay"), str)
     assert_type(ctx.execution_id, str)
+
+
+def options_keep_the_types_of_a_step(ctx: Context) -> None:
+    careful = ctx.options(retry=RetryPolicy(on=(OSError,)), timeout="5s", undo=print)
+    assert_type(careful.step("pay", pay, 42), Receipt)
+    assert_type(ctx.parallel({"pay": lambda: pay(42)}), dict[str, Receipt])
+    careful.step("pay", pay, "42")  # type: ignore[call-overload]
+    careful.sleep("nap", 1)  # type: ignore[attr-defined]
+    ctx.options(retry=3)  # type: ignore[arg-type]
+    ctx.parallel({"pay": pay})  # type: ignore[dict-item]
+
+
+def handles_are_typed(ctx: Context) -> None:
+    stream, reply = ctx.listen("votes", DECIDED), ctx.subscribe("reply", DECIDED)
+    child = ctx.start("child", bare.s(42))
+    assert_type(stream, Stream[Decision])
+    assert_type(stream.next(timeout=ctx.now("now")).payload, Decision)
+    assert_type(child, Child[Any])
+    assert_type(child.cancel(), bool)
+    assert_type(ctx.wait_any("any", [reply, reply]), Subscription[Decision])
+    assert_type(ctx.wait_any("mixed", [stream, reply, child]).key, str)
+    assert_type(ctx.wait_all("all", [stream, reply, child]), list[Any])
+    ctx.wait_all("all", [ctx.cancel_on("stop", "stop")])  # type: ignore[list-item]
+
+
+def continue_as_new_never_returns(ctx: Context) -> int:
+    assert_type(ctx.patched("patch"), bool)
+    assert_type(ctx.history_size, int)
+    assert_type(ctx.cancelled, bool)
+    ctx.continue_as_new(42)
+
+
+@durable_task(on=DECIDED, on_filter={"approved": True})
+def triggered(ctx: Context, decision: Decision) -> None:
+    ctx.send_event("tell", DECIDED, decision, to="refund-42")
 
 
 @durable_task
