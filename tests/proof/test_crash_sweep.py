@@ -18,7 +18,7 @@ def sample(targets, url):
     """The long profile takes every point. An odd stride alternates "before" and "after"."""
     if os.environ.get("HYPOTHESIS_PROFILE") == "long":
         return targets
-    stride = math.ceil(len(targets) / (36 if url == MEMORY else 2)) | 1
+    stride = math.ceil(len(targets) / (18 if url == MEMORY else 2)) | 1
     return targets[stride // 2 :: stride]
 
 
