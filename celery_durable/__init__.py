@@ -3,7 +3,7 @@
 The names in `__all__`, and the modules that the reference lists, are public. All else is private.
 """
 
-from celery_durable import executions, migrations
+from celery_durable import executions, migrations, signals
 from celery_durable.core.context import Context
 from celery_durable.core.events import Event, EventType, define_event
 from celery_durable.core.handles import Cancellation, Child, Stream, Subscription
@@ -66,6 +66,7 @@ __all__ = [
     "executions",
     "migrations",
     "send_event",
+    "signals",
     "using",
 ]
 

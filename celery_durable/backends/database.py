@@ -40,6 +40,8 @@ class Sequel(NamedTuple):
     hints: list[Hint]
     #: To dispatch, by number.
     events: list[int]
+    #: To tell of: the name and addressee of each event that was dispatched, by number.
+    dispatched: dict[int, tuple[str, str | None]]
 
 
 class Tx:
@@ -50,6 +52,7 @@ class Tx:
         self.connection = connection
         self.hints = sequel.hints
         self.events = sequel.events
+        self.dispatched = sequel.dispatched
 
     def run(self, statement: Statement, /, **values: Any) -> Rows:
         return self.connection.execute(self._resolve(statement), _named(values))
@@ -100,6 +103,7 @@ class Database:
         self.skew = 0
         #: Set by a web framework, to find the transaction that this thread has open.
         self.find_transaction: Callable[[], Joined | None] = lambda: None
+        self.on_dispatched: Callable[[int, str, str | None], object] = lambda *event: None
         self.migrate_command = "celery -A <your app> durable migrate"
         self._id: str | None = None
 
@@ -187,18 +191,20 @@ class Database:
         """Run a unit, which must be safe to repeat: the reply to its commit may get lost."""
         self.open()
         # Kept across attempts, for the same reason. A needless hint does no harm.
-        sequel = Sequel([], [])
+        sequel = Sequel([], [], {})
         if joined := self.joined():
             outcome = self._attempt_within(joined, unit, sequel)
         else:
             outcome = self._retrying(lambda: self._attempt(unit, sequel, atomic, spare))
-        if sequel.hints or sequel.events:
+        if any(sequel):
             self.after_commit(lambda: self.follow_up(sequel))
         return outcome
 
     def follow_up(self, sequel: Sequel) -> None:
         if sequel.hints:
             self.publish(sequel.hints)
+        for seq, event in sequel.dispatched.items():
+            self.on_dispatched(seq, *event)
 
     def _attempt_within(self, joined: Joined, unit: Callable[[Tx], T], sequel: Sequel) -> T:
         skew.set(self.skew)

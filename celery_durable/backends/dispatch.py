@@ -148,6 +148,7 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
     fire_triggers(tx, batch)
     outcomes: dict[tuple[EventStatus, str | None, bool], list[int]] = defaultdict(list)
     for event in batch:
+        tx.dispatched[event.seq] = (event.name, event.addressee)
         addressee = locked.get(event.addressee or "")
         if event.fault:
             status = EventStatus.REJECTED

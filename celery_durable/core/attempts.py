@@ -78,8 +78,6 @@ def attempt(current: Pass, record: Record, call: Call) -> Attempt:
 def conclude(current: Pass, done: Attempt, call: Call) -> Attempt:
     """Record an attempt, with its backoff if there is to be another."""
     record, failure = done
-    if failure is None and call.scope:
-        return Attempt(current.keep(record))
     # A result that cannot be stored means that the function did its work: never repeat that.
     if failure and not isinstance(failure, (SerializationError, LimitExceededError)):
         pause = pause_after(call.retry, record.attempts - record.spent, failure)
@@ -87,12 +85,18 @@ def conclude(current: Pass, done: Attempt, call: Call) -> Attempt:
             current.call(current.store.confirm)
             deadline = current.claim.now + to_micros(pause)
             record = record._replace(status=StepStatus.RETRYING, deadline=deadline)
-    return Attempt(current.save(record), failure)
+    if failure is None and call.scope:
+        current.keep(record)
+    else:
+        current.save(record)
+    current.host.recorded(record)
+    return Attempt(record, failure)
 
 
 def _invoke(current: Pass, record: Record, call: Call, *first: Any) -> Record:
+    fn = current.host.stand_in(record.key, call.fn)
     with current.inside(record.key):
-        bound = functools.partial(call.fn, *first, *call.args, **call.kwargs)
+        bound = functools.partial(fn, *first, *call.args, **call.kwargs)
         value = timeouts.call(bound, show_key(record.key), call.timeout)
     limit = current.store.policy.max_value_bytes
     result = codec.encode(value, what="result", limit=limit, hint=codec.ReturnOf(call.fn))
@@ -112,7 +116,12 @@ def _commit_together(current: Pass, record: Record, call: Call) -> Record:
             # It may have committed all the same: the reply was lost, or a hook after it raised.
             found = current.call(current.store.recorded, record.key)
             if found and found.status == StepStatus.COMPLETED:
-                logger.warning("Step %r committed, but then this was raised: %r", record.key, error)
+                logger.warning(
+                    "Step %r committed, but then this was raised: %r",
+                    record.key,
+                    error,
+                    extra={"key": record.key},
+                )
                 return found
             if not isinstance(error, (Conflict, StoreUnavailableError)):
                 raise

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from celery_durable.core.records import Retry, Start
+from celery_durable.core.records import Record, Retry, Start
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Host:
     around: Callable[[Callable[[], Any]], Any]
     #: Makes a new thread part of the task, and tidies up after it.
     thread: Callable[[], AbstractContextManager[None]]
+    #: Told of each attempt of a step, once it is recorded.
+    recorded: Callable[[Record], object]
+    #: Lets a test put another function in the place of a step's: `stand_in(key, fn)`.
+    stand_in: Callable[[str, Callable[..., Any]], Callable[..., Any]]
     #: Exceptions that steer the task, and so are never a step's failure.
     signals: tuple[type[BaseException], ...]
     #: True once the worker wants to shut down.

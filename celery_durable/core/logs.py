@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import MutableMapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,6 +15,17 @@ else:
     _Adapter = logging.LoggerAdapter
 
 logger = logging.getLogger("celery_durable")
+#: The id of the execution that this thread is working on.
+subject: ContextVar[str | None] = ContextVar("celery_durable_subject", default=None)
+
+
+def _add_subject(record: logging.LogRecord) -> bool:
+    vars(record).setdefault("execution_id", subject.get())
+    vars(record).setdefault("key", None)
+    return True
+
+
+logger.addFilter(_add_subject)
 
 
 class PassLogger(_Adapter):

@@ -38,7 +38,13 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
         done = current.host.around(run)
         if done.failure is not None:
             error = describe_failure(done.record.error or "")
-            logger.error("Undoing step %r of %r failed: %r", key, current.claim.id, str(error))
+            logger.error(
+                "Undoing step %r of %r failed: %r",
+                key,
+                current.claim.id,
+                str(error),
+                extra={"key": key},
+            )
 
 
 def _discarding_result(call: Call) -> Call:

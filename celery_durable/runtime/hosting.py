@@ -10,10 +10,12 @@ from typing import Any
 from celery import Task
 from celery.exceptions import Ignore, Reject, Retry
 
+from celery_durable import signals
 from celery_durable.core import records
 from celery_durable.core.arguments import pack_arguments
 from celery_durable.core.durations import Deadline
 from celery_durable.core.host import Host
+from celery_durable.core.keys import show_key
 from celery_durable.runtime import children, control, framework, internals, messages, shutdown
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.triggers import save_triggers
@@ -40,6 +42,15 @@ def host_for(
         finally:
             framework.current.leave_thread()
 
+    def recorded(record: records.Record) -> None:
+        if signals.step_recorded.receivers:
+            fields = {
+                "key": show_key(record.key),
+                "status": record.status,
+                "attempts": record.attempts,
+            }
+            signals.step_recorded.send(task, execution_id=claim.id, **fields)
+
     return Host(
         retry=task.retry,
         restart=restart,
@@ -48,6 +59,8 @@ def host_for(
         atomic=functools.partial(framework.current.atomic, store),
         around=around,
         thread=thread,
+        recorded=recorded,
+        stand_in=runtime.stand_in,
         signals=(Retry, Ignore, Reject),
         draining=shutdown.is_draining,
     )

@@ -10,12 +10,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from celery import Task, signals, states
+from celery import Task, states
 from celery.app.task import Context as CeleryRequest
 from celery.exceptions import Ignore, Reject, Retry
+from celery.signals import task_revoked
 from celery.utils.saferepr import saferepr
 from kombu.utils import json
 
+from celery_durable import signals
 from celery_durable.core import codec, records
 from celery_durable.core.arguments import pack_arguments, triggering_payload, unpack_arguments
 from celery_durable.core.context import Context
@@ -23,9 +25,9 @@ from celery_durable.core.durations import Deadline, to_datetime, to_micros
 from celery_durable.core.failures import decode_failure, describe_failure
 from celery_durable.core.interrupts import ClaimLost, Suspend
 from celery_durable.core.keys import show_key
-from celery_durable.core.logs import logger
+from celery_durable.core.logs import logger, subject
 from celery_durable.core.runner import Again, Runner
-from celery_durable.core.states import ENDED, Status
+from celery_durable.core.states import ENDED, PARKED, Status
 from celery_durable.errors import (
     ConfigurationError,
     DurableError,
@@ -80,6 +82,7 @@ def trace(
     store.outage.ended()
     if claim is None:
         return internals.untraced()
+    about = subject.set(task_id)
     try:
         with runtime.heartbeat.holding(store, claim):
             return CeleryPass(runtime, task, claim, request).trace(tracer)
@@ -88,6 +91,8 @@ def trace(
             "%s[%r] stops here, and another pass takes over: %s", task.name, task_id, lost
         )
         return internals.untraced()
+    finally:
+        subject.reset(about)
 
 
 def _refuse(runtime: Runtime, task: Task, request: dict[str, Any], error: DurableError) -> Any:
@@ -149,6 +154,9 @@ class CeleryPass:
             return internals.untraced()
         if claim.status in ENDED:
             self._announce_end(traced, time.monotonic() - began)
+            signals.execution_ended.send(
+                self.task, execution_id=claim.id, status=Status(claim.status)
+            )
             self.store.mark_reported(claim)
         return traced
 
@@ -178,6 +186,8 @@ class CeleryPass:
         claim = self.claim
         if claim.status not in ENDED:
             self.announcer.running(first=claim.passes == 1)
+            if claim.passes > 1:
+                signals.execution_resumed.send(self.task, execution_id=claim.id)
         if claim.passes == 1:
             chords.check_at_start(self.task, self.request)
 
@@ -188,6 +198,9 @@ class CeleryPass:
             return call(*args, **kwargs)
 
         status, raised = self._run(call_task)
+        if status in PARKED:
+            key = show_key(self._park.key) if self._park and self._park.key else None
+            signals.execution_parked.send(self.task, execution_id=claim.id, status=status, key=key)
         if status in ENDED:
             try:
                 chords.check_at_end(self.task, claim, self.request)
@@ -259,6 +272,7 @@ class CeleryPass:
             park.status,
             show_key(park.key or ""),
             f" until {to_datetime(at).isoformat(timespec='seconds')}" if at else "",
+            extra={"key": park.key and show_key(park.key)},
         )
 
     def _next_attempt(self, retry: Retry) -> records.Retry:
@@ -288,7 +302,7 @@ class CeleryPass:
         keep = not request.ignore_result or task.store_errors_even_if_ignored
         reason = describe_failure(self.claim.error or "").message
         backend.mark_as_revoked(request.id, reason, request, keep and not request.is_eager)
-        signals.task_revoked.send(
+        task_revoked.send(
             sender=task, request=request, terminated=False, signum=None, expired=self._expired
         )
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,9 +12,10 @@ from celery import Celery
 from celery.backends.rpc import RPCBackend
 from celery.local import Proxy
 
+from celery_durable import signals
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.records import Hint
-from celery_durable.errors import ExecutionNotFoundError, StoreUnavailableError
+from celery_durable.errors import DurableError, ExecutionNotFoundError, StoreUnavailableError
 from celery_durable.runtime import framework, internals, settings
 from celery_durable.runtime.broker import Broker
 from celery_durable.runtime.heartbeat import Heartbeat
@@ -29,6 +31,8 @@ class Runtime:
         self.broker = Broker(app)
         self.inline = Inline(app)
         self.heartbeat = Heartbeat()
+        #: Replaced by the test harness, to stub steps.
+        self.stand_in: Callable[[str, Callable[..., Any]], Callable[..., Any]] = lambda key, fn: fn
         self._store: SqlStore | None = None
         self._location: framework.Location | None = None
         self._settings: list[Any] | None = None
@@ -57,6 +61,7 @@ class Runtime:
             return self._store
         url, connect_args, native = location or settings.default_location()
         store = SqlStore(url, policy, self.hint, connect_args)
+        store.on_dispatched = functools.partial(_announce_dispatched, store)
         framework.current.attach(store, native=native)
         self._location = location
         return store
@@ -99,6 +104,12 @@ class Runtime:
         """`rpc://` needs its reply queue before a worker answers. Others can be asked later."""
         if isinstance(backend, RPCBackend):
             self.broker.use(lambda producer: backend.on_task_call(producer, task_id))
+
+
+def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -> None:
+    if signals.event_dispatched.receivers:
+        with suppress(DurableError):  # A rejected event has no receipt.
+            signals.event_dispatched.send(name, event=name, to=to, receipt=store.receipt(seq))
 
 
 def runtime_of(app: Celery | None = None) -> Runtime:

@@ -68,7 +68,10 @@ class Sweeper:
     def bury(self, execution_id: str, token: int, cause: BaseException) -> None:
         """End a dead child's claim now rather than when its lease runs out."""
         logger.warning(
-            "The process that ran %r died, so it will run again: %r", execution_id, cause
+            "The process that ran %r died, so it will run again: %r",
+            execution_id,
+            cause,
+            extra={"execution_id": execution_id},
         )
         error = encode_failure(cause, 10_000)
         self.add_chore(lambda: self._runtime.store.abandon(execution_id, token, error))
