@@ -14,9 +14,9 @@ from celery_durable.errors import ExecutionNotFoundError
 E, S = executions.c, steps.c
 
 _BULKY = ("arguments", "route", "canvas", "result", "error", "blamed", "progress")
-_SUMMARY = sa.select(*(column for column in E if column.name not in _BULKY), NOW.label("now"))
+SUMMARY = sa.select(*(column for column in E if column.name not in _BULKY), NOW.label("now"))
 _THIS = E.id == arg("id")
-_ONE_SUMMARY = _SUMMARY.where(_THIS)
+_ONE_SUMMARY = SUMMARY.where(_THIS)
 _WHOLE = sa.select(executions, NOW.label("now")).where(_THIS)
 _STEPS = sa.select(steps).where(S.execution_id == arg("id")).order_by(S.position)
 _NOW = sa.select(NOW)
@@ -52,7 +52,7 @@ def steps_of(tx: Tx, execution_id: str) -> Sequence[Row]:
 def list_executions(
     tx: Tx, status: str | None, task: str | None, limit: int, before: int | None
 ) -> Sequence[Row]:
-    query = _SUMMARY.order_by(E.seq.desc()).limit(limit)
+    query = SUMMARY.order_by(E.seq.desc()).limit(limit)
     if status is not None:
         query = query.where(E.status == str(status))
     if task is not None:

@@ -94,10 +94,16 @@ def receipt(tx: Tx, seq: int) -> Receipt | None:
         return None
     if row.status == EventStatus.REJECTED:
         raise EventValidationError(row.error, event=row.name)
-    if row.matched:
-        status = "delivered"
-    elif row.status == EventStatus.DISPATCHED:
-        status = "unmatched"
-    else:
-        status = row.status if row.known else "unknown_execution"
+    status = outcome_word(row.status, row.matched, known=row.known)
     return Receipt(event_id=row.event_id, status=status, matched=row.matched)
+
+
+def outcome_word(status: str, matched: int, *, known: bool) -> str:
+    """`known` is whether the addressee exists."""
+    if status in (EventStatus.PENDING, EventStatus.REJECTED):
+        return status
+    if matched:
+        return "delivered"
+    if status == EventStatus.DISPATCHED:
+        return "unmatched"
+    return status if known else "unknown_execution"

@@ -19,6 +19,7 @@ from celery_durable.backends import (
     sending,
     starts,
     subscribing,
+    surveying,
     sweeping,
     triggers,
     waiting,
@@ -81,6 +82,10 @@ class SqlStore(Database):
     execution = queries.execution
     steps_of = queries.steps_of
     list_executions = queries.list_executions
+    totals = surveying.totals
+    list_events = surveying.list_events
+    matches_of = surveying.matches_of
+    children_of = surveying.children_of
 
     def follow_up(self, sequel: Sequel) -> None:
         super().follow_up(sequel)

@@ -1,0 +1,1 @@
+"""Read models for people: counts, recent events, and why an execution is not moving."""

@@ -1,0 +1,125 @@
+"""The store at a glance: counts and lags, recent events, and an execution's children."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from celery_durable.backends.sending import outcome_word
+from celery_durable.backends.store import SqlStore
+from celery_durable.core import codec
+from celery_durable.core.durations import to_datetime
+from celery_durable.core.names import brief, check_name
+from celery_durable.core.states import Status
+from celery_durable.errors import UsageError
+from celery_durable.runtime.views import Execution
+
+MOST_EVENTS = 1000
+
+
+@dataclass(frozen=True)
+class Stats:
+    counts: dict[str, int]
+    #: Whether any count stopped at the cap.
+    capped: bool
+    #: Seconds for which the most overdue execution has been ready to run.
+    timer_lag: float
+    #: Seconds since the oldest undispatched event was sent.
+    dispatch_lag: float
+    pending_events: int
+
+
+@dataclass(frozen=True)
+class EventInfo:
+    seq: int
+    event_id: str
+    name: str
+    to: str | None
+    sent_at: datetime
+    #: A receipt's status, or `pending` or `rejected`.
+    status: str
+    error: str | None
+    payload: Any
+    #: Set only where the payload is left out, because it is too large or cannot be read.
+    payload_size: int | None
+    matched: int
+    #: The execution and key of the first few waits that it settled.
+    matches: list[tuple[str, str]]
+
+
+def stats(store: SqlStore, *, cap: int | None = None) -> Stats:
+    """With a `cap`, each count stops there."""
+    row = store.totals(None if cap is None else cap + 1)
+    found = {str(status): int(getattr(row, status)) for status in Status}
+    pending = int(row.undispatched + row.queued)
+
+    def shown(count: int) -> int:
+        return count if cap is None else min(count, cap)
+
+    def lag(*times: int | None) -> float:
+        return max([0.0, *((row.now - at) / 1e6 for at in times if at is not None)])
+
+    return Stats(
+        counts={status: shown(count) for status, count in found.items()},
+        capped=any(shown(count) < count for count in (*found.values(), pending)),
+        timer_lag=lag(row.runnable_since),
+        dispatch_lag=lag(row.undispatched_since, row.queued_since),
+        pending_events=shown(pending),
+    )
+
+
+def recent_events(
+    store: SqlStore,
+    *,
+    name: str | None = None,
+    to: str | None = None,
+    limit: int = 50,
+    before: int | None = None,
+) -> list[EventInfo]:
+    """Newest first. For the next page, pass the last one's `seq` as `before`."""
+    if not 0 <= limit <= MOST_EVENTS:
+        raise UsageError(
+            f"limit must be from 0 to {MOST_EVENTS:,}, not {brief(limit)}. Page through more with "
+            "before."
+        )
+    rows = store.list_events(
+        None if name is None else check_name(name, "event name"),
+        None if to is None else check_name(to, "execution id"),
+        limit,
+        None if before is None else max(0, min(before, 2**63 - 1)),
+    )
+    matches = store.matches_of([row.seq for row in rows]) if rows else {}
+    return [_event_info(row, *matches.get(row.seq, (0, []))) for row in rows]
+
+
+def children(store: SqlStore, execution_id: str, limit: int = 100) -> list[Execution]:
+    """Its durable children, in the order in which they were started."""
+    return [Execution.from_summary(store, row) for row in store.children_of(execution_id, limit)]
+
+
+def read_payload(row: Any) -> tuple[bool, Any]:
+    """Whether a listed event's payload is at hand, and if so the payload as filters see it."""
+    if row.payload is None:
+        return False, None
+    try:
+        return True, codec.decode(row.payload, plain=True)
+    except Exception:  # One bad event must not hide the others.
+        return False, None
+
+
+def _event_info(row: Any, matched: int, matches: list[tuple[str, str]]) -> EventInfo:
+    readable, payload = read_payload(row)
+    return EventInfo(
+        seq=row.seq,
+        event_id=row.event_id,
+        name=row.name,
+        to=row.addressee,
+        sent_at=to_datetime(row.sent_at),
+        status=outcome_word(row.status, matched, known=row.known),
+        error=row.error,
+        payload=payload,
+        payload_size=None if readable else row.size,
+        matched=matched,
+        matches=matches,
+    )
