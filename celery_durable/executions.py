@@ -9,11 +9,13 @@ from celery import Celery
 from celery_durable.core.names import brief, check_name, did_you_mean
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
+from celery_durable.insight import explaining
+from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.runtime import control
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.views import Execution, Step, Wait
 
-__all__ = ["Execution", "Step", "Wait", "cancel", "get", "list", "retry"]
+__all__ = ["Execution", "Explanation", "Finding", "Step", "Wait", "cancel", "explain", "get", "list", "retry"]
 
 _MOST_LISTED = 10_000
 
@@ -45,6 +47,11 @@ def list(
         None if before is None else store.execution(_id(before), whole=False).seq,
     )
     return [Execution.from_summary(store, row) for row in rows]
+
+
+def explain(id: str, *, app: Celery | None = None) -> Explanation:
+    """Why it is not moving, with the events that nearly settled its waits. It changes nothing."""
+    return explaining.explain(runtime_of(app).store, _id(id))
 
 
 def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> bool:

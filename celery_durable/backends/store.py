@@ -11,6 +11,7 @@ from celery_durable.backends import (
     claims,
     dispatch,
     endings,
+    inspecting,
     outbox,
     parking,
     queries,
@@ -86,6 +87,14 @@ class SqlStore(Database):
     list_events = surveying.list_events
     matches_of = surveying.matches_of
     children_of = surveying.children_of
+    standing = inspecting.standing
+    standings = inspecting.standings
+    telling_steps = inspecting.telling_steps
+    settled_since = inspecting.settled_since
+    events_around = inspecting.events_around
+    inbox = inspecting.inbox
+    recent_names = inspecting.recent_names
+    own_matches = inspecting.own_matches
 
     def follow_up(self, sequel: Sequel) -> None:
         super().follow_up(sequel)
