@@ -19,6 +19,7 @@ nav:
       - Replace a polling chain: from-polling.md
       - Production: production.md
       - Monitoring: monitoring.md
+      - Find a stuck execution: stuck.md
       - Guarantees: guarantees.md
   - Reference: reference.md
 
