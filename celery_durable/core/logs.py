@@ -7,6 +7,8 @@ from collections.abc import MutableMapping
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
+from celery_durable.core.keys import show_key
+
 if TYPE_CHECKING:
     from celery_durable.core.replay import Pass
 
@@ -43,7 +45,8 @@ class PassLogger(_Adapter):
     def process(
         self, msg: Any, kwargs: MutableMapping[str, Any]
     ) -> tuple[Any, MutableMapping[str, Any]]:
-        fields = {"execution_id": self._pass.claim.id, "key": self._pass.step}
+        step = self._pass.step
+        fields = {"execution_id": self._pass.claim.id, "key": step and show_key(step)}
         kwargs["extra"] = {**fields, **(kwargs.get("extra") or {})}
         return msg, kwargs
 

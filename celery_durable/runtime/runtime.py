@@ -14,6 +14,7 @@ from celery.local import Proxy
 
 from celery_durable import signals
 from celery_durable.backends.store import SqlStore
+from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Hint
 from celery_durable.errors import DurableError, ExecutionNotFoundError, StoreUnavailableError
 from celery_durable.runtime import framework, internals, settings
@@ -107,9 +108,11 @@ class Runtime:
 
 
 def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -> None:
-    if signals.event_dispatched.receivers:
-        with suppress(DurableError):  # A rejected event has no receipt.
-            signals.event_dispatched.send(name, event=name, to=to, receipt=store.receipt(seq))
+    if signals.event_dispatched.receivers and not name.startswith(RESERVED_PREFIX):
+        # A rejected event has no receipt, nor has one whose dispatch was rolled back.
+        with suppress(DurableError):
+            if receipt := store.receipt(seq):
+                signals.event_dispatched.send(name, event=name, to=to, receipt=receipt)
 
 
 def runtime_of(app: Celery | None = None) -> Runtime:
