@@ -15,7 +15,18 @@ from celery_durable.runtime import control
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.views import Execution, Step, Wait
 
-__all__ = ["Execution", "Explanation", "Finding", "Step", "Wait", "cancel", "explain", "get", "list", "retry"]
+__all__ = [
+    "Execution",
+    "Explanation",
+    "Finding",
+    "Step",
+    "Wait",
+    "cancel",
+    "explain",
+    "get",
+    "list",
+    "retry",
+]
 
 _MOST_LISTED = 10_000
 

@@ -10,7 +10,13 @@ from celery_durable.backends.database import Tx, autocommit
 from celery_durable.backends.queries import SUMMARY, not_found
 from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.backends.sql import Query, Row, arg, many, word
-from celery_durable.backends.surveying import LISTED, QUEUED_SINCE, UNDISPATCHED_SINCE, USERS_OWN
+from celery_durable.backends.surveying import (
+    LISTED,
+    QUEUED_SINCE,
+    UNDISPATCHED_SINCE,
+    USERS_OWN,
+    has_any,
+)
 from celery_durable.core.keys import split
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 
@@ -88,7 +94,8 @@ def settled_since(tx: Tx, execution_id: str, since: int) -> Sequence[Row]:
     return tx.run(_SETTLED_SINCE, id=execution_id, since=since).all()
 
 
-_SEEN = LISTED.add_columns(sa.exists().where(M.event_seq == V.seq).label("taken")).limit(WINDOW)
+_TAKEN = has_any(sa.select(M.event_seq).where(M.event_seq == V.seq))
+_SEEN = LISTED.add_columns(_TAKEN.label("taken")).limit(WINDOW)
 _NAMED = _SEEN.where(V.name == arg("name"))
 _LATEST = _NAMED.order_by(V.sent_at.desc())
 _BEFORE = _LATEST.where(V.sent_at <= arg("at"))

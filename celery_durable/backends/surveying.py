@@ -57,10 +57,15 @@ def totals(tx: Tx, cap: int | None) -> Row:
     return tx.run(query).one()
 
 
+def has_any(rows: Query) -> sa.ColumnElement[bool]:
+    """Like EXISTS, which in a select list PostgreSQL may answer by hashing the whole table."""
+    return rows.limit(1).scalar_subquery().is_not(None)
+
+
 LISTED = sa.select(
     *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.error, V.size),
     sa.case((V.size <= LISTED_PAYLOAD, V.payload)).label("payload"),
-    sa.exists().where(E.id == V.addressee).label("known"),
+    has_any(sa.select(E.id).where(E.id == V.addressee)).label("known"),
 )
 USERS_OWN = sa.func.substr(V.name, 1, len(RESERVED_PREFIX)) != word(RESERVED_PREFIX)
 _SENT_AT = sa.select(V.sent_at).where(V.seq <= arg("seq")).order_by(V.seq.desc()).limit(1)
@@ -86,7 +91,9 @@ def list_events(
 
 
 _ACCEPTED = sa.and_(M.event_seq.in_(many("seqs")), M.rejection.is_(None))
-_COUNTS = sa.select(M.event_seq, sa.func.count()).where(_ACCEPTED).group_by(M.event_seq)
+_COUNTS = (
+    sa.select(M.event_seq, sa.func.count().label("total")).where(_ACCEPTED).group_by(M.event_seq)
+)
 _MATCHES = (
     sa.select(M.event_seq, M.execution_id, M.key)
     .where(_ACCEPTED)
@@ -98,7 +105,7 @@ _MATCHES = (
 @autocommit
 def matches_of(tx: Tx, seqs: Sequence[int]) -> dict[int, tuple[int, list[tuple[str, str]]]]:
     """For each event that settled any wait: how many, and the first few of them."""
-    counts: dict[int, int] = {seq: count for seq, count in tx.run(_COUNTS, seqs=list(seqs)).all()}
+    counts = {row.event_seq: row.total for row in tx.run(_COUNTS, seqs=list(seqs))}
     few = [seq for seq, count in counts.items() if count <= MATCHES_LISTED]
     fan_outs = [[seq] for seq, count in counts.items() if count > MATCHES_LISTED]
     listed = defaultdict(list)

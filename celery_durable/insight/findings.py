@@ -62,7 +62,8 @@ def span(micros: int) -> str:
     """A length of time in its two largest units."""
     if micros < 1_000_000:
         return f"{max(micros, 0) // 1000}ms"
-    left, parts = round(micros / 1e6), []
+    left = round(micros / 1e6)
+    parts: list[str] = []
     for unit, size in _UNITS:
         count, left = divmod(left, size)
         if count or parts:
