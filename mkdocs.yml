@@ -19,7 +19,9 @@ nav:
       - Replace a polling chain: from-polling.md
       - Production: production.md
       - Monitoring: monitoring.md
+      - Command line: cli.md
       - Find a stuck execution: stuck.md
+      - Dashboard: dashboard.md
       - Guarantees: guarantees.md
   - Reference: reference.md
 

@@ -64,7 +64,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "max_value_bytes": _count,
     "max_keys": _count,
 }
-NAMES = ("durable_database_url", *(f"durable_{name}" for name in _READERS))
+NAMES = ("durable_database_url", "durable_flower_url", *(f"durable_{name}" for name in _READERS))
 
 
 def _read(app: Celery, name: str) -> Any:
@@ -108,6 +108,19 @@ def read_location(app: Celery) -> Location | None:
     if url in (_UNSET, None, ""):
         url = os.environ.get(URL_VARIABLE)
     return framework.current.location(url)
+
+
+def read_flower_url(app: Celery, override: str | None = None) -> str | None:
+    url = override or _read(app, "durable_flower_url")
+    if url in (_UNSET, None, ""):
+        return None
+    if not str(url).lower().startswith(("http://", "https://", "/")):
+        raise ConfigurationError(
+            "durable_flower_url must begin with http://, https:// or /, as in "
+            "'http://localhost:5555'.",
+            setting="durable_flower_url",
+        )
+    return str(url).rstrip("/")
 
 
 def default_location() -> Location:

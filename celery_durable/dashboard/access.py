@@ -1,0 +1,95 @@
+"""Who may see and who may act. Every view but the assets goes through here."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.db.transaction import non_atomic_requests
+from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
+from django.urls import NoReverseMatch, reverse
+from django.views.decorators.csrf import csrf_protect
+
+from celery_durable.dashboard.rendering import problem
+from celery_durable.dashboard.visit import Visit
+from celery_durable.errors import (
+    ConfigurationError,
+    DurableError,
+    ExecutionNotFoundError,
+    StoreUnavailableError,
+)
+from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.settings import read_flower_url
+
+VIEW = "celery_durable.view_dashboard"
+ACT = "celery_durable.act_on_dashboard"
+
+Handler = Callable[[Visit], HttpResponse]
+View = Callable[[HttpRequest], HttpResponse]
+
+_STATUSES = {ExecutionNotFoundError: 404, StoreUnavailableError: 503, ConfigurationError: 500}
+
+
+def page(handler: Handler) -> View:
+    return _guard(handler, ("GET", "HEAD"), (VIEW,))
+
+
+def action(handler: Handler) -> View:
+    return _guard(handler, ("POST",), (VIEW, ACT))
+
+
+def _guard(handler: Handler, methods: tuple[str, ...], permissions: tuple[str, ...]) -> View:
+    def answer(visit: Visit) -> HttpResponse:
+        if visit.request.method in methods:
+            return handler(visit)
+        refusal = problem(visit.request, 405, f"This address takes only {methods[0]}.")
+        refusal["Allow"] = ", ".join(methods)
+        return refusal
+
+    @csrf_protect  # whether or not the project has the middleware
+    def answer_staff(request: HttpRequest) -> HttpResponse:
+        app = runtime_of().app
+        user: Any = request.user
+        who, may_act = user.get_username(), user.has_perm(ACT)
+        return answer(Visit(request, app, who, may_act, get_token(request), read_flower_url(app)))
+
+    @functools.wraps(handler)
+    def view(request: HttpRequest) -> HttpResponse:
+        try:
+            # The standalone server has made its own checks.
+            if isinstance(visit := getattr(request, "durable_visit", None), Visit):
+                return answer(visit)
+            return _refusal(request, permissions) or answer_staff(request)
+        except DurableError as error:
+            return problem(request, _STATUSES.get(type(error), 400), str(error))
+
+    # Outside ATOMIC_REQUESTS a send is matched at once, so its outcome can be shown.
+    guarded: View = non_atomic_requests(view)
+    return guarded
+
+
+def _refusal(request: HttpRequest, permissions: tuple[str, ...]) -> HttpResponse | None:
+    user = getattr(request, "user", None)
+    if user is None:
+        return problem(request, 403, "The dashboard needs Django's AuthenticationMiddleware.")
+    if not user.is_authenticated:
+        # It imports the auth models, which the standalone server does not install.
+        from django.contrib.auth.views import redirect_to_login
+
+        return redirect_to_login(request.get_full_path(), _login_url())
+    if not (user.is_active and getattr(user, "is_staff", False)):
+        return problem(request, 403, "The dashboard is for staff only.")
+    for permission in permissions:
+        if not user.has_perm(permission):
+            return problem(request, 403, f"Ask an administrator for the permission {permission}.")
+    return None
+
+
+def _login_url() -> str:
+    try:
+        return str(reverse("admin:login"))
+    except NoReverseMatch:
+        return str(settings.LOGIN_URL)

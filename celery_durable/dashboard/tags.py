@@ -1,0 +1,60 @@
+"""What the templates use besides Django's own tags. Times are the store's microseconds."""
+
+from __future__ import annotations
+
+from django.template import Context, Library
+from django.utils.html import format_html
+
+from celery_durable.core.durations import to_datetime
+from celery_durable.core.keys import show_key
+from celery_durable.dashboard import rendering
+
+register = Library()
+
+_UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
+
+
+def span(micros: int) -> str:
+    """In its two largest units."""
+    seconds = max(micros, 0) // 1_000_000
+    if not seconds:
+        return f"{max(micros, 0) // 1000}ms"
+    parts: list[str] = []
+    for unit, size in _UNITS:
+        count, seconds = divmod(seconds, size)
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")
+    return " ".join(parts[:2]).strip()
+
+
+def clock(micros: int) -> str:
+    return f"{to_datetime(micros):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def when(context: Context, micros: int) -> str:
+    ago = context["now"] - micros
+    words = f"{span(ago)} ago" if ago >= 0 else f"in {span(-ago)}"
+    return str(format_html('<time title="{}">{}</time>', clock(micros), words))
+
+
+def lasted(context: Context, start: int, end: int | None) -> str:
+    return span((context["now"] if end is None else end) - start)
+
+
+def link(context: Context, route: str, **query: object) -> str:
+    return rendering.link(context["request"], route, **query)
+
+
+def badge(status: str) -> str:
+    words = str(status).replace("_", " ")
+    return str(format_html('<span class="badge {}">{}</span>', status, words))
+
+
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+for _filter in (span, clock, badge, thousands, show_key):
+    register.filter(_filter)
+for _tag in (when, lasted, link):
+    register.simple_tag(_tag, takes_context=True)

@@ -1,0 +1,76 @@
+"""A page of steps, laid out against time."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from celery_durable.backends.sql import Row
+from celery_durable.core.failures import ErrorInfo
+from celery_durable.core.filters import Filter
+from celery_durable.core.keys import split
+from celery_durable.core.states import UNSETTLED, Kind, StepStatus
+from celery_durable.dashboard import values
+
+
+class Bar(NamedTuple):
+    step: Row
+    status: str
+    #: In percent of the timeline.
+    left: float
+    right: float
+    width: float
+    lasted: int
+    is_open: bool
+    #: Whether `executions.retry` can start from it.
+    is_own_key: bool
+    event: str | None
+    filter: values.Value | None
+    result: values.Value | None
+    failure: ErrorInfo | None
+    error: values.Value | None
+
+
+class Timeline(NamedTuple):
+    bars: list[Bar]
+    #: The start, middle and end of the axis, counted from the start of the execution.
+    ticks: list[int]
+
+
+def draw(execution: Row, steps: Sequence[Row], undone: Collection[str], *, whole: bool) -> Timeline:
+    """The axis covers the execution's life if these are its `whole` steps, else just theirs."""
+    present = execution.now if execution.ended_at is None else execution.ended_at
+    spans = [(s.created_at, present if s.status in UNSETTLED else s.updated_at) for s in steps]
+    moments = [moment for span in spans for moment in span]
+    if whole or not moments:
+        moments += [execution.created_at, present]
+    first, length = min(moments), max(max(moments) - min(moments), 1)
+
+    def bar(step: Row, start: int, end: int) -> Bar:
+        status = StepStatus.UNDONE if step.key in undone else step.status
+        if status in UNSETTLED and execution.ended_at is not None:
+            status = StepStatus.CLOSED
+        left, right = (round(100 * (at - first) / length, 2) for at in (start, max(start, end)))
+        event = None if step.kind == Kind.CHILD else step.event
+        return Bar(
+            step=step,
+            status=status,
+            left=left,
+            right=right,
+            width=round(right - left, 2),
+            lasted=end - start,
+            is_open=status in UNSETTLED,
+            is_own_key=not split(step.key)[1],
+            event=event,
+            filter=values.filter_preview(Filter.load(step.filter))
+            if event and step.filter
+            else None,
+            result=values.preview("result", step.result),
+            failure=values.failure(step.error),
+            error=values.preview("error", step.error),
+        )
+
+    return Timeline(
+        [bar(step, *span) for step, span in zip(steps, spans, strict=True)],
+        [first - execution.created_at + length * half // 2 for half in range(3)],
+    )

@@ -1,0 +1,20 @@
+"""Mount with `path("durable/", include("celery_durable.dashboard.urls"))`."""
+
+from django.urls import path
+
+from celery_durable.dashboard import actions, rendering, views
+
+app_name = "celery_durable"
+
+# Ids and keys travel in the query, since no path can hold ".." or every slash. No route has a
+# slash either, which is how `rendering.link` finds the mount point.
+urlpatterns = [
+    path("", views.execution_list, name="executions"),
+    path("execution", views.execution, name="execution"),
+    path("events", views.events, name="events"),
+    path("value", views.value, name="value"),
+    path("send", actions.send, name="send"),
+    path("cancel", actions.cancel, name="cancel"),
+    path("retry", actions.retry, name="retry"),
+    *(path(name, rendering.asset, {"name": name}) for name in rendering.ASSETS),
+]

@@ -1,0 +1,167 @@
+"""The pages. Each reads a bounded number of rows, and of each value only its start."""
+
+from __future__ import annotations
+
+import uuid
+from typing import Any
+from urllib.parse import quote
+
+from django.http import HttpResponse, HttpResponseRedirect
+
+from celery_durable import executions
+from celery_durable.backends import browsing
+from celery_durable.backends.sql import Row
+from celery_durable.core.filters import Filter
+from celery_durable.core.names import brief
+from celery_durable.core.states import Status
+from celery_durable.dashboard import timeline, values
+from celery_durable.dashboard.access import page
+from celery_durable.dashboard.rendering import link, problem, render, respond
+from celery_durable.dashboard.visit import Visit
+from celery_durable.errors import UsageError
+from celery_durable.insight import overview
+
+ROWS = 50
+STEPS = 100
+MOST_COUNTED = 10_000
+_MOST_WAITS = 10
+
+_SENT = "The event was sent and stored."
+#: A redirect names one of these, so that no link can put words of its own on the page.
+_OUTCOMES = {
+    "delivered": "The event was delivered.",
+    "buffered": "The event is in the execution's inbox, but no wait has taken it.",
+    "duplicate": "That event had already been sent.",
+    "finished": "The event was stored, but the execution had ended.",
+    "queued": _SENT,
+    "unknown_execution": _SENT,
+    "cancelled": "Cancelled. No new step will start.",
+    "ended": "The execution had already ended, so nothing was cancelled.",
+    "retried": "The execution will run again.",
+}
+
+
+@page
+def execution_list(visit: Visit) -> HttpResponse:
+    store, status, task = visit.store, visit.name("status"), visit.name("task")
+    if status is not None and status not in tuple(Status):
+        raise UsageError(f"There is no status {brief(status)}. They are {', '.join(Status)}.")
+    if search := (visit.name("q") or "").strip():
+        status = task = None
+        rows = browsing.starting_with(store, search, visit.name("after") or "", ROWS + 1)
+        if [row.id for row in rows] == [search]:
+            return HttpResponseRedirect(link(visit.request, "execution", id=search))
+    else:
+        rows = store.list_executions(status, task, ROWS + 1, visit.number("before"))
+    following = None
+    if len(rows) > ROWS:
+        last = rows[ROWS - 1]
+        place = {"q": search, "after": last.id} if search else {"before": last.seq}
+        following = link(visit.request, status=status, task=task, **place)
+    stats = overview.stats(store, cap=MOST_COUNTED + 1)
+    shown = {
+        "rows": rows[:ROWS],
+        "following": following,
+        "is_later_page": "before" in visit.request.GET or "after" in visit.request.GET,
+        "counts": [(word, _capped(count)) for word, count in stats.counts.items()],
+        "timer_lag": int(stats.timer_lag * 1e6),
+        "dispatch_lag": int(stats.dispatch_lag * 1e6),
+        "pending_events": _capped(stats.pending_events),
+    }
+    asked = {"status": status, "task": task, "search": search}
+    return render(visit, "executions.html", {**shown, **asked, "now": store.now()})
+
+
+@page
+def execution(visit: Visit) -> HttpResponse:
+    return show_execution(visit)
+
+
+def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
+    row = browsing.execution(visit.store, visit.required("id"))
+    children = overview.children(visit.store, row.id, ROWS + 1)
+    shown = {
+        "execution": row,
+        "now": row.now,
+        "refusal": refusal,
+        "outcome": _OUTCOMES.get(visit.request.GET.get("done", "")),
+        "explanation": executions.explain(row.id, app=visit.app),
+        "failure": values.failure(row.error),
+        "values": {n: values.preview(n, getattr(row, n)) for n in browsing.EXECUTION_VALUES},
+        "children": children[:ROWS],
+        "has_more_children": len(children) > ROWS,
+        "waits": _waits(visit, row),
+        "may_retry": visit.may_act and row.status in (Status.FAILED, Status.CANCELLED),
+        "flower": visit.flower_url and f"{visit.flower_url}/task/{quote(row.id, safe='')}",
+    }
+    return render(visit, "execution.html", {**shown, **_steps(visit, row)}, 400 if refusal else 200)
+
+
+@page
+def events(visit: Visit) -> HttpResponse:
+    name, to, before = visit.name("name"), visit.name("to"), visit.number("before")
+    found = overview.recent_events(visit.store, name=name, to=to, limit=ROWS + 1, before=before)
+    rows = [
+        {
+            "event": event,
+            "sent_at": int(event.sent_at.timestamp() * 1e6),
+            "payload": values.plain_preview(event.payload),
+            "unlisted": event.matched - len(event.matches),
+        }
+        for event in found[:ROWS]
+    ]
+    following = found[ROWS - 1].seq if len(found) > ROWS else None
+    shown = {"rows": rows, "following": following, "now": visit.store.now()}
+    return render(visit, "events.html", {**shown, "name": name, "to": to, "before": before})
+
+
+@page
+def value(visit: Visit) -> HttpResponse:
+    """One whole value, as plain text."""
+    name, key, stored = visit.required("name"), visit.name("key"), None
+    if name == "payload":
+        stored = browsing.whole_payload(visit.store, visit.number("event") or 0)
+    elif name in (browsing.EXECUTION_VALUES if key is None else browsing.STEP_VALUES):
+        stored = browsing.whole_value(visit.store, visit.required("id"), key, name)
+    if stored is None:
+        return problem(visit.request, 404, "No such value is stored.")
+    return respond(values.whole(name, stored), "text/plain")
+
+
+def _capped(count: int) -> str:
+    return f"{MOST_COUNTED:,}+" if count > MOST_COUNTED else f"{count:,}"
+
+
+def _steps(visit: Visit, row: Row) -> dict[str, Any]:
+    total = browsing.count_steps(visit.store, row.id)
+    pages = max(1, -(-total // STEPS))
+    number = min(visit.number("page") or 1, pages)
+    offset = (number - 1) * STEPS
+    steps, undone = browsing.page_of_steps(visit.store, row.id, offset, STEPS)
+    return {
+        "timeline": timeline.draw(row, steps, undone, whole=pages == 1),
+        "page": number,
+        "pages": pages,
+        "first_step": offset + 1,
+        "last_step": offset + len(steps),
+        "total_steps": total,
+    }
+
+
+def _waits(visit: Visit, row: Row) -> list[dict[str, Any]]:
+    if row.ended_at is not None:
+        return []
+    forms = []
+    for wait in browsing.open_waits(visit.store, row.id, _MOST_WAITS):
+        wanted = Filter.load(wait.filter)
+        typed = visit.request.POST.get("payload") if visit.name("key") == wait.key else None
+        forms.append(
+            {
+                "wait": wait,
+                "filter": values.filter_preview(wanted),
+                "payload": values.sample_payload(wanted) if typed is None else typed,
+                "was_refused": typed is not None,
+                "event_id": f"dashboard-{uuid.uuid4()}",
+            }
+        )
+    return forms

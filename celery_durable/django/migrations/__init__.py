@@ -1,0 +1,1 @@
+"""The permissions only. The history of the tables is Alembic's."""

@@ -1,0 +1,143 @@
+import contextlib
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from celery_durable.backends import browsing
+from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
+
+
+@pytest.fixture
+def shop(standalone):
+    return standalone.shop
+
+
+@pytest.fixture
+def visitor(standalone):
+    return standalone.visitor
+
+
+def ids(page):
+    return [parse_qs(urlsplit(link).query)["id"][0] for link in page.links("execution?")]
+
+
+def pages_from(visitor, page):
+    yield page
+    while following := page.links(rel="next"):
+        yield (page := visitor.get(following[0]))
+
+
+def test_paging_shows_each_execution_once(shop, visitor):
+    started = [shop.start("shop.tally", f"paged-{n:02}", 0) for n in range(55)]
+    listed = map(ids, pages_from(visitor, visitor.get(task="shop.tally", status="completed")))
+    assert [id for page in listed for id in page if id in started] == started[::-1]
+    found = pages_from(visitor, visitor.get(q=" paged-"))
+    assert [ids(page) for page in found] == [started[:50], started[50:]]
+    assert visitor.get(q="paged-07").headers["Location"] == "/execution?id=paged-07"
+    assert ids(visitor.get(task="shop.tally", status="failed")) == []
+
+
+def test_an_execution_shows_its_values_children_and_near_misses(shop, visitor):
+    shop.start("shop.refund", "refund-7", 7)
+    [child] = set(ids(visitor.get("execution", id="refund-7")))
+    assert ids(visitor.get("execution", id=child)) == ["refund-7"]
+    shop.advance("2h")
+    shop.send("parcel.returned", {"orderId": 7})
+    text = visitor.get("execution", id="refund-7").text
+    assert all(part in text for part in ("84.50", '"risk": "low"', "shop.screen", "orderId"))
+    shop.send("parcel.returned", {"order_id": 7})
+    events = visitor.get("events", name="parcel.returned")
+    assert ids(events) == ["refund-7"]
+    assert events.text.index("delivered") < events.text.index("unmatched")
+
+
+def test_many_steps_come_a_page_at_a_time(shop, visitor):
+    shop.start("shop.tally", "long", 205)
+    pages = pages_from(visitor, visitor.get("execution", id="long"))
+    keys = [[word for word in page.text.split() if word.startswith("item-")] for page in pages]
+    assert keys == [[f"item-{n}" for n in range(205)[at : at + 100]] for at in (0, 100, 200)]
+
+
+def test_a_large_value_is_cut_and_linked(shop, visitor):
+    shop.start("shop.tally", "large", 1, 4_000_000)
+    page = visitor.get("execution", id="large")
+    assert len(page.source) < 20_000
+    whole = visitor.get(*page.links("value?"))
+    assert whole.headers["Content-Type"].startswith("text/plain")
+    assert json.loads(whole.source) == "x" * 4_000_000 + "the end"
+
+
+def test_a_payload_that_the_wait_would_not_take_is_refused_and_kept(shop, visitor):
+    shop.start("shop.approval", "picky", 5)
+    form = visitor.get("execution", id="picky").form("send")
+    for payload, reason in {"{oops": "not JSON", '{"order": {"id": 6}}': "is 6"}.items():
+        page = visitor.submit(form, payload=payload)
+        assert (page.status, reason in page.text, payload in page.text) == (400, True, True)
+    assert "No event matches" in visitor.get("events", to="picky").text
+    assert "was delivered" in visitor.submit(form, payload='{"order": {"id": 5}}').text
+    assert "no longer open" in visitor.submit(form, payload='{"order": {"id": 5}}').text
+
+
+def test_a_form_submitted_twice_sends_one_event(shop, visitor):
+    shop.start("shop.watch", "watcher")
+    form = visitor.get("execution", id="watcher").form("send")
+    assert "was delivered" in visitor.submit(form, payload="1").text
+    assert "already been sent" in visitor.submit(form, payload="1").text
+
+
+@pytest.mark.parametrize(("form", "quotes"), [("retry", 1), ("from_step=quote", 2)])
+def test_a_retry_repeats_only_what_was_asked(shop, visitor, form, quotes):
+    shop.ran.clear()
+    shop.bank_is_down = True
+    page = visitor.get("execution", id=shop.start("shop.payout", f"payout-{quotes}"))
+    assert "The bank did not answer" in page.text
+    shop.bank_is_down = False
+    assert "will run again" in visitor.submit(page.form(form)).text
+    assert "Only a failed or cancelled" in visitor.submit(page.form(form)).text
+    shop.advance("5m")
+    assert (shop.get(f"payout-{quotes}").result, shop.ran["quote"]) == ("paid", quotes)
+
+
+def test_hostile_text_stays_text(visitor):
+    pages = [visitor.get(task=HOSTILE), visitor.get("events", name=HOSTILE)]
+    assert set(ids(pages[0])) == {HOSTILE_ID, f"{HOSTILE_ID} failed"}
+    pages += map(visitor.get, pages[0].links("execution?"))
+    pages.append(visitor.submit(pages[-1].form("send"), payload=HOSTILE))
+    pages += [visitor.get(q=HOSTILE), visitor.get("execution", id=HOSTILE)]
+    assert [page.status for page in pages] == [200, 200, 200, 200, 400, 200, 404]
+    for page in pages:
+        assert "<script>alert(1)</script>" in page.text
+        assert not [tag for tag, attrs in page.elements if tag == "script" or "onerror" in attrs]
+        assert not set(page.source) & set("\u202e\x1b\x00")
+        assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
+
+
+def test_a_bad_address_gets_a_reason(visitor):
+    for address, status, reason in [
+        ("?status=done", 400, "no status"),
+        ("?before=-1", 400, "whole number"),
+        (f"events?before={'9' * 30}", 400, "whole number"),
+        ("?q=%00", 400, "NUL"),
+        ("execution", 400, "empty"),
+        ("execution?id=nobody", 404, "no execution"),
+        ("value?id=x&name=route", 404, "No such value"),
+        ("no/where", 404, "no such page"),
+    ]:
+        page = visitor.get(address)
+        assert (page.status, reason in page.text) == (status, True), address
+
+
+def test_the_queries_agree_on_every_database(database_url):
+    with contextlib.closing(Shop(database_url)) as shop:
+        for id in ("a%é", "a%😀", "A%", "ab"):
+            shop.start("shop.approval", id, 1)
+        shop.start("shop.tally", "t", 3, 20_000)
+        store = shop.store
+        assert [row.id for row in browsing.starting_with(store, "a%", "", 9)] == ["a%é", "a%😀"]
+        assert [row.key for row in browsing.open_waits(store, "ab", 9)] == ["ok"]
+        assert browsing.execution(store, "ab").status == "waiting"
+        assert browsing.count_steps(store, "t") == 3
+        [step], _ = browsing.page_of_steps(store, "t", 1, 1)
+        assert (step.key, len(step.result)) == ("item-1", browsing.CLIP + 1)
+        assert browsing.whole_value(store, "t", "item-1", "result").endswith('the end"')
