@@ -146,3 +146,9 @@ def _prune_events(
         tx.run(_DELETE_MATCHES, seqs=seqs)
         tx.run(_DELETE_EVENTS, seqs=seqs)
     return len(seqs), rows[-1].seq if rows else None
+
+
+@transaction
+def remove_event(tx: Tx, seq: int) -> None:
+    """For an event that only tested the way, and that no wait can have taken."""
+    tx.run(_DELETE_EVENTS, seqs=[seq])

@@ -1,15 +1,24 @@
-"""`celery -A proj durable ...`."""
+"""`celery -A proj durable ...`. Every `celery` command imports this, so it only declares."""
 
 from __future__ import annotations
 
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
 
-from celery_durable import migrations
-from celery_durable.backends.migrations import head
+from celery_durable.cli.check import check
+from celery_durable.cli.control import cancel, retry
+from celery_durable.cli.dashboard import dashboard
+from celery_durable.cli.events import events
+from celery_durable.cli.listing import list_executions
+from celery_durable.cli.maintenance import migrate, prune
+from celery_durable.cli.send import send
+from celery_durable.cli.show import explain, show
+from celery_durable.cli.stats import stats
+from celery_durable.cli.terminal import safe
 from celery_durable.errors import DurableError
-from celery_durable.runtime.runtime import runtime_of
 
 
 class _Commands(click.Group):
@@ -17,27 +26,23 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except DurableError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(safe(error)) from None
 
 
-@click.group(cls=_Commands)
-@click.pass_obj
-def durable(celery: Any) -> None:
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    commands=[
+        *(list_executions, show, explain, events, stats),
+        *(send, cancel, retry),
+        *(prune, migrate, check, dashboard),
+    ],
+)
+@click.pass_context
+def durable(ctx: click.Context, /, **preload_options: Any) -> None:
     """Manage durable tasks."""
-    # As a worker does. It sets Django up, and loads the event definitions.
-    celery.app.loader.import_default_modules()
-
-
-@durable.command()
-@click.option("--sql", "as_sql", is_flag=True, help="Print the SQL instead of running it.")
-@click.option("--since", metavar="REVISION", help="With --sql: the revision to start from.")
-@click.pass_obj
-def migrate(celery: Any, as_sql: bool, since: str | None) -> None:
-    """Create or upgrade the tables."""
-    if since and not as_sql:
-        raise click.UsageError("--since goes with --sql.")
-    if as_sql:
-        click.echo(migrations.sql(since=since, app=celery.app), nl=False)
-        return
-    migrations.migrate(app=celery.app)
-    click.echo(f"{runtime_of(celery.app).store.shown_url} is at revision {head()} or later.")
+    ctx.obj = ctx.obj.app
+    # As a worker does. It sets Django up, and loads the event definitions. What those modules
+    # print must stay out of the JSON.
+    with redirect_stdout(sys.stderr):
+        ctx.obj.loader.import_default_modules()

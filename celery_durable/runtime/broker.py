@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 
 from celery import Celery
 from celery.app.amqp import task_message
-from kombu import Producer, Queue
+from kombu import Connection, Producer, Queue
 
 from celery_durable.core.logs import Outage
+from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.messages import Message
 
 T = TypeVar("T")
@@ -25,6 +26,24 @@ _TIMEOUTS = {
     "redis": ("socket_timeout", "socket_connect_timeout"),
     "amqp": ("read_timeout", "write_timeout"),
 }
+
+
+def connect(app: Celery, timeout: float) -> Connection:
+    try:
+        connection = app.connection_for_write(connect_timeout=timeout)
+    except ValueError:  # It would quote a piece of the password.
+        raise ConfigurationError(
+            "broker_url is not a URL. In a password, write / as %2F.", setting="broker_url"
+        ) from None
+    timeouts = _TIMEOUTS.get(connection.get_transport_cls().driver_type, ())
+    connection.transport_options = {
+        **connection.transport_options,
+        **dict.fromkeys(timeouts, timeout),
+    }
+    # One try for each failover URL.
+    others = max(len(connection.alt) - 1, 0)
+    connection.ensure_connection(max_retries=others, interval_start=0, interval_step=0)
+    return connection
 
 
 class Broker:
@@ -112,15 +131,7 @@ class Broker:
                 producer.connection.collect()
 
     def _connect(self) -> Producer:
-        connection = self._app.connection_for_write(connect_timeout=_TIMEOUT_SECONDS)
-        timeouts = _TIMEOUTS.get(connection.get_transport_cls().driver_type, ())
-        connection.transport_options = {
-            **connection.transport_options,
-            **dict.fromkeys(timeouts, _TIMEOUT_SECONDS),
-        }
-        # One try for each failover URL.
-        others = max(len(connection.alt) - 1, 0)
-        connection.ensure_connection(max_retries=others, interval_start=0, interval_step=0)
+        connection = connect(self._app, _TIMEOUT_SECONDS)
         self._producer = self._app.amqp.Producer(connection, auto_declare=False)
         return self._producer
 

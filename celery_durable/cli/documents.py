@@ -1,0 +1,103 @@
+"""What `--json` prints. Scripts depend on these fields: add to them, but never rename one."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+from collections.abc import Iterable
+from datetime import date, time, timedelta
+from typing import Any
+
+import click
+
+from celery_durable.cli.terminal import cut
+from celery_durable.core import codec
+from celery_durable.core.failures import ErrorInfo
+from celery_durable.insight.findings import Explanation
+from celery_durable.insight.overview import EventInfo
+from celery_durable.runtime.views import Execution, Step, Wait
+
+
+def print_json(document: object) -> None:
+    """As ASCII, which is safe in any terminal."""
+    click.echo(json.dumps(_as_json(document), indent=2))
+
+
+def preview(value: object) -> str:
+    return cut(json.dumps(_as_json(value), ensure_ascii=False))
+
+
+def summary(execution: Execution) -> dict[str, Any]:
+    return _pick(execution, "id task status retries parent_id created_at ended_at")
+
+
+def whole(execution: Execution, children: Iterable[Execution]) -> dict[str, Any]:
+    return {
+        **summary(execution),
+        **_pick(execution, "args kwargs result error progress"),
+        "steps": [_step(step) for step in execution.steps],
+        "waiting_for": [_wait(wait) for wait in execution.waiting_for],
+        "children": [summary(child) for child in children],
+    }
+
+
+def explanation(found: Explanation) -> dict[str, Any]:
+    return {
+        **_pick(found, "execution_id status summary"),
+        "findings": [_pick(each, "kind message advice key event_id") for each in found.findings],
+    }
+
+
+def event(info: EventInfo) -> dict[str, Any]:
+    return {
+        **_pick(info, "seq event_id name to sent_at status error payload"),
+        "payload_omitted": info.payload_size is not None,
+        "matched": info.matched,
+        "matches": [{"execution_id": owner, "key": key} for owner, key in info.matches],
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    return {
+        **_pick(step, "key kind status result error attempts created_at updated_at deadline"),
+        **_pick(step, "event event_id child_id"),
+    }
+
+
+def _wait(wait: Wait) -> dict[str, Any]:
+    return _pick(wait, "key event filter deadline parked child_id")
+
+
+def _pick(source: object, names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names.split()}
+
+
+def _as_json(value: Any) -> Any:
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, dict):
+        return {_key(key): _as_json(item) for key, item in value.items()}
+    if type(value) in (list, tuple, set, frozenset):
+        return [_as_json(item) for item in value]
+    if isinstance(value, ErrorInfo):
+        return _pick(value, "type message traceback")
+    return _scalar(value)
+
+
+def _scalar(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, (date, time)):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    plain = codec.decode(codec.encode(value), plain=True)
+    return str(plain) if type(plain) is type(value) else _as_json(plain)
+
+
+def _key(key: object) -> str:
+    plain = _as_json(key)
+    return plain if isinstance(plain, str) else json.dumps(plain)

@@ -1,0 +1,124 @@
+"""`show` and `explain`: one execution."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+import click
+from celery import Celery
+
+from celery_durable import executions
+from celery_durable.cli import documents, terminal
+from celery_durable.cli.documents import preview
+from celery_durable.cli.listing import print_executions
+from celery_durable.cli.options import id_argument, json_option
+from celery_durable.core.durations import to_datetime
+from celery_durable.core.states import UNSETTLED, Status
+from celery_durable.executions import Execution, Step, Wait
+from celery_durable.insight import overview
+from celery_durable.runtime.runtime import runtime_of
+
+
+@click.command()
+@id_argument
+@json_option
+@click.pass_obj
+def show(app: Celery, execution_id: str, as_json: bool) -> None:
+    """Show an execution and its timeline.
+
+    Long values are cut short, except in JSON.
+    """
+    store = runtime_of(app).store
+    execution = executions.get(execution_id, app=app)
+    children = overview.children(store, execution.id, store.policy.max_keys)
+    if as_json:
+        documents.print_json(documents.whole(execution, children))
+        return
+    _print_facts(execution)
+    if execution.steps:
+        terminal.heading("Timeline")
+        now = to_datetime(store.now())
+        terminal.table(
+            ["At", "Open for", "Key", "Kind", "Status", "Detail"],
+            [
+                [
+                    f"+{terminal.between(execution.created_at, step.created_at)}",
+                    _open_for(step, now),
+                    *(step.key, step.kind, step.status, _detail(step)),
+                ]
+                for step in execution.steps
+            ],
+        )
+    if children:
+        terminal.heading("Children")
+        print_executions(app, children)
+    if execution.error and execution.error.traceback:
+        terminal.line()
+        for text in execution.error.traceback.rstrip().split("\n"):
+            terminal.line(f"  {text}")
+
+
+def _print_facts(execution: Execution) -> None:
+    completed = execution.status == Status.COMPLETED
+    terminal.fields(
+        [
+            ("Id", execution.id),
+            ("Task", execution.task),
+            ("Status", execution.status),
+            ("Parent", execution.parent_id),
+            ("Started", terminal.moment(execution.created_at)),
+            ("Ended", terminal.moment(execution.ended_at)),
+            ("Retries", execution.retries or None),
+            ("Args", preview(execution.args) if execution.args else None),
+            ("Kwargs", preview(execution.kwargs) if execution.kwargs else None),
+            ("Progress", None if execution.progress is None else preview(execution.progress)),
+            ("Result", preview(execution.result) if completed else None),
+            ("Error", execution.error and terminal.cut(str(execution.error))),
+            *(("Waits for", _awaited(wait)) for wait in execution.waiting_for),
+        ]
+    )
+
+
+def _awaited(wait: Wait) -> str:
+    return _joined(
+        f"{wait.key}:",
+        wait.event or (wait.child_id and f"child {wait.child_id}"),
+        wait.filter and f"where {preview(wait.filter)}",
+        wait.deadline and f"until {terminal.moment(wait.deadline)}",
+    ).removesuffix(":")
+
+
+def _open_for(step: Step, now: datetime) -> str:
+    """Empty for a step that was written once, when it ended: its start is not recorded."""
+    end = now if step.status in UNSETTLED else step.updated_at
+    return "" if end == step.created_at else terminal.between(step.created_at, end)
+
+
+def _detail(step: Step) -> str:
+    return _joined(
+        step.event or step.child_id,
+        step.result is not None and preview(step.result),
+        step.error and terminal.cut(str(step.error)),
+        step.attempts > 1 and f"({step.attempts} attempts)",
+        step.status in UNSETTLED and step.deadline and f"until {terminal.moment(step.deadline)}",
+    )
+
+
+def _joined(*parts: object) -> str:
+    return " ".join(str(part) for part in parts if part)
+
+
+@click.command()
+@id_argument
+@json_option
+@click.pass_obj
+def explain(app: Celery, execution_id: str, as_json: bool) -> None:
+    """Say why an execution is not moving."""
+    explanation = executions.explain(execution_id, app=app)
+    if as_json:
+        documents.print_json(documents.explanation(explanation))
+        return
+    terminal.say(explanation.summary)
+    for finding in explanation.findings:
+        terminal.line()
+        terminal.say(finding, "- ")

@@ -1,0 +1,93 @@
+import socket
+from contextlib import closing
+
+import pytest
+
+from tests.support.deployment import Deployment
+from tests.support.nodes import RedisBroker
+from tests.support.rig import Rig
+
+
+def statuses(report):
+    return " ".join(f"{check['name']}:{check['status']}" for check in report["checks"])
+
+
+@pytest.fixture(scope="module")
+def deployment(redis_server, tmp_path_factory):
+    broker = RedisBroker(redis_server)
+    with Deployment(f"sqlite:///{tmp_path_factory.mktemp('check')}/store.db", broker) as deployment:
+        deployment.add_worker(pool="solo", concurrency=1)
+        yield deployment
+    broker.teardown()
+
+
+@pytest.fixture
+def worker(deployment):
+    if not deployment.workers[0].running:
+        deployment.workers[0].start()
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def test_with_no_worker_it_fails_and_queues_nothing(cli_for, deployment):
+    deployment.workers[0].kill()
+    cli = cli_for(deployment.app)
+    report = cli.json("check", "--timeout", "1s", code=1)
+    assert statuses(report) == "store:ok schema:ok broker:ok workers:failed event:skipped"
+    assert (report["ok"], deployment.broker.depth(), cli.json("events")) == (False, 0, [])
+
+
+@pytest.mark.usefixtures("worker")
+def test_an_event_goes_round_and_leaves_nothing(cli_for, deployment):
+    cli = cli_for(deployment.app)
+    report = cli.json("check", "--timeout", "60s")
+    assert statuses(report) == "store:ok schema:ok broker:ok workers:ok event:ok"
+    assert cli.json("events") == []
+
+
+@pytest.mark.usefixtures("worker")
+def test_a_worker_on_another_store_fails_the_round(cli_for, deployment, tmp_path):
+    with Deployment(f"sqlite:///{tmp_path}/other.db", deployment.broker) as other:
+        other.app.conf.worker_enable_remote_control = False
+        cli = cli_for(other.app)
+        report = cli.json("check", "--timeout", "1s", code=1)
+        assert statuses(report).endswith("workers:skipped event:failed")
+        assert cli.json("stats")["pending_events"] == 0
+
+
+@pytest.mark.usefixtures("worker")
+def test_a_queue_with_no_worker_is_named(cli_for, deployment):
+    routes = {"task_routes": {"celery_durable.send_event": {"queue": "events"}}}
+    with Deployment(deployment.database_url, deployment.broker, settings=routes) as routed:
+        output = cli_for(routed.app)("check", code=1).stdout
+    assert "none takes celery_durable.send_event (queue events)" in output
+
+
+@pytest.mark.parametrize(
+    "broker",
+    [
+        "redis://:hunter2@{}/0",
+        "amqp://u:hunter2@{}",
+        "redis://:hunter2/x@{}",
+        "redis://{}?password=hunter2",
+    ],
+)
+def test_each_dead_server_is_named_without_its_password(cli_for, closed_port, broker):
+    address = f"127.0.0.1:{closed_port}"
+    url = f"postgresql://u:hunter2@{address}/db"
+    with closing(Rig(url, broker_url=broker.format(address))) as rig:
+        done = cli_for(rig.app)("check", code=1)
+    assert "failed for: store, broker." in done.stderr
+    assert "hunter2" not in done.output
+
+
+def test_missing_tables_fail_the_schema_and_not_the_store(cli_for, tmp_path):
+    settings = {"durable_auto_migrate": False, "task_always_eager": True}
+    with closing(Rig(f"sqlite:///{tmp_path}/store.db", **settings)) as rig:
+        report = cli_for(rig.app).json("check", code=1)
+    assert statuses(report).startswith("store:ok schema:failed")
