@@ -1,4 +1,5 @@
 import socket
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,12 @@ from tests.support.rig import Rig
 
 def statuses(report):
     return " ".join(f"{check['name']}:{check['status']}" for check in report["checks"])
+
+
+def stored_events(deployment):
+    """Read from the table, because `events` hides the library's own."""
+    with closing(sqlite3.connect(deployment.database_url.removeprefix("sqlite:///"))) as store:
+        return store.execute("SELECT count(*) FROM durable_events").fetchone()[0]
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +46,7 @@ def test_with_no_worker_it_fails_and_queues_nothing(cli_for, deployment):
     cli = cli_for(deployment.app)
     report = cli.json("check", "--timeout", "1s", code=1)
     assert statuses(report) == "store:ok schema:ok broker:ok workers:failed event:skipped"
-    assert (report["ok"], deployment.broker.depth(), cli.json("events")) == (False, 0, [])
+    assert (report["ok"], deployment.broker.depth(), stored_events(deployment)) == (False, 0, 0)
 
 
 @pytest.mark.usefixtures("worker")
@@ -47,7 +54,7 @@ def test_an_event_goes_round_and_leaves_nothing(cli_for, deployment):
     cli = cli_for(deployment.app)
     report = cli.json("check", "--timeout", "60s")
     assert statuses(report) == "store:ok schema:ok broker:ok workers:ok event:ok"
-    assert cli.json("events") == []
+    assert stored_events(deployment) == 0
 
 
 @pytest.mark.usefixtures("worker")
