@@ -14,6 +14,7 @@ nav:
       - Transactions with SQLAlchemy: transactions.md
       - Workflows: workflows.md
       - Recipes: recipes.md
+      - Test your tasks: testing.md
       - Changing code in flight: changing-code.md
       - Celery's features: celery.md
       - Replace a polling chain: from-polling.md

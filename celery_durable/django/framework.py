@@ -54,6 +54,20 @@ class Django(Framework):
             store.migrate_command = "python manage.py migrate"
             self._shares[store, self.version()] = True
 
+    def is_disposable(self) -> bool:
+        return under_test() or in_memory(connections[DEFAULT_DB_ALIAS])
+
+    def held_callbacks(self) -> list[object]:
+        return [entry[1] for entry in connections[DEFAULT_DB_ALIAS].run_on_commit]
+
+    @contextmanager
+    def rolled_back(self) -> Iterator[None]:
+        block = transaction.atomic()
+        vars(block)["_from_testcase"] = True  # So the code under test is not in a transaction.
+        with block:
+            yield
+            transaction.set_rollback(True)
+
     def leave_thread(self) -> None:
         connections.close_all()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from celery_durable.backends.database import Database
@@ -35,6 +35,18 @@ class Framework:
 
     def leave_thread(self) -> None:
         """Release what a step's thread has opened."""
+
+    def is_disposable(self) -> bool:
+        """Whether the framework's database is one that was made for tests."""
+        return False
+
+    def held_callbacks(self) -> list[object]:
+        """Those that wait for a commit which, inside a test's transaction, never comes."""
+        return []
+
+    def rolled_back(self) -> AbstractContextManager[None]:
+        """Forget what this block writes to a test database."""
+        return nullcontext()
 
     def atomic(self, store: Database) -> AbstractContextManager[None]:
         raise ConfigurationError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from billiard.einfo import ExceptionInfo
@@ -11,6 +11,7 @@ from celery import Celery, _state, states
 from celery.app.trace import TraceInfo, build_tracer, trace_ok_t
 from celery.exceptions import Ignore
 from celery.result import AsyncResult
+from kombu.pools import ProducerPool
 
 #: Runs one message: `tracer(task_id, args, kwargs, request)`.
 Tracer = Callable[[str, Any, Any, dict[str, Any]], Any]
@@ -83,6 +84,52 @@ class Traced:
 def eager_tracer(task: Any) -> Tracer:
     tracer: Tracer = build_tracer(task.name, task, eager=True, app=task.app)
     return tracer
+
+
+def worker_tracer(task: Any, hostname: str) -> Tracer:
+    """The tracer that a worker would run a task's messages with."""
+    tracer: Tracer = build_tracer(task.name, task, app=task.app, hostname=hostname)
+    return task.wrap_tracer(tracer) if isinstance(task, Traced) else tracer
+
+
+@contextmanager
+def overlaid(
+    mapping: Any, values: Mapping[str, Any], without: tuple[str, ...] = ()
+) -> Iterator[None]:
+    names = (*values, *without)
+    before = {name: mapping.pop(name) for name in names if name in mapping}
+    mapping.update(values)
+    try:
+        yield
+    finally:
+        for name in names:
+            mapping.pop(name, None)
+        mapping.update(before)
+
+
+@contextmanager
+def diverted(
+    app: Celery, connect: Callable[..., Any], backend: Any, settings: Mapping[str, Any]
+) -> Iterator[None]:
+    """Make an app the current one, with another broker and result backend, and these settings."""
+    pool = connect().Pool()
+    servers = {"_connection": connect, "_pool": pool, "_backend_cache": backend}
+    sending = {"_producer_pool": ProducerPool(pool), "create_task_message": app.amqp.as_task_v2}
+    # Under a namespace, the prefixed name wins wherever it is set.
+    spelt = {key: value for name, value in settings.items() for key in app.conf._to_keys(name)}
+    with ExitStack() as stack:
+        stack.callback(_state._set_current_app, _state._tls.current_app)
+        stack.callback(_state.set_default_app, _state.default_app)
+        app.set_current()
+        app.set_default()
+        stack.enter_context(overlaid(changed_settings(app), spelt))
+        stack.enter_context(overlaid(vars(app), servers, without=("control",)))
+        stack.enter_context(overlaid(vars(app.amqp), sending))
+        own = dict.fromkeys(("backend", "_backend", "own_backend"), backend)
+        for task in app.tasks.values():
+            if task.backend is not backend:
+                stack.enter_context(overlaid(vars(task), own))
+        yield
 
 
 def untraced(signal: Exception | None = None) -> Any:

@@ -68,6 +68,7 @@ class _StoredResult(ResultWithFallback):
     def get(self, timeout: float | None = None, propagate: bool = True, **options: Any) -> Any:
         if self.ignored:
             return None
+        runtime_of(self.app).before_get(self, timeout)
         give_up = float("inf") if timeout is None else time.monotonic() + timeout
         while not self.settled:
             left = max(give_up - time.monotonic(), 0.001)

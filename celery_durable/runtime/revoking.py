@@ -40,7 +40,7 @@ def _cancel_from_caller(app: Celery, ids: list[Any]) -> list[Any]:
     """Give the ids that are executions."""
     handled: list[Any] = []
     # The `celery` command loads this library even for an app that has no store.
-    if not (settings.read_location(app) or Path(settings.DEFAULT_FILE).exists()):
+    if not (runtime_of(app).locate() or Path(settings.DEFAULT_FILE).exists()):
         return handled
     try:
         for task_id in ids:

@@ -23,6 +23,8 @@ from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.inline import Inline
 from celery_durable.runtime.messages import hint_message
 
+#: The attribute of an app that holds its runtime.
+ATTRIBUTE = "_durable_runtime"
 _creating = threading.RLock()
 
 
@@ -34,6 +36,7 @@ class Runtime:
         self.heartbeat = Heartbeat()
         #: Replaced by the test harness, to stub steps.
         self.stand_in: Callable[[str, Callable[..., Any]], Callable[..., Any]] = lambda key, fn: fn
+        self.new_store: Callable[..., SqlStore] = SqlStore
         self._store: SqlStore | None = None
         self._location: framework.Location | None = None
         self._settings: list[Any] | None = None
@@ -55,13 +58,19 @@ class Runtime:
         """Whether the store is the web framework's own database."""
         return bool(self.store and self._location and self._location.native)
 
+    def locate(self) -> framework.Location | None:
+        return settings.read_location(self.app)
+
+    def before_get(self, result: Any, timeout: float | None) -> None:
+        """Where the test harness does the workers' work."""
+
     def _configure(self) -> SqlStore:
-        policy, location = settings.read_policy(self.app), settings.read_location(self.app)
+        policy, location = settings.read_policy(self.app), self.locate()
         if self._store is not None and location == self._location:
             self._store.policy = policy
             return self._store
         url, connect_args, native = location or settings.default_location()
-        store = SqlStore(url, policy, self.hint, connect_args)
+        store = self.new_store(url, policy, self.hint, connect_args)
         store.on_dispatched = functools.partial(_announce_dispatched, store)
         framework.current.attach(store, native=native)
         self._location = location
@@ -118,5 +127,5 @@ def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -
 def runtime_of(app: Celery | None = None) -> Runtime:
     if app is None or isinstance(app, Proxy):
         app = internals.current_app() if app is None else app.Task.app
-    runtime: Runtime | None = vars(app).get("_durable_runtime")
-    return runtime or vars(app).setdefault("_durable_runtime", Runtime(app))
+    runtime: Runtime | None = vars(app).get(ATTRIBUTE)
+    return runtime or vars(app).setdefault(ATTRIBUTE, Runtime(app))

@@ -155,6 +155,9 @@ class Sweeper:
             sync_triggers(runtime.app, runtime.store, self._queues, starting=first)
             self._sync_at = time.monotonic() + runtime.store.policy.lease / 3
 
+    def keep_everything(self) -> None:
+        self._prune_at = float("inf")
+
     def _prune(self) -> bool:
         """One batch. True if there may be more."""
         store, policy = self._runtime.store, self._runtime.store.policy

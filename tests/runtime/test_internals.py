@@ -89,3 +89,18 @@ def test_no_other_module_uses_a_private_name_of_celery():
     )
     sources = Path(celery_durable.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if private.search(path.read_text())] == ["internals.py"]
+
+
+def test_a_diverted_app_has_other_servers_and_settings_until_the_block_ends():
+    app = Celery(broker="memory://", backend="cache+memory://", fixups=[], set_as_current=False)
+    app.config_from_object({"CELERY_TASK_ALWAYS_EAGER": True}, namespace="CELERY")
+    own, other = app.backend, Celery(set_as_current=False, fixups=[], broker="memory://other")
+    with internals.diverted(
+        app, lambda *_, **__: other.connection(), other.backend, {"task_always_eager": False}
+    ):
+        with app.producer_or_acquire() as producer:
+            assert producer.connection.hostname == app.connection().hostname == "other"
+        assert (app.backend, app.conf.task_always_eager) == (other.backend, False)
+        assert internals.current_app() is app
+    assert (app.backend, app.conf.task_always_eager) == (own, True)
+    assert internals.current_app() is not app

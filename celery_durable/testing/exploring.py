@@ -1,0 +1,95 @@
+"""`explore`: one run of a scenario for each thing that can go wrong in it."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from celery import Celery
+
+from celery_durable import signals
+from celery_durable.core.names import brief
+from celery_durable.errors import UsageError
+from celery_durable.runtime import framework
+from celery_durable.runtime.runtime import runtime_of
+from celery_durable.testing.faults import Faults
+from celery_durable.testing.harness import Harness
+from celery_durable.testing.worker import PRIVATE, place_for
+
+Scenario = Callable[[Harness], object]
+
+
+def explore(scenario: Scenario, app: Celery | None = None) -> int:
+    """Run `scenario(durable)` with a crash at each checkpoint, and each hint lost or doubled.
+
+    Raises an `AssertionError` that names the first fault under which the scenario fails.
+    Otherwise gives the number of faults that it withstood.
+    """
+    __tracebackhide__ = True
+    if not callable(scenario) or inspect.iscoroutinefunction(scenario):
+        raise UsageError(f"explore takes a plain function of the harness, not {brief(scenario)}.")
+    first, second = Faults(lambda points: False), Faults(lambda points: False)
+    if failure := _play(scenario, app, first):
+        raise AssertionError(
+            f"The scenario fails with no fault at all: {failure!r}\nIf something happened twice, "
+            "look for a side effect outside a step: the task's function runs again after each wait."
+        ) from failure
+    if failure := _play(scenario, app, second):
+        raise AssertionError(
+            f"The scenario passes once, but fails when it is run again with no fault: {failure!r}\n"
+            "Create or reset its lists, mocks and fakes inside the scenario."
+        ) from failure
+    if not first.points:
+        raise UsageError(
+            "The scenario ran no durable task, so there is nothing to explore. Call "
+            "durable.drain() in it, and pass explore the app that its tasks belong to."
+        )
+    withstood = 0
+    for index, point in enumerate(first.points):
+        # By name, because parallel steps end in any order; by place, if the name holds a new id.
+        if second.points.count(point) == first.points.count(point):
+            faults = Faults(
+                functools.partial(_is_nth, point, first.points[: index + 1].count(point))
+            )
+        else:
+            faults = Faults(functools.partial(_is_at, index))
+        if failure := _play(scenario, app, faults):
+            what, advice = faults.struck or ("nothing goes wrong", "It differs from run to run.")
+            raise AssertionError(
+                f"The scenario fails when {what} (fault {index + 1} of {len(first.points)}): "
+                f"{failure!r}\n{advice}"
+            ) from failure
+        withstood += faults.struck is not None
+    return withstood
+
+
+def _is_nth(point: str, nth: int, points: list[str]) -> bool:
+    return points[-1] == point and points.count(point) == nth
+
+
+def _is_at(index: int, points: list[str]) -> bool:
+    return len(points) == index + 1
+
+
+def _play(scenario: Scenario, app: Celery | None, faults: Faults) -> BaseException | None:
+    """One run from a blank store. Gives what the scenario raised."""
+    harness = Harness(app)
+    harness._faults = faults
+    with ExitStack() as stack:
+        if place_for(runtime_of(app).app) is not PRIVATE:
+            stack.enter_context(framework.current.rolled_back())
+        signals.step_recorded.connect(faults.step_recorded, weak=False)
+        stack.callback(signals.step_recorded.disconnect, faults.step_recorded)
+        entered = False
+        try:
+            with harness:
+                entered = True
+                scenario(harness)
+        except BaseException as error:
+            # pytest's own failures, as from `pytest.raises`, are not `Exception`s.
+            if entered and (isinstance(error, Exception) or type(error).__name__ == "Failed"):
+                return error
+            raise
+    return None

@@ -1,0 +1,79 @@
+"""The points at which something can go wrong, in a user's words, and striking at one of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from celery_durable.core.keys import show_key
+from celery_durable.core.records import Claim, Record
+from celery_durable.core.states import Kind
+
+#: The store's operations that a pass checkpoints with, and what each does.
+CHECKPOINTS = {
+    "record": "recorded",
+    "record_and_send": "sent the event of",
+    "subscribe": "began the wait",
+    "poll": "checked the wait",
+    "close_wait": "closed the wait",
+    "park": "parked",
+    "back_off": "scheduled its retry",
+    "continue_as_new": "continued as new",
+    "condemn": "recorded its failure",
+    "finish": "recorded its end",
+}
+_STEPS = (Kind.STEP, Kind.TRANSACTION, Kind.UNDO)
+_RERUN = (
+    "The step's function had run, so it ran again. Make it safe to repeat: pass it "
+    "ctx.idempotency_key(...), or use ctx.atomic or ctx.transaction for database writes."
+)
+_REPLAY = "The task's function ran again from the top. Look for a side effect outside a step."
+_REORDER = "That changes only the order in which work runs. Look for code that relies on it."
+
+
+class Crash(BaseException):
+    """The death of the worker that runs a pass."""
+
+
+class Faults:
+    """Lists the points that a run passes, and strikes at the first one that `aim` accepts."""
+
+    def __init__(self, aim: Callable[[list[str]], bool] | None = None) -> None:
+        self.points: list[str] = []
+        #: What was done, and what to look for.
+        self.struck: tuple[str, str] | None = None
+        #: Whether a worker is running a message. Only a worker crashes.
+        self.working = False
+        #: A dead worker records nothing more, whatever its `finally` blocks try.
+        self.dead = False
+        self._aim = aim
+
+    def strikes(self, point: str, advice: str = _REORDER) -> bool:
+        if self._aim is None or self.struck:
+            return False
+        self.points.append(point)
+        if self._aim(self.points):
+            self.struck = point, advice
+        return self.struck is not None
+
+    def checkpoint(
+        self, name: str, operation: Callable[..., Any], claim: Claim, /, *args: Any, **kwargs: Any
+    ) -> Any:
+        subject = args[0] if args else None
+        key, deed = getattr(subject, "key", None), CHECKPOINTS[name]
+        is_step = name == "record" and isinstance(subject, Record) and subject.kind in _STEPS
+        if key:
+            deed += f"{' step' if is_step else ' at' if name == 'park' else ''} {show_key(key)!r}"
+        self._may_crash(f"before {claim.task} {deed}", _RERUN if is_step else _REPLAY)
+        outcome = operation(claim, *args, **kwargs)
+        if not is_step:  # A step's transaction has yet to commit.
+            self._may_crash(f"after {claim.task} {deed}", _REPLAY)
+        return outcome
+
+    def step_recorded(self, sender: Any, key: str, **_: Any) -> None:
+        self._may_crash(f"after {sender.name} recorded step {key!r}", _REPLAY)
+
+    def _may_crash(self, when: str, advice: str) -> None:
+        if self.dead or (self.working and self.strikes(f"the worker crashes just {when}", advice)):
+            self.dead = True
+            raise Crash

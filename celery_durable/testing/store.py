@@ -1,0 +1,105 @@
+"""The real store, with the few hooks that a harness needs."""
+
+from __future__ import annotations
+
+import functools
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends import schema
+from celery_durable.backends.connections import Connections
+from celery_durable.backends.database import Tx
+from celery_durable.backends.joining import unjoined
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.records import Claim
+from celery_durable.runtime import framework
+from celery_durable.testing.faults import CHECKPOINTS, Faults
+
+#: Private databases that are free, each with a blank copy. Compiled statements stay with them.
+_idle: list[tuple[Connections, sqlite3.Connection]] = []
+
+
+class _AfterCommit:
+    """Runs once: at the commit, or in a Django `TestCase`, where none comes, at the next drain."""
+
+    def __init__(self, store: SqlStore, callback: Callable[[], object]) -> None:
+        self.store = store
+        self._callbacks = [callback]
+
+    def __call__(self) -> None:
+        if self._callbacks:
+            with unjoined(self.store):
+                self._callbacks.pop()()
+
+
+class HarnessStore(SqlStore):
+    def __init__(self, faults: Faults, before_event: Callable[[], object], *args: Any) -> None:
+        super().__init__(*args)
+        #: The claims taken since this was last cleared.
+        self.claims: list[Claim] = []
+        for name in CHECKPOINTS:
+            setattr(self, name, functools.partial(faults.checkpoint, name, getattr(self, name)))
+        for name in ("store_event", "queue_event"):
+            setattr(self, name, functools.partial(_preceded, before_event, getattr(self, name)))
+
+    def claim(self, execution_id: str, token: int) -> Claim | None:
+        if claim := super().claim(execution_id, token):
+            self.claims.append(claim)
+        return claim
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        if (joined := self.joined()) and joined.uncommitted:
+            joined.on_commit(_AfterCommit(self, callback))
+        else:
+            callback()
+
+    def run_held_callbacks(self) -> None:
+        for callback in framework.current.held_callbacks():
+            if isinstance(callback, _AfterCommit) and callback.store is self:
+                callback()
+
+    @contextmanager
+    def private(self) -> Iterator[None]:
+        """Use a blank database in memory."""
+        if _idle:
+            self.connections, blank = _idle.pop()
+        else:
+            self.open(migrate=True)
+            blank = sqlite3.connect(":memory:", check_same_thread=False)
+            with self._driver() as driver:
+                driver.backup(blank)
+        try:
+            yield
+        finally:
+            with self._driver() as driver:
+                driver.rollback()
+                blank.backup(driver)
+            _idle.append((self.connections, blank))
+
+    @contextmanager
+    def shared(self) -> Iterator[None]:
+        """Use the framework's test database. If its tables were empty, leave them so."""
+        tables = [t for t in reversed(schema.store.metadata.sorted_tables) if t is not schema.store]
+
+        def in_use(tx: Tx) -> bool:
+            firsts = (sa.select(t.c.seq).limit(1) for t in (schema.executions, schema.events))
+            return any(tx.run(first).first() for first in firsts)
+
+        was_in_use = self.work(in_use)
+        yield
+        if not was_in_use:
+            self.work(lambda tx: [tx.run(table.delete()) for table in tables])
+
+    @contextmanager
+    def _driver(self) -> Iterator[Any]:
+        with self.connections.borrow() as connection:
+            yield connection.connection.driver_connection
+
+
+def _preceded(first: Callable[[], object], operation: Callable[..., Any], *args: Any) -> Any:
+    first()
+    return operation(*args)

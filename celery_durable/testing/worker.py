@@ -1,0 +1,199 @@
+"""A worker in the test's own thread: Celery's tracer, and the real sweeper."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from typing import Any
+
+from celery import Celery, exceptions
+from celery.result import denied_join_result
+from kombu import Message
+from kombu.serialization import prepare_accept_content
+
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.failures import encode_failure
+from celery_durable.core.records import Claim
+from celery_durable.errors import ExecutionNotFoundError, UsageError
+from celery_durable.insight.explaining import explain
+from celery_durable.runtime import framework, internals, settings
+from celery_durable.runtime.heartbeat import Heartbeat
+from celery_durable.runtime.messages import HEADER
+from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.sweeper import Sweeper
+from celery_durable.runtime.triggers import save_triggers
+from celery_durable.testing.faults import Crash, Faults
+from celery_durable.testing.store import HarnessStore
+
+MOST_RUNS = 10_000
+PRIVATE = framework.Location("memory://")
+_HOSTNAME = "harness"
+
+
+class _NoHeartbeat(Heartbeat):
+    """No other worker can take a claim over."""
+
+    @contextmanager
+    def holding(self, store: SqlStore, claim: Claim) -> Iterator[None]:
+        yield
+
+
+def place_for(app: Celery) -> framework.Location:
+    location = settings.read_location(app)
+    if location and location.native and framework.current.is_disposable():
+        return location
+    return PRIVATE
+
+
+class Worker(Runtime):
+    def __init__(self, app: Celery, faults: Faults) -> None:
+        super().__init__(app)
+        self.heartbeat = _NoHeartbeat()
+        self.new_store = functools.partial(HarnessStore, faults, self._save_triggers)
+        self._faults = faults
+        self._place = place_for(app)
+        self._ready: deque[Message] = deque()
+        #: Messages with a countdown or an eta, each with the time when it is due.
+        self._timed: list[tuple[int, Message]] = []
+        self._sweeper = Sweeper(self)
+        self._sweeper.keep_everything()
+
+    @property
+    def store(self) -> HarnessStore:
+        store = super().store
+        assert isinstance(store, HarnessStore)
+        return store
+
+    def locate(self) -> framework.Location:
+        return self._place
+
+    def receive(self, message: Message) -> None:
+        if eta := message.headers.get("eta"):
+            # Celery worked it out from the host's clock, which does not move.
+            due = int(datetime.fromisoformat(eta).timestamp() * 1e6) + self.store.skew
+            self._timed.append((due, message))
+            self._timed.sort(key=lambda timed: timed[0])
+        else:
+            self._ready.append(message)
+
+    def drain(self) -> None:
+        if self._faults.working or self.inline.running or self.store.in_transaction():
+            raise UsageError(
+                "The harness cannot run tasks from inside a task or an open transaction, whose "
+                "work no worker would see yet. Call drain() or advance() after it."
+            )
+        self._save_triggers()
+        runs: Counter[str] = Counter()
+        while message := self._next():
+            runs[message.headers["id"]] += 1
+            if runs[message.headers["id"]] > MOST_RUNS:
+                raise UsageError(
+                    f"{message.headers['task']} has run {MOST_RUNS:,} times with no time passing, "
+                    "so drain() would never return. Make it sleep or wait in each round."
+                )
+            self._deliver(message)
+
+    def advance(self, micros: int) -> None:
+        """Counts only the jumps, so the time that tasks take never keeps a timer from firing."""
+        self.drain()
+        while micros > 0:
+            timers = [self.store.agenda().next_in, *(at - self._now() for at, _ in self._timed[:1])]
+            jump = min([micros, *(max(timer, 0) for timer in timers if timer is not None)])
+            self.store.skew += jump
+            micros -= jump
+            self.drain()
+
+    def before_get(self, result: Any, timeout: float | None) -> None:
+        if not (self._faults.working or self.inline.running or result.ready()):
+            self.drain()
+        if not result.ready():
+            error = UsageError if timeout is None else exceptions.TimeoutError
+            raise error(
+                f"get() has run all that can run, and {result.id!r} has no result. Send the event "
+                f"that it needs, or call advance().\n{self._reasons(result.id)}".rstrip()
+            )
+
+    def _reasons(self, task_id: str) -> str:
+        with suppress(ExecutionNotFoundError):
+            return str(explain(self.store, task_id))
+        # A plain task, perhaps in a canvas: any of these may be what holds it up.
+        unended = [
+            row for row in self.store.list_executions(None, None, 100, None) if not row.ended_at
+        ]
+        reasons = [str(explain(self.store, row.id)) for row in unended[:3]]
+        reasons += [
+            f"{message.headers['task']} is due in {(due - self._now()) / 1e6:.0f} s."
+            for due, message in self._timed[:3]
+        ]
+        return "\n".join(reasons)
+
+    def _now(self) -> int:
+        return time.time_ns() // 1000 + self.store.skew
+
+    def _save_triggers(self) -> None:
+        """Again and again, because a test may define a task at any time."""
+        if any(getattr(task, "trigger", None) for task in self.app.tasks.values()):
+            save_triggers(self.app, self.store)
+
+    def _next(self) -> Message | None:
+        self.store.run_held_callbacks()
+        while self._timed and self._timed[0][0] <= self._now():
+            self._ready.append(self._timed.pop(0)[1])
+        while not self._ready and self._sweeper.sweep() == 0:
+            pass
+        return self._ready.popleft() if self._ready else None
+
+    def _deliver(self, message: Message) -> None:
+        headers, store, faults = message.headers, self.store, self._faults
+        if HEADER in headers:
+            seq = headers[HEADER].get("seq")
+            purpose = (
+                f"dispatch the event {headers['argsrepr']}" if seq else f"run {headers['task']}"
+            )
+            if faults.strikes(f"the broker loses the message to {purpose}"):
+                # The sweeper makes up for it with no time passing, or timeouts would fire.
+                if seq:
+                    store.note_event_unhinted(seq)
+                else:
+                    store.note_unhinted([headers["id"]])
+                return
+            if faults.strikes(f"the broker doubles the message to {purpose}"):
+                self._ready.append(message)
+        store.claims.clear()
+        faults.working = True
+        try:
+            with suppress(Crash):
+                self._trace(message)
+        finally:
+            died, faults.dead, faults.working = faults.dead, False, False
+        if died:
+            for claim in store.claims:
+                error = encode_failure(exceptions.WorkerLostError("Crashed by explore."), 10_000)
+                store.abandon(claim.id, claim.token, error)
+                store.note_unhinted([claim.id])
+
+    def _trace(self, message: Message) -> None:
+        headers = message.headers
+        if headers["task"] not in self.app.tasks:
+            raise UsageError(
+                f"A message was sent to the task {headers['task']!r}, which this app does not "
+                "have. Import its module, or define a stand-in with that name in the test."
+            )
+        message.accept = prepare_accept_content(self.app.conf.accept_content)
+        args, kwargs, canvas = message.decode()
+        request = {
+            **headers,
+            **canvas,
+            **{name: message.properties.get(name) for name in ("reply_to", "correlation_id")},
+            "delivery_info": message.delivery_info,
+            "hostname": _HOSTNAME,
+            "args": args,
+            "kwargs": kwargs,
+        }
+        tracer = internals.worker_tracer(self.app.tasks[headers["task"]], _HOSTNAME)
+        with denied_join_result():
+            tracer(headers["id"], args, kwargs, request)

@@ -1,0 +1,53 @@
+"""Each recipe keeps its promise through a crash at any checkpoint and any lost or doubled hint."""
+
+import pytest
+
+from celery_durable import executions
+from celery_durable.testing import explore
+from examples.recipes import agent, approval, checkout
+
+
+@pytest.mark.parametrize("paid", [True, False])
+def test_a_checkout_charges_once_and_ships_or_gives_it_back(celery_app, paid):
+    def scenario(durable):
+        checkout.payments.clear()
+        refunded = set()
+        durable.stub("charge#undo", refunded.add)
+        result = checkout.checkout.delay(1, 900)
+        durable.drain()
+        [reference] = checkout.payments
+        if paid:
+            data = {"reference": reference}
+            checkout.payment_webhook({"id": "hook", "type": "payment.succeeded", "data": data})
+        durable.advance("30m")
+        assert executions.get(result).status == ("completed" if paid else "failed")
+        assert (list(checkout.payments), refunded) == ([reference], set() if paid else {reference})
+
+    assert explore(scenario) > 20
+
+
+def test_an_approval_pays_under_one_key_after_a_reminder(celery_app):
+    def scenario(durable):
+        keys = set()
+        durable.stub("pay", lambda expense_id, key: keys.add(key))
+        result = approval.submit(7, ["a", "b"], "director")
+        approval.cast_vote(7, "a", True)
+        durable.advance("3d")
+        approval.cast_vote(7, "b", True)
+        assert (result.get(), len(keys)) == (True, 1)
+
+    assert explore(scenario) > 20
+
+
+def test_an_agent_uses_an_allowed_tool_under_one_key(celery_app):
+    def scenario(durable):
+        keys = set()
+        durable.stub("tool-*", lambda call, key: keys.add(key) or "ran")
+        result = agent.agent.delay([{"role": "user", "text": "delete logs"}])
+        durable.drain()
+        assert not keys
+        agent.decide(agent.questions[-1], True)
+        durable.advance("7d")
+        assert (result.state, keys) == ("SUCCESS", {agent.questions[-1]})
+
+    assert explore(scenario) > 20
