@@ -155,8 +155,9 @@ class Sweeper:
             sync_triggers(runtime.app, runtime.store, self._queues, starting=first)
             self._sync_at = time.monotonic() + runtime.store.policy.lease / 3
 
-    def keep_everything(self) -> None:
-        self._prune_at = float("inf")
+    def for_tests(self) -> None:
+        """Prune nothing, and do not warn of a dispatcher's message that was lost on purpose."""
+        self._prune_at = self._quiet_until["dispatch"] = float("inf")
 
     def _prune(self) -> bool:
         """One batch. True if there may be more."""

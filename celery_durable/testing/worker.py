@@ -60,7 +60,7 @@ class Worker(Runtime):
         #: Messages with a countdown or an eta, each with the time when it is due.
         self._timed: list[tuple[int, Message]] = []
         self._sweeper = Sweeper(self)
-        self._sweeper.keep_everything()
+        self._sweeper.for_tests()
 
     @property
     def store(self) -> HarnessStore:
