@@ -3,7 +3,7 @@ PYTHON ?= python3
 # pyenv's shim for a version that is not selected fails, so tox is shown the real interpreter.
 OLDEST_PYTHON := $(lastword $(wildcard $(shell pyenv root 2>/dev/null)/versions/3.10.*/bin))
 
-.PHONY: test chaos demo example clean
+.PHONY: test bench chaos demo example clean
 
 # ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
 test: .venv-tox/installed
@@ -13,6 +13,10 @@ test: .venv-tox/installed
 chaos: .venv-chaos/installed
 	@.venv-chaos/bin/python -m tests.chaos $(ARGS)
 
+# make bench ARGS="--only durable dbos --rounds 1"; ARGS=--help lists the rest.
+bench: .venv-bench/installed
+	@.venv-bench/bin/python -m benchmarks $(ARGS)
+
 demo: .venv-demo/installed
 	@.venv-demo/bin/python -m examples.demo
 
@@ -21,7 +25,7 @@ example: .venv-example/installed
 	@exec .venv-example/bin/python examples/celery_app/run.py $(ARGS)
 
 clean:
-	rm -rf .venv-example .venv-tox .venv-chaos .venv-demo .venv-python3.10 .tox build dist *.egg-info
+	rm -rf .venv-* .tox build dist *.egg-info
 
 .venv-tox/installed:
 	$(PYTHON) -m venv --clear $(@D)
@@ -44,4 +48,10 @@ clean:
 	@echo "Installing into $(@D), the first time only."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/python -m pip install --quiet --editable ".[test]"
+	@touch $@
+
+.venv-bench/installed: setup.cfg pyproject.toml benchmarks/requirements.txt
+	@echo "Installing into $(@D), the first time only."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/python -m pip install --quiet --editable ".[redis,postgres]" -r benchmarks/requirements.txt
 	@touch $@

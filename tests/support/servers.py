@@ -11,6 +11,7 @@ import signal
 import socket
 import subprocess
 from pathlib import Path
+from typing import ClassVar
 
 from sqlalchemy import make_url
 
@@ -147,6 +148,7 @@ class Postgres(Server):
     variable = "TEST_POSTGRES_URL"
     account = "postgres"
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
+    settings: ClassVar = {}
 
     @property
     def url(self):
@@ -170,6 +172,7 @@ class Postgres(Server):
             "full_page_writes": "off",
             "max_connections": 300,
             "shared_buffers": "64MB",
+            **self.settings,
         }
         flags = [f"--{name}={value}" for name, value in settings.items()]
         return self._process(self.program, "-D", data, *flags)
@@ -273,6 +276,7 @@ class Redis(Server):
     name = "Redis"
     package = "redis-server"
     variable = "TEST_REDIS_URL"
+    append_only = "yes"
 
     @property
     def url(self):
@@ -285,7 +289,7 @@ class Redis(Server):
         return self._process(
             self.program,
             *("--bind", HOST, "--port", self.port, "--dir", self.directory),
-            *("--save", "", "--appendonly", "yes", "--appendfsync", "no"),
+            *("--save", "", "--appendonly", self.append_only, "--appendfsync", "no"),
         )
 
     def ready(self):

@@ -1,0 +1,97 @@
+"""celery-durable."""
+
+import time
+from datetime import datetime, timezone
+
+from benchmarks.marks import mark
+from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
+from benchmarks.systems.celery_app import app, link, worker_commands
+from celery_durable import durable_task, migrations, send_event
+
+VARIANTS = [
+    {"pool": "prefork", "concurrency": 4, "workers": 1},
+    {"pool": "prefork", "concurrency": 2, "workers": 1},
+    {"pool": "solo", "concurrency": 1, "workers": 2},
+]
+SENDS = {
+    "direct": lambda n: send_event("go", {"n": n}),
+    "delay": lambda n: send_event.delay("go", {"n": n}),
+}
+UNFINISHED = (
+    "SELECT count(*) FROM durable_executions "
+    "WHERE status IN ('pending', 'running', 'sleeping', 'failed')"
+)
+UNPARKED = "SELECT count(*) FROM durable_executions WHERE status IN ('pending', 'running')"
+
+app.conf.durable_database_url = POSTGRES
+
+
+@durable_task(app=app, name="five")
+def five(ctx, n):
+    for i in range(5):
+        ctx.step(f"step-{i}", trivial, i)
+    mark("done", n)
+
+
+@durable_task(app=app, name="long")
+def long(ctx, n):
+    mark("began", n)
+    for i in range(STEPS_IN_A_LONG_RUN):
+        ctx.step(f"step-{i}", trivial, i)
+    mark("done", n)
+
+
+@durable_task(app=app, name="wait")
+def wait(ctx, n):
+    ctx.step("before", trivial, 1)
+    mark("waiting", n)
+    ctx.wait_for_event("go", "go", filter={"n": n}, timeout="1h")
+    mark("woke", n)
+    ctx.step("after", trivial, 2)
+    mark("done", n)
+
+
+@durable_task(app=app, name="crowd")
+def crowd(ctx, n):
+    mark("waiting", n)
+    ctx.wait_for_event("go", "everyone")
+    mark("done", n)
+
+
+@durable_task(app=app, name="timer")
+def timer(ctx, n, seconds):
+    due = ctx.step("due", time.time) + seconds
+    ctx.sleep("nap", datetime.fromtimestamp(due, timezone.utc))
+    mark("late", n, time.time() - due)
+    mark("done", n)
+
+
+@durable_task(app=app, name="sleeper")
+def sleeper(ctx, n):
+    mark("waiting", n)
+    ctx.sleep("nap", "1d")
+    mark("done", n)
+
+
+@durable_task(app=app, name="replay")
+def replay(ctx, n, steps):
+    for i in range(steps):
+        ctx.step(f"step-{i}", trivial, i)
+    mark("waiting", n)
+    ctx.wait_for_event("go", "go", filter={"n": n})
+    mark("woke", n)
+
+
+def set_up():
+    migrations.migrate(app=app)
+
+
+def workers():
+    return worker_commands(__name__, variant(VARIANTS))
+
+
+def start(work, n):
+    if work == "plain":
+        link.delay(n, last=True)
+    else:
+        app.tasks[work].delay(n)
