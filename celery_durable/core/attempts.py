@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
@@ -17,7 +18,12 @@ from celery_durable.core.records import Park, Record
 from celery_durable.core.replay import Pass
 from celery_durable.core.retries import RetryPolicy, pause_after
 from celery_durable.core.states import Status, StepStatus
-from celery_durable.errors import LimitExceededError, SerializationError, StoreUnavailableError
+from celery_durable.errors import (
+    LimitExceededError,
+    SerializationError,
+    StoreUnavailableError,
+    UsageError,
+)
 
 _MOST_CONFLICTS = 10
 
@@ -95,6 +101,11 @@ def conclude(current: Pass, done: Attempt, call: Call) -> Attempt:
 
 def _invoke(current: Pass, record: Record, call: Call, *first: Any) -> Record:
     fn = current.host.stand_in(record.key, call.fn)
+    if call.scope is current.host.atomic and inspect.iscoroutinefunction(fn):
+        raise UsageError(
+            "ctx.atomic cannot run a coroutine function: Django's async ORM writes on another "
+            "connection, outside the transaction. Make it a plain `def`."
+        )
     with current.inside(record.key):
         bound = functools.partial(fn, *first, *call.args, **call.kwargs)
         value = timeouts.call(bound, show_key(record.key), call.timeout)
