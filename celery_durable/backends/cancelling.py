@@ -28,7 +28,7 @@ _LOCK = (
 _HAS_UNDOS = (
     sa.select(S.key).where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None)).limit(1)
 )
-_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id"), E.ended_at.is_(None)).order_by(E.id)
+_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id"), E.ended_at.is_(None))
 _FLAG = (
     executions.update()
     .where(_THIS)
@@ -67,7 +67,7 @@ def cancel_tree(tx: Tx, execution_id: str, reason: str | None) -> Status:
     parents = [execution_id]
     while parents:
         parent = parents.pop()
-        for child in tx.run(_CHILDREN, id=parent).scalars().all():
+        for child in sorted(tx.run(_CHILDREN, id=parent).scalars()):
             _cancel(tx, lock(tx, child), f"its parent {parent!r} was cancelled")
             parents.append(child)
     return status

@@ -19,7 +19,7 @@ _PAGE = 100
 _NAMES_AWAITED = sa.select(S.event).where(
     S.execution_id == arg("id"), S.status == word(StepStatus.WAITING), S.event.is_not(None)
 )
-_UNDISPATCHED = EVENTS.where(
+UNDISPATCHED = EVENTS.where(
     PENDING,
     V.seq > arg("after"),
     sa.or_(V.addressee.is_(None), V.addressee == arg("id")),
@@ -31,7 +31,7 @@ def catch_up(tx: Tx, claim: Claim) -> None:
     """The caller has locked the execution. A slow dispatcher must not decide what it receives."""
     admit_committed(tx)
     after: int | None = 0
-    while after is not None and (page := read_events(tx, _UNDISPATCHED, id=claim.id, after=after)):
+    while after is not None and (page := read_events(tx, UNDISPATCHED, id=claim.id, after=after)):
         deliver(tx, lock_executions(tx, [claim.id]), page)
         fence(tx, claim)  # One of those events may have cancelled it.
         after = page[-1].seq if len(page) == _PAGE else None

@@ -139,7 +139,7 @@ def set_progress(db: Database, claim: Claim, value: str) -> None:
 
 
 _UNLOCKED = sa.select(E.id, E.claim).where(E.id.in_(many("ids"))).with_for_update(skip_locked=True)
-_RENEW = executions.update().where(E.id.in_(many("ids"))).values(LEASED)
+_RENEW = executions.update().where(E.id.in_(many("ids")), E.run_at.is_not(None)).values(LEASED)
 
 
 def renew(db: Database, claims: Collection[Claim]) -> int:

@@ -34,14 +34,18 @@ class Connections:
             **{name: value for name, value in defaults.items() if name not in url.query},
             **connect_args,
         }
+        #: One connection stays checked out, since a checkout costs as much as a statement.
+        self._at_hand: list[sa.Connection] = []
         self._turn: Any = nullcontext()
-        if url == MEMORY:
+        self._memory = url == MEMORY
+        if self._memory:
             self._turn = threading.RLock()
             self.engine = self._spare = self._create(poolclass=sa.StaticPool)
             sa.event.listen(self.engine, "handle_error", _keep_connection)
         else:
             self.engine = self._create(**_queue(POOL_SIZE, overflow=0))
             self._spare = self._create(**_queue(1, overflow=-1))
+            sa.event.listen(self.engine, "connect", self._tune)
             _everyone.add(self)
 
     def _create(self, **pooling: Any) -> sa.Engine:
@@ -59,20 +63,41 @@ class Connections:
     def _prepare(self, connection: Any, entry: object) -> None:
         self.dialect.prepare(connection, self.stall_seconds)
 
+    def _tune(self, connection: Any, entry: object) -> None:
+        self.dialect.tune(connection)
+
     @contextmanager
     def borrow(self, *, spare: bool = False) -> Iterator[sa.Connection]:
         """A `spare` one never waits for the pool: heartbeats must get through when it is empty."""
-        with self._turn, (self._spare if spare else self.engine).connect() as connection:
+        if spare or self._memory:
+            with self._turn, (self._spare if spare else self.engine).connect() as connection:
+                yield connection
+            return
+        try:
+            connection = self._at_hand.pop()
+        except IndexError:
+            connection = self.engine.connect()
+        try:
             yield connection
+        except BaseException:
+            connection.close()
+            raise
+        # Only for a lone user: where there are others, one may be waiting for the pool.
+        if self._at_hand or self.engine.pool.checkedout() > 1:  # type: ignore[attr-defined]
+            connection.close()
+        else:
+            self._at_hand.append(connection)
 
     def discard(self, connection: sa.Connection) -> None:
         """Drop a connection in an unknown state. The server then rolls its transaction back."""
-        if self.url == MEMORY:
+        if self._memory:
             connection.connection.rollback()
         else:
             connection.invalidate()
 
     def close(self) -> None:
+        while self._at_hand:
+            self._at_hand.pop().close()
         self.engine.dispose()
         self._spare.dispose()
 
@@ -82,6 +107,8 @@ class Connections:
             self.close()
 
     def _after_fork(self) -> None:
+        _inherited.append(self._at_hand)
+        self._at_hand = []
         for engine in (self.engine, self._spare):
             _inherited.append(engine.pool)
             engine.dispose(close=False)

@@ -8,14 +8,15 @@ import random
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 import sqlalchemy as sa
 
 from celery_durable.backends import migrations, schema
 from celery_durable.backends.connections import Connections
+from celery_durable.backends.direct import Direct
 from celery_durable.backends.joining import Joined, chosen, joining, unjoined
-from celery_durable.backends.sql import PerDialect, Returning, Row, Rows, skew
+from celery_durable.backends.sql import ARG_PREFIX, PerDialect, Returning, Row, Rows, skew
 from celery_durable.backends.urls import parse_url, show_url
 from celery_durable.core.durations import to_micros
 from celery_durable.core.logs import Outage
@@ -26,6 +27,9 @@ from celery_durable.errors import StoreUnavailableError
 P = ParamSpec("P")
 T = TypeVar("T")
 Statement = sa.Executable | PerDialect
+
+#: A prebuilt statement, and the values of each time that it is to run.
+Write = tuple[sa.Executable, Sequence[Mapping[str, Any]]]
 
 _CONTENTION_SECONDS = 30
 #: A short lease must not make the server drop transactions on a host that is merely busy.
@@ -47,19 +51,35 @@ class Sequel(NamedTuple):
 class Tx:
     """One unit of work on one connection."""
 
-    def __init__(self, db: Database, connection: sa.Connection, sequel: Sequel) -> None:
+    def __init__(
+        self, db: Database, connection: sa.Connection, sequel: Sequel, direct: Direct | None = None
+    ) -> None:
         self.db = db
         self.connection = connection
-        self.hints = sequel.hints
-        self.events = sequel.events
-        self.dispatched = sequel.dispatched
+        self.hints, self.events, self.dispatched = sequel
+        self._direct = direct
 
     def run(self, statement: Statement, /, **values: Any) -> Rows:
-        return self.connection.execute(self._resolve(statement), _named(values))
+        return self._run(statement, [values])
 
     def run_each(self, statement: Statement, rows: Iterable[Mapping[str, Any]]) -> None:
-        if batch := [_named(row) for row in rows]:
-            self.connection.execute(self._resolve(statement), batch)
+        if batch := list(rows):
+            self._run(statement, batch)
+
+    def run_together(self, *writes: Write) -> None:
+        """Writes that neither touch nor read each other's rows, and so may be one statement."""
+        wanted = [(statement, rows) for statement, rows in writes if rows]
+        if self._direct and len(wanted) > 1 and all(len(rows) == 1 for _, rows in wanted):
+            self._direct.run_as_one([(statement, rows[0]) for statement, rows in wanted])
+            return
+        for statement, rows in wanted:
+            self._run(statement, rows)
+
+    def command(self, sql: str) -> None:
+        if self._direct:
+            self._direct.command(sql)
+        else:
+            self.connection.exec_driver_sql(sql)
 
     def change(self, statement: Returning, /, **values: Any) -> Row | None:
         """The row as this write left it, or None if its guard failed."""
@@ -69,14 +89,17 @@ class Tx:
             return self.run(statement.read, **values).first()
         return None
 
-    def _resolve(self, statement: Statement) -> sa.Executable:
-        return statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
+    def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
+        built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
+        if self._direct and (result := self._direct.run(built, rows)) is not None:
+            return cast("Rows", result)
+        return self.connection.execute(built, [_named(row) for row in rows])
 
 
 def _named(values: Mapping[str, Any]) -> dict[str, Any]:
     # Not every driver knows that a str enum is a str.
     return {
-        f"p_{name}": str(value) if isinstance(value, str) else value
+        ARG_PREFIX + name: str(value) if isinstance(value, str) else value
         for name, value in values.items()
     }
 
@@ -218,11 +241,12 @@ class Database:
         skew.set(self.skew)
         with self.connections.borrow(spare=spare) as connection:
             try:
+                tx = Tx(self, connection, sequel, Direct.on(connection))
                 if atomic:
-                    connection.exec_driver_sql(self.dialect.begin(self.connections.stall_seconds))
-                outcome = unit(Tx(self, connection, sequel))
+                    tx.command(self.dialect.begin(self.connections.stall_seconds))
+                outcome = unit(tx)
                 if atomic:
-                    connection.exec_driver_sql("COMMIT")
+                    tx.command("COMMIT")
             except BaseException:
                 self.connections.discard(connection)
                 raise

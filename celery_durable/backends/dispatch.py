@@ -24,6 +24,7 @@ from celery_durable.backends.delivery import (
 from celery_durable.backends.matching import buckets_of, subscribers, subscribers_after
 from celery_durable.backends.schema import events
 from celery_durable.backends.sending import receipt
+from celery_durable.backends.settling import TELL
 from celery_durable.backends.sql import arg, args, many
 from celery_durable.backends.triggers import fire_triggers
 from celery_durable.core.events import is_defined
@@ -38,8 +39,10 @@ BATCH_EXECUTIONS = 250
 _MOST_FAN_OUTS = 8
 
 _FANNING = V.fanned_bucket.is_not(None)
+_OLDEST = sa.select(V.seq).where(PENDING).order_by(V.seq).limit(1).correlate(None).scalar_subquery()
 _NEXT_BATCH = (
-    EVENTS.where(PENDING, ~_FANNING)
+    EVENTS.add_columns(_OLDEST.label("oldest"))
+    .where(PENDING, ~_FANNING)
     .limit(arg("limit", sa.Integer))
     .with_for_update(skip_locked=True)
 )
@@ -142,7 +145,9 @@ def _fan_out(tx: Tx, event: Stored) -> None:
 
 def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: bool) -> None:
     locked = lock_executions(tx, targets)
-    taken = deliver(tx, locked, with_earlier(tx, batch, batch[-1].seq)) if locked else set()
+    # A lone event that is the oldest has nothing to overtake.
+    alone = not locked or getattr(batch[-1].row, "oldest", None) == batch[-1].seq
+    taken = deliver(tx, locked, batch if alone else with_earlier(tx, batch, batch[-1].seq))
     if not last:
         return
     fire_triggers(tx, batch)
@@ -159,5 +164,8 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
         else:
             status = EventStatus.BUFFERED
         outcomes[status, event.fault, event.row.checked or is_defined(event.name)].append(event.seq)
+    # A subscription that is opening this moment learns of its inbox from the version.
+    if buffered := {event.addressee for event in batch if event.seq not in taken} & locked.keys():
+        tx.run(TELL, ids=list(buffered))
     for (status, error, checked), seqs in outcomes.items():
         tx.run(_DONE, seqs=seqs, status=status, error=error, checked=checked)

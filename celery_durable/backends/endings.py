@@ -33,6 +33,7 @@ _FINISH = (
         ended_at=NOW,
     )
 )
+_FINISH_UNREPORTED = _FINISH.values(run_at=None, due_at=None)
 _UNSUBSCRIBE = subscriptions.delete().where(subscriptions.c.execution_id == arg("id"))
 
 
@@ -68,9 +69,11 @@ def finish(
 ) -> bool:
     """Locks the execution. The lease runs on, so an end that goes unreported is hinted again."""
 
+    statement = _FINISH if claim.reports or status != Status.COMPLETED else _FINISH_UNREPORTED
+
     def unit(tx: Tx) -> bool:
         if not tx.run(
-            _FINISH, id=claim.id, token=claim.token, status=status, result=result
+            statement, id=claim.id, token=claim.token, status=status, result=result
         ).rowcount:
             fence(tx, claim)
             return False

@@ -19,8 +19,16 @@ B = subscriptions.c
 # compares for equality), and of the values there.
 _NAME_AND_SHAPE = 32
 _PAST_THE_END = "z"
+_LAST_BUCKET = (
+    sa.select(B.bucket)
+    .where(B.bucket < arg("before"))
+    .order_by(B.bucket.desc())
+    .limit(1)
+    .correlate(None)
+    .scalar_subquery()
+)
 _NEXT_SHAPE = (
-    sa.select(B.bucket, B.shape)
+    sa.select(B.bucket, B.shape, _LAST_BUCKET.label("last"))
     .where(B.bucket > arg("after"), B.bucket < arg("before"))
     .order_by(B.bucket)
     .limit(1)
@@ -41,6 +49,8 @@ def _shapes(tx: Tx, name: str) -> Iterator[str]:
     while row := tx.run(_NEXT_SHAPE, after=after, before=prefix + _PAST_THE_END).first():
         yield row.shape
         after = row.bucket[:_NAME_AND_SHAPE] + _PAST_THE_END
+        if row.last < after:
+            return
 
 
 def buckets_of(tx: Tx, batch: Iterable[Stored]) -> dict[int, set[str]]:

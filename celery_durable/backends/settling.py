@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from celery_durable.backends.cancelling import cancel_tree
 from celery_durable.backends.checkpoints import THIS_STEP
 from celery_durable.backends.claims import HINTED
-from celery_durable.backends.database import Tx
+from celery_durable.backends.database import Tx, Write
 from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
 from celery_durable.backends.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.core.keys import derive
@@ -57,10 +57,12 @@ MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), ke
 UNSUBSCRIBE = subscriptions.delete().where(
     subscriptions.c.execution_id == arg("id"), subscriptions.c.key == arg("key")
 )
-_TELL = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
-_WAKE = _TELL.values(**HINTED, status=word(Status.PENDING), awaiting=None)
+TELL = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
+_WAKE = TELL.values(**HINTED, status=word(Status.PENDING), awaiting=None)
 _COUNT_DOWN = (
-    executions.update().where(E.id == arg("id")).values(needed=E.needed - arg("count", sa.Integer))
+    executions.update()
+    .where(E.id == arg("id"))
+    .values(version=E.version + 1, needed=E.needed - arg("count", sa.Integer))
 )
 
 
@@ -84,12 +86,14 @@ def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
         ),
     )
     tx.run_each(FILL, (_this(wait) for wait, _ in streams))
-    tx.run_each(_SETTLE, (outcome for outcome in outcomes if "result" not in outcome))
-    tx.run_each(_SETTLE_CHILD, (outcome for outcome in outcomes if "result" in outcome))
-    tx.run_each(MATCH, ({**_this(wait), "seq": event.seq} for event, wait in found))
     indexed = (wait for _, wait in found if wait.kind != Kind.STREAM and not wait.addressed_only)
-    tx.run_each(UNSUBSCRIBE, map(_this, indexed))
-    _wake(tx, locked, pairs)
+    tx.run_together(
+        (_SETTLE, [outcome for outcome in outcomes if "result" not in outcome]),
+        (_SETTLE_CHILD, [outcome for outcome in outcomes if "result" in outcome]),
+        (MATCH, [{**_this(wait), "seq": event.seq} for event, wait in found]),
+        (UNSUBSCRIBE, list(map(_this, indexed))),
+        *_wake(tx, locked, pairs),
+    )
     for event, wait in found:
         if wait.kind == Kind.CANCEL_ON:
             cancel_tree(tx, wait.execution_id, f"event {event.name!r} matched {wait.key!r}")
@@ -119,7 +123,7 @@ def _outcome(tx: Tx, event: Row, wait: Row, key: str) -> dict[str, Any]:
 
 def _wake(
     tx: Tx, locked: Mapping[str, Row], settled: Sequence[tuple[Match, dict[str, Any]]]
-) -> None:
+) -> Iterator[Write]:
     """Wake only an execution that is parked on a settled key, or on a group that is now decided."""
     woken: set[str] = set()
     members: Counter[str] = Counter()
@@ -134,9 +138,8 @@ def _wake(
                 woken.add(execution.id)
         elif outcome["key"] == execution.awaiting:
             woken.add(execution.id)
-    tx.run_each(_COUNT_DOWN, ({"id": id_, "count": n} for id_, n in members.items()))
-    if told := {wait.execution_id for (_, wait), _ in settled} - woken:
-        tx.run(_TELL, ids=list(told))
+    told = {wait.execution_id for (_, wait), _ in settled} - woken
+    yield _COUNT_DOWN, [{"id": id_, "count": members[id_]} for id_ in told]
     if woken:
-        tx.run(_WAKE, ids=list(woken), grace=tx.db.redeliver_after)
+        yield _WAKE, [{"ids": list(woken), "grace": tx.db.redeliver_after}]
         tx.hints.extend(Hint(*locked[execution_id][:3]) for execution_id in sorted(woken))

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 else:
     Row, Rows, Query = sa.Row, sa.CursorResult, sa.Select
 
+#: Keeps the names of arguments apart from those of columns.
+ARG_PREFIX = "p_"
 #: Microseconds added to the database's clock: the one override of time, for tests.
 skew: ContextVar[int] = ContextVar("celery_durable_skew", default=0)
 
@@ -39,8 +41,8 @@ NOW = _Clock() + sa.bindparam("skew", callable_=skew.get, type_=sa.BigInteger)
 
 
 def arg(name: str, type_: Any = None) -> sa.BindParameter[Any]:
-    """A value given to `Tx.run` by name. The prefix keeps it apart from column names."""
-    return sa.bindparam(f"p_{name}", type_=type_)
+    """A value given to `Tx.run` by name."""
+    return sa.bindparam(ARG_PREFIX + name, type_=type_)
 
 
 def args(table: sa.Table, *names: str) -> dict[str, Any]:
@@ -49,7 +51,7 @@ def args(table: sa.Table, *names: str) -> dict[str, Any]:
 
 def many(name: str) -> sa.BindParameter[Any]:
     """A list given to `Tx.run` by name, for `IN`."""
-    return sa.bindparam(f"p_{name}", expanding=True)
+    return sa.bindparam(ARG_PREFIX + name, expanding=True)
 
 
 def chunks(values: Sequence[str]) -> Iterator[list[str]]:

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import sqlalchemy as sa
 
-from celery_durable.backends.catching_up import catch_up
+from celery_durable.backends.catching_up import UNDISPATCHED, catch_up
 from celery_durable.backends.checkpoints import THIS_STEP, read_record, write_record
-from celery_durable.backends.claims import fence, patient
-from celery_durable.backends.database import Database, Tx, transaction
+from celery_durable.backends.claims import CHECKPOINT, fence, patient, refresh
+from celery_durable.backends.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.delivery import (
     EVENTS,
-    PENDING,
     deliver,
     in_order,
     lock_executions,
     read_events,
 )
+from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.outbox import admit_committed
 from celery_durable.backends.restarting import forget
-from celery_durable.backends.schema import events, matches, steps, subscriptions
+from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
+from celery_durable.backends.sending import ANY_QUEUED
 from celery_durable.backends.settling import UNSUBSCRIBE
-from celery_durable.backends.sql import NOW, PerDialect, Query, arg, args, many, word
+from celery_durable.backends.sql import DEADLINE, NOW, PerDialect, arg, args, many, word
 from celery_durable.backends.starts import insert_execution
+from celery_durable.core.durations import Deadline
 from celery_durable.core.failures import encode_failure
 from celery_durable.core.interrupts import Unwind
 from celery_durable.core.keys import derive, split
@@ -29,7 +33,7 @@ from celery_durable.core.records import CARRIED, Claim, Hint, Interest, Record, 
 from celery_durable.core.states import KEPT, EventStatus, Kind, StepStatus
 from celery_durable.errors import EventValidationError, IdempotencyConflictError
 
-S, V, M = steps.c, events.c, matches.c
+E, S, V, M = executions.c, steps.c, events.c, matches.c
 
 _PAGE = 100
 
@@ -44,6 +48,7 @@ _VALUES = {
     # event sent from now on gets a higher one.
     "since": sa.select(sa.func.coalesce(sa.func.max(V.seq), 0)).scalar_subquery(),
     "earliest": NOW - arg("lookback", sa.BigInteger),
+    "deadline": DEADLINE,
     "created_at": NOW,
     "updated_at": NOW,
 }
@@ -76,10 +81,72 @@ _WITH_TURNS = sa.select(S.key, S.status).where(
 def subscribe(
     db: Database, claim: Claim, record: Record, interest: Interest, start: Start | None = None
 ) -> Record:
-    record = _open(db, claim, record, interest, start)
+    plain = start is None and interest.lookback is None and not record.scanning
+    opened = (
+        _open_at_once(db, claim, record, interest) if plain and db.dialect.writable_ctes else None
+    )
+    record = opened or _open(db, claim, record, interest, start)
     # Only after the commit: an event whose dispatcher could not see the subscription yet is
     # then certain to be seen by the scan.
     return _scan(db, claim, record, interest) if record.scanning else record
+
+
+@PerDialect
+def _OPEN_AT_ONCE(dialect: Dialect) -> sa.Executable:  # noqa: N802
+    fenced = CHECKPOINT.write.returning(*CHECKPOINT.read.selected_columns, E.version).cte("fenced")
+    # Subqueries see the tables as they were before the lock. If an event was put in the inbox
+    # since then, the version has risen.
+    version_before = sa.select(E.version).where(E.id == arg("id")).scalar_subquery()
+    values = {**_VALUES, "scanning": sa.or_(fenced.c.version != version_before, _ANY_IN_INBOX)}
+    row = sa.select(*values.values()).where(fenced.c.ending.is_(None), ~ANY_QUEUED)
+    step = dialect.or_ignore(dialect.insert(steps).from_select(list(values), row))
+    opened = step.returning(S.execution_id, S.key, S.scanning, S.deadline).cte("opened")
+    buckets = sa.func.unnest(arg("buckets", sa.ARRAY(sa.String)))
+    entries = sa.select(opened.c.execution_id, opened.c.key, buckets, arg("shape", sa.Text))
+    index = subscriptions.insert().from_select(["execution_id", "key", "bucket", "shape"], entries)
+    return (
+        sa.select(fenced, opened.c.scanning, opened.c.deadline)
+        .select_from(fenced.outerjoin(opened, sa.true()))
+        .add_cte(index.cte("indexed"))
+    )
+
+
+@autocommit
+def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record | None:
+    """`_open` as one statement, for the usual case. Gives None, and writes nothing, in others."""
+    row = tx.run(
+        _OPEN_AT_ONCE,
+        **_wanted(interest),
+        **_deadline(interest),
+        id=claim.id,
+        token=claim.token,
+        lease=tx.db.lease,
+        key=record.key,
+        kind=record.kind,
+        position=record.position,
+        typed=interest.typed,
+        child_id=None,
+        lookback=None,
+        shape=interest.filter.shape,
+        buckets=[] if interest.addressed_only else interest.filter.buckets(interest.event),
+    ).first()
+    refresh(claim, row)
+    if row is None or row.scanning is None:
+        return None
+    return record._replace(scanning=row.scanning, deadline=row.deadline)
+
+
+def _wanted(interest: Interest) -> dict[str, Any]:
+    return {
+        "event": interest.event,
+        "filter": interest.filter.text,
+        "addressed_only": interest.addressed_only,
+    }
+
+
+def _deadline(interest: Interest) -> dict[str, int | None]:
+    timeout = interest.timeout or Deadline()
+    return {"after": timeout.after, "at": timeout.at}
 
 
 @transaction
@@ -90,14 +157,17 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start
         raise Unwind
     admit_committed(tx)
     this = {"id": claim.id, "key": record.key}
-    wanted = {
-        "event": interest.event,
-        "filter": interest.filter.text,
-        "addressed_only": interest.addressed_only,
-    }
+    wanted = _wanted(interest)
     fields = {**this, **wanted, "typed": interest.typed, "position": record.position}
     fresh = record._replace(scanning=interest.lookback is not None, child_id=start and start.id)
-    new = {"kind": fresh.kind, "scanning": fresh.scanning, "child_id": fresh.child_id}
+    new: dict[str, Any] = {
+        "kind": fresh.kind,
+        "scanning": fresh.scanning,
+        "child_id": fresh.child_id,
+    }
+    if interest.timeout is not None:
+        fresh = fresh._replace(deadline=interest.timeout.counted_from(claim.now))
+    new |= {"at": fresh.deadline, "after": None}
     while not tx.run(_INSERT, **fields, **new, lookback=interest.lookback).rowcount:
         stored = read_record(tx, claim.id, record.key) or record
         if stored.position == CARRIED and tx.run(_INTEREST, **this).one()._asdict() != wanted:
@@ -116,7 +186,7 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start
         buckets = interest.filter.buckets(interest.event)
         shape = interest.filter.shape
         tx.run_each(_INDEX, ({**this, "bucket": bucket, "shape": shape} for bucket in buckets))
-    return fresh if fresh.scanning else _offer_stored(tx, claim, fresh, interest, _INBOX)
+    return fresh if fresh.scanning else _offer_stored(tx, claim, fresh, interest, None)
 
 
 def _start_child(tx: Tx, start: Start) -> None:
@@ -132,33 +202,32 @@ def _start_child(tx: Tx, start: Start) -> None:
 
 _UNTAKEN = ~sa.exists().where(M.event_seq == V.seq)
 _AFTER = V.seq > arg("after")
-_INBOX = EVENTS.where(
+_IN_INBOX = sa.and_(
     V.addressee == arg("id"),
     V.name == arg("event"),
     # A pending one too: its dispatcher may have looked before this execution was started.
     V.status.in_([word(status) for status in (*KEPT, EventStatus.PENDING)]),
-    _AFTER,
     _UNTAKEN,
-).limit(_PAGE)
-_NAMES_AWAITED = sa.select(S.event).where(
-    S.execution_id == arg("id"), S.status == word(StepStatus.WAITING), S.event.is_not(None)
 )
-_EARLIER = EVENTS.where(
-    PENDING,
-    _AFTER,
-    V.seq <= arg("horizon"),
-    sa.or_(V.addressee.is_(None), V.addressee == arg("id")),
-    V.name.in_(_NAMES_AWAITED),
-).limit(_PAGE)
-_BROADCASTS = EVENTS.where(
+_ANY_IN_INBOX = sa.select(V.seq).where(_IN_INBOX).exists()
+# Written so that no planner is tempted to walk all events in order, looking for these few.
+_INBOX = (
+    EVENTS.where(_IN_INBOX, V.seq + 0 > arg("after"))
+    .order_by(None)
+    .order_by(V.seq + 0)
+    .limit(_PAGE)
+)
+_EARLIER = UNDISPATCHED.where(V.seq <= arg("horizon"))
+_IS_BROADCAST = sa.and_(
     V.addressee.is_(None),
     V.name == arg("event"),
     V.status.in_([word(EventStatus.DISPATCHED), word(EventStatus.PENDING)]),
-    _AFTER,
-).limit(_PAGE)
+)
+# The other way round: this walks the window in order, rather than sort all events of that name.
+_BROADCASTS = EVENTS.where(sa.case((_IS_BROADCAST, 1), else_=0) == 1, _AFTER).limit(_PAGE)
 _WINDOW = sa.select(
     S.since,
-    sa.select(sa.func.min(V.seq))
+    sa.select(sa.func.min(V.seq + 0))
     .where(V.name == S.event, V.sent_at >= S.earliest)
     .scalar_subquery(),
 ).where(THIS_STEP)
@@ -172,20 +241,22 @@ def _scan(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
     fence(tx, claim)
     since, looked_back = tx.run(_WINDOW, id=claim.id, key=record.key).one()
     first = min(since + 1, looked_back or since + 1)
-    sources = [_INBOX] if interest.addressed_only else [_INBOX, _BROADCASTS.where(V.seq >= first)]
-    record = _offer_stored(tx, claim, record, interest, *sources)
+    record = _offer_stored(tx, claim, record, interest, None if interest.addressed_only else first)
     tx.run(_SCANNED, id=claim.id, key=record.key)
     return read_record(tx, claim.id, record.key) or record
 
 
 def _offer_stored(
-    tx: Tx, claim: Claim, record: Record, interest: Interest, *sources: Query
+    tx: Tx, claim: Claim, record: Record, interest: Interest, first_broadcast: int | None
 ) -> Record:
-    """Offer what these queries find, a page at a time, until the wait is settled."""
+    """Offer the inbox, and any broadcasts from that one on, until the wait is settled."""
     after = 0
     while record.status == StepStatus.WAITING:
         this = {"id": claim.id, "event": interest.event, "after": after}
-        page = in_order(*(read_events(tx, source, **this) for source in sources))[:_PAGE]
+        page = read_events(tx, _INBOX, **this)
+        if first_broadcast is not None:
+            window = {**this, "after": max(after, first_broadcast - 1)}
+            page = in_order(page, read_events(tx, _BROADCASTS, **window))[:_PAGE]
         if not page:
             break
         page = in_order(page, read_events(tx, _EARLIER, **this, horizon=page[-1].seq))[:_PAGE]

@@ -63,8 +63,7 @@ def _arm(
     if record.status not in UNSETTLED:
         return record, None
     if record.deadline is None and timeout is not None:
-        deadline = claim.now + timeout.after if timeout.after is not None else timeout.at
-        record = record._replace(deadline=deadline)
+        record = record._replace(deadline=timeout.counted_from(claim.now))
     if record != stored:
         write_record(tx, claim.id, record)
     horizon = None

@@ -107,9 +107,9 @@ class Context(Steps):
         addressed_only: bool = False,
     ) -> Event[T]:
         """Subscribe and wait. Gives the event, or raises `WaitTimeoutError`."""
-        parse_timeout(timeout)  # Refuse a bad one before anything is stored.
         interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
-        return Subscription(self._pass, key, event, interest).wait(timeout)
+        interest = interest._replace(timeout=parse_timeout(timeout))
+        return Subscription(self._pass, key, event, interest)._wait_at_once()
 
     def listen(
         self,

@@ -59,6 +59,9 @@ class Deadline:
     after: int | None = None
     at: int | None = None
 
+    def counted_from(self, now: int) -> int | None:
+        return self.at if self.after is None else now + self.after
+
 
 def parse_duration(value: object, what: str = "duration") -> float:
     """Give a duration in seconds. `what` names the argument or setting in errors."""

@@ -14,7 +14,7 @@ from celery_durable.core.keys import derive
 from celery_durable.core.records import CARRIED, Interest, Record, Start
 from celery_durable.core.replay import Pass
 from celery_durable.core.states import Kind, StepStatus
-from celery_durable.core.waits import Timeout, parse_timeout, settle
+from celery_durable.core.waits import Timeout, park_on, parse_timeout, settle
 from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutError
 
 T = TypeVar("T")
@@ -31,8 +31,10 @@ class Handle:
         self._pass = current
         self._interest = interest
         self._closed = False
+        self._is_new = False
         self.key, record = current.enter(key, self._kind)
         if record is None or record.position == CARRIED:
+            self._is_new = record is None
             self._open(current.draft(self.key, self._kind, StepStatus.WAITING), start)
         elif record.scanning and not current.claim.ending:  # Undos may lie beyond it.
             self._open(record)
@@ -153,6 +155,15 @@ class Subscription(_EventHandle[T]):
     def wait(self, timeout: Timeout = None) -> Event[T]:
         """Give the event, or raise `WaitTimeoutError`: the same outcome at every call."""
         event: Event[T] = self._take(parse_timeout(timeout))
+        return event
+
+    def _wait_at_once(self) -> Event[T]:
+        """A new subscription has just seen all that there is, so it can park without looking."""
+        record = self._record
+        overdue = record.deadline is not None and record.deadline <= self._pass.claim.now
+        if self._is_new and record.status == StepStatus.WAITING and not overdue:
+            park_on(self._pass, record)
+        event: Event[T] = self._take(self._interest.timeout)
         return event
 
     def _accepts(self, record: Record) -> bool:

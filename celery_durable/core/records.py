@@ -67,6 +67,8 @@ class Claim:
     parked_on: str | None
     created_at: int
     now: int
+    #: False if nobody is to be told of its completion, which then needs no second write.
+    reports: bool = True
     #: When the store last confirmed this claim, on this process's monotonic clock.
     confirmed: float = field(default_factory=time.monotonic)
 
@@ -109,6 +111,8 @@ class Interest(NamedTuple):
     lookback: int | None = None
     addressed_only: bool = False
     typed: bool = False
+    #: For a wait that begins with its subscription.
+    timeout: Deadline | None = None
 
 
 class Group(NamedTuple):

@@ -149,7 +149,8 @@ def send_event(
             if stored.get("repeated") is not None:
                 receipt: Receipt = duplicate_receipt(stored["repeated"])
                 return receipt
-            return store.dispatch(stored["seq"])
+            # Under load, an earlier message's batch has usually dealt with it.
+            return store.receipt(stored["seq"]) or store.dispatch(stored["seq"])
         if not isinstance(event, Envelope):
             send_id = None if request.called_directly else request.id
             event = seal(

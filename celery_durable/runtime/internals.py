@@ -134,11 +134,17 @@ def diverted(
 
 def untraced(signal: Exception | None = None) -> Any:
     """What a tracer gives for a message that is ignored, or rejected."""
-    signal = signal or Ignore()
+    return _IGNORED if signal is None else _as_traced(signal)
+
+
+def _as_traced(signal: Exception) -> Any:
     try:
         raise signal
     except Exception:
         return trace_ok_t(ExceptionInfo(internal=True), TraceInfo(states.IGNORED, signal), 0, None)
+
+
+_IGNORED = _as_traced(Ignore())
 
 
 def traced_result(traced: Any) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from celery import Task, states
 from celery.app.task import Context as CeleryRequest
 from celery.exceptions import Ignore, Reject, Retry
-from celery.signals import task_revoked
+from celery.signals import task_postrun, task_revoked
 from celery.utils.saferepr import saferepr
 from kombu.utils import json
 
@@ -44,6 +44,7 @@ from celery_durable.runtime.reporting import (
     GuardedBackend,
     ReportFailed,
     backend_outage,
+    is_awaited,
 )
 from celery_durable.runtime.results import CELERY_STATES
 from celery_durable.runtime.runtime import Runtime, runtime_of
@@ -52,6 +53,10 @@ from celery_durable.runtime.runtime import Runtime, runtime_of
 TOKEN = f"{messages.HEADER}_token"
 REVOKED = f"{messages.HEADER}_revoked"
 PASS = f"{messages.HEADER}_pass"
+
+
+class _Parked(BaseException):
+    """Leaves Celery's tracer with nothing to store."""
 
 
 def new_token() -> int:
@@ -81,6 +86,7 @@ def trace(
         return _refuse(runtime, task, request, error)
     store.outage.ended()
     if claim is None:
+        runtime.look_soon()  # It may be early, for a timer that the sweeper has not seen yet.
         return internals.untraced()
     about = subject.set(task_id)
     try:
@@ -122,6 +128,8 @@ class CeleryPass:
             **{name: value for name, value in request.items() if name != "headers"},
             **messages.unpack_request(claim.route, claim.canvas),
             "retries": claim.retries,
+            # The claim has settled whether this is a repeat. Celery must not decide otherwise.
+            "delivery_info": {**(request.get("delivery_info") or {}), "redelivered": False},
         }
         self.announcer = Announcer(runtime, task, self.request)
         #: What `task.run` calls the user's function with.
@@ -134,11 +142,13 @@ class CeleryPass:
         #: What `before_start` raised. It is raised again in the body's place.
         self.early_error: Exception | None = None
         self._park: records.Park | None = None
+        self._until: Deadline | None = None
         self._entered = False
 
     def trace(self, tracer: internals.Tracer) -> Any:
         claim, began = self.claim, time.monotonic()
         self._cancel_if_unwanted()
+        claim.reports = claim.status in ENDED or is_awaited(self.task, self.request)
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}
         self.request |= {"headers": headers, PASS: self}
@@ -149,6 +159,8 @@ class CeleryPass:
             traced = tracer(claim.id, args, kwargs, self.request)
             if not self._entered:
                 self._fail_early(internals.traced_error(traced))
+        except _Parked:
+            traced = internals.untraced()
         except ReportFailed as failure:
             self._report_later(failure)
             return internals.untraced()
@@ -157,7 +169,8 @@ class CeleryPass:
             signals.execution_ended.send(
                 self.task, execution_id=claim.id, status=Status(claim.status)
             )
-            self.store.mark_reported(claim)
+            if claim.reports or claim.status != Status.COMPLETED:
+                self.store.mark_reported(claim)
         return traced
 
     def _cancel_if_unwanted(self) -> None:
@@ -199,6 +212,8 @@ class CeleryPass:
 
         status, raised = self._run(call_task)
         if status in PARKED:
+            if self._until is not None:
+                self.runtime.expect_timer(self._until, claim.now)
             key = show_key(self._park.key) if self._park and self._park.key else None
             signals.execution_parked.send(self.task, execution_id=claim.id, status=status, key=key)
         if status in ENDED:
@@ -221,7 +236,9 @@ class CeleryPass:
             if self.request.get("is_eager"):
                 self.runtime.hint([claim.hint])
             raise raised.__cause__ or Ignore()
-        raise Ignore
+        # Celery formats two tracebacks for an `Ignore`, which costs more than the rest of a pass.
+        # It is worth that only to give `task_postrun` its state.
+        raise Ignore if task_postrun.receivers else _Parked
 
     def _run(self, call: Callable[[], Any]) -> tuple[Status, BaseException | None]:
         host = host_for(self.runtime, self.task, self.claim, functools.partial(self._around, call))
@@ -252,9 +269,11 @@ class CeleryPass:
             if self.retry is not None:
                 raise self.retry
         except Retry as retry:
-            raise Again(self._next_attempt(retry), retry.exc) from retry
+            attempt = self._next_attempt(retry)
+            self._until = attempt.until
+            raise Again(attempt, retry.exc) from retry
         except Suspend as suspend:
-            self._park = suspend.park
+            self._park, self._until = suspend.park, suspend.park.until
             raise
         except (Ignore, Reject) as signal:
             raise UsageError(

@@ -22,12 +22,22 @@ MONITORED = f"{messages.HEADER}_monitored"
 _REST_SECONDS = 30
 _OUTAGES = (Task.OperationalError, OSError, StoreUnavailableError)
 
+_HOOKS = ("on_success", "after_return")
+
 backend_outage = Outage("result backend")
 _resting_until = 0.0
 
 
 class ReportFailed(BaseException):
     """Not an `Exception`, or Celery would take it for the task's failure and call the errbacks."""
+
+
+def is_awaited(task: Task, request: dict[str, Any]) -> bool:
+    """Whether a result backend, a canvas or a hook depends on hearing that the task succeeded."""
+    stored = not (request.get("ignore_result") or isinstance(task.backend, DisabledBackend))
+    continued = any(request.get(name) for name in ("callbacks", "chain", "chord"))
+    hooked = any(getattr(type(task), hook) is not getattr(Task, hook) for hook in _HOOKS)
+    return stored or continued or hooked
 
 
 class Announcer:

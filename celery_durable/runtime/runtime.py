@@ -14,10 +14,12 @@ from celery.local import Proxy
 
 from celery_durable import signals
 from celery_durable.backends.store import SqlStore
+from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Hint
 from celery_durable.errors import DurableError, ExecutionNotFoundError, StoreUnavailableError
 from celery_durable.runtime import framework, internals, settings
+from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.broker import Broker
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.inline import Inline
@@ -34,6 +36,8 @@ class Runtime:
         self.broker = Broker(app)
         self.inline = Inline(app)
         self.heartbeat = Heartbeat()
+        #: Set in a worker, and inherited by its children.
+        self.alarm: Alarm | None = None
         #: Replaced by the test harness, to stub steps.
         self.stand_in: Callable[[str, Callable[..., Any]], Callable[..., Any]] = lambda key, fn: fn
         self.new_store: Callable[..., SqlStore] = SqlStore
@@ -104,6 +108,18 @@ class Runtime:
                     self.hint([hint], first=True)
 
         store.after_commit(send)
+
+    def is_soon(self, when: Deadline, now: int) -> bool:
+        """Whether a timer could fall due before the next sweep has seen it."""
+        return (when.counted_from(now) or 0) - now < 2 * to_micros(self.store.policy.sweep_interval)
+
+    def expect_timer(self, when: Deadline, now: int) -> None:
+        if self.is_soon(when, now):
+            self.look_soon()
+
+    def look_soon(self) -> None:
+        if self.alarm is not None:
+            self.alarm.ring()
 
     def expedite(self, seq: int) -> None:
         """An event's hint could not be sent, so the next sweep need not wait for its task."""

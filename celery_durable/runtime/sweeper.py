@@ -21,6 +21,7 @@ from celery_durable.runtime.triggers import sync_triggers
 BATCH = 250
 _LEAST_PAUSE_SECONDS = 0.005
 _FORK_WAIT_SECONDS = 5
+_RIVAL_PAUSE = 50_000
 _WARN_EVERY_SECONDS = 300
 _PRUNE_EVERY_SECONDS = 60
 _PRUNE_PAUSE_SECONDS = 0.05
@@ -42,7 +43,6 @@ class Sweeper:
         self._sync_at: float | None = None
         self.pacer = Pacer(runtime.broker)
         self._chores: deque[Callable[[], object]] = deque()
-        self._alarm = threading.Event()
         self._stopping = False
         self._pruning: Iterator[object] = iter(())
         self._prune_at = 0.0
@@ -60,7 +60,7 @@ class Sweeper:
 
     def stop(self) -> None:
         self._stopping = True
-        self._alarm.set()
+        self._runtime.look_soon()
         if self._thread.is_alive():
             self._thread.join(_FORK_WAIT_SECONDS)
         _sweepers.pop(self._runtime.app, None)
@@ -79,17 +79,19 @@ class Sweeper:
     def add_chore(self, chore: Callable[[], object]) -> None:
         """For SQL that the event loop must not wait for. Chores run in order, past any outage."""
         self._chores.append(chore)
-        self._alarm.set()
+        self._runtime.look_soon()
 
     def _run(self) -> None:
+        alarm = self._runtime.alarm
+        assert alarm is not None
         while True:
-            self._alarm.clear()
             stopping = self._stopping
             with _sweeping:
                 pause = self._sweep_safely()
             if stopping:
                 return
-            self._alarm.wait(max(pause, _LEAST_PAUSE_SECONDS))
+            time.sleep(_LEAST_PAUSE_SECONDS)
+            alarm.wait(max(pause - _LEAST_PAUSE_SECONDS, 0))
 
     def _sweep_safely(self) -> float:
         store = self._runtime.store
@@ -120,7 +122,10 @@ class Sweeper:
             neglected = store.agenda().neglected_event
         busy = neglected is not None and self._dispatch(neglected)
         if next_in is not None and next_in <= 0:
-            busy, next_in = self._hint_due() or busy, None
+            # If it gets none, other sweepers have them. It looks again soon, for the next timer.
+            reachable = self._runtime.broker.use(bool)
+            busy = (reachable and self._hint_due()) or busy
+            next_in = _RIVAL_PAUSE if reachable else None
         if self._prune():
             interval = min(interval, _PRUNE_PAUSE_SECONDS)
         if busy:
@@ -130,8 +135,6 @@ class Sweeper:
     def _hint_due(self) -> bool:
         """False if that got nowhere, because the broker is down or others hold the rows."""
         runtime, store = self._runtime, self._runtime.store
-        if not runtime.broker.use(bool):
-            return False
         due = store.take_due(BATCH)
         hinted = [item for item in due if item.hinted_at is not None]
         lost = self.pacer.lost(hinted, store.policy.redeliver_after)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
+import time
 from typing import Any, NoReturn
 
 from celery import Celery, Task
 from celery.exceptions import Retry
 
+from celery_durable.core.durations import to_micros
 from celery_durable.core.records import Hint
 from celery_durable.errors import UsageError
 from celery_durable.runtime import internals, passes, starting
@@ -107,7 +109,9 @@ class Inner(Task):  # type: ignore[misc]
             return result
         if not result.ignored:
             runtime.expect_result(self.backend, start.id)
-        if created and start.not_before is None:
+        # A hint that comes too early starts nothing, but makes its worker's sweeper look.
+        when = start.not_before
+        if created and (when is None or runtime.is_soon(when, to_micros(time.time()))):
             runtime.hint_start(hint)
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
             parent.add_trail(result)

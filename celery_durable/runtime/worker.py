@@ -7,6 +7,7 @@ from typing import Any
 from celery import bootsteps, signals
 
 from celery_durable.runtime import chords, decorator, dispatcher, internals, revoking, shutdown
+from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.sweeper import Sweeper
 
@@ -20,6 +21,7 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
         runtime = runtime_of(worker.app)
         # Read now: a bad setting stops the worker, and the driver is imported before the fork.
         runtime.store  # noqa: B018
+        runtime.alarm = runtime.alarm or Alarm()
         return Sweeper(runtime, worker.app.amqp.queues.consume_from)
 
     def terminate(self, worker: Any) -> None:

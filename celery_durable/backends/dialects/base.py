@@ -56,6 +56,9 @@ class Dialect(ABC):
         )
         return updating
 
+    def tune(self, connection: Any) -> None:  # noqa: B027
+        """Set up a new driver connection that will run the store's own statements only."""
+
     def limit_stall(self, connection: sa.Connection, stall_seconds: float) -> None:  # noqa: B027
         """From now on, have the server end this open transaction if its client stalls."""
 

@@ -34,12 +34,20 @@ class PostgreSQL(Dialect):
         }
 
     def prepare(self, connection: Any, stall_seconds: float) -> None:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_backend_pid()")
-            # A pooler makes up a process id of its own, and shares the server's sessions.
-            pooled = cursor.fetchone()[0] != connection.info.backend_pid
-        if pooled and hasattr(connection, "prepare_threshold"):
+        if _is_pooled(connection) and hasattr(connection, "prepare_threshold"):
             connection.prepare_threshold = None
+
+    def tune(self, connection: Any) -> None:
+        """Every statement has an index made for it, so plan it once and never scan a table.
+
+        Statistics are no guide here: a queue's table is empty one minute and huge the next.
+        """
+        if not _is_pooled(connection):
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; "
+                    "SET enable_bitmapscan = off; SET jit = off"
+                )
 
     def begin(self, stall_seconds: float | None) -> str:
         begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
@@ -63,3 +71,10 @@ class PostgreSQL(Dialect):
 
 def _stall_limit(seconds: float) -> str:
     return f"SET LOCAL idle_in_transaction_session_timeout = {min(int(seconds * 1000), 2**31 - 1)}"
+
+
+def _is_pooled(connection: Any) -> bool:
+    """A pooler makes up a process id of its own, and shares the server's sessions."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_backend_pid()")
+        return bool(cursor.fetchone()[0] != connection.info.backend_pid)
