@@ -81,6 +81,7 @@ class ReplayMismatchError(DurableError):
     """The code no longer fits what is recorded under a key."""
 
     key: str | None = None
+    execution_id: str | None = None
 
 
 class StepError(DurableError):

@@ -27,6 +27,10 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(call):
     report = yield
+    # Celery logs the tests' hostile text, and xdist cannot carry a lone surrogate.
+    report.sections = [
+        (name, text.encode(errors="backslashreplace").decode()) for name, text in report.sections
+    ]
     if call.excinfo and call.excinfo.errisinstance(servers.ServerMissingError):
         # With one location for them all, the summary has one line for each missing server.
         report.outcome = "skipped"

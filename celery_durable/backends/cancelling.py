@@ -28,7 +28,8 @@ _LOCK = (
 _HAS_UNDOS = (
     sa.select(S.key).where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None)).limit(1)
 )
-_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id"), E.ended_at.is_(None))
+# Ended ones too, whose own children may still be live.
+_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id"))
 _FLAG = (
     executions.update()
     .where(_THIS)

@@ -109,6 +109,7 @@ def _named(current: Pass, key: str, members: Sequence[H], name: str | None) -> H
                 f"The wait {key!r} was decided by {name!r}, which is no longer among its handles. "
                 "Put that handle back, or give the wait a new key.",
                 key=key,
+                execution_id=current.claim.id,
             )
         )
     return named

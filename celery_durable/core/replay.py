@@ -139,6 +139,7 @@ class Pass:
                     f"it as '{kind}'. Give the new call a new key, deploy, and call "
                     f"executions.retry({self.claim.id!r}).",
                     key=key,
+                    execution_id=self.claim.id,
                 )
             )
         elif record.position > self.position:

@@ -120,7 +120,8 @@ class Runner:
         status = Status(self.claim.ending)
         try:
             # A mismatch is a fault of the deploy, and must leave the execution fit for a retry.
-            if not isinstance(decode_failure(self.claim.error or ""), ReplayMismatchError):
+            error = decode_failure(self.claim.error or "")
+            if not (isinstance(error, ReplayMismatchError) and error.execution_id == self.claim.id):
                 deadly = self.claim.recoveries >= self.store.policy.max_recoveries
                 undo_all(current, self._too_many_deaths() if deadly else None)
         except Suspend as suspend:

@@ -30,6 +30,7 @@ class Outer(internals.Traced):
 
     #: The task's own `send_events`. Celery's are off: it would announce every hint as a new task.
     monitored: bool
+    name: str
     #: Its `on=` and `on_filter=`.
     trigger: On | None
     #: What the function is annotated to return.

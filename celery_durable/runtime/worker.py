@@ -6,16 +6,32 @@ from typing import Any
 
 from celery import bootsteps, signals
 
-from celery_durable.runtime import chords, decorator, dispatcher, internals, revoking, shutdown
+from celery_durable.runtime import (
+    children,
+    chords,
+    decorator,
+    dispatcher,
+    internals,
+    revoking,
+    settings,
+    shutdown,
+)
 from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.sweeper import Sweeper
+from celery_durable.runtime.task import Outer
 
 _CHILD_CHECK_SECONDS = 0.25
 
 
 class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
     requires = ("celery.worker.components:Pool",)
+
+    def include_if(self, worker: Any) -> bool:
+        """The `celery` command loads this library for every app, also one that never uses it."""
+        tasks = worker.app.tasks.values()
+        has_tasks = any(isinstance(task, Outer) and task.name != children.PLAIN for task in tasks)
+        return has_tasks or settings.has_store(worker.app)
 
     def create(self, worker: Any) -> Sweeper:
         runtime = runtime_of(worker.app)

@@ -121,4 +121,4 @@ def test_the_command_migrates_or_prints_sql(tmp_path):
 
     assert "CREATE TABLE durable_executions" in celery("--sql").stdout
     assert not (tmp_path / "store.db").exists()
-    assert "store.db is at revision 0001" in celery().stdout
+    assert "store.db is at revision 0001" in " ".join(celery().stdout.split())
