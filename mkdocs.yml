@@ -5,26 +5,33 @@ theme:
   name: readthedocs
 
 nav:
-  - Overview: index.md
-  - Quick start: quickstart.md
-  - Guides:
-      - Events: events.md
+  - Start:
+      - Overview: index.md
+      - Quick start: quickstart.md
+      - Alternatives: alternatives.md
+  - Write tasks:
       - Replay: replay.md
-      - Django: django.md
-      - Transactions with SQLAlchemy: transactions.md
+      - Events: events.md
       - Workflows: workflows.md
       - Recipes: recipes.md
       - Test your tasks: testing.md
-      - Changing code in flight: changing-code.md
+  - Integrate:
+      - Django: django.md
+      - Transactions with SQLAlchemy: transactions.md
       - Celery's features: celery.md
       - Replace a polling chain: from-polling.md
+  - Operate:
       - Production: production.md
+      - Changing code in flight: changing-code.md
       - Monitoring: monitoring.md
+      - Dashboard: dashboard.md
       - Command line: cli.md
       - Find a stuck execution: stuck.md
-      - Dashboard: dashboard.md
+  - Look up:
+      - Reference: reference.md
       - Guarantees: guarantees.md
-  - Reference: reference.md
+      - Performance: performance.md
+      - Architecture: architecture.md
 
 # The recipes page includes the files that the tests run.
 markdown_extensions:

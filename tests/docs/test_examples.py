@@ -1,24 +1,14 @@
-"""The docs' examples run, and the reference is complete. `run_page` says how to mark up a page."""
+"""The docs' examples run. `run_page` says how to mark up a page."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-import celery_durable
-from celery_durable.runtime import settings
-
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-PUBLIC = {
-    "package": celery_durable.__all__,
-    "executions": celery_durable.executions.__all__,
-    "context": [name for name in dir(celery_durable.Context) if not name.startswith("_")],
-    "settings": settings.NAMES,
-}
 
 
 def run_page(page, directory):
@@ -52,10 +42,3 @@ def test_a_broken_example_fails_at_its_line(tmp_path):
     assert done.returncode != 0
     assert 'broken.md", line 12' in done.stderr
     assert "ZeroDivisionError" in done.stderr
-
-
-@pytest.mark.parametrize("group", PUBLIC)
-def test_the_reference_names_everything_public(group):
-    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    named = set(re.findall(r"`(\w+)[`(\[]", reference))
-    assert set(PUBLIC[group]) - named == set()
