@@ -97,7 +97,7 @@ def lock_executions(tx: Tx, ids: Collection[str]) -> dict[str, Row]:
 
 _OPEN = sa.select(
     *(S.execution_id, S.key, S.position, S.event, S.filter, S.since, S.earliest),
-    *(S.addressed_only, S.scanning, S.deadline, S.kind, S.filled, S.awaited_by),
+    *(S.addressed_only, S.scanning, S.deadline, S.kind, S.filled, S.awaited_by, S.created_at),
 ).where(
     S.execution_id.in_(many("ids")),
     S.status == word(StepStatus.WAITING),
@@ -158,7 +158,9 @@ def deliver(
 
 
 def _in_time(event: Stored, wait: Row) -> bool:
-    if wait.scanning and wait.deadline is not None and event.row.sent_at > wait.deadline:
+    # What was there before the wait began is never late, even if its deadline was already past.
+    late = wait.deadline is not None and event.row.sent_at > max(wait.deadline, wait.created_at)
+    if wait.scanning and late:
         return False
     if event.addressee is not None:
         return True

@@ -184,3 +184,9 @@ def test_an_event_whose_dispatcher_never_comes_is_swept(store, published):
     assert store.dispatch_neglected(seq)
     assert hinted(published, run) == 1
     assert store.agenda().neglected_event is None
+
+
+def test_an_event_in_the_inbox_wins_over_a_deadline_that_had_passed_before_the_wait(store):
+    held = running(store)
+    assert send(store, to=held.id) == ("buffered", 0)
+    assert subscribe(store, held, timeout=Deadline(at=held.now - HOUR)).status == "completed"
