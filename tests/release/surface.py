@@ -1,0 +1,188 @@
+"""The public surface as one-line facts. An addition makes new facts, and falsifies none."""
+
+import contextlib
+import dataclasses
+import dis
+import inspect
+import json
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import click
+from celery.utils.dispatch import Signal
+from click.testing import CliRunner
+
+import celery_durable
+from celery_durable import executions, migrations, send_event, signals, testing
+from celery_durable.cli import durable
+from celery_durable.core.failures import ErrorInfo
+from celery_durable.core.policy import Policy
+from celery_durable.core.states import EventStatus, Kind, Status, StepStatus
+from celery_durable.runtime import messages, settings
+from tests.release.workload import Shop
+
+SNAPSHOT = Path(__file__).parent / "frozen" / "surface.txt"
+REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
+_PRINT_ROUTES = """
+import django, django.conf
+django.conf.settings.configure(
+    INSTALLED_APPS=["django.contrib.auth", "django.contrib.contenttypes", "celery_durable.django"]
+)
+django.setup()
+from celery_durable.dashboard import urls
+for route in urls.urlpatterns:
+    if route.name:
+        print(f"route /{route.pattern} is {urls.app_name}:{route.name}")
+"""
+
+
+def is_documented(member):
+    reference = REFERENCE.read_text(encoding="utf-8")
+    return any(each in reference for each in (f"`{member}`", f"`{member}(", f"`.{member}"))
+
+
+def facts(is_public=lambda member: True):
+    """`is_public` chooses among the members of classes."""
+    return {*_names(is_public), *_settings(), *_commands(), *_routes(), *_output()}
+
+
+def signature_facts(name, function):
+    parameters = inspect.signature(function).parameters.values()
+    parameters = [each for each in parameters if each.name != "self" and each.name[0] != "_"]
+    required = []
+    for position, each in enumerate(parameters):
+        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            yield f"{name}() takes {'*' if each.kind == each.VAR_POSITIONAL else '**'}"
+            continue
+        if each.kind != each.KEYWORD_ONLY:
+            yield f"{name}() takes {each.name} at {position}"
+        if each.kind != each.POSITIONAL_ONLY:
+            yield f"{name}() takes {each.name}="
+        if each.default is each.empty:
+            required.append(each.name)
+        else:
+            yield f"{name}() defaults {each.name} to {each.default!r}"
+    yield f"{name}() requires {', '.join(required) or 'nothing'}"
+
+
+def shape_facts(name, value):
+    """Every path in a JSON value, with its type. A null has none, since it may stand for any."""
+    yield name
+    if isinstance(value, dict):
+        for key, item in value.items():
+            is_users = key in ("args", "kwargs", "result", "payload", "progress", "filter")
+            yield from shape_facts(f"{name}.{key}", None if is_users else item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from shape_facts(f"{name}[]", item)
+    elif value is not None:
+        yield f"{name} is {'number' if type(value) in (int, float) else type(value).__name__}"
+
+
+def _names(is_public):
+    for module in (celery_durable, executions, migrations, signals, testing):
+        for name in module.__all__:
+            yield from _describe(f"{module.__name__}.{name}", getattr(module, name), is_public)
+    yield from signature_facts("celery_durable.send_event.delay", send_event.delay)
+    yield from _describe("Execution.error", ErrorInfo, is_public)
+    for words in (Status, StepStatus, Kind, EventStatus):
+        yield from (f"word {word} is a {words.__name__}" for word in words)
+
+
+def _describe(name, thing, is_public):
+    yield name
+    if isinstance(thing, Signal):
+        yield from (f"{name} sends {argument}" for argument in thing.providing_args)
+    elif inspect.isclass(thing):
+        yield from _class(name, thing, is_public)
+    elif callable(thing):
+        yield from signature_facts(name, thing)
+
+
+def _class(name, cls, is_public):
+    if issubclass(cls, BaseException):
+        bases = [base.__name__ for base in cls.__mro__[1:-1] if base.__name__[0] != "_"]
+        yield from (f"{name} is a {base}" for base in bases)
+    if cls in (celery_durable.RetryPolicy, testing.Harness):
+        yield from signature_facts(name, cls)
+    for base in cls.__mro__:
+        if base.__module__.startswith("celery_durable"):
+            annotated = inspect.get_annotations(base)
+            is_record = issubclass(cls, (dict, tuple)) or dataclasses.is_dataclass(cls)
+            for member in {*vars(base), *annotated, *_set_by_init(base)}:
+                if member[0] != "_" and (is_public(member) or (is_record and member in annotated)):
+                    yield f"{name}.{member}"
+                    if inspect.isfunction(method := getattr(cls, member, None)):
+                        yield from signature_facts(f"{name}.{member}", method)
+
+
+def _set_by_init(cls):
+    init = vars(cls).get("__init__")
+    instructions = dis.get_instructions(init) if inspect.isfunction(init) else ()
+    return {each.argval for each in instructions if each.opname == "STORE_ATTR"}
+
+
+def _settings():
+    yield from (f"setting {name}" for name in (*settings.NAMES, settings.URL_VARIABLE))
+    yield f"setting durable_database_url defaults to the file {settings.DEFAULT_FILE}"
+    for name, value in dataclasses.asdict(Policy()).items():
+        yield f"setting durable_{name} defaults to {value!r}"
+
+
+def _commands():
+    for name, command in durable.commands.items():
+        required = [each.opts[0] for each in command.params if each.required]
+        yield f"command {name} requires {', '.join(required) or 'nothing'}"
+        arguments = [each for each in command.params if isinstance(each, click.Argument)]
+        yield from (f"command {name} takes {one.name} at {i}" for i, one in enumerate(arguments))
+        for option in command.params:
+            if isinstance(option, click.Option):
+                for flag in (*option.opts, *option.secondary_opts):
+                    yield f"command {name} {flag}{'' if option.is_flag else ' VALUE'}"
+                    if type(option.default) in (str, int):
+                        yield f"command {name} {flag} defaults to {option.default}"
+
+
+def _routes():
+    """In another process, since Django can be set up only once."""
+    return subprocess.check_output([sys.executable, "-c", _PRINT_ROUTES], text=True).splitlines()
+
+
+def _output():
+    with contextlib.closing(Shop("memory://", is_writing=True)) as shop:
+
+        def run(*args):
+            obj = SimpleNamespace(app=shop.app)
+            return CliRunner().invoke(durable, args, obj=obj, catch_exceptions=False).stdout
+
+        yield from (f"task {name}" for name in shop.app.tasks if name.startswith("celery_durable."))
+        for scenario in ("child", "failed", "filtered", "stream"):
+            shop.start(scenario)
+        yield from _message("start", shop.queue[0])
+        shop.drain()
+        shop.start("plain-child")
+        shop.deliver(shop.queue.popleft())
+        yield from _message("plain child", shop.queue[0])
+        shop.drain()
+        send_event.delay("item", 1)
+        yield from _message("event", shop.queue[0])
+        shop.drain()
+        for args in (
+            *(["show", name] for name in ("child", "failed", "filtered", "stream")),
+            *(["list"], ["events"], ["stats"], ["explain", "filtered"], ["send", "other"]),
+            *(["prune", "--dry-run"], ["check", "--timeout", "10ms"]),
+        ):
+            document, _ = json.JSONDecoder().raw_decode(run(*args, "--json"))
+            yield from shape_facts(f"json {args[0]}", document)
+        for line in run("stats", "--prometheus").splitlines():
+            if not line.startswith("# HELP"):
+                yield f"metric {line[7:] if line.startswith('# TYPE') else line.rsplit(' ', 1)[0]}"
+
+
+def _message(name, message):
+    headers, (args, kwargs, _) = json.loads(json.dumps([message.headers, message.body]))
+    yield f"message {name} goes to {message.task} with {len(args)} args"
+    yield from shape_facts(f"message {name} kwargs", kwargs)
+    yield from shape_facts(f"message {name} header {messages.HEADER}", headers[messages.HEADER])

@@ -1,0 +1,77 @@
+"""A database that the release wrote still works with this code."""
+
+import contextlib
+
+import pytest
+
+from celery_durable import executions, migrations, send_event
+from tests.release import dumps
+from tests.release.workload import FAR, Shop
+from tests.support.databases import DATABASES
+
+RESULTS = {
+    **dict.fromkeys(("completed", "pending", "running", "delayed"), "done"),
+    **dict.fromkeys(("event", "cancelled", "chained", "linked", "child", "continued"), "went"),
+    **dict.fromkeys(("timeout", "far-timeout"), "timed out"),
+    **dict.fromkeys(("sleep", "far-sleep"), None),
+    **dict.fromkeys(("failed", "backoff"), "mended"),
+    "addressed": "posted",
+    "both": ["left", "go"],
+    "filtered": 6,
+    "inbox": "buffered",
+    "outbox": "from the outbox",
+    "plain-child": "plain",
+    "race": "go",
+    "records": [True, True],
+    "stream": [1, 2, 3],
+    "task_retry": "retried",
+    "undispatched": "stored",
+}
+
+
+@pytest.fixture(params=DATABASES)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def shop(kind, new_database):
+    url = new_database(kind)
+    dumps.load(url, dumps.path_of(kind).read_text(encoding="utf-8"))
+    with contextlib.closing(Shop(url)) as shop:
+        migrations.migrate(app=shop.app)
+        yield shop
+
+
+def test_every_execution_runs_to_its_end_and_repeats_no_step(shop):
+    assert shop.get("failed").error.message == "not yet"
+
+    executions.retry("failed")
+    executions.retry("cancelled")
+    shop.drain()
+    assert (shop.get("sleep").status, shop.get("far-sleep").status) == ("completed", "sleeping")
+    assert send_event("paid", {"order": {"id": 8}, "cents": 5})["matched"] == 0
+    send_event("paid", {"order": {"id": "8"}, "cents": 6})
+    send_event("mail", "posted", to="addressed")
+    send_event("item", 3)
+    send_event("go", "went")
+    send_event("opened", "by its trigger")
+    shop.drain()
+    shop.advance(FAR)
+    shop.start("completed")  # A repeat, so its stored arguments must still compare equal.
+    shop.drain()
+
+    assert {name: shop.get(name).result for name in RESULTS} == RESULTS
+    ended = executions.list()
+    unsuccessful = {each.id: each.status for each in ended if each.status != "completed"}
+    assert unsuccessful == {"cancel_on": "cancelled", "undoing": "cancelled"}
+    assert [shop.step(name, "hold").status for name in unsuccessful] == ["undone", "undone"]
+    assert [each.result for each in ended].count("by its trigger") == 1
+    assert shop.ran == {"pending": 1, "running": 1, "delayed": 1, "released": 1}
+
+
+def test_the_migrated_schema_equals_a_fresh_one(shop, kind, new_database):
+    url = new_database(kind)
+    with contextlib.closing(Shop(url)) as fresh:
+        migrations.migrate(app=fresh.app)
+    assert dumps.describe_schema(shop.app.conf.durable_database_url) == dumps.describe_schema(url)
