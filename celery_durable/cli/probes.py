@@ -77,6 +77,11 @@ def _schema(app: Celery, timeout: float) -> Verdict:
 def _broker(app: Celery, timeout: float) -> Verdict:
     try:
         url = app.connection_for_write().as_uri().partition("?")[0]  # Options may hold a password.
+    except ImportError as error:
+        return FAILED, (
+            f"Its driver is not installed: {error}. Install Celery's extra for this broker, as "
+            "in: pip install 'celery[redis]'"
+        )
     except Exception:  # And this error may quote one.
         return FAILED, "broker_url cannot be read. Check its scheme; in a password, / is %2F."
     try:

@@ -68,11 +68,13 @@ class Broker:
             options["queue"] = self._queue(options["queue"])
         properties = {"correlation_id": message.id, "reply_to": options.pop("reply_to", "")}
         built = task_message(message.headers, properties, message.body, message.sent_event)
-        send = self._app.amqp.send_task_message
         options["retry"] = False
-        return (
-            self.use(lambda producer: send(producer, message.task, built, **options)) is not False
-        )
+
+        def publish(producer: Producer) -> None:
+            # Even looking this up loads the transport, and fails if its driver is missing.
+            self._app.amqp.send_task_message(producer, message.task, built, **options)
+
+        return self.use(publish) is not False
 
     def send_monitor_event(self, type_: str, hostname: str, fields: dict[str, Any]) -> None:
         def publish(producer: Producer) -> None:

@@ -98,3 +98,9 @@ def test_missing_tables_fail_the_schema_and_not_the_store(cli_for, tmp_path):
     with closing(Rig(f"sqlite:///{tmp_path}/store.db", **settings)) as rig:
         report = cli_for(rig.app).json("check", code=1)
     assert statuses(report).startswith("store:ok schema:failed")
+
+
+def test_a_missing_broker_driver_is_not_blamed_on_the_url(cli_for):
+    with closing(Rig("memory://", broker_transport="no_such_driver:Transport")) as rig:
+        done = cli_for(rig.app)("check", code=1)
+    assert "driver is not installed: No module named 'no_such_driver'" in done.stdout
