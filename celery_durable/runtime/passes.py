@@ -88,14 +88,16 @@ def trace(
     if claim is None:
         runtime.look_soon()  # It may be early, for a timer that the sweeper has not seen yet.
         return internals.untraced()
+    current = CeleryPass(runtime, task, claim, request)
     about = subject.set(task_id)
     try:
         with runtime.heartbeat.holding(store, claim):
-            return CeleryPass(runtime, task, claim, request).trace(tracer)
+            return current.trace(tracer)
     except (ClaimLost, StoreUnavailableError) as lost:
         logger.warning(
             "%s[%r] stops here, and another pass takes over: %s", task.name, task_id, lost
         )
+        current.announcer.retract()
         return internals.untraced()
     finally:
         subject.reset(about)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from celery import Task, states
+from celery.app.task import Context as CeleryRequest
 from celery.backends.base import DisabledBackend
 from celery.exceptions import TaskRevokedError
 from kombu.exceptions import EncodeError
 
 from celery_durable.core.logs import Outage
-from celery_durable.errors import StoreUnavailableError
+from celery_durable.errors import DurableError, StoreUnavailableError
 from celery_durable.runtime import messages
+from celery_durable.runtime.results import ended_meta
 from celery_durable.runtime.runtime import Runtime
 
 #: Set on a request by the worker's main process, when it sends task events.
@@ -47,6 +50,7 @@ class Announcer:
         self._runtime = runtime
         self._task = task
         self._request = request
+        self._stored = False
 
     def event(self, type_: str, **fields: Any) -> None:
         request = self._request
@@ -65,17 +69,30 @@ class Announcer:
             self.event(states.STARTED, state=states.STARTED, **known_by)
             self.state(states.STARTED)
 
-    def state(self, state: str, cause: BaseException | None = None) -> None:
+    def state(self, state: str, result: Any = None, traceback: str | None = None) -> None:
         global _resting_until  # noqa: PLW0603
-        backend, request = self._task.backend, self._task.request
+        backend, request = self._task.backend, CeleryRequest(self._request)
         unwanted = request.ignore_result or request.is_eager or isinstance(backend, DisabledBackend)
         if unwanted or time.monotonic() < _resting_until:
             return
+        self._stored = True
         try:
-            backend.store_result(request.id, cause, state, request=request)
+            backend.store_result(request.id, result, state, traceback, request=request)
         except Exception as error:  # Each backend has errors of its own.
             backend_outage.began(repr(error))
             _resting_until = time.monotonic() + _REST_SECONDS
+
+    def retract(self) -> None:
+        """For a pass that has lost its claim. The backend has no fence, so what this pass stored
+        there may have overwritten the end that another pass reported.
+        """
+        if not (self._stored or self._task.track_started):
+            return
+        with suppress(DurableError):
+            row = self._runtime.store.execution(self._request["id"])
+            if row.ended_at is not None:
+                end = ended_meta(row)
+                self.state(end["status"], end["result"], end["traceback"])
 
 
 class GuardedBackend:

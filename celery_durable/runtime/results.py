@@ -101,15 +101,10 @@ class ExecutionResult(_StoredResult):
         except ExecutionNotFoundError:
             return None
         reporting = row.ended_at is not None and row.run_at is not None and self._uses_backend
-        if row.status == Status.CANCELLED:
-            return _meta(states.REVOKED, exceptions.TaskRevokedError(decode_failure(row.error)))
+        if row.status == Status.CANCELLED or (row.ended_at is not None and not reporting):
+            return ended_meta(row)
         if reporting or (row.status == Status.PENDING and row.passes):
             return _meta(states.STARTED)
-        if row.status == Status.COMPLETED:
-            return _meta(states.SUCCESS, codec.for_celery(row.result))
-        if row.status == Status.FAILED:
-            traceback = describe_failure(row.error).traceback
-            return _meta(states.FAILURE, decode_failure(row.error), traceback)
         return _meta(CELERY_STATES[row.status])
 
     def idle(self, seconds: float, *, forever: bool) -> None:
@@ -138,6 +133,16 @@ class ReceiptResult(_StoredResult):
         except EventValidationError as rejected:
             return _meta(states.FAILURE, rejected)
         return _meta(states.SUCCESS, receipt) if receipt else None
+
+
+def ended_meta(row: Any) -> dict[str, Any]:
+    """An ended execution, as a result backend holds it."""
+    if row.status == Status.COMPLETED:
+        return _meta(states.SUCCESS, codec.for_celery(row.result))
+    error = describe_failure(row.error)
+    if row.status == Status.CANCELLED:
+        return _meta(states.REVOKED, exceptions.TaskRevokedError(error.message))
+    return _meta(states.FAILURE, decode_failure(row.error), error.traceback)
 
 
 def duplicate_receipt(event_id: str) -> Any:

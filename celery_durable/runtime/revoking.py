@@ -8,7 +8,6 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from celery import Celery
@@ -24,7 +23,7 @@ from celery_durable.errors import (
     LimitExceededError,
     UsageError,
 )
-from celery_durable.runtime import control, messages, settings
+from celery_durable.runtime import control, messages
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.sweeper import sweeper_of
 
@@ -40,7 +39,7 @@ def _cancel_from_caller(app: Celery, ids: list[Any]) -> list[Any]:
     """Give the ids that are executions."""
     handled: list[Any] = []
     # The `celery` command loads this library even for an app that has no store.
-    if not (runtime_of(app).locate() or Path(settings.DEFAULT_FILE).exists()):
+    if not runtime_of(app).has_store:
         return handled
     try:
         for task_id in ids:

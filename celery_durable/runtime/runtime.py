@@ -6,6 +6,7 @@ import functools
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from celery import Celery
@@ -56,6 +57,11 @@ class Runtime:
                 self._store = self._configure()
                 self._settings = current
         return self._store
+
+    @property
+    def has_store(self) -> bool:
+        """Whether there is one to use, without making the default one."""
+        return self.locate() is not None or Path(settings.DEFAULT_FILE).exists()
 
     @property
     def native(self) -> bool:

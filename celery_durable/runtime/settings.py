@@ -123,10 +123,6 @@ def read_flower_url(app: Celery, override: str | None = None) -> str | None:
     return str(url).rstrip("/")
 
 
-def has_store(app: Celery) -> bool:
-    return read_location(app) is not None or Path(DEFAULT_FILE).exists()
-
-
 def default_location() -> Location:
     path = Path(DEFAULT_FILE).absolute()
     logger.warning(

@@ -13,7 +13,6 @@ from celery_durable.runtime import (
     dispatcher,
     internals,
     revoking,
-    settings,
     shutdown,
 )
 from celery_durable.runtime.alarm import Alarm
@@ -31,7 +30,7 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
         """The `celery` command loads this library for every app, also one that never uses it."""
         tasks = worker.app.tasks.values()
         has_tasks = any(isinstance(task, Outer) and task.name != children.PLAIN for task in tasks)
-        return has_tasks or settings.has_store(worker.app)
+        return has_tasks or runtime_of(worker.app).has_store
 
     def create(self, worker: Any) -> Sweeper:
         runtime = runtime_of(worker.app)

@@ -290,3 +290,20 @@ def test_a_step_cannot_checkpoint(memory_rig):
 
     with pytest.raises(UsageError, match="inside the function of step 'outer'"):
         memory_rig.run(nested).get()
+
+
+def test_a_worker_that_wakes_after_the_end_leaves_that_end_in_the_backend(memory_rig):
+    rig = memory_rig
+
+    @rig.task
+    def doomed(ctx):
+        if rig.effect("pass") or rig.ran["pass"] > 1:
+            raise KeyError("failed on the other worker")
+        ctx.step("first", int)
+        try:
+            ctx.sleep("nap", "1h")
+        finally:
+            rig.advance("1m")  # Frozen past its lease, just before it announces SLEEPING.
+
+    result = rig.run(doomed)
+    assert rig.app.AsyncResult(result.id).state == "FAILURE"
