@@ -67,10 +67,12 @@ def main():
     with Postgres() as postgres, Redis() as broker:
 
         def trial(system, job="benchmarks.trial:compare", variant=None):
+            if system == "dbos-local":
+                system, variant = "dbos", {"workers": 0}
             return run_trial(postgres, broker, system, job, options.runs, variant)
 
         if options.tune:
-            for name in systems:
+            for name in (name for name in systems if name != "dbos-local"):
                 variants = importlib.import_module(f"benchmarks.systems.{name}").VARIANTS
                 tried = {json.dumps(one): [trial(name, variant=one)] for one in variants}
                 print(name, report.comparison(tried), sep="\n\n", end="\n\n")

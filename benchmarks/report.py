@@ -3,7 +3,13 @@
 import statistics
 from html import escape
 
-NAMES = {"durable": "celery-durable", "dbos": "DBOS", "absurd": "Absurd", "chain": "plain Celery"}
+NAMES = {
+    "durable": "celery-durable",
+    "dbos": "DBOS, queue",
+    "dbos-local": "DBOS, in process",
+    "absurd": "Absurd",
+    "chain": "plain Celery",
+}
 MEASURES = {
     "A": "A: five steps, runs/s",
     "B direct": "B: a wait, direct send, runs/s",
@@ -62,14 +68,17 @@ def comparison(results):
 
 
 def ratios(results):
+    """Where a peer ran in two set-ups, each ratio is against its better one."""
     rows = []
     for ours, peer, theirs, target in TARGETS:
-        if "durable" in results and peer in results:
-            ratio = _median(results["durable"], ours) / _median(results[peer], theirs)
-            is_time = MEASURES[ours].endswith("ms")
+        is_time = MEASURES[ours].endswith("ms")
+        rivals = {name: _median(results[name], theirs) for name in results if name.startswith(peer)}
+        if "durable" in results and rivals:
+            best = (min if is_time else max)(rivals, key=rivals.get)
+            ratio = _median(results["durable"], ours) / rivals[best]
             bound = f"at {'most' if is_time else 'least'} {target:.2g}"
             met = ratio <= target if is_time else ratio >= target
-            rows.append([MEASURES[ours], NAMES[peer], f"{ratio:.2f}", bound, _verdict(met)])
+            rows.append([MEASURES[ours], NAMES[best], f"{ratio:.2f}", bound, _verdict(met)])
     return _table(["Measure", "Against", "Ratio", "Target", ""], rows)
 
 

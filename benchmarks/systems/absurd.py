@@ -11,8 +11,8 @@ from benchmarks.marks import mark
 from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
 
 VARIANTS = [
-    {"workers": 2, "batch_size": 16, "poll_interval": 0.005},
     {"workers": 4, "batch_size": 16, "poll_interval": 0.01},
+    {"workers": 2, "batch_size": 16, "poll_interval": 0.005},
     {"workers": 4, "batch_size": 4, "poll_interval": 0.02},
 ]
 SENDS = {"direct": lambda n: _client().emit_event(f"go-{n}", {"n": n})}

@@ -7,6 +7,13 @@ from celery import Celery
 from benchmarks.marks import mark
 from benchmarks.systems import REDIS
 
+VARIANTS = [
+    {"pool": "solo", "concurrency": 1, "workers": 3},
+    {"pool": "solo", "concurrency": 1, "workers": 2},
+    {"pool": "prefork", "concurrency": 4, "workers": 1},
+    {"pool": "prefork", "concurrency": 2, "workers": 1},
+]
+
 app = Celery("bench", broker=REDIS)
 app.conf.update(worker_prefetch_multiplier=16, broker_connection_retry_on_startup=True)
 

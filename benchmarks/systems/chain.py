@@ -1,15 +1,10 @@
 """Plain Celery, which is not durable: a chain of five tasks."""
 
 from benchmarks.systems import variant
-from benchmarks.systems.celery_app import app, link, worker_commands
+from benchmarks.systems.celery_app import VARIANTS, app, link, worker_commands
 
 __all__ = ["app"]
 
-VARIANTS = [
-    {"pool": "prefork", "concurrency": 2, "workers": 1},
-    {"pool": "prefork", "concurrency": 4, "workers": 1},
-    {"pool": "solo", "concurrency": 1, "workers": 2},
-]
 SENDS = {}
 UNFINISHED = "SELECT 0"
 

@@ -11,9 +11,8 @@ from benchmarks.marks import mark
 from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
 
 VARIANTS = [
-    {"workers": 2, "polling_interval": 0.05},
     {"workers": 3, "polling_interval": 0.1},
-    {"workers": 0},
+    {"workers": 2, "polling_interval": 0.05},
 ]
 SENDS = {"direct": lambda n: _sender().send(f"run-{n}", {"n": n}, "go")}
 UNFINISHED = "SELECT count(*) FROM dbos.workflow_status WHERE status <> 'SUCCESS'"

@@ -5,14 +5,9 @@ from datetime import datetime, timezone
 
 from benchmarks.marks import mark
 from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
-from benchmarks.systems.celery_app import app, link, worker_commands
+from benchmarks.systems.celery_app import VARIANTS, app, link, worker_commands
 from celery_durable import durable_task, migrations, send_event
 
-VARIANTS = [
-    {"pool": "prefork", "concurrency": 4, "workers": 1},
-    {"pool": "prefork", "concurrency": 2, "workers": 1},
-    {"pool": "solo", "concurrency": 1, "workers": 2},
-]
 SENDS = {
     "direct": lambda n: send_event("go", {"n": n}),
     "delay": lambda n: send_event.delay("go", {"n": n}),

@@ -39,14 +39,21 @@ _WRITE = PerDialect(
 )
 
 
-@PerDialect
-def _FENCED_WRITE(dialect: Dialect) -> sa.Executable:  # noqa: N802
-    fenced = CHECKPOINT.both.cte("fenced")
-    insert = dialect.insert(steps).from_select(
-        list(_VALUES), sa.select(*_VALUES.values()).select_from(fenced)
-    )
-    written = dialect.or_update(insert, *_CHANGING, "updated_at").cte("written")
-    return sa.select(fenced).add_cte(written)
+def _behind(fence: Any) -> PerDialect:
+    def build(dialect: Dialect) -> sa.Executable:
+        fenced = fence.cte("fenced")
+        insert = dialect.insert(steps).from_select(
+            list(_VALUES), sa.select(*_VALUES.values()).select_from(fenced)
+        )
+        written = dialect.or_update(insert, *_CHANGING, "updated_at").cte("written")
+        return sa.select(fenced).add_cte(written)
+
+    return PerDialect(build)
+
+
+_RENEWING_WRITE = _behind(CHECKPOINT.both)
+# Locking the execution is much cheaper than updating it, and mostly there is nothing to update.
+_LOCKING_WRITE = _behind(CHECKPOINT.read.with_for_update())
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -79,9 +86,12 @@ def record(db: Database, claim: Claim, record: Record) -> None:
     """Locks the execution. On PostgreSQL the fence and the write are one statement."""
 
     def at_once(tx: Tx) -> None:
-        fields = _fields(record)
-        news = tx.run(_FENCED_WRITE, id=claim.id, token=claim.token, lease=db.lease, **fields)
-        refresh(claim, news.first())
+        fields = {"id": claim.id, "token": claim.token, **_fields(record)}
+        if claim.recoveries or db.monotonic() - claim.renewed > db.policy.lease / 4:
+            refresh(claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
+            claim.renewed = db.monotonic()
+        else:
+            refresh(claim, tx.run(_LOCKING_WRITE, **fields).first())
 
     def in_turn(tx: Tx) -> None:
         fence(tx, claim)

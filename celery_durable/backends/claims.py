@@ -52,7 +52,7 @@ _CLAIM = Returning(
 def claim(tx: Tx, execution_id: str, token: int) -> Claim | None:
     """One guarded update, which succeeds only for a row that may run now."""
     row = tx.change(_CLAIM, id=execution_id, token=token, lease=tx.db.lease)
-    return None if row is None else Claim(token=token, **row._asdict())
+    return None if row is None else Claim(token=token, renewed=tx.db.monotonic(), **row._asdict())
 
 
 # A pass that checkpoints without pause is locked whenever the heartbeat looks, so it renews its

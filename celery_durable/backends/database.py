@@ -58,6 +58,7 @@ class Tx:
         self.connection = connection
         self.hints, self.events, self.dispatched = sequel
         self._direct = direct
+        self._deferred: list[Write] = []
 
     def run(self, statement: Statement, /, **values: Any) -> Rows:
         return self._run(statement, [values])
@@ -66,14 +67,25 @@ class Tx:
         if batch := list(rows):
             self._run(statement, batch)
 
-    def run_together(self, *writes: Write) -> None:
-        """Writes that neither touch nor read each other's rows, and so may be one statement."""
-        wanted = [(statement, rows) for statement, rows in writes if rows]
-        if self._direct and len(wanted) > 1 and all(len(rows) == 1 for _, rows in wanted):
-            self._direct.run_as_one([(statement, rows[0]) for statement, rows in wanted])
+    def defer(self, *writes: Write) -> None:
+        """Make these writes before the next statement, as one statement with any others deferred.
+
+        So none of them may touch, or need to read, a row that another one changes.
+        """
+        self._deferred += [(statement, rows) for statement, rows in writes if rows]
+
+    def flush(self) -> None:
+        writes, self._deferred = self._deferred, []
+        if self._direct and len(writes) > 1 and all(len(rows) == 1 for _, rows in writes):
+            self._direct.run_as_one([(statement, rows[0]) for statement, rows in writes])
             return
-        for statement, rows in wanted:
+        for statement, rows in writes:
             self._run(statement, rows)
+
+    def perform(self, unit: Callable[[Tx], T]) -> T:
+        outcome = unit(self)
+        self.flush()
+        return outcome
 
     def command(self, sql: str) -> None:
         if self._direct:
@@ -90,6 +102,8 @@ class Tx:
         return None
 
     def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
+        if self._deferred:
+            self.flush()
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
         if self._direct and (result := self._direct.run(built, rows)) is not None:
             return cast("Rows", result)
@@ -142,6 +156,10 @@ class Database:
     @property
     def redeliver_after(self) -> int:
         return to_micros(self.policy.redeliver_after)
+
+    def monotonic(self) -> float:
+        """This process's clock, in seconds, moved as far as the store's."""
+        return time.monotonic() + self.skew / 1e6
 
     def open(self, *, migrate: bool = False) -> str:
         if self._id is None or migrate:
@@ -233,7 +251,7 @@ class Database:
         skew.set(self.skew)
         try:
             with joined.borrow() as connection:
-                return unit(Tx(self, connection, sequel))
+                return Tx(self, connection, sequel).perform(unit)
         except sa.exc.DBAPIError as error:
             raise self.unavailable(error.orig or error) from error.orig
 
@@ -244,7 +262,7 @@ class Database:
                 tx = Tx(self, connection, sequel, Direct.on(connection))
                 if atomic:
                     tx.command(self.dialect.begin(self.connections.stall_seconds))
-                outcome = unit(tx)
+                outcome = tx.perform(unit)
                 if atomic:
                     tx.command("COMMIT")
             except BaseException:

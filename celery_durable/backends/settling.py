@@ -87,7 +87,7 @@ def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
     )
     tx.run_each(FILL, (_this(wait) for wait, _ in streams))
     indexed = (wait for _, wait in found if wait.kind != Kind.STREAM and not wait.addressed_only)
-    tx.run_together(
+    tx.defer(
         (_SETTLE, [outcome for outcome in outcomes if "result" not in outcome]),
         (_SETTLE_CHILD, [outcome for outcome in outcomes if "result" in outcome]),
         (MATCH, [{**_this(wait), "seq": event.seq} for event, wait in found]),

@@ -71,6 +71,8 @@ class Claim:
     reports: bool = True
     #: When the store last confirmed this claim, on this process's monotonic clock.
     confirmed: float = field(default_factory=time.monotonic)
+    #: When a checkpoint last looked after the lease, on the same clock.
+    renewed: float = 0
 
     @property
     def hint(self) -> Hint:
