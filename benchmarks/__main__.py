@@ -56,7 +56,7 @@ def run_trial(postgres, broker, system, job, runs, variant=None):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
-    everything = [*report.NAMES, *SCALE]
+    everything = [*report.NAMES, "plain", *SCALE]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--runs", type=int, default=1000, help="of work A; B does half as many")
@@ -85,6 +85,11 @@ def main():
             print(report.comparison(results), report.ratios(results), sep="\n\n", end="\n\n")
         if options.chart:
             options.chart.write_text(report.chart(results))
+        if "plain" in options.only:
+            results = {"durable": [], "chain": []}
+            for name in [*results] * options.rounds:
+                results[name].append(trial(name, "benchmarks.trial:plain"))
+            print(report.overhead(results), end="\n\n")
         for job in SCALE:
             if job in options.only:
                 print(report.growth(trial("durable", f"benchmarks.scale:{job}")), end="\n\n")

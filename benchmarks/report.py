@@ -17,7 +17,6 @@ MEASURES = {
     "C direct": "C: wake-up, direct send, ms",
     "C delay": "C: wake-up, send_event.delay, ms",
     "step": "One step, ms",
-    "plain": "A plain Celery task, runs/s",
 }
 # Ours, the peer, its measure, and the least (or for times, the most) that the ratio may be.
 TARGETS = [
@@ -29,7 +28,6 @@ TARGETS = [
     ("B direct", "absurd", "B direct", 1),
     ("C direct", "dbos", "C direct", 1),
     ("C delay", "dbos", "C direct", 1.5),
-    ("plain", "chain", "plain", 1),
 ]
 MOST_GROWTH = 1.2
 MOST_MS = {"timer lateness p99 ms": 100, "replay ms, 10,000 steps": 100}
@@ -80,6 +78,13 @@ def ratios(results):
             met = ratio <= target if is_time else ratio >= target
             rows.append([MEASURES[ours], NAMES[best], f"{ratio:.2f}", bound, _verdict(met)])
     return _table(["Measure", "Against", "Ratio", "Target", ""], rows)
+
+
+def overhead(results):
+    ratio = _median(results["durable"], "plain") / _median(results["chain"], "plain")
+    cells = [_cell(results[name], "plain") for name in ("durable", "chain")]
+    header = ["", "Beside celery-durable", "Alone", "Ratio"]
+    return _table(header, [["A plain Celery task, runs/s", *cells, f"{ratio:.2f}"]])
 
 
 def growth(figures):

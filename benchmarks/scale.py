@@ -124,7 +124,7 @@ def timing(trial, runs):
     late = trial.marks.wait("late", numbers)
     figures = {"timer lateness p99 ms": statistics.quantiles(late, n=100)[-1] * 1000}
     for label, steps in (("few", FEW), ("many", MANY)):
-        numbers = trial.numbers(3)
+        numbers = trial.numbers(5)
         for n in numbers:
             trial.system.replay.delay(n, steps)
         trial.until_parked(numbers)

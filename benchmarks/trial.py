@@ -116,9 +116,12 @@ def compare(trial, runs):
     for send in trial.system.SENDS:
         figures[f"B {send}"] = trial.waits_per_second(send, runs // 2)
         figures[f"C {send}"] = trial.median_wake_ms(send)
-    if hasattr(trial.system, "link"):
-        figures["plain"] = trial.runs_per_second("plain", runs * 2)
     return figures
+
+
+def plain(trial, runs):
+    time.sleep(2)  # Until the database has finished with the warm-up.
+    return {"plain": statistics.median(trial.runs_per_second("plain", runs) for _ in range(5))}
 
 
 if __name__ == "__main__":

@@ -110,7 +110,7 @@ def record(db: Database, claim: Claim, record: Record) -> None:
 @patient
 @autocommit
 def history(tx: Tx, claim: Claim) -> list[Record]:
-    return list(map(Record._make, tx.run(_HISTORY, id=claim.id).all()))
+    return list(map(Record._make, tx.run(_HISTORY, id=claim.id).fetchall()))
 
 
 _CLEAR = (

@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 import weakref
 from collections import namedtuple
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,29 +23,41 @@ _row_class: Any = namedtuple
 _CURSOR = "celery_durable_cursor"
 
 
-class Result(list[Any]):
+class Result:
     """The part of SQLAlchemy's result that prebuilt statements use."""
 
-    rowcount = 0
+    def __init__(
+        self, rows: list[Any], make: Callable[[Any], Any] = tuple, rowcount: int = 0
+    ) -> None:
+        self._rows = rows
+        self._make = make
+        self.rowcount = rowcount
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._make, self._rows)
 
     def all(self) -> list[Any]:
-        return self
+        return list(self)
+
+    def fetchall(self) -> list[Any]:
+        """Plain tuples, for a caller that needs no names."""
+        return self._rows
 
     def first(self) -> Any:
-        return self[0] if self else None
+        return next(iter(self), None)
 
     def one(self) -> Any:
         [row] = self
         return row
 
     def scalar(self) -> Any:
-        return self[0][0] if self else None
+        return self._rows[0][0] if self._rows else None
 
     def scalar_one(self) -> Any:
         return self.one()[0]
 
     def scalars(self) -> Result:
-        return Result(row[0] for row in self)
+        return Result(self._rows, itemgetter(0))
 
 
 class _Compiled:
@@ -107,19 +120,18 @@ class Direct:
                 _compiled[statement] = None
                 return None
             compiled = _compiled[statement] = _Compiled(statement, self._connection.dialect)
-        cursor, result = self._cursor, Result()
+        cursor = self._cursor
         with self._errors():
             if len(rows) > 1:
                 cursor.executemany(compiled.sql, [compiled.parameters(row) for row in rows])
-                return result
+                return Result([])
             cursor.execute(compiled.sql, compiled.parameters(rows[0]))
-            if cursor.pgresult.nfields:
-                if compiled.row is None:
-                    columns = [column.name for column in cursor.description]
-                    compiled.row = _row_class("Row", columns, rename=True)._make
-                result.extend(map(compiled.row, cursor.fetchall()))
-        result.rowcount = cursor.rowcount
-        return result
+            if not cursor.pgresult.nfields:
+                return Result([], rowcount=cursor.rowcount)
+            if compiled.row is None:
+                columns = [column.name for column in cursor.description]
+                compiled.row = _row_class("Row", columns, rename=True)._make
+            return Result(cursor.fetchall(), compiled.row, cursor.rowcount)
 
     def run_as_one(self, writes: Sequence[tuple[Any, Mapping[str, Any]]]) -> None:
         statements = tuple(statement for statement, _ in writes)

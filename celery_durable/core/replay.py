@@ -107,7 +107,7 @@ class Pass:
     def check_caller(self) -> None:
         if self.stopped is not None:
             raise self.stopped
-        if self.step is not None:
+        if _inside.get() and self.step is not None:
             raise UsageError(
                 f"ctx was used inside the function of step {show_key(self.step)!r}. A recorded "
                 "step does not run on replay, so neither would this call. Return from the step, "
