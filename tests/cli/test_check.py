@@ -23,6 +23,9 @@ def stored_events(deployment):
 def deployment(redis_server, tmp_path_factory):
     broker = RedisBroker(redis_server)
     with Deployment(f"sqlite:///{tmp_path_factory.mktemp('check')}/store.db", broker) as deployment:
+        # Other test modules' shared tasks join every app here, but the worker lacks them.
+        for name in [name for name in deployment.app.tasks if not name.startswith("celery")]:
+            deployment.app.tasks.unregister(name)
         deployment.add_worker(pool="solo", concurrency=1)
         yield deployment
     broker.teardown()

@@ -37,6 +37,7 @@ def python(tmp_path):
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
     env = {name: value for name, value in os.environ.items() if not name.startswith("CELERY_")}
+    env.pop("COLUMNS", None)  # readline sets it, and it would wrap the output.
     env["PYTHONPATH"] = str(Path(__file__).parents[2])
 
     def run(*args, code=0, stdin="", stdout=subprocess.PIPE, **variables):

@@ -7,8 +7,9 @@ from celery_durable.core import events
 
 
 def rows(rig):
+    # Triggers come from the shared tasks of whichever test modules this process has imported.
+    tables = set(schema.metadata.sorted_tables) - {schema.store, schema.triggers}
     with rig.store.connections.borrow() as connection:
-        tables = [table for table in schema.metadata.sorted_tables if table is not schema.store]
         counts = {table.name: len(connection.execute(table.select()).all()) for table in tables}
     return {name.removeprefix("durable_"): count for name, count in counts.items() if count}
 
