@@ -28,9 +28,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Statement = sa.Executable | PerDialect
 
-#: A prebuilt statement, and the values of each time that it is to run.
-Write = tuple[sa.Executable, Sequence[Mapping[str, Any]]]
-
 _CONTENTION_SECONDS = 30
 #: A short lease must not make the server drop transactions on a host that is merely busy.
 _LEAST_STALL_SECONDS = 5
@@ -49,7 +46,11 @@ class Sequel(NamedTuple):
 
 
 class Tx:
-    """One unit of work on one connection."""
+    """One unit of work on one connection.
+
+    Statements run in order, but perhaps only once a result is read or the unit ends. So two reads
+    that are made before either is looked at can share a round trip.
+    """
 
     def __init__(
         self, db: Database, connection: sa.Connection, sequel: Sequel, direct: Direct | None = None
@@ -58,7 +59,18 @@ class Tx:
         self.connection = connection
         self.hints, self.events, self.dispatched = sequel
         self._direct = direct
-        self._deferred: list[Write] = []
+        self._atomic = False
+
+    def perform(self, unit: Callable[[Tx], T], *, atomic: bool) -> T:
+        if not atomic:
+            return unit(self)
+        self._atomic = True
+        self._command(self.db.dialect.begin(self.db.connections.stall_seconds))
+        outcome = unit(self)
+        self._command("COMMIT")
+        if self._direct:
+            self._direct.flush()
+        return outcome
 
     def run(self, statement: Statement, /, **values: Any) -> Rows:
         return self._run(statement, [values])
@@ -66,32 +78,6 @@ class Tx:
     def run_each(self, statement: Statement, rows: Iterable[Mapping[str, Any]]) -> None:
         if batch := list(rows):
             self._run(statement, batch)
-
-    def defer(self, *writes: Write) -> None:
-        """Make these writes before the next statement, as one statement with any others deferred.
-
-        So none of them may touch, or need to read, a row that another one changes.
-        """
-        self._deferred += [(statement, rows) for statement, rows in writes if rows]
-
-    def flush(self) -> None:
-        writes, self._deferred = self._deferred, []
-        if self._direct and len(writes) > 1 and all(len(rows) == 1 for _, rows in writes):
-            self._direct.run_as_one([(statement, rows[0]) for statement, rows in writes])
-            return
-        for statement, rows in writes:
-            self._run(statement, rows)
-
-    def perform(self, unit: Callable[[Tx], T]) -> T:
-        outcome = unit(self)
-        self.flush()
-        return outcome
-
-    def command(self, sql: str) -> None:
-        if self._direct:
-            self._direct.command(sql)
-        else:
-            self.connection.exec_driver_sql(sql)
 
     def change(self, statement: Returning, /, **values: Any) -> Row | None:
         """The row as this write left it, or None if its guard failed."""
@@ -101,11 +87,17 @@ class Tx:
             return self.run(statement.read, **values).first()
         return None
 
+    def _command(self, sql: str) -> None:
+        if self._direct:
+            self._direct.command(sql)
+        else:
+            self.connection.exec_driver_sql(sql)
+
     def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
-        if self._deferred:
-            self.flush()
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
         if self._direct and (result := self._direct.run(built, rows)) is not None:
+            if not self._atomic:  # Sent together, they would commit together.
+                self._direct.flush()
             return cast("Rows", result)
         return self.connection.execute(built, [_named(row) for row in rows])
 
@@ -251,7 +243,7 @@ class Database:
         skew.set(self.skew)
         try:
             with joined.borrow() as connection:
-                return Tx(self, connection, sequel).perform(unit)
+                return unit(Tx(self, connection, sequel))
         except sa.exc.DBAPIError as error:
             raise self.unavailable(error.orig or error) from error.orig
 
@@ -260,15 +252,10 @@ class Database:
         with self.connections.borrow(spare=spare) as connection:
             try:
                 tx = Tx(self, connection, sequel, Direct.on(connection))
-                if atomic:
-                    tx.command(self.dialect.begin(self.connections.stall_seconds))
-                outcome = tx.perform(unit)
-                if atomic:
-                    tx.command("COMMIT")
+                return tx.perform(unit, atomic=atomic)
             except BaseException:
                 self.connections.discard(connection)
                 raise
-        return outcome
 
     def _retrying(self, attempt: Callable[[], T]) -> T:
         """Get past deadlocks and connections that were dropped while idle. Fail fast otherwise."""

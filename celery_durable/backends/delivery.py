@@ -126,12 +126,11 @@ def deliver(
         return set()
     waits: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     found = tx.run(_OPEN, ids=ids, names=list({event.name for event in offered}))
+    earlier = tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
     for wait in sorted(found, key=lambda wait: wait.position):
         if not wait.scanning or wait.key == scanning:
             waits[wait.event][wait.execution_id].append(wait)
-    matched = {
-        tuple(row) for row in tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
-    }
+    matched = {tuple(row) for row in earlier}
     taken = {seq for seq, _, _ in matched}
     settled: list[Match] = []
     for event in offered:

@@ -168,4 +168,4 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
     if buffered := {event.addressee for event in batch if event.seq not in taken} & locked.keys():
         tx.run(TELL, ids=list(buffered))
     for (status, error, checked), seqs in outcomes.items():
-        tx.defer((_DONE, [{"seqs": seqs, "status": status, "error": error, "checked": checked}]))
+        tx.run(_DONE, seqs=seqs, status=status, error=error, checked=checked)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from celery_durable.backends.cancelling import cancel_tree
 from celery_durable.backends.checkpoints import THIS_STEP
 from celery_durable.backends.claims import HINTED
-from celery_durable.backends.database import Tx, Write
+from celery_durable.backends.database import Tx
 from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
 from celery_durable.backends.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.core.keys import derive
@@ -87,13 +87,11 @@ def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
     )
     tx.run_each(FILL, (_this(wait) for wait, _ in streams))
     indexed = (wait for _, wait in found if wait.kind != Kind.STREAM and not wait.addressed_only)
-    tx.defer(
-        (_SETTLE, [outcome for outcome in outcomes if "result" not in outcome]),
-        (_SETTLE_CHILD, [outcome for outcome in outcomes if "result" in outcome]),
-        (MATCH, [{**_this(wait), "seq": event.seq} for event, wait in found]),
-        (UNSUBSCRIBE, list(map(_this, indexed))),
-        *_wake(tx, locked, pairs),
-    )
+    tx.run_each(_SETTLE, (outcome for outcome in outcomes if "result" not in outcome))
+    tx.run_each(_SETTLE_CHILD, (outcome for outcome in outcomes if "result" in outcome))
+    tx.run_each(MATCH, ({**_this(wait), "seq": event.seq} for event, wait in found))
+    tx.run_each(UNSUBSCRIBE, map(_this, indexed))
+    _wake(tx, locked, pairs)
     for event, wait in found:
         if wait.kind == Kind.CANCEL_ON:
             cancel_tree(tx, wait.execution_id, f"event {event.name!r} matched {wait.key!r}")
@@ -123,7 +121,7 @@ def _outcome(tx: Tx, event: Row, wait: Row, key: str) -> dict[str, Any]:
 
 def _wake(
     tx: Tx, locked: Mapping[str, Row], settled: Sequence[tuple[Match, dict[str, Any]]]
-) -> Iterator[Write]:
+) -> None:
     """Wake only an execution that is parked on a settled key, or on a group that is now decided."""
     woken: set[str] = set()
     members: Counter[str] = Counter()
@@ -139,7 +137,7 @@ def _wake(
         elif outcome["key"] == execution.awaiting:
             woken.add(execution.id)
     told = {wait.execution_id for (_, wait), _ in settled} - woken
-    yield _COUNT_DOWN, [{"id": id_, "count": members[id_]} for id_ in told]
+    tx.run_each(_COUNT_DOWN, ({"id": id_, "count": members[id_]} for id_ in told))
     if woken:
-        yield _WAKE, [{"ids": list(woken), "grace": tx.db.redeliver_after}]
+        tx.run(_WAKE, ids=list(woken), grace=tx.db.redeliver_after)
         tx.hints.extend(Hint(*locked[execution_id][:3]) for execution_id in sorted(woken))

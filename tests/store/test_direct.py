@@ -7,6 +7,8 @@ import pytest
 
 from celery_durable.backends.delivery import lock_executions
 from celery_durable.backends.dispatch import dispatch_batch
+from celery_durable.backends.pipeline import Pipeline
+from celery_durable.errors import StoreUnavailableError
 from tests.support.driver import parked, put, running, send, status, step, stored, subscribe
 from tests.support.waiting import until
 
@@ -22,15 +24,21 @@ def admin(store):
         yield connection
 
 
-def before_direct(monkeypatch, method, callback):
-    """Call `callback(sql)` whenever a raw cursor, which SQLAlchemy never uses, is about to run."""
-    original = getattr(psycopg.RawCursor, method)
+def before_round_trips(monkeypatch, callback):
+    """Call `callback(statements)` whenever some are about to go to the server past SQLAlchemy."""
+    exchange = Pipeline.exchange
 
-    def watched(cursor, sql, *args, **kwargs):
-        callback(sql if isinstance(sql, str) else sql.decode())
-        return original(cursor, sql, *args, **kwargs)
+    def watched(pipeline, requests):
+        callback([sql.decode() for sql, _ in requests])
+        return exchange(pipeline, requests)
 
-    monkeypatch.setattr(psycopg.RawCursor, method, watched)
+    monkeypatch.setattr(Pipeline, "exchange", watched)
+
+
+def warm_up(store):
+    for _ in range(2):  # A statement runs directly from its second use on.
+        parked(store)
+        send(store)
 
 
 def drop_connections(admin):
@@ -42,9 +50,9 @@ def test_a_checkpoint_runs_on_the_driver_and_survives_a_dropped_connection(
 ):
     held, seen = running(store), []
     store.record(held, step("first"))
-    before_direct(monkeypatch, "execute", seen.append)
+    before_round_trips(monkeypatch, seen.append)
     store.record(held, step("second"))
-    assert len(seen) == 1
+    assert [len(statements) for statements in seen] == [1]
     status(store, held.id)
     drop_connections(admin)
     assert status(store, held.id) == "running"  # Unlike a pass's writes, this is not patient.
@@ -55,35 +63,83 @@ def test_a_checkpoint_runs_on_the_driver_and_survives_a_dropped_connection(
     assert {record.key for record in store.history(held)} == {"first", "second", "third"}
 
 
-@pytest.mark.parametrize(
-    ("waiters", "method", "beginning"), [(1, "execute", "WITH w0"), (2, "executemany", "INSERT")]
-)
-@pytest.mark.parametrize("fault", ["dropped", "interrupted"])
-def test_a_dispatch_cut_short_while_it_settles_loses_no_event(
-    store, admin, monkeypatch, waiters, method, beginning, fault
+@pytest.mark.parametrize("waiters", [1, 30])
+def test_a_dispatch_takes_the_same_few_round_trips_for_any_number_of_waiters(
+    store, monkeypatch, waiters
 ):
-    for _ in range(2):  # A statement runs directly from its second use on.
-        runs = [parked(store) for _ in range(waiters)]
-        send(store)
-    runs, faults = [parked(store) for _ in range(waiters)], [fault]
+    warm_up(store)
+    for _ in range(waiters):
+        parked(store)
+    seq, trips = put(store), []
+    before_round_trips(monkeypatch, trips.append)
+    assert store.dispatch(seq)["matched"] == waiters
+    assert len(trips) == 7
+
+
+@pytest.mark.parametrize("fault", ["dropped", "interrupted"])
+def test_a_dispatch_cut_short_while_it_settles_loses_no_event(store, admin, monkeypatch, fault):
+    warm_up(store)
+    runs, faults = [parked(store) for _ in range(2)], [fault]
     seq = put(store)
 
-    def cut(sql):
-        if sql.startswith(beginning) and faults:
+    def cut(statements):
+        if statements[-1] == "COMMIT" and faults:
             if faults.pop() == "interrupted":
                 raise KeyboardInterrupt
             drop_connections(admin)
 
-    before_direct(monkeypatch, method, cut)
+    before_round_trips(monkeypatch, cut)
     if fault == "interrupted":
         with pytest.raises(KeyboardInterrupt):
             store.dispatch(seq)
         assert store.receipt(seq) is None
-    assert store.dispatch(seq)["matched"] == waiters
+    assert store.dispatch(seq)["matched"] == len(runs)
     assert not faults
     assert {(status(store, run), stored(store, run).event_seq) for run in runs} == {
         ("pending", seq)
     }
+
+
+@pytest.mark.parametrize("when", ["NOT DEFERRABLE", "DEFERRABLE INITIALLY DEFERRED"])
+def test_a_write_that_fails_is_never_taken_for_done(store, admin, published, when):
+    """A deferred trigger fails the commit itself, after the statement's reply said that it ran."""
+    warm_up(store)
+    held, run = running(store), parked(store)
+    store.record(held, step("warm"))
+    store.record(held, step("warmer"))
+    seq = put(store)
+    admin.execute(
+        "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'full'; END$$;"
+        f"CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON durable_matches {when} "
+        "FOR EACH ROW EXECUTE FUNCTION refuse();"
+        f"CREATE CONSTRAINT TRIGGER refuse AFTER INSERT ON durable_events {when} "
+        "FOR EACH ROW EXECUTE FUNCTION refuse()"
+    )
+    published.clear()
+    with pytest.raises(StoreUnavailableError, match="full"):
+        put(store)
+    with pytest.raises(StoreUnavailableError, match="full"):
+        store.dispatch(seq)
+    assert (status(store, run), stored(store, run).status, published) == ("waiting", "waiting", [])
+    admin.execute("DROP FUNCTION refuse CASCADE")
+    assert store.dispatch(seq)["matched"] == 1
+
+
+def test_statements_are_prepared_again_after_the_session_forgets_them(store):
+    run = parked(store)
+    assert [status(store, run) for _ in range(2)] == ["waiting"] * 2
+    with store.connections.borrow() as connection:
+        connection.exec_driver_sql("DEALLOCATE ALL")
+    assert status(store, run) == "waiting"
+
+
+def test_a_value_larger_than_the_sockets_buffers_goes_both_ways(store):
+    held = running(store)
+    records = [step(f"big-{n}")._replace(result=f'"{"é" * 2_000_000}"') for n in range(3)]
+    for record in records:
+        store.record(held, record)
+    for _ in range(2):
+        assert sorted(store.history(held)) == records
 
 
 def test_a_subscription_finds_an_event_that_was_buffered_while_it_waited_for_the_lock(store, admin):
