@@ -14,7 +14,8 @@ from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
 _LOCK_TIMEOUT, _DEADLOCK, _ROW_CHANGED = 1205, 1213, 1020
 _TABLE_EXISTS, _COLUMN_EXISTS, _INDEX_EXISTS = 1050, 1060, 1061
-_MIGRATION_LOCK = "CONCAT('durable_', MD5(DATABASE()))"
+#: Names are server-wide and short. Databases that come to share one merely take turns.
+_MIGRATION_LOCK = "LEFT(CONCAT('durable_', DATABASE()), 64)"
 
 
 class MySQL(Dialect):
