@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
+from celery_durable.backends.dialects.mysql import full_unicode
 from celery_durable.errors import UsageError
 
 
@@ -26,6 +27,20 @@ class Joined(Protocol):
         """The callback may also run after a savepoint has undone the work that it follows."""
 
 
+@contextmanager
+def for_the_store(connection: sa.Connection) -> Iterator[None]:
+    """Set aside those of the owner's settings that would misplace or damage the store's rows."""
+    schemas = connection.get_execution_options().get("schema_translate_map")
+    if schemas:
+        connection.execution_options(schema_translate_map=None)
+    try:
+        with full_unicode(connection):
+            yield
+    finally:
+        if schemas:
+            connection.execution_options(schema_translate_map=schemas)
+
+
 @dataclass
 class JoinedConnection:
     connection: sa.Connection
@@ -34,7 +49,8 @@ class JoinedConnection:
 
     @contextmanager
     def borrow(self) -> Iterator[sa.Connection]:
-        yield self.connection
+        with for_the_store(self.connection):
+            yield self.connection
 
     def on_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)
@@ -101,13 +117,17 @@ def follow(connection: sa.Connection) -> JoinedConnection:
     if joined is not None:
         return joined
     followed = vars(connection)[_KEY] = JoinedConnection(connection)
-    sa.event.listen(connection, "rollback", lambda _: followed.callbacks.clear())
-    # SQLAlchemy's `commit` event comes before the commit, and there is none after it.
-    commit = connection._commit_impl
-
-    def commit_then_tell() -> None:
-        commit()
-        followed.committed()
-
-    vars(connection)["_commit_impl"] = commit_then_tell
+    for event in ("rollback", "rollback_twophase"):
+        sa.event.listen(connection, event, lambda *_: followed.callbacks.clear())
+    # SQLAlchemy's `commit` events come before the commit, and there is none after it.
+    for name in ("_commit_impl", "_commit_twophase_impl"):
+        vars(connection)[name] = _then(getattr(connection, name), followed.committed)
     return followed
+
+
+def _then(commit: Callable[..., None], tell: Callable[[], None]) -> Callable[..., None]:
+    def commit_then_tell(*args: Any) -> None:
+        commit(*args)
+        tell()
+
+    return commit_then_tell

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from django.db import transaction
 
+from celery_durable.backends.joining import for_the_store
 from celery_durable.django.location import driver_url
 
 _lent: ContextVar[Any] = ContextVar("celery_durable_lent")
@@ -66,7 +67,11 @@ class DjangoTransaction:
                 "alone. Let database errors escape the atomic block."
             )
         # The savepoint keeps the caller's transaction usable after an error of ours.
-        with transaction.atomic(self._wrapper.alias), lend(self._wrapper) as connection:
+        with (
+            transaction.atomic(self._wrapper.alias),
+            lend(self._wrapper) as connection,
+            for_the_store(connection),
+        ):
             yield connection
 
     def on_commit(self, callback: Callable[[], object]) -> None:

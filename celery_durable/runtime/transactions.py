@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from celery import Celery
 
-from celery_durable.backends.joining import StepConnection, follow, joining
+from celery_durable.backends.joining import StepConnection, follow, for_the_store, joining
 from celery_durable.backends.store import SqlStore
 from celery_durable.backends.urls import show_url
 from celery_durable.errors import ConfigurationError, UsageError
@@ -91,7 +91,9 @@ def _connection_of(given: Any) -> sa.Connection:
 def _check_same_database(store: SqlStore, connection: sa.Connection) -> None:
     if _reached.get(connection.engine) is store:
         return
-    if not store.is_reached_by(connection):
+    with for_the_store(connection):
+        reached = store.is_reached_by(connection)
+    if not reached:
         raise ConfigurationError(
             f"using() was given a connection to {show_url(connection.engine.url)}, but the store "
             f"is {store.shown_url}. Only one database can commit both: set durable_database_url "

@@ -85,3 +85,37 @@ def test_sqlite_does_not_wait_for_the_callers_own_lock_to_create_tables(rig, eng
         connection.execute(WRITE)
         with pytest.raises(ConfigurationError, match="durable migrate"), using(connection):
             pass
+
+
+@pytest.mark.parametrize("database_url", ["mysql"], indirect=True)
+def test_workers_are_told_after_a_two_phase_commit(rig, engine, listen):
+    rig.store.open()
+    with Session(engine, twophase=True) as session, using(session):
+        listen.delay()
+        session.prepare()
+        assert not rig.queue
+        session.commit()
+    assert len(rig.queue) == 1
+
+
+def test_a_tenants_schema_applies_to_the_callers_tables_alone(rig, engine, listen):
+    tenant = engine.execution_options(schema_translate_map={None: "tenant"})
+    with tenant.begin() as connection, using(connection):
+        listen.apply_async(task_id="kept")
+        send_event.delay("note", "kept", to="kept")
+        assert connection.schema_for_object(sa.Table("orders", sa.MetaData())) == "tenant"
+    rig.drain()
+    assert rig.get("kept").result == "kept"
+
+
+@pytest.mark.parametrize("database_url", ["mysql"], indirect=True)
+def test_a_three_byte_connection_damages_no_text(rig, database_url):
+    echo = rig.task(lambda ctx, text: text)
+    narrow = sa.create_engine(f"{database_url}?charset=utf8", poolclass=sa.NullPool)
+    show = "SELECT @@character_set_client, @@character_set_results, @@collation_connection"
+    with narrow.begin() as connection, using(connection):
+        before = connection.exec_driver_sql(show).one()
+        echo.apply_async(("paid \N{MONEY BAG}",), task_id="echo")
+        assert connection.exec_driver_sql(show).one() == before
+    rig.drain()
+    assert rig.get("echo").result == "paid \N{MONEY BAG}"

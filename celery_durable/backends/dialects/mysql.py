@@ -14,6 +14,7 @@ from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
 _LOCK_TIMEOUT, _DEADLOCK, _ROW_CHANGED = 1205, 1213, 1020
 _TABLE_EXISTS, _COLUMN_EXISTS, _INDEX_EXISTS = 1050, 1060, 1061
+_SET_BY_NAMES = ("character_set_client", "character_set_results", "collation_connection")
 #: Names are server-wide and short. Databases that come to share one merely take turns.
 _MIGRATION_LOCK = "LEFT(CONCAT('durable_', DATABASE()), 64)"
 
@@ -70,7 +71,25 @@ class MySQL(Dialect):
             connection.exec_driver_sql("COMMIT")
         finally:
             sa.event.remove(connection.engine, "do_execute", _skip_what_exists)
-            connection.exec_driver_sql(f"DO RELEASE_LOCK({_MIGRATION_LOCK})")
+            if not connection.invalidated:
+                connection.exec_driver_sql(f"DO RELEASE_LOCK({_MIGRATION_LOCK})")
+
+
+@contextmanager
+def full_unicode(connection: sa.Connection) -> Iterator[None]:
+    """MySQL's "utf8", Django's default before 5.2, stores a four-byte character as "????"."""
+    charset = getattr(connection.connection.dbapi_connection, "character_set_name", None)
+    if charset is None or charset() not in ("utf8", "utf8mb3"):
+        yield
+        return
+    keep = ", ".join(f"@durable_{name} = @@{name}" for name in _SET_BY_NAMES)
+    restore = ", ".join(f"{name} = @durable_{name}" for name in _SET_BY_NAMES)
+    connection.exec_driver_sql(f"SET {keep}, NAMES utf8mb4")
+    try:
+        yield
+    finally:
+        if not connection.invalidated:
+            connection.exec_driver_sql(f"SET {restore}")
 
 
 def _stall_limit(connection: Any, seconds: int | str) -> str:
@@ -90,4 +109,6 @@ def _skip_what_exists(cursor: Any, statement: str, parameters: Any, context: Any
     except Exception as error:
         if _code(error) not in (_TABLE_EXISTS, _COLUMN_EXISTS, _INDEX_EXISTS):
             raise
+    if context.isddl:  # It ended the transaction, and rows must commit with the new version.
+        cursor.execute("START TRANSACTION")
     return True
