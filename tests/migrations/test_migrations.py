@@ -5,8 +5,12 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
+from alembic import op
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from alembic.runtime.environment import EnvironmentContext
 
 from celery_durable import ConfigurationError, UsageError, migrations, send_event
 from celery_durable.backends import migrations as revisions
@@ -93,6 +97,30 @@ def test_the_sql_text_makes_the_same_schema(process):
         assert compare_metadata(context, schema.metadata) == []
     with pytest.raises(UsageError, match="Use one of 0001"):
         migrations.sql(since="1")
+
+
+def test_a_migration_that_is_cut_short_at_its_last_statement_can_run_again(process):
+    def cut(connection, cursor, statement, *_):
+        if statement.startswith("INSERT INTO durable_version"):
+            raise InterruptedError
+
+    rig = process()
+    sa.event.listen(rig.store.connections.engine, "before_cursor_execute", cut)
+    with pytest.raises(InterruptedError):
+        migrations.migrate()
+    rig = process()
+    assert rig.run(rig.waiter).state == "WAITING"
+
+
+def test_it_can_be_called_from_a_users_own_revision(process):
+    process()
+    with (
+        sa.create_engine("sqlite://", poolclass=sa.NullPool).connect() as connection,
+        EnvironmentContext(Config(), None),
+        Operations.context(MigrationContext.configure(connection)),
+    ):
+        migrations.migrate()
+        assert op.get_bind() is connection
 
 
 def test_the_filter_hides_our_tables_and_only_ours_from_a_users_autogenerate(process):

@@ -90,11 +90,22 @@ def _alembic() -> Iterator[Any]:
         level = narrator.level
         narrator.setLevel(logging.WARNING)
         try:
-            from alembic import command
+            from alembic import command, context, op
 
-            yield command
+            # The caller may be in a migration of its own, whose state Alembic would clear.
+            with _restored(vars(context)), _restored(vars(op)):
+                yield command
         finally:
             narrator.setLevel(level)
+
+
+@contextmanager
+def _restored(names: dict[str, Any]) -> Iterator[None]:
+    before = dict(names)
+    try:
+        yield
+    finally:
+        names.update(before)
 
 
 def upgrade(dialect: Dialect, connection: sa.Connection) -> None:
