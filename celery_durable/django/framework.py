@@ -87,9 +87,15 @@ class Django(Framework):
                 "durable_database_url, or use ctx.step with an idempotent function.",
                 setting="durable_database_url",
             )
-        wrapper = connections[DEFAULT_DB_ALIAS]
+        wrapper, began_on = connections[DEFAULT_DB_ALIAS], None
         try:
+            if not wrapper.in_atomic_block and not wrapper.get_autocommit():
+                raise ConfigurationError(
+                    "ctx.atomic needs Django's autocommit, without which atomic() commits nothing. "
+                    "Leave AUTOCOMMIT on for the default database in workers."
+                )
             with transaction.atomic():
+                began_on = wrapper.connection
                 if wrapper.vendor == "sqlite":
                     store.take_write_lock()
                 # Its savepoint cannot be released if the step hid an error that ended the
@@ -100,7 +106,8 @@ class Django(Framework):
             cause = error.__cause__ or error
             if store.dialect.is_contention(cause):
                 raise Conflict(error) from error
-            if wrapper.connection is None or not wrapper.is_usable():
+            # When a rollback fails, Django has reconnected by the time that `atomic` exits.
+            if began_on is None or wrapper.connection is not began_on or not wrapper.is_usable():
                 wrapper.close()
                 raise store.unavailable(cause) from None
             raise

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import sqlalchemy as sa
 
@@ -38,13 +40,19 @@ def in_memory(wrapper: Any) -> bool:
     return bool(wrapper.vendor == "sqlite" and wrapper.is_in_memory_db())
 
 
+def _sqlite_path(name: object) -> str:
+    """Django lets SQLite read the name as a URI."""
+    text = str(name)
+    return url2pathname(urlsplit(text).path) if text.startswith("file:") else text
+
+
 def names_database(url: object, vendor: str, name: object) -> bool:
     """Hosts are not compared, because one host has many spellings."""
     parsed = parse_url(url)
     if DIALECTS[parsed.get_backend_name()].name != vendor or not parsed.database:
         return False
     if vendor == "sqlite":
-        return Path(parsed.database).resolve() == Path(str(name)).resolve()
+        return Path(parsed.database).resolve() == Path(_sqlite_path(name)).resolve()
     return parsed.database == name
 
 
@@ -52,7 +60,7 @@ def locate(wrapper: Any) -> Location:
     """It does not connect."""
     url, settings = driver_url(wrapper), wrapper.settings_dict
     if wrapper.vendor == "sqlite":
-        path = None if in_memory(wrapper) else str(settings["NAME"])
+        path = None if in_memory(wrapper) else _sqlite_path(settings["NAME"])
         return Location(url.set(database=path), native=True)
     params = {k: v for k, v in wrapper.get_connection_params().items() if k not in _ORM_ONLY}
     if role := settings["OPTIONS"].get("assume_role"):

@@ -69,7 +69,9 @@ def test_a_url_that_names_the_real_database_is_not_used_by_tests(new_database):
 
 
 def test_transactions_and_deaths_on_a_migrated_database(database_url):
-    database = database_at(database_url)
+    # Django's default on MySQL before 5.2.
+    options = {"charset": "utf8"} if database_url.startswith("mysql") else {}
+    database = database_at(database_url, OPTIONS=options)
     assert "Durable task tables are at revision" in manage("migrate --run-syncdb", database)
     inner = ["-m", "pytest", "-q", "--tb=short", "-c", os.devnull, "-p", "no:cacheprovider"]
     run([*inner, "--noconftest", "live.py"], database, env={"TEST_SAME_URL": database_url})
@@ -95,6 +97,14 @@ def test_the_store_follows_a_socket_and_a_search_path():
         assert "unmatched" in run(["manage.py", "shell", "-c", send], database)
         assert "durable_events" in tables(url, "shop")
         assert tables(url, "public") == []
+
+
+def test_the_store_follows_a_sqlite_uri(tmp_path):
+    database = database_at("sqlite://", NAME=f"file:{tmp_path}/my%20db.sqlite3?mode=rwc")
+    manage("migrate", database)
+    assert "unmatched" in manage("durable send note", database)
+    with sa.create_engine(f"sqlite:///{tmp_path}/my db.sqlite3").connect() as connection:
+        assert connection.exec_driver_sql("SELECT name FROM durable_events").scalar() == "note"
 
 
 def test_neither_importing_nor_checking_connects(tmp_path):

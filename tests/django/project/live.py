@@ -12,6 +12,7 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection, connections, transaction
 
 from celery_durable import ConfigurationError, executions, send_event
+from celery_durable.runtime import framework
 from tests.proof.world import empty
 from tests.support.rig import Rig
 
@@ -74,6 +75,20 @@ def elsewhere(fn):
 
     with ThreadPoolExecutor() as pool:
         return pool.submit(run).result()
+
+
+def drop_connection():
+    """Have the server end this thread's session, as a failover or an idle timeout does."""
+    if SQLITE:
+        pytest.skip("It has no server.")
+    find, kill = {
+        "postgresql": ("SELECT pg_backend_pid()", "SELECT pg_terminate_backend(%s, 10000)"),
+        "mysql": ("SELECT CONNECTION_ID()", "KILL %s"),
+    }[connection.vendor]
+    with connection.cursor() as cursor:
+        cursor.execute(find)
+        session = cursor.fetchone()
+    elsewhere(lambda: connection.cursor().execute(kill, session))
 
 
 def test_a_rollback_leaves_nothing(rig, listen):
@@ -218,6 +233,43 @@ def test_a_step_that_goes_wrong_fails_and_leaves_nothing(rig, listen, mishap):
     started = rig.run(as_task(rig, step))
     assert rig.step(started, "step").status == "failed"
     assert (rig.ran["step"], names(), len(executions.list())) == (1, [], 1)
+
+
+@pytest.mark.parametrize("then", [lambda: write("more"), lambda: None])
+def test_a_connection_dropped_in_an_atomic_step_does_not_fail_it(rig, then):
+    def step():
+        rig.effect("step", write())
+        if rig.ran["step"] == 1:
+            drop_connection()
+            then()
+
+    assert rig.get(rig.run(as_task(rig, step))).status == "completed"
+    assert (rig.ran["step"], names()) == (2, ["book"])
+
+
+def test_a_connection_dropped_before_an_atomic_step_does_not_fail_it(rig):
+    drop_connection()
+    assert rig.get(rig.run(as_task(rig, write))).result == "book"
+
+
+def test_an_atomic_step_is_refused_where_nothing_would_commit_it(rig):
+    transaction.set_autocommit(False)
+    try:
+        with (
+            pytest.raises(ConfigurationError, match="autocommit"),
+            framework.current.atomic(rig.store),
+        ):
+            pass
+    finally:
+        connection.close()
+
+
+def test_text_beyond_three_bytes_is_kept_whatever_the_charset(rig):
+    echo = rig.task(lambda ctx, text: ctx.atomic("step", lambda: text))
+    with transaction.atomic():
+        started = echo.delay("\N{MONEY BAG}")
+    rig.drain()
+    assert rig.get(started).result == rig.step(started, "step").result == "\N{MONEY BAG}"
 
 
 def test_a_hook_that_fails_after_the_commit_does_not_fail_the_step(rig):
