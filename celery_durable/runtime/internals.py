@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -52,6 +53,12 @@ def task_options(task: Any) -> dict[str, Any]:
 def check_arguments(task: Any, args: Any, kwargs: Mapping[str, Any]) -> None:
     if task.typing:
         task.__header__(*args, **kwargs)
+
+
+def never_call_inline(task_class: Any) -> None:
+    """Celery calls an errback like a function, unless its argument checker is a `partial`."""
+    if check := getattr(task_class, "__header__", None):
+        task_class.__header__ = staticmethod(functools.partial(check))
 
 
 def changed_settings(app: Celery) -> Mapping[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +15,8 @@ from celery.backends.base import DisabledBackend
 from celery.exceptions import TaskRevokedError
 from kombu.exceptions import EncodeError
 
-from celery_durable.core.logs import Outage
+from celery_durable.core import codec
+from celery_durable.core.logs import Outage, logger
 from celery_durable.errors import DurableError, StoreUnavailableError
 from celery_durable.runtime import messages
 from celery_durable.runtime.results import ended_meta
@@ -23,7 +26,7 @@ from celery_durable.runtime.runtime import Runtime
 MONITORED = f"{messages.HEADER}_monitored"
 #: A backend that is down can block each call for long, so passing states skip it for a while.
 _REST_SECONDS = 30
-_OUTAGES = (Task.OperationalError, OSError, StoreUnavailableError)
+_OUTAGES = (Task.OperationalError, StoreUnavailableError)
 
 _HOOKS = ("on_success", "after_return")
 
@@ -43,6 +46,26 @@ def is_awaited(task: Task, request: dict[str, Any]) -> bool:
     return stored or continued or hooked
 
 
+def storable(backend: Any, request: Any) -> Any:
+    """The request with plain arguments, if the backend is going to serialize them."""
+    if request is None or not backend.app.conf.result_extended:
+        return request
+    plain = copy.copy(request)
+    plain.args, plain.kwargs = codec.for_celery(codec.encode([request.args, request.kwargs]))
+    return plain
+
+
+def _store_passing(store: Callable[[], object]) -> None:
+    global _resting_until  # noqa: PLW0603
+    if time.monotonic() < _resting_until:
+        return
+    try:
+        store()
+    except Exception as error:  # Each backend has errors of its own.
+        backend_outage.began(repr(error))
+        _resting_until = time.monotonic() + _REST_SECONDS
+
+
 class Announcer:
     """Passing states. Losing one harms nothing."""
 
@@ -51,6 +74,8 @@ class Announcer:
         self._task = task
         self._request = request
         self._stored = False
+        #: Whether Celery's tracer has got as far as calling the task.
+        self.called = False
 
     def event(self, type_: str, **fields: Any) -> None:
         request = self._request
@@ -70,17 +95,14 @@ class Announcer:
             self.state(states.STARTED)
 
     def state(self, state: str, result: Any = None, traceback: str | None = None) -> None:
-        global _resting_until  # noqa: PLW0603
         backend, request = self._task.backend, CeleryRequest(self._request)
         unwanted = request.ignore_result or request.is_eager or isinstance(backend, DisabledBackend)
-        if unwanted or time.monotonic() < _resting_until:
+        if unwanted:
             return
         self._stored = True
-        try:
-            backend.store_result(request.id, result, state, traceback, request=request)
-        except Exception as error:  # Each backend has errors of its own.
-            backend_outage.began(repr(error))
-            _resting_until = time.monotonic() + _REST_SECONDS
+        _store_passing(
+            lambda: backend.store_result(request.id, result, state, traceback, request=request)
+        )
 
     def retract(self) -> None:
         """For a pass that has lost its claim. The backend has no fence, so what this pass stored
@@ -95,6 +117,22 @@ class Announcer:
                 self.state(end["status"], end["result"], end["traceback"])
 
 
+class TrackingBackend:
+    """Stands in while Celery stores STARTED. An error there would count as the task's failure."""
+
+    def __init__(self, backend: Any) -> None:
+        self._backend = backend
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._backend, name)
+
+    def store_result(self, *args: Any, request: Any = None, **kwargs: Any) -> None:
+        backend = self._backend
+        _store_passing(
+            lambda: backend.store_result(*args, request=storable(backend, request), **kwargs)
+        )
+
+
 class GuardedBackend:
     """Stands in for the result backend while Celery reports an execution's end."""
 
@@ -107,14 +145,40 @@ class GuardedBackend:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._backend, name)
 
-    def mark_as_done(self, *args: Any, **kwargs: Any) -> None:
+    def mark_as_done(
+        self, task_id: str, result: Any, request: Any = None, *args: Any, **kwargs: Any
+    ) -> None:
         self.continued = True
-        self._guard(self._backend.mark_as_done, *args, **kwargs)
+        request = storable(self._backend, request)
+        self._guard(self._backend.mark_as_done, task_id, result, request, *args, **kwargs)
 
-    def mark_as_failure(self, task_id: str, exc: BaseException, *args: Any, **kwargs: Any) -> None:
-        if self._succeeded and isinstance(exc, _OUTAGES):
+    def mark_as_failure(
+        self,
+        task_id: str,
+        exc: BaseException,
+        traceback: str | None = None,
+        request: Any = None,
+        *,
+        call_errbacks: bool = True,
+        **options: Any,
+    ) -> None:
+        if self._succeeded and not self.continued and isinstance(exc, (OSError, *self._outages)):
             raise ReportFailed(exc)  # Only a server failed, while the canvas was continued.
-        self._guard(self._backend.mark_as_failure, task_id, exc, *args, **kwargs)
+        fail = functools.partial(self._backend.mark_as_failure, task_id, exc, traceback)
+        self._guard(fail, request=storable(self._backend, request), call_errbacks=False, **options)
+        if call_errbacks and request and request.errbacks:
+            errbacks_only = copy.copy(request)
+            errbacks_only.chord = errbacks_only.chain = None
+            try:
+                fail(request=errbacks_only, store_result=False)
+            except self._outages as error:
+                raise ReportFailed(error) from error
+            except Exception:  # Its own fault, which every later report would meet too.
+                logger.exception("An errback of %r failed.", task_id)
+
+    @property
+    def _outages(self) -> tuple[type[BaseException], ...]:
+        return (*_OUTAGES, *getattr(self._backend, "connection_errors", ()))
 
     def mark_as_revoked(self, task_id: str, reason: str, request: Any, store_result: bool) -> None:
         """Celery's own would leave the rest of a chain pending for ever."""
@@ -122,7 +186,7 @@ class GuardedBackend:
             self._backend.mark_as_failure,
             task_id,
             TaskRevokedError(reason),
-            request=request,
+            request=storable(self._backend, request),
             store_result=store_result,
             call_errbacks=False,
             state=states.REVOKED,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from billiard.einfo import ExceptionWithTraceback
-from celery.exceptions import Ignore, Reject, Retry, TimeLimitExceeded
+from celery.exceptions import Ignore, Reject, Retry, Terminated, TimeLimitExceeded
 from celery.platforms import signals
 from celery.utils.imports import symbol_by_name
 from celery.worker import state
@@ -16,6 +16,9 @@ from celery_durable.runtime.passes import REVOKED, TOKEN, new_token
 from celery_durable.runtime.receiving import Requeue
 from celery_durable.runtime.reporting import MONITORED
 from celery_durable.runtime.sweeper import sweeper_of
+
+#: What the gevent and eventlet pools report, as a success, for a greenlet that was killed.
+_KILLED = (False, None, None)
 
 
 class KeptUntilStored(Request):  # type: ignore[misc]
@@ -41,9 +44,12 @@ class KeptUntilStored(Request):  # type: ignore[misc]
         if self.is_hint or not self._accepting:
             super().acknowledge()
 
-    def _acknowledge_when_done(self, *args: Any, **kwargs: Any) -> None:
-        self._on_done(*args, **kwargs)
-        self.acknowledge()
+    def _acknowledge_when_done(self, outcome: Any, **kwargs: Any) -> None:
+        if outcome == _KILLED:
+            self.on_death(Terminated())
+        else:
+            self._on_done(outcome, **kwargs)
+            self.acknowledge()
 
     def on_failure(
         self, exc_info: Any, send_failed_event: bool = True, return_ok: bool = False

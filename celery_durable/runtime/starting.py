@@ -35,7 +35,7 @@ def not_before(task: Task, countdown: Any, eta: Any) -> Deadline | None:
 
 
 def moment(task: Task, value: Any, what: str) -> datetime:
-    """A time as Celery's options take it: naive ones are in the app's time zone."""
+    """A time as Celery's options take it: naive ones are in UTC."""
     try:
         if isinstance(value, (str, datetime)):
             aware: datetime = maybe_make_aware(maybe_iso8601(value), task.app.timezone)
@@ -98,6 +98,8 @@ def from_message(task: Task, args: Any, kwargs: Any, request: dict[str, Any], li
             "exchange": None,
             "routing_key": None,
         }
+    if request.get("ignore_result") is None:
+        request = {**request, "ignore_result": task.ignore_result}
     return Start(
         id=check_name(request["id"], "task_id"),
         task=task.name,

@@ -5,24 +5,63 @@ from __future__ import annotations
 import functools
 import inspect
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 from celery import Celery, Task
 from celery.exceptions import Retry
 
 from celery_durable.core.durations import to_micros
+from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
 from celery_durable.errors import UsageError
 from celery_durable.runtime import internals, passes, starting
+from celery_durable.runtime.reporting import TrackingBackend, storable
 from celery_durable.runtime.request import request_class
 from celery_durable.runtime.results import ExecutionResult
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.triggers import On
 
+#: The options that Celery's methods also take by position, after `args` and `kwargs`.
+_APPLY_ASYNC_ORDER = ("task_id", "producer", "link", "link_error", "shadow")
+_APPLY_ORDER = (
+    *("link", "link_error", "task_id", "retries", "throw", "logfile", "loglevel", "headers"),
+)
+#: Celery deals with an error from outside the body after it has taken the request off its stack.
+_traced: ContextVar[passes.CeleryPass | None] = ContextVar("traced", default=None)
+
 
 def pass_of(task: Task) -> passes.CeleryPass | None:
     current: passes.CeleryPass | None = getattr(task.request, passes.PASS, None)
     return current
+
+
+def _trace(
+    tracer: internals.Tracer, task_id: str, args: Any, kwargs: Any, request: dict[str, Any]
+) -> Any:
+    current = request[passes.PASS]
+    outer = _traced.set(current)
+    try:
+        return tracer(task_id, args, kwargs, request)
+    except Exception:
+        if current.backend is None or request.get("is_eager"):
+            raise
+        # The outcome is reported. Taken for a worker's death, this would repeat that for ever.
+        logger.exception("A hook of %s[%r] failed.", current.task.name, task_id)
+        return internals.untraced()
+    finally:
+        _traced.reset(outer)
+
+
+@contextmanager
+def _logging_errors(hook: str, task: Task) -> Iterator[None]:
+    """Celery would take a hook's error for a new failure of the task, and call the errbacks."""
+    try:
+        yield
+    except Exception:
+        logger.exception("%s of %s[%r] failed.", hook, task.name, task.request.id)
 
 
 class Outer(internals.Traced):
@@ -39,12 +78,18 @@ class Outer(internals.Traced):
     call_signature: inspect.Signature
 
     def wrap_tracer(self, tracer: internals.Tracer) -> internals.Tracer:
-        return functools.partial(passes.trace, self, tracer)
+        return functools.partial(passes.trace, self, functools.partial(_trace, tracer))
+
+    @classmethod
+    def on_bound(cls, app: Celery) -> None:
+        internals.never_call_inline(cls)
+        super().on_bound(app)  # type: ignore[misc]
 
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
         current = pass_of(self)
         if current is None or current.context is not None:
             raise called_directly(self.name)
+        current.announcer.called = True
         return current.run(super().__call__)  # type: ignore[misc]
 
     def before_start(self: Any, task_id: str, args: Any, kwargs: Any) -> None:
@@ -55,12 +100,23 @@ class Outer(internals.Traced):
                 raise
             current.early_error = error
 
+    def on_retry(self: Any, *args: Any, **kwargs: Any) -> None:
+        with _logging_errors("on_retry", self):
+            super().on_retry(*args, **kwargs)  # type: ignore[misc]
+
+    def on_failure(self: Any, *args: Any, **kwargs: Any) -> None:
+        with _logging_errors("on_failure", self):
+            super().on_failure(*args, **kwargs)  # type: ignore[misc]
+
     @property
     def backend(self: Any) -> Any:
-        current = pass_of(self)
-        if current is not None and current.backend is not None:
+        backend, current = self.own_backend or self.app.backend, pass_of(self) or _traced.get()
+        if current is None or current.task is not self:
+            return backend
+        if current.backend is not None:
             return current.backend
-        return self.own_backend or self.app.backend
+        tracking = self.track_started and not current.announcer.called
+        return TrackingBackend(backend) if tracking else backend
 
     @backend.setter
     def backend(self, backend: Any) -> None:
@@ -76,21 +132,27 @@ class Inner(Task):  # type: ignore[misc]
         """`Task.__call__` pushes a request, which in Celery 5.4 would be blank."""
         super().push_request(*args, **{**vars(self.request), **kwargs})
 
+    def update_state(self, *args: Any, **kwargs: Any) -> None:
+        with internals.running(self, storable(self.backend, self.request)):
+            super().update_state(*args, **kwargs)
+
     def apply_async(
-        self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
+        self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any
     ) -> ExecutionResult:
-        return self._start(args, kwargs, task_id, options, eager=runtime_of(self.app).eager)
+        options |= zip(_APPLY_ASYNC_ORDER, more, strict=False)
+        return self._start(args, kwargs, options, eager=runtime_of(self.app).eager)
 
     def apply(
-        self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
+        self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any
     ) -> ExecutionResult:
         """Start the execution in this process, and run it until it ends or parks."""
-        return self._start(args, kwargs, task_id, options, eager=True)
+        options |= zip(_APPLY_ORDER, more, strict=False)
+        return self._start(args, kwargs, options, eager=True)
 
     def _start(
-        self, args: Any, kwargs: Any, task_id: Any, options: dict[str, Any], *, eager: bool
+        self, args: Any, kwargs: Any, options: dict[str, Any], *, eager: bool
     ) -> ExecutionResult:
-        runtime = runtime_of(self.app)
+        runtime, task_id = runtime_of(self.app), options.pop("task_id", None)
         store = runtime.store
         start = starting.from_call(
             self, args, kwargs, task_id, options, store.policy.max_value_bytes

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from celery import bootsteps, signals
+from celery.worker.control import Panel
 
 from celery_durable.runtime import (
     children,
@@ -70,10 +73,22 @@ def _on_shutting_down(**_: Any) -> None:
     shutdown.begin()
 
 
+def _draining(handler: Callable[..., Any]) -> Callable[..., Any]:
+    """The remote `shutdown` command is a warm shutdown that sends no `worker_shutting_down`."""
+
+    @functools.wraps(handler)
+    def receive(*args: Any, **arguments: Any) -> Any:
+        shutdown.begin()
+        return handler(*args, **arguments)
+
+    return receive
+
+
 def install() -> None:
     internals.on_every_app(dispatcher.register)
     internals.on_every_app(decorator.register_builtin)
     revoking.install()
     chords.install()
+    Panel.data["shutdown"] = _draining(Panel.data["shutdown"])
     signals.worker_init.connect(_on_worker_init)
     signals.worker_shutting_down.connect(_on_shutting_down)

@@ -7,9 +7,12 @@ import pytest
 from celery import Celery, Task, chain, signals
 from celery.exceptions import Ignore, Reject
 from celery.worker.request import Request
+from kombu.exceptions import OperationalError
 
-from celery_durable import UsageError, send_event
+from celery_durable import StoreUnavailableError, UsageError, send_event
+from celery_durable.runtime import reporting
 from celery_durable.runtime.broker import Broker
+from celery_durable.runtime.messages import Message
 from tests.support.rig import Rig
 
 
@@ -248,3 +251,154 @@ def test_the_default_lifetime_of_a_chord_yields_to_settings(settings, seconds):
     with contextlib.closing(Rig("memory://", **settings)) as rig:
         # An older Celery has no such setting.
         assert getattr(rig.app.backend, "chord_expires", seconds) == seconds
+
+
+def failing(patch, target, name, error):
+    def fail(*_, **__):
+        raise error
+
+    patch.setattr(target, name, fail)
+
+
+@pytest.fixture
+def rested(monkeypatch):
+    """A failed backend is left alone for a while, which must not outlast the test."""
+    monkeypatch.setattr(reporting, "_resting_until", 0.0)
+
+
+@pytest.mark.usefixtures("rested")
+def test_track_started_lets_a_pass_run_while_the_backend_is_down(rig):
+    result = rig.run(rig.task(nap, track_started=True))
+    with pytest.MonkeyPatch.context() as patch:
+        failing(patch, rig.app.backend, "store_result", ConnectionError("down"))
+        rig.advance("1h")
+    assert rig.get(result).status == "completed"
+
+    rig.advance("1h")
+    assert rig.app.AsyncResult(result.id).result == 1
+
+
+@pytest.mark.filterwarnings("ignore:Exception raised outside body")
+@pytest.mark.parametrize("error", [OperationalError, ConnectionError, StoreUnavailableError])
+def test_a_chain_continues_after_its_next_task_could_not_be_started(rig, error):
+    first, second = rig.task(nap), rig.task(lambda ctx, value: value + 1)
+    result = chain(first.s(), second.s()).delay()
+    rig.drain()
+    with pytest.MonkeyPatch.context() as patch:
+        failing(patch, rig.store, "start", error("down"))
+        rig.advance("1h")
+
+    rig.advance("1h")
+
+    assert (result.parent.result, result.result) == (1, 2)
+
+
+def test_a_durable_errback_is_started_whatever_its_parameters(rig):
+    @rig.task
+    def refund(ctx, failed_id, order):
+        rig.effect((failed_id, order))
+
+    result = rig.task(nap).apply_async((0,), link_error=refund.s(7))
+    rig.drain()
+    rig.advance("1h")
+
+    assert rig.ran == {(result.id, 7): 1}
+
+
+def test_a_broken_errback_does_not_repeat_the_report(rig, hooked, heard):
+    @rig.app.task(shared=False)
+    def raises(request, exc, traceback):
+        rig.effect("errback")
+        raise ConnectionError
+
+    @rig.app.task(shared=False)
+    def takes_no_id():
+        pass
+
+    rig.task(nap, base=hooked).apply_async((0,), link_error=[raises.s(), takes_no_id.s()])
+    for _ in range(3):
+        rig.advance("1h")
+
+    assert (rig.ran["errback"], heard.count("on_failure")) == (1, 1)
+
+
+def test_an_errback_that_could_not_be_sent_is_sent_later(rig):
+    errback = rig.task(lambda ctx, failed_id: rig.effect("errback"))
+    rig.task(nap).apply_async((0,), link_error=errback.s())
+    rig.drain()
+    with pytest.MonkeyPatch.context() as patch:
+        failing(patch, rig.store, "start", StoreUnavailableError("down"))
+        rig.advance("1h")
+
+    rig.advance("1h")
+
+    assert rig.ran["errback"] == 1
+
+
+@pytest.mark.parametrize(("value", "state"), [(1, "SUCCESS"), (0, "FAILURE")])
+def test_an_extended_result_takes_arguments_that_json_lacks(value, state):
+    with contextlib.closing(Rig("memory://", result_extended=True)) as rig:
+
+        @rig.task(bind=True, track_started=True)
+        def rich(self, ctx, tags, *, within):
+            self.update_state(state="BUSY")
+            return 1 / value
+
+        result = rig.app.AsyncResult(rig.run(rich, {"a"}, within=timedelta(seconds=5)).id)
+
+        assert (result.state, result.args, result.kwargs) == (state, [["a"]], {"within": 5})
+
+
+def test_options_can_be_passed_in_celerys_positions(rig):
+    task, linked = rig.task(lambda ctx: 1), rig.task(lambda ctx, value: rig.effect("linked"))
+
+    started = task.apply_async((), {}, "started", None, linked.s(), None, "shown")
+    assert rig.queue[0].headers["shadow"] == "shown"
+    rig.drain()
+    applied = task.apply((), {}, linked.s(), None, "applied")
+
+    assert (started.id, applied.id, rig.ran["linked"]) == ("started", "applied", 2)
+
+
+def test_a_message_that_says_nothing_leaves_ignore_result_to_the_task(rig):
+    task = rig.task(nap, ignore_result=True)
+    rig.deliver(Message(task.name, "plain", {"id": "plain", "task": task.name}, ((), {}, {}), {}))
+    rig.advance("1h")
+
+    assert (rig.get("plain").status, rig.app.AsyncResult("plain").state) == ("completed", "PENDING")
+
+
+@pytest.mark.filterwarnings("ignore:Exception raised outside body")
+@pytest.mark.parametrize(
+    ("hook", "value", "given_as"),
+    [("on_success", 1, "base"), ("on_failure", 0, "base"), ("on_failure", 0, "option")],
+)
+def test_a_broken_ending_hook_does_not_repeat_the_report(rig, hook, value, given_as):
+    def broken(*_):
+        rig.effect("hook")
+        raise ConnectionError
+
+    options = {hook: broken}
+    if given_as == "base":
+        options = {"base": type("Broken", (Task,), options)}
+    rig.run(rig.task(nap, **options), value)
+    rig.advance("1h")
+    assert rig.ran.pop("hook")
+
+    rig.advance("1h")
+
+    assert not rig.ran
+
+
+def test_a_broken_on_retry_calls_no_errback(rig):
+    class Broken(Task):
+        def on_retry(self, *_):
+            raise KeyError
+
+    errback = rig.task(lambda ctx, failed_id: rig.effect("errback"))
+    task = rig.task(nap, base=Broken, autoretry_for=(ZeroDivisionError,))
+    result = task.apply_async((0,), link_error=errback.s())
+    rig.drain()
+    rig.advance("1h")
+
+    assert (rig.app.AsyncResult(result.id).state, rig.ran) == ("RETRY", {})
