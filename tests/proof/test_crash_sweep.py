@@ -7,7 +7,7 @@ import os
 import pytest
 
 from celery_durable.backends.urls import MEMORY
-from celery_durable.core.states import Kind
+from celery_durable.core.states import TRANSITIONS, Kind, Status
 from tests.proof import workflow_scenarios  # noqa: F401 (it adds to SCENARIOS)
 from tests.proof.faults import Faults, crash, drop_connection
 from tests.proof.scenarios import SCENARIOS
@@ -63,6 +63,22 @@ def test_the_scenarios_cover_every_kind_of_checkpoint():
             world.play(Faults())
             covered |= world.kinds
     assert covered == set(Kind), "Add a scenario for each missing kind to scenarios.py"
+
+
+def test_the_store_changes_a_status_only_as_the_state_table_allows():
+    made = set()
+    for scenario in SCENARIOS.values():
+        with contextlib.closing(World("memory://", scenario)) as world:
+            with world.store.connections.borrow() as connection:
+                driver = connection.connection.driver_connection
+                driver.create_function("note", 2, lambda *change: made.add(change))
+                driver.execute(
+                    "CREATE TEMP TRIGGER noting AFTER UPDATE ON durable_executions "
+                    "WHEN old.status <> new.status BEGIN SELECT note(old.status, new.status); END"
+                )
+            world.play(Faults())
+    assert made <= {(old, new) for old, allowed in TRANSITIONS.items() for new in allowed}
+    assert {new for _, new in made} == set(Status)
 
 
 def test_the_sweep_sees_transactions_lone_writes_and_publishes(database_url):
