@@ -12,11 +12,12 @@ from datetime import datetime
 
 import click
 
+from celery_durable.insight import times
+
 _GAP = "  "
 #: A table's last column is wrapped down to this width. Below it, each row becomes a block.
 _LEAST_WRAPPED = 20
 _PREVIEW_LENGTH = 200
-_UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
 
 
 def safe(value: object) -> str:
@@ -77,7 +78,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def moment(time: datetime | None) -> str:
-    return "" if time is None else f"{time:%Y-%m-%d %H:%M:%S} UTC"
+    return "" if time is None else times.utc(time)
 
 
 def between(start: datetime, end: datetime) -> str:
@@ -85,16 +86,7 @@ def between(start: datetime, end: datetime) -> str:
 
 
 def span(seconds: float) -> str:
-    """In its two largest units: `3d 4h`."""
-    if seconds < 1:
-        return f"{int(seconds * 1000)}ms" if seconds >= 0.001 else "0s"
-    left = int(seconds)
-    parts: list[str] = []
-    for unit, size in _UNITS:
-        count, left = divmod(left, size)
-        if count or parts:
-            parts.append(f"{count}{unit}" if count else "")
-    return " ".join(parts[:2]).strip()
+    return times.span(seconds * 1e6)
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,27 +8,13 @@ from django.utils.html import format_html
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
 from celery_durable.dashboard import rendering
+from celery_durable.insight.times import span, utc
 
 register = Library()
 
-_UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
-
-
-def span(micros: int) -> str:
-    """In its two largest units."""
-    seconds = max(micros, 0) // 1_000_000
-    if not seconds:
-        return f"{max(micros, 0) // 1000}ms"
-    parts: list[str] = []
-    for unit, size in _UNITS:
-        count, seconds = divmod(seconds, size)
-        if count or parts:
-            parts.append(f"{count}{unit}" if count else "")
-    return " ".join(parts[:2]).strip()
-
 
 def clock(micros: int) -> str:
-    return f"{to_datetime(micros):%Y-%m-%d %H:%M:%S} UTC"
+    return utc(to_datetime(micros))
 
 
 def when(context: Context, micros: int) -> str:

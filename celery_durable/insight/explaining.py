@@ -18,9 +18,9 @@ from celery_durable.insight.findings import (
     moment,
     quoted,
     quoted_key,
-    span,
 )
 from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
+from celery_durable.insight.times import span
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
 
 _GROUPS = (Kind.ANY, Kind.ALL)

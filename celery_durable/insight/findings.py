@@ -9,8 +9,8 @@ from celery_durable.core.failures import describe_failure
 from celery_durable.core.keys import show_key
 from celery_durable.core.names import MAX_NAME, brief
 from celery_durable.core.states import Status
+from celery_durable.insight.times import span, utc
 
-_UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
 _LONGEST_REASON = 300
 
 
@@ -58,19 +58,6 @@ def failure(record: str | None) -> str:
     return reason(str(describe_failure(record))) if record else "no recorded error"
 
 
-def span(micros: int) -> str:
-    """A length of time in its two largest units."""
-    if micros < 1_000_000:
-        return f"{max(micros, 0) // 1000}ms"
-    left = round(micros / 1e6)
-    parts: list[str] = []
-    for unit, size in _UNITS:
-        count, left = divmod(left, size)
-        if count or parts:
-            parts.append(f"{count}{unit}" if count else "")
-    return " ".join(filter(None, parts[:2]))
-
-
 def moment(at: int, now: int) -> str:
     distance = f"in {span(at - now)}" if at > now else f"{span(now - at)} ago"
-    return f"{to_datetime(at):%Y-%m-%d %H:%M:%S} UTC ({distance})"
+    return f"{utc(to_datetime(at))} ({distance})"

@@ -13,8 +13,9 @@ from celery_durable.backends.store import SqlStore
 from celery_durable.core.filters import Filter, Mismatch
 from celery_durable.core.states import KEPT, EventStatus
 from celery_durable.insight.fields import difference, look_alike, plain
-from celery_durable.insight.findings import Finding, moment, quoted, reason, span
+from celery_durable.insight.findings import Finding, moment, quoted, reason
 from celery_durable.insight.overview import read_payload
+from celery_durable.insight.times import span
 
 MOST_WAITS = 5
 _MOST_OF_A_KIND = 3
