@@ -15,7 +15,8 @@ from celery_durable.core.context import Context
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
 from celery_durable.runtime import children, internals
-from celery_durable.runtime.task import called_directly, pass_of, task_class
+from celery_durable.runtime.passes import pass_of
+from celery_durable.runtime.task import called_directly, task_class
 from celery_durable.runtime.triggers import parse_on
 
 P = ParamSpec("P")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from celery import Celery, Task
-from celery.exceptions import Ignore
+from celery.exceptions import Ignore, SoftTimeLimitExceeded
 from celery.utils.functional import maybe_list
 from celery.utils.saferepr import saferepr
 
@@ -157,7 +157,7 @@ def send_event(
                 event, payload, to, event_id, store.policy, send_id=send_id, validate=local
             )
         return send_now(runtime_of(self.app), event)
-    except (StoreUnavailableError, ConfigurationError) as error:
+    except (StoreUnavailableError, ConfigurationError, SoftTimeLimitExceeded) as error:
         if local:
             raise
         store.outage.began(error)
@@ -174,4 +174,5 @@ _SIGNATURE = inspect.signature(_arguments)
 
 def register(app: Celery) -> None:
     base = type("Dispatcher", (Dispatcher, app.Task), {})
-    app.task(send_event, name=NAME, base=base, bind=True, shared=False)
+    # Celery stores STARTED before the body, and a failure there would drop an unstored event.
+    app.task(send_event, name=NAME, base=base, bind=True, shared=False, track_started=False)

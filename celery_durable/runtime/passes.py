@@ -1,20 +1,17 @@
-"""One message for a durable task, from the claim to the report."""
+"""A pass as Celery sees it: a claimed execution, run inside its tracer and then reported."""
 
 from __future__ import annotations
 
 import functools
-import secrets
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 
-from celery import Task, states
-from celery.app.task import Context as CeleryRequest
+from celery import Task
 from celery.exceptions import Ignore, Reject, Retry
 from celery.signals import task_postrun, task_revoked
-from celery.utils.saferepr import saferepr
 from kombu.utils import json
 
 from celery_durable import signals
@@ -23,99 +20,49 @@ from celery_durable.core.arguments import pack_arguments, triggering_payload, un
 from celery_durable.core.context import Context
 from celery_durable.core.durations import Deadline, to_datetime, to_micros
 from celery_durable.core.failures import decode_failure, describe_failure
-from celery_durable.core.interrupts import ClaimLost, Suspend
+from celery_durable.core.interrupts import Suspend
 from celery_durable.core.keys import show_key
-from celery_durable.core.logs import logger, subject
+from celery_durable.core.logs import logger
 from celery_durable.core.runner import Again, Runner
 from celery_durable.core.states import ENDED, PARKED, Status
-from celery_durable.errors import (
-    ConfigurationError,
-    DurableError,
-    ExecutionCancelledError,
-    IdempotencyConflictError,
-    StoreUnavailableError,
-    UsageError,
-)
+from celery_durable.errors import UsageError
 from celery_durable.runtime import chords, internals, messages, starting
+from celery_durable.runtime.announcing import Announcer, TrackingBackend
 from celery_durable.runtime.hosting import host_for
-from celery_durable.runtime.receiving import is_for_this_store, requeue
 from celery_durable.runtime.reporting import (
-    Announcer,
     GuardedBackend,
     ReportFailed,
     backend_outage,
+    has_expired,
     is_awaited,
 )
-from celery_durable.runtime.results import CELERY_STATES
-from celery_durable.runtime.runtime import Runtime, runtime_of
+from celery_durable.runtime.runtime import Runtime
 
 #: Fields that this library adds to a Celery request.
-TOKEN = f"{messages.HEADER}_token"
 REVOKED = f"{messages.HEADER}_revoked"
 PASS = f"{messages.HEADER}_pass"
+
+#: Celery deals with an error from outside the body after it has taken the request off its stack.
+_being_traced: ContextVar[CeleryPass | None] = ContextVar("celery_durable_pass", default=None)
+
+
+def pass_of(task: Task) -> CeleryPass | None:
+    current: CeleryPass | None = getattr(task.request, PASS, None)
+    return current
+
+
+def backend_for(task: Task, backend: Any) -> Any:
+    """The task's result backend, or what stands in for it at this point of a pass."""
+    current = pass_of(task) or _being_traced.get()
+    if current is None or current.task is not task:
+        return backend
+    if current.backend is not None:
+        return current.backend
+    return TrackingBackend(backend) if task.track_started and not current.entered else backend
 
 
 class _Parked(BaseException):
     """Leaves Celery's tracer with nothing to store."""
-
-
-def new_token() -> int:
-    return secrets.randbits(62) + 1
-
-
-def trace(
-    task: Task,
-    tracer: internals.Tracer,
-    task_id: str,
-    args: Any,
-    kwargs: Any,
-    request: dict[str, Any],
-) -> Any:
-    """Celery sees a message only if it wins the claim: a stray hint fires no signal or hook."""
-    runtime = runtime_of(task.app)
-    hinted = messages.HEADER in request
-    try:
-        store = runtime.store
-        if not hinted:
-            start = starting.from_message(task, args, kwargs, request, store.policy.max_value_bytes)
-            store.start(start)
-        elif not is_for_this_store(store, request):
-            return internals.untraced()
-        claim = store.claim(task_id, request.get(TOKEN) or new_token())
-    except DurableError as error:
-        return _refuse(runtime, task, request, error)
-    store.outage.ended()
-    if claim is None:
-        runtime.look_soon()  # It may be early, for a timer that the sweeper has not seen yet.
-        return internals.untraced()
-    current = CeleryPass(runtime, task, claim, request)
-    about = subject.set(task_id)
-    try:
-        with runtime.heartbeat.holding(store, claim):
-            return current.trace(tracer)
-    except (ClaimLost, StoreUnavailableError) as lost:
-        logger.warning(
-            "%s[%r] stops here, and another pass takes over: %s", task.name, task_id, lost
-        )
-        current.announcer.retract()
-        return internals.untraced()
-    finally:
-        subject.reset(about)
-
-
-def _refuse(runtime: Runtime, task: Task, request: dict[str, Any], error: DurableError) -> Any:
-    hinted = messages.HEADER in request
-    if isinstance(error, StoreUnavailableError):
-        runtime.store.outage.began(error)
-    else:
-        logger.error("%s[%r] cannot run: %s", task.name, request["id"], error)
-    if isinstance(error, (StoreUnavailableError, ConfigurationError)):
-        if request.get("is_eager"):
-            raise error
-        return internals.untraced(None if hinted else requeue())
-    if not isinstance(error, IdempotencyConflictError):  # That id's result is not ours to set.
-        task.backend.mark_as_failure(request["id"], error, request=CeleryRequest(request))
-    return internals.untraced()
 
 
 class CeleryPass:
@@ -145,7 +92,8 @@ class CeleryPass:
         self.early_error: Exception | None = None
         self._park: records.Park | None = None
         self._until: Deadline | None = None
-        self._entered = False
+        #: Whether Celery's tracer has got as far as calling the task.
+        self.entered = False
 
     def trace(self, tracer: internals.Tracer) -> Any:
         claim, began = self.claim, time.monotonic()
@@ -158,8 +106,8 @@ class CeleryPass:
         if "argsrepr" not in self.request:  # Started by a trigger.
             self.request |= messages.shown_arguments(args, kwargs)
         try:
-            traced = tracer(claim.id, args, kwargs, self.request)
-            if not self._entered:
+            traced = self._call_tracer(tracer, args, kwargs)
+            if not self.entered:
                 self._fail_early(internals.traced_error(traced))
         except _Parked:
             traced = internals.untraced()
@@ -167,13 +115,26 @@ class CeleryPass:
             self._report_later(failure)
             return internals.untraced()
         if claim.status in ENDED:
-            self._announce_end(traced, time.monotonic() - began)
+            self.announcer.ended(claim, traced, time.monotonic() - began)
             signals.execution_ended.send(
                 self.task, execution_id=claim.id, status=Status(claim.status)
             )
             if claim.reports or claim.status != Status.COMPLETED:
                 self.store.mark_reported(claim)
         return traced
+
+    def _call_tracer(self, tracer: internals.Tracer, args: Any, kwargs: Any) -> Any:
+        outer = _being_traced.set(self)
+        try:
+            return tracer(self.claim.id, args, kwargs, self.request)
+        except Exception:
+            if self.backend is None or self.request.get("is_eager"):
+                raise
+            # The outcome is reported. Taken for a worker's death, this would repeat that for ever.
+            logger.exception("A hook of %s[%r] failed.", self.task.name, self.claim.id)
+            return internals.untraced()
+        finally:
+            _being_traced.reset(outer)
 
     def _cancel_if_unwanted(self) -> None:
         claim, expires = self.claim, self.request.get("expires")
@@ -197,7 +158,7 @@ class CeleryPass:
 
     def run(self, call: Callable[..., Any]) -> Any:
         """Runs inside Celery's tracer, which acts on what this returns or raises."""
-        self._entered = True
+        self.entered = True
         claim = self.claim
         if claim.status not in ENDED:
             self.announcer.running(first=claim.passes == 1)
@@ -224,7 +185,7 @@ class CeleryPass:
             except Exception as error:  # Each backend has errors of its own.
                 raise ReportFailed(error) from error
         elif self._park is not None and self._park.status == status:
-            self._log_park(self._park)
+            self.announcer.parked(self._park)
         self.backend = GuardedBackend(self.task.backend, succeeded=status == Status.COMPLETED)
         if status == Status.COMPLETED:
             return codec.for_celery(claim.result or "null")
@@ -245,7 +206,8 @@ class CeleryPass:
     def _run(self, call: Callable[[], Any]) -> tuple[Status, BaseException | None]:
         host = host_for(self.runtime, self.task, self.claim, functools.partial(self._around, call))
         body = functools.partial(self._body, call)
-        return Runner(self.store, self.claim, host, body, self._announce, self.task.returns).run()
+        announce = self.announcer.becoming
+        return Runner(self.store, self.claim, host, body, announce, self.task.returns).run()
 
     def _around(self, call: Callable[[], Any], action: Callable[[], Any]) -> Any:
         """An undo needs what the base class's `__call__` sets up, such as Flask's app context."""
@@ -284,18 +246,6 @@ class CeleryPass:
             ) from signal
         return result
 
-    def _log_park(self, park: records.Park) -> None:
-        at = park.until.at if park.until else None
-        logger.info(
-            "Task %s[%s] is parked: %s at %r%s",
-            self.task.name,
-            repr(self.claim.id)[1:-1],
-            park.status,
-            show_key(park.key or ""),
-            f" until {to_datetime(at).isoformat(timespec='seconds')}" if at else "",
-            extra={"key": park.key and show_key(park.key)},
-        )
-
     def _next_attempt(self, retry: Retry) -> records.Retry:
         arguments, route, until = self.claim.arguments, self.claim.route, None
         if retry.sig is not None:
@@ -307,41 +257,15 @@ class CeleryPass:
             until = Deadline(after=0)
         return records.Retry(arguments, route, until)
 
-    def _announce(self, status: Status, cause: BaseException | None) -> None:
-        if status == Status.RUNNING:
-            self.announcer.running(first=False)
-        elif status == Status.RETRYING:
-            self.announcer.state(states.RETRY, cause)
-            lines = traceback.format_exception(cause) if cause else ()
-            self.announcer.event("retried", exception=saferepr(cause), traceback="".join(lines))
-        elif status != Status.PENDING:
-            self.announcer.state(CELERY_STATES[status])
-            self.announcer.event(status, state=CELERY_STATES[status])
-
     def _report_revoked(self, backend: GuardedBackend) -> None:
         task, request = self.task, self.task.request
         keep = not request.ignore_result or task.store_errors_even_if_ignored
         reason = describe_failure(self.claim.error or "").message
         backend.mark_as_revoked(request.id, reason, request, keep and not request.is_eager)
+        expired = has_expired(self.claim)
         task_revoked.send(
-            sender=task, request=request, terminated=False, signum=None, expired=self._expired
+            sender=task, request=request, terminated=False, signum=None, expired=expired
         )
-
-    @property
-    def _expired(self) -> bool:
-        error = decode_failure(self.claim.error or "")
-        return isinstance(error, ExecutionCancelledError) and error.reason == "expired"
-
-    def _announce_end(self, traced: Any, runtime: float) -> None:
-        claim, event = self.claim, self.announcer.event
-        if claim.status == Status.COMPLETED:
-            event("succeeded", result=internals.traced_result(traced), runtime=runtime)
-        elif claim.status == Status.FAILED:
-            error = describe_failure(claim.error or "")
-            event("failed", exception=f"{error.type}({error.message!r})", traceback=error.traceback)
-        else:
-            known_by = messages.describe(claim.task, self.request)
-            event("revoked", state=states.REVOKED, expired=self._expired, **known_by)
 
     def _report_later(self, failure: ReportFailed) -> None:
         backend_outage.began(repr(failure.args[0]))

@@ -1,4 +1,4 @@
-"""Telling Celery's result backend and monitors where an execution stands."""
+"""Letting Celery report an execution's end, so that no outage can change or lose it."""
 
 from __future__ import annotations
 
@@ -6,24 +6,19 @@ import copy
 import functools
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from celery import Task, states
-from celery.app.task import Context as CeleryRequest
 from celery.backends.base import DisabledBackend
 from celery.exceptions import TaskRevokedError
 from kombu.exceptions import EncodeError
 
 from celery_durable.core import codec
+from celery_durable.core.failures import decode_failure
 from celery_durable.core.logs import Outage, logger
-from celery_durable.errors import DurableError, StoreUnavailableError
-from celery_durable.runtime import messages
-from celery_durable.runtime.results import ended_meta
-from celery_durable.runtime.runtime import Runtime
+from celery_durable.core.records import Claim
+from celery_durable.errors import ExecutionCancelledError, StoreUnavailableError
 
-#: Set on a request by the worker's main process, when it sends task events.
-MONITORED = f"{messages.HEADER}_monitored"
 #: A backend that is down can block each call for long, so passing states skip it for a while.
 _REST_SECONDS = 30
 _OUTAGES = (Task.OperationalError, StoreUnavailableError)
@@ -55,7 +50,8 @@ def storable(backend: Any, request: Any) -> Any:
     return plain
 
 
-def _store_passing(store: Callable[[], object]) -> None:
+def best_effort(store: Callable[[], object]) -> None:
+    """For a write to the result backend that may be lost."""
     global _resting_until  # noqa: PLW0603
     if time.monotonic() < _resting_until:
         return
@@ -66,71 +62,9 @@ def _store_passing(store: Callable[[], object]) -> None:
         _resting_until = time.monotonic() + _REST_SECONDS
 
 
-class Announcer:
-    """Passing states. Losing one harms nothing."""
-
-    def __init__(self, runtime: Runtime, task: Task, request: dict[str, Any]) -> None:
-        self._runtime = runtime
-        self._task = task
-        self._request = request
-        self._stored = False
-        #: Whether Celery's tracer has got as far as calling the task.
-        self.called = False
-
-    def event(self, type_: str, **fields: Any) -> None:
-        request = self._request
-        if request.get(MONITORED):
-            fields["uuid"] = request["id"]
-            self._runtime.broker.send_monitor_event(f"task-{type_}", request["hostname"], fields)
-
-    def running(self, *, first: bool) -> None:
-        known_by = messages.describe(self._task.name, self._request)
-        if first:
-            self.event("received", **known_by)
-            self.event("started")
-        else:
-            # Monitors would count a second `task-started` as a second task. They take an unknown
-            # type for a state, or else the `state` field, so this gives STARTED after any other.
-            self.event(states.STARTED, state=states.STARTED, **known_by)
-            self.state(states.STARTED)
-
-    def state(self, state: str, result: Any = None, traceback: str | None = None) -> None:
-        backend, request = self._task.backend, CeleryRequest(self._request)
-        unwanted = request.ignore_result or request.is_eager or isinstance(backend, DisabledBackend)
-        if unwanted:
-            return
-        self._stored = True
-        _store_passing(
-            lambda: backend.store_result(request.id, result, state, traceback, request=request)
-        )
-
-    def retract(self) -> None:
-        """For a pass that has lost its claim. The backend has no fence, so what this pass stored
-        there may have overwritten the end that another pass reported.
-        """
-        if not (self._stored or self._task.track_started):
-            return
-        with suppress(DurableError):
-            row = self._runtime.store.execution(self._request["id"])
-            if row.ended_at is not None:
-                end = ended_meta(row)
-                self.state(end["status"], end["result"], end["traceback"])
-
-
-class TrackingBackend:
-    """Stands in while Celery stores STARTED. An error there would count as the task's failure."""
-
-    def __init__(self, backend: Any) -> None:
-        self._backend = backend
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._backend, name)
-
-    def store_result(self, *args: Any, request: Any = None, **kwargs: Any) -> None:
-        backend = self._backend
-        _store_passing(
-            lambda: backend.store_result(*args, request=storable(backend, request), **kwargs)
-        )
+def has_expired(claim: Claim) -> bool:
+    error = decode_failure(claim.error or "")
+    return isinstance(error, ExecutionCancelledError) and error.reason == "expired"
 
 
 class GuardedBackend:

@@ -12,9 +12,10 @@ from celery.worker import state
 from celery.worker.request import Request
 
 from celery_durable.runtime import messages
-from celery_durable.runtime.passes import REVOKED, TOKEN, new_token
+from celery_durable.runtime.announcing import MONITORED
+from celery_durable.runtime.claiming import TOKEN, new_token
+from celery_durable.runtime.passes import REVOKED
 from celery_durable.runtime.receiving import Requeue
-from celery_durable.runtime.reporting import MONITORED
 from celery_durable.runtime.sweeper import sweeper_of
 
 #: What the gevent and eventlet pools report, as a success, for a greenlet that was killed.

@@ -148,6 +148,6 @@ def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -
 
 def runtime_of(app: Celery | None = None) -> Runtime:
     if app is None or isinstance(app, Proxy):
-        app = internals.current_app() if app is None else app.Task.app
+        app = internals.current_app() if app is None else app.loader.app
     runtime: Runtime | None = vars(app).get(ATTRIBUTE)
     return runtime or vars(app).setdefault(ATTRIBUTE, Runtime(app))

@@ -7,7 +7,6 @@ import inspect
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any, NoReturn
 
 from celery import Celery, Task
@@ -17,8 +16,9 @@ from celery_durable.core.durations import to_micros
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
 from celery_durable.errors import UsageError
-from celery_durable.runtime import internals, passes, starting
-from celery_durable.runtime.reporting import TrackingBackend, storable
+from celery_durable.runtime import claiming, internals, starting
+from celery_durable.runtime.passes import backend_for, pass_of
+from celery_durable.runtime.reporting import storable
 from celery_durable.runtime.request import request_class
 from celery_durable.runtime.results import ExecutionResult
 from celery_durable.runtime.runtime import runtime_of
@@ -29,30 +29,8 @@ _APPLY_ASYNC_ORDER = ("task_id", "producer", "link", "link_error", "shadow")
 _APPLY_ORDER = (
     *("link", "link_error", "task_id", "retries", "throw", "logfile", "loglevel", "headers"),
 )
-#: Celery deals with an error from outside the body after it has taken the request off its stack.
-_traced: ContextVar[passes.CeleryPass | None] = ContextVar("traced", default=None)
-
-
-def pass_of(task: Task) -> passes.CeleryPass | None:
-    current: passes.CeleryPass | None = getattr(task.request, passes.PASS, None)
-    return current
-
-
-def _trace(
-    tracer: internals.Tracer, task_id: str, args: Any, kwargs: Any, request: dict[str, Any]
-) -> Any:
-    current = request[passes.PASS]
-    outer = _traced.set(current)
-    try:
-        return tracer(task_id, args, kwargs, request)
-    except Exception:
-        if current.backend is None or request.get("is_eager"):
-            raise
-        # The outcome is reported. Taken for a worker's death, this would repeat that for ever.
-        logger.exception("A hook of %s[%r] failed.", current.task.name, task_id)
-        return internals.untraced()
-    finally:
-        _traced.reset(outer)
+#: The hooks that `Outer` stands in front of, even when they are given as options.
+_GUARDED_HOOKS = ("before_start", "on_retry", "on_failure")
 
 
 @contextmanager
@@ -78,7 +56,7 @@ class Outer(internals.Traced):
     call_signature: inspect.Signature
 
     def wrap_tracer(self, tracer: internals.Tracer) -> internals.Tracer:
-        return functools.partial(passes.trace, self, functools.partial(_trace, tracer))
+        return functools.partial(claiming.trace, self, tracer)
 
     @classmethod
     def on_bound(cls, app: Celery) -> None:
@@ -89,7 +67,6 @@ class Outer(internals.Traced):
         current = pass_of(self)
         if current is None or current.context is not None:
             raise called_directly(self.name)
-        current.announcer.called = True
         return current.run(super().__call__)  # type: ignore[misc]
 
     def before_start(self: Any, task_id: str, args: Any, kwargs: Any) -> None:
@@ -110,13 +87,7 @@ class Outer(internals.Traced):
 
     @property
     def backend(self: Any) -> Any:
-        backend, current = self.own_backend or self.app.backend, pass_of(self) or _traced.get()
-        if current is None or current.task is not self:
-            return backend
-        if current.backend is not None:
-            return current.backend
-        tracking = self.track_started and not current.announcer.called
-        return TrackingBackend(backend) if tracking else backend
+        return backend_for(self, self.own_backend or self.app.backend)
 
     @backend.setter
     def backend(self, backend: Any) -> None:
@@ -238,4 +209,5 @@ def task_class(app: Celery, options: dict[str, Any]) -> type:
     own_backend = options.pop("backend", None) or inspect.getattr_static(base, "backend")
     if not isinstance(own_backend, property):
         attributes["own_backend"] = own_backend
-    return type("DurableTask", (Outer, *bases, Inner), attributes)
+    hooks = {name: options.pop(name) for name in _GUARDED_HOOKS if name in options}
+    return type("DurableTask", (Outer, type("Hooks", (), hooks), *bases, Inner), attributes)

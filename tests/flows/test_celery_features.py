@@ -4,8 +4,8 @@ import contextlib
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from celery import Celery, Task, chain, signals
-from celery.exceptions import Ignore, Reject
+from celery import Celery, Task, chain, current_app, signals
+from celery.exceptions import Ignore, Reject, SoftTimeLimitExceeded
 from celery.worker.request import Request
 from kombu.exceptions import OperationalError
 
@@ -13,6 +13,8 @@ from celery_durable import StoreUnavailableError, UsageError, send_event
 from celery_durable.runtime import reporting
 from celery_durable.runtime.broker import Broker
 from celery_durable.runtime.messages import Message
+from celery_durable.runtime.receiving import Requeue
+from celery_durable.runtime.runtime import runtime_of
 from tests.support.rig import Rig
 
 
@@ -390,15 +392,48 @@ def test_a_broken_ending_hook_does_not_repeat_the_report(rig, hook, value, given
     assert not rig.ran
 
 
-def test_a_broken_on_retry_calls_no_errback(rig):
-    class Broken(Task):
-        def on_retry(self, *_):
-            raise KeyError
-
+@pytest.mark.parametrize("given_as", ["base", "option"])
+def test_a_broken_on_retry_calls_no_errback(rig, given_as):
+    options = {"on_retry": lambda *_: 1 / 0}
+    if given_as == "base":
+        options = {"base": type("Broken", (Task,), options)}
     errback = rig.task(lambda ctx, failed_id: rig.effect("errback"))
-    task = rig.task(nap, base=Broken, autoretry_for=(ZeroDivisionError,))
+    task = rig.task(nap, autoretry_for=(ZeroDivisionError,), **options)
     result = task.apply_async((0,), link_error=errback.s())
     rig.drain()
     rig.advance("1h")
 
     assert (rig.app.AsyncResult(result.id).state, rig.ran) == ("RETRY", {})
+
+
+def plain_message(task, *args, id_="plain"):
+    return Message(task, id_, {"id": id_, "task": task}, (args, {}, {}), {})
+
+
+@pytest.mark.filterwarnings("ignore:Exception raised outside body")
+def test_a_plain_event_is_stored_while_the_backend_is_down(monkeypatch):
+    with contextlib.closing(Rig("memory://", task_track_started=True)) as rig:
+        result = rig.run(rig.task(lambda ctx: ctx.wait_for_event("go", "go").payload))
+        failing(monkeypatch, rig.app.backend, "store_result", ConnectionError("down"))
+        with contextlib.suppress(ConnectionError):
+            rig.deliver(plain_message(send_event.name, "go", 7))
+        assert rig.step(result, "go").result == 7
+
+
+def test_a_plain_event_goes_back_to_the_broker_at_a_soft_time_limit(rig, monkeypatch):
+    failing(monkeypatch, rig.store, "store_event", SoftTimeLimitExceeded())
+    assert isinstance(rig.deliver(plain_message(send_event.name, "go")).info.retval, Requeue)
+
+
+@pytest.mark.usefixtures("rested")
+def test_a_refused_start_is_dropped_while_the_backend_is_down(rig, monkeypatch, caplog):
+    failing(monkeypatch, rig.app.backend, "store_result", ConnectionError("down"))
+    traced = rig.deliver(plain_message(rig.task(nap).name, id_="x" * 300))
+    assert type(traced.info.retval) is Ignore
+    assert "cannot run" in caplog.text
+
+
+def test_naming_the_app_by_its_proxy_leaves_each_task_its_own_request(rig):
+    assert runtime_of(current_app) is rig.runtime
+    first, second = rig.task(nap), rig.task(nap)
+    assert first.request_stack is not second.request_stack
