@@ -25,11 +25,15 @@ _LOCK = (
     .where(_THIS)
     .with_for_update()
 )
+# These reads lock, because a caller's transaction on MySQL would otherwise see an older snapshot.
 _HAS_UNDOS = (
-    sa.select(S.key).where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None)).limit(1)
+    sa.select(S.key)
+    .where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None))
+    .limit(1)
+    .with_for_update()
 )
 # Ended ones too, whose own children may still be live.
-_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id"))
+_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id")).order_by(E.id).with_for_update()
 _FLAG = (
     executions.update()
     .where(_THIS)

@@ -19,7 +19,9 @@ _PAGE = 100
 _NAMES_AWAITED = sa.select(S.event).where(
     S.execution_id == arg("id"), S.status == word(StepStatus.WAITING), S.event.is_not(None)
 )
-UNDISPATCHED = EVENTS.where(
+# Left to itself, MySQL may read every event of those names.
+_BY_STATUS = EVENTS.with_hint(events, "FORCE INDEX (durable_events_pending)", "mysql")
+UNDISPATCHED = _BY_STATUS.where(
     PENDING,
     V.seq > arg("after"),
     sa.or_(V.addressee.is_(None), V.addressee == arg("id")),

@@ -23,8 +23,11 @@ from celery_durable.errors import UsageError
 
 E, S = executions.c, steps.c
 
-_OUTLINE = sa.select(S.key, S.kind, S.status, S.position, S.spent).where(
-    S.execution_id == arg("id")
+# It locks, because a caller's transaction on MySQL would otherwise see an older snapshot.
+_OUTLINE = (
+    sa.select(S.key, S.kind, S.status, S.position, S.spent)
+    .where(S.execution_id == arg("id"))
+    .with_for_update()
 )
 _FORGET = steps.delete().where(THIS_STEP)
 _RESTART = (

@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from celery_durable.backends.claims import HINT_COLUMNS
 from celery_durable.backends.database import Tx, autocommit, transaction
+from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.schema import events, executions
 from celery_durable.backends.sending import ANY_QUEUED
-from celery_durable.backends.sql import NOW, arg, later, many
+from celery_durable.backends.sql import NOW, PerDialect, arg, later, many
 from celery_durable.core.records import Hint, Overdue
 
 E, V = executions.c, events.c
@@ -29,15 +30,16 @@ class Agenda(NamedTuple):
     queued: bool
 
 
-_AGENDA = sa.select(
-    sa.select(E.due_at - NOW)
-    .where(E.due_at.is_not(None))
-    .order_by(E.due_at)
-    .limit(1)
-    .scalar_subquery(),
-    sa.select(V.seq).where(V.due_at <= NOW).order_by(V.due_at).limit(1).scalar_subquery(),
-    ANY_QUEUED,
-)
+@PerDialect
+def _AGENDA(dialect: Dialect) -> sa.Executable:  # noqa: N802
+    soonest = sa.select(E.due_at).where(E.due_at.is_not(None)).order_by(E.due_at).limit(1)
+    if dialect.name == "mysql":  # Its index holds the NULLs too, and it may walk through them.
+        soonest = sa.select(sa.func.min(E.due_at))
+    return sa.select(
+        soonest.scalar_subquery() - NOW,
+        sa.select(V.seq).where(V.due_at <= NOW).order_by(V.due_at).limit(1).scalar_subquery(),
+        ANY_QUEUED,
+    )
 
 
 @autocommit
