@@ -13,6 +13,7 @@ from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.joining import StepConnection
 from celery_durable.backends.schema import steps
 from celery_durable.backends.sql import NOW, PerDialect, arg, args, chunks, many, word
+from celery_durable.core.history import History
 from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import StepStatus
 
@@ -109,8 +110,8 @@ def record(db: Database, claim: Claim, record: Record) -> None:
 
 @patient
 @autocommit
-def history(tx: Tx, claim: Claim) -> list[Record]:
-    return list(map(Record._make, tx.run(_HISTORY, id=claim.id).fetchall()))
+def history(tx: Tx, claim: Claim) -> History:
+    return History(map(tuple, tx.run(_HISTORY, id=claim.id).fetchall()))
 
 
 _CLEAR = (

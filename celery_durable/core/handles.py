@@ -186,7 +186,7 @@ class Stream(_EventHandle[T]):
     def _slot(self) -> Record:
         current, head = self._pass, self._record
         key = derive(self.key, current.turns.get(self.key, head.spent) + 1)
-        if key not in current.history:
+        if current.history.get(key) is None:
             current.check_room()
         status = StepStatus.CLOSED if head.status == StepStatus.CLOSED else StepStatus.WAITING
         return current.history.get(key) or Record(key, Kind.TURN, status, head.position)

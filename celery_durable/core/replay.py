@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.failures import decode_failure
+from celery_durable.core.history import History
 from celery_durable.core.host import Host
 from celery_durable.core.interrupts import Interrupt, Suspend, Unwind
 from celery_durable.core.keys import SEPARATOR, check_key, show_key
@@ -33,17 +34,17 @@ T = TypeVar("T")
 #: A checkpoint tells whether the claim holds and whether it was cancelled. A step that starts
 #: later than this after one asks again.
 FRESH_SECONDS = 0.025
-
+_STEP = str(Kind.STEP)
 
 _inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
 
 
 class Pass:
-    def __init__(self, store: Store, claim: Claim, host: Host, history: list[Record]) -> None:
+    def __init__(self, store: Store, claim: Claim, host: Host, history: History) -> None:
         self.store = store
         self.claim = claim
         self.host = host
-        self.history = {record.key: record for record in history}
+        self.history = history
         #: What ended the pass. Every later call raises it again, so `except:` cannot lose it.
         self.stopped: BaseException | None = None
         self.used: set[str] = set()
@@ -56,11 +57,9 @@ class Pass:
         #: The position of the latest recorded key that this pass has come to.
         self.position = 0
         self._progressed = False
-        self._last_recorded = max(
-            (record.position for record in history if SEPARATOR not in record.key), default=0
-        )
-        self._parked_on = claim.parked_on if claim.parked_on in self.history else None
-        self._next_position = max([0, *(record.position for record in history)]) + 1
+        self._last_recorded = history.last_position(derived=False)
+        self._parked_on = claim.parked_on if history.get(claim.parked_on or "") else None
+        self._next_position = history.last_position(derived=True) + 1
         self._raised: list[tuple[BaseException, str]] = []
         self._thread = threading.get_ident()
 
@@ -76,7 +75,7 @@ class Pass:
     @property
     def subscribed(self) -> bool:
         """Whether a subscription may still be open."""
-        return any(record.status == StepStatus.WAITING for record in self.history.values())
+        return any(record.status == StepStatus.WAITING for record in self.history)
 
     @property
     def step(self) -> str | None:
@@ -147,6 +146,21 @@ class Pass:
         self.used.add(key)
         return key, record
 
+    def replay_step(self, key: str) -> str | None:
+        """`enter` for a plain step with a result, where a long replay spends nearly all its time.
+
+        Gives None, and uses up nothing, for any other key.
+        """
+        record = self.history.get(key)
+        if record is None or record.kind != _STEP or key in self.used or SEPARATOR in key:
+            return None
+        if record.result is not None:
+            self.check_caller()
+            self.used.add(key)
+            if record.position > self.position:
+                self.position = record.position
+        return record.result
+
     def check_room(self) -> None:
         limit = self.store.policy.max_keys
         if len(self.used) >= limit:
@@ -188,7 +202,7 @@ class Pass:
 
     def keep(self, record: Record) -> Record:
         """Note a record that the store now holds."""
-        self.history[record.key] = record
+        self.history.add(record)
         self._progressed = True
         return record
 

@@ -9,6 +9,7 @@ from typing import Any
 from celery_durable.core import codec
 from celery_durable.core.context import Context
 from celery_durable.core.failures import decode_failure, encode_failure
+from celery_durable.core.history import History
 from celery_durable.core.host import Host
 from celery_durable.core.interrupts import ClaimLost, Continue, Interrupt, Suspend, Unwind
 from celery_durable.core.records import Claim, Park, Retry
@@ -59,10 +60,11 @@ class Runner:
         if not claim.ending and claim.recoveries >= store.policy.max_recoveries:
             store.condemn(claim, self._too_many_deaths(), ())
             claim.recoveries = 0
-        history = store.history(claim) if claim.passes > 1 else []
+        history = store.history(claim) if claim.passes > 1 else History()
         while (outcome := self._play(Pass(store, claim, self.host, history))) is None:
             self.announce(Status.RUNNING, None)
             history = store.history(claim)
+        history.clear()  # Tracebacks put the pass in cycles, which may be collected much later.
         return outcome
 
     def _play(self, current: Pass) -> Outcome | None:
@@ -96,7 +98,7 @@ class Runner:
         raised: BaseException | None = None
         try:
             # An execution that is ending is replayed only to learn its undos.
-            if self.claim.ending and not any(step.undoable for step in current.history.values()):
+            if self.claim.ending and not any(step.undoable for step in current.history):
                 raise Unwind
             value = self.body(Context(current))
             limit = self.store.policy.max_value_bytes

@@ -54,11 +54,9 @@ class Steps:
     def step(self, key: str, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
     def step(self, key: str, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Run `fn` until its outcome is recorded. Later passes get that outcome."""
-        record = self._pass.history.get(key) if type(key) is str else None
-        if record and record.result is not None and self._undo is None and callable(fn):
-            # A long replay spends nearly all its time here.
-            self._pass.enter(key, Kind.STEP)
-            return codec.decode(record.result, hint=codec.ReturnOf(fn))
+        plain = type(key) is str and self._undo is None and callable(fn)
+        if plain and (result := self._pass.replay_step(key)) is not None:
+            return codec.decode(result, hint=codec.ReturnOf(fn))
         return self._run(key, Call(fn, args, kwargs, self._retry, self._timeout))
 
     def transaction(

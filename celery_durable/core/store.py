@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from celery_durable.core.durations import Deadline
+from celery_durable.core.history import History
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import Claim, Envelope, Group, Interest, Park, Record, Retry, Start
 from celery_durable.core.states import Status
@@ -20,7 +21,7 @@ class Store(Protocol):
 
     policy: Policy
 
-    def history(self, claim: Claim, /) -> list[Record]:
+    def history(self, claim: Claim, /) -> History:
         """Everything that is recorded."""
 
     def confirm(self, claim: Claim, /) -> None:

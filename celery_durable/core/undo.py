@@ -21,9 +21,9 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
     """
     current.begin_undoing()
     missed = [
-        (key, Call(_unreachable, (key,), {}))
-        for key, record in current.history.items()
-        if record.undoable and record.result is not None and key not in current.undos
+        (record.key, Call(_unreachable, (record.key,), {}))
+        for record in current.history
+        if record.undoable and record.result is not None and record.key not in current.undos
     ]
     for key, call in [*missed, *reversed(current.undos.items())]:
         own_key = undo_key(key)

@@ -167,4 +167,4 @@ def test_a_checkpoint_costs_one_commit_and_on_postgresql_one_statement(store):
         store.record(held, paid)
     # Connections autocommit, so a lone statement is its own commit.
     assert len(seen) == {"postgresql": 1, "sqlite": 4, "mysql": 5}[store.dialect.name]
-    assert store.history(held) == [paid]
+    assert list(store.history(held)) == [paid]

@@ -35,7 +35,7 @@ def test_a_checkpoint_and_an_end_are_repeated_harmlessly(store):
         store.record(held, paid)
     with reply_lost(store):
         assert store.finish(held, Status.COMPLETED, "1", True)
-    assert store.history(held) == [paid]
+    assert list(store.history(held)) == [paid]
 
 
 def test_a_send_is_not_its_own_duplicate_and_still_wakes(store, published):
