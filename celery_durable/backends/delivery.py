@@ -16,7 +16,7 @@ from celery_durable.backends.settling import PAYLOAD, Match, settle
 from celery_durable.backends.sql import Query, Row, arg, many, word
 from celery_durable.core import codec
 from celery_durable.core.events import find_fault
-from celery_durable.core.filters import Filter
+from celery_durable.core.filters import FilterSet
 from celery_durable.core.states import EventStatus, Kind, StepStatus
 
 E, S, V, M = executions.c, steps.c, events.c, matches.c
@@ -124,36 +124,41 @@ def deliver(
     ids = [row.id for row in locked.values() if row.ended_at is None]
     if not ids or not offered:
         return set()
-    waits: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     found = tx.run(_OPEN, ids=ids, names=list({event.name for event in offered}))
     earlier = tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
-    for wait in sorted(found, key=lambda wait: wait.position):
-        if not wait.scanning or wait.key == scanning:
-            waits[wait.event][wait.execution_id].append(wait)
+    audiences = _audiences(offered, (w for w in found if not w.scanning or w.key == scanning))
     matched = {tuple(row) for row in earlier}
     taken = {seq for seq, _, _ in matched}
     settled: list[Match] = []
+    closed: set[tuple[str, str]] = set()
     for event in offered:
-        if event.addressee is None:
-            audience = list(waits[event.name].values())
-        else:
-            audience = [] if event.seq in taken else [waits[event.name][event.addressee]]
-        if not any(audience) or event.fault:
+        audience = audiences.get((event.name, event.addressee))
+        if audience is None or (event.addressee is not None and event.seq in taken) or event.fault:
             continue
-        payload = event.payload()
-        for open_waits in audience:
-            for wait in list(open_waits):
-                if (event.seq, wait.execution_id, wait.key) in matched:
-                    continue
-                if _in_time(event, wait) and Filter.load(wait.filter).matches(payload):
-                    settled.append(Match(event.row, wait))
-                    taken.add(event.seq)
-                    if wait.kind != Kind.STREAM:
-                        open_waits.remove(wait)
-                    if event.addressee is not None:
-                        break
+        for wait in audience.matching(event.payload()):
+            this = (wait.execution_id, wait.key)
+            if this in closed or (event.seq, *this) in matched or not _in_time(event, wait):
+                continue
+            settled.append(Match(event.row, wait))
+            taken.add(event.seq)
+            if wait.kind != Kind.STREAM:
+                closed.add(this)
+            if event.addressee is not None:
+                break
     settle(tx, locked, settled)
     return taken
+
+
+def _audiences(
+    offered: Iterable[Stored], waits: Iterable[Row]
+) -> dict[tuple[str, str | None], FilterSet[Row]]:
+    """The waits that an event with each name and addressee may reach, oldest first."""
+    wanted = {(event.name, event.addressee) for event in offered}
+    grouped: dict[tuple[str, str | None], list[tuple[str, Row]]] = defaultdict(list)
+    for wait in sorted(waits, key=lambda wait: wait.position):
+        for address in wanted & {(wait.event, None), (wait.event, wait.execution_id)}:
+            grouped[address].append((wait.filter, wait))
+    return {address: FilterSet(filtered) for address, filtered in grouped.items()}
 
 
 def _in_time(event: Stored, wait: Row) -> bool:

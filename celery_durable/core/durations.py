@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from dataclasses import dataclass
@@ -108,6 +109,7 @@ def to_datetime(micros: int) -> datetime:
     return _EPOCH + timedelta(microseconds=micros)
 
 
+@functools.lru_cache(maxsize=256)  # The same few come again on every pass.
 def _parse_text(value: str, what: str) -> Fraction:
     text = value.strip()
     if not text or len(text) > _MAX_TEXT:

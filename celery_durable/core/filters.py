@@ -10,14 +10,17 @@ import functools
 import hashlib
 import itertools
 import json
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from celery_durable.core.codec import decode, encode
 from celery_durable.core.conditions import MISSING, Condition, look_up, token
 from celery_durable.core.filter_syntax import flatten
 from celery_durable.core.names import brief
+
+T = TypeVar("T")
 
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 
@@ -96,8 +99,37 @@ class Filter:
     def buckets(self, event: str) -> list[str]:
         """Every bucket in which a matching payload can fall."""
         prefix = name_prefix(event) + _digest(self.shape)
-        combinations = itertools.product(*(each.tokens for each in self._equalities))
-        return sorted({prefix + _values_digest(tokens) for tokens in combinations})
+        return sorted({prefix + _values_digest(tokens) for tokens in self.combinations()})
+
+    def combinations(self) -> Iterator[tuple[str | None, ...]]:
+        """The values that a matching payload can have at the paths of its shape."""
+        return itertools.product(*(each.tokens for each in self._equalities))
+
+
+class FilterSet(Generic[T]):
+    """The same index in memory, so that a batch of events is not tried against every filter."""
+
+    def __init__(self, filtered: Iterable[tuple[str, T]]) -> None:
+        """Takes pairs of a filter's text and an item."""
+        self._items: dict[str, list[tuple[int, T]]] = defaultdict(list)
+        for order, (text, item) in enumerate(filtered):
+            self._items[text].append((order, item))
+        self._shapes: dict[str, dict[tuple[str | None, ...], set[Filter]]] = {}
+        for each in map(Filter.load, self._items):
+            by_values = self._shapes.setdefault(each.shape, defaultdict(set))
+            for tokens in each.combinations():
+                by_values[tokens].add(each)
+
+    def matching(self, payload: Any) -> list[T]:
+        """The items whose filters match, in the order given."""
+        found = [
+            entry
+            for shape, by_values in self._shapes.items()
+            for each in by_values.get(_tokens_at(shape, payload), ())
+            if each.matches(payload)
+            for entry in self._items[each.text]
+        ]
+        return [item for _, item in sorted(found)]
 
 
 def name_prefix(event: str) -> str:
@@ -107,10 +139,14 @@ def name_prefix(event: str) -> str:
 
 def bucket_for(event: str, shape: str, payload: Any) -> str | None:
     """The payload's bucket, or None if it can match no filter of this shape."""
-    tokens = [token(look_up(payload, path)) for path in _paths(shape)]
+    tokens = _tokens_at(shape, payload)
     if None in tokens:
         return None
     return name_prefix(event) + _digest(shape) + _values_digest(tokens)
+
+
+def _tokens_at(shape: str, payload: Any) -> tuple[str | None, ...]:
+    return tuple(token(look_up(payload, path)) for path in _paths(shape))
 
 
 @functools.lru_cache(maxsize=1024)

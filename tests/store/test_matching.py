@@ -3,6 +3,7 @@
 import pytest
 
 from celery_durable.backends import dispatch
+from celery_durable.core.filters import Filter
 from tests.support.driver import HOUR, parked, put, running, send, status, subscribe
 
 
@@ -24,6 +25,17 @@ def test_a_dispatcher_locks_only_the_executions_whose_equalities_match(store, mo
     )
     assert send(store, payload={"tenant": "b", "order": 101}) == ("delivered", 2)
     assert sorted(locked) == [runs["b", 1], by_order]
+
+
+def test_a_batch_tries_each_event_against_its_own_filter_alone(store, monkeypatch):
+    for order in range(20):
+        parked(store, filter={"tenant": "a", "order": order})
+    seqs = [put(store, payload={"tenant": "a", "order": order}) for order in range(20)]
+    tried, matches = [], Filter.matches
+    monkeypatch.setattr(Filter, "matches", lambda *args: tried.append(args) or matches(*args))
+    assert store.dispatch_batch() == seqs[-1]
+    assert len(tried) == 20
+    assert {store.receipt(seq)["matched"] for seq in seqs} == {1}
 
 
 @pytest.mark.usefixtures("small_batches")

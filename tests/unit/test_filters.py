@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from celery_durable.core.filters import Filter, Mismatch, bucket_for, name_prefix
+from celery_durable.core.filters import Filter, FilterSet, Mismatch, bucket_for, name_prefix
 from celery_durable.errors import LimitExceededError, UsageError
 
 ID = UUID("abcdef00-0000-4000-8000-000000000001")
@@ -148,6 +148,8 @@ def test_the_filter_and_its_index_agree_with_a_plain_evaluator(entries, samples)
         assert parsed.matches(payload) == (not failed)
         indexed = bucket_for("e", parsed.shape, payload) in parsed.buckets("e")
         assert indexed == ("$eq" not in failed)
+        in_memory = FilterSet([(parsed.text, "first"), ("[]", "any"), (parsed.text, "last")])
+        assert in_memory.matching(payload) == (["any"] if failed else ["first", "any", "last"])
 
 
 def test_there_is_one_bucket_for_each_distinct_combination():
