@@ -12,16 +12,18 @@ from typing import Any, TypeVar
 from celery import Celery
 from celery.app.amqp import task_message
 from kombu import Connection, Producer, Queue
+from kombu.exceptions import OperationalError
 
-from celery_durable.core.logs import Outage
+from celery_durable.core.logs import Outage, logger
 from celery_durable.errors import ConfigurationError
-from celery_durable.runtime.messages import Message
+from celery_durable.runtime.messages import Message, continues_canvas
 
 T = TypeVar("T")
 
 _TIMEOUT_SECONDS = 0.8
 #: After a failure, callers are not made to wait for the next one for this long.
 _REST_SECONDS = 1
+_LOG_REFUSALS_EVERY_SECONDS = 60
 _TIMEOUTS = {
     "redis": ("socket_timeout", "socket_connect_timeout"),
     "amqp": ("read_timeout", "write_timeout"),
@@ -43,7 +45,13 @@ def connect(app: Celery, timeout: float) -> Connection:
     # One try for each failover URL.
     others = max(len(connection.alt) - 1, 0)
     connection.ensure_connection(max_retries=others, interval_start=0, interval_step=0)
+    if sock := getattr(connection.connection, "sock", None):
+        sock.settimeout(timeout)  # py-amqp's timeouts are the kernel's: TLS and gevent ignore them.
     return connection
+
+
+def _is_outage(error: Exception, connection: Connection) -> bool:
+    return isinstance(error, (OSError, OperationalError, *connection.connection_errors))
 
 
 class Broker:
@@ -56,13 +64,14 @@ class Broker:
         self._reset()
 
     def _reset(self) -> None:
-        self._pid = os.getpid()
         self._lock = threading.RLock()
         self._producer: Producer | None = None
         self._monitor: Any = None
-        self._resting_until = 0.0
+        self._resting_until = self._quiet_until = 0.0
+        self._pid = os.getpid()  # Last, or another thread could take the parent's connection.
 
     def send(self, message: Message) -> bool:
+        """A hint that is refused counts as sent and lost, so that it holds up no other."""
         options = dict(message.options)
         if isinstance(options.get("queue"), str):
             options["queue"] = self._queue(options["queue"])
@@ -74,7 +83,7 @@ class Broker:
             # Even looking this up loads the transport, and fails if its driver is missing.
             self._app.amqp.send_task_message(producer, message.task, built, **options)
 
-        return self.use(publish) is not False
+        return self.use(publish, if_refused=not continues_canvas(message.headers)) is not False
 
     def send_monitor_event(self, type_: str, hostname: str, fields: dict[str, Any]) -> None:
         def publish(producer: Producer) -> None:
@@ -103,8 +112,8 @@ class Broker:
 
         return self.use(count) or 0
 
-    def use(self, action: Callable[[Producer], T]) -> T | bool:
-        """False if the broker cannot be reached."""
+    def use(self, action: Callable[[Producer], T], *, if_refused: bool = False) -> T | bool:
+        """False if the broker cannot be reached, and `if_refused` if only this action fails."""
         if self._pid != os.getpid():
             # Kept, because closing it would close the parent's socket.
             self._inherited.append(self._producer)
@@ -117,11 +126,16 @@ class Broker:
                 try:
                     outcome = action(self._producer or self._connect())
                 except Exception as error:  # Each transport has errors of its own.
+                    producer = self._producer
                     self.close()
-                    if not reused:
-                        self._outage.began(repr(error))
-                        self._resting_until = time.monotonic() + _REST_SECONDS
-                        return False
+                    if reused:
+                        continue
+                    if producer is not None and not _is_outage(error, producer.connection):
+                        self._log_refusal(error)
+                        return if_refused
+                    self._outage.began(repr(error))
+                    self._resting_until = time.monotonic() + _REST_SECONDS
+                    return False
                 else:
                     self._outage.ended()
                     return outcome
@@ -131,6 +145,11 @@ class Broker:
         if producer is not None:
             with suppress(Exception):
                 producer.connection.collect()
+
+    def _log_refusal(self, error: Exception) -> None:
+        if time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + _LOG_REFUSALS_EVERY_SECONDS
+            logger.error("The broker is up, but a message could not be published: %r", error)
 
     def _connect(self) -> Producer:
         connection = connect(self._app, _TIMEOUT_SECONDS)

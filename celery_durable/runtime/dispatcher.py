@@ -10,9 +10,11 @@ from celery import Celery, Task
 from celery.exceptions import Ignore, SoftTimeLimitExceeded
 from celery.utils.functional import maybe_list
 from celery.utils.saferepr import saferepr
+from kombu.exceptions import OperationalError
 
 from celery_durable.backends.sending import Sent
 from celery_durable.core.events import seal
+from celery_durable.core.logs import logger
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.errors import (
     ConfigurationError,
@@ -31,7 +33,7 @@ NAME = "celery_durable.send_event"
 _REPR_SIZE = 256
 _MESSAGE_OPTIONS = (
     *("countdown", "eta", "group_id", "group_index", "chord", "chain", "root_id", "parent_id"),
-    *("ignore_result", "shadow", "time_limit", "soft_time_limit"),
+    *("ignore_result", "shadow", "time_limit", "soft_time_limit", "stamped_headers"),
 )
 
 
@@ -56,6 +58,18 @@ def _shown_arguments(envelope: Envelope) -> str:
     return f"({envelope.name!r}, {envelope.payload[:_REPR_SIZE]}{more})"
 
 
+def _report_lost_canvas(envelope: Envelope, *, committed: bool) -> None:
+    """Raises as Celery would, unless that would fail a caller who has already committed."""
+    problem = (
+        f"The event {envelope.name!r} is stored, with the id {envelope.event_id!r}, but the broker "
+        "did not take its message, so its links and the rest of its chain or chord will not run. "
+        "Send it again with that event_id."
+    )
+    if not committed:
+        raise OperationalError(problem)
+    logger.error("%s", problem)
+
+
 class Dispatcher(Task):  # type: ignore[misc]
     Request = KeptUntilStored
 
@@ -76,6 +90,8 @@ class Dispatcher(Task):  # type: ignore[misc]
         store, message = runtime.store, self._message(envelope, options)
         result = ReceiptResult(envelope.send_id, backend=self.backend, app=self.app)
         result.ignored, result.sql_only = bool(message.headers["ignore_result"]), runtime.eager
+        canvas = any(message.body[2][name] for name in ("callbacks", "chain", "chord"))
+        deferred = store.in_transaction()
 
         def hint(sent: Sent | None) -> None:
             if sent is None:
@@ -86,13 +102,16 @@ class Dispatcher(Task):  # type: ignore[misc]
                 with suppress(EventValidationError):
                     store.dispatch(sent.seq)
                 return
-            message.headers.update(messages.mark(store, seq=sent.seq, repeated=result.repeated))
+            mark = messages.mark(store, seq=sent.seq, repeated=result.repeated, canvas=canvas)
+            message.headers.update(mark)
             if not result.ignored:
-                runtime.expect_result(self.backend, result.id)
+                runtime.expect_result(self.backend)
             if not runtime.broker.send(message):
                 runtime.expedite(sent.seq)
+                if canvas:
+                    _report_lost_canvas(envelope, committed=deferred)
 
-        if store.in_transaction():
+        if deferred:
             store.queue_event(envelope)
             store.after_commit(lambda: hint(store.admit_queued(envelope)))
         else:
@@ -115,6 +134,7 @@ class Dispatcher(Task):  # type: ignore[misc]
         shown = {"to": envelope.addressee} if envelope.addressee else {}
         options = {**internals.task_options(self), "ignore_result": self.ignore_result, **options}
         options = app.amqp.router.route(options, NAME, (envelope.name,), shown, self)
+        passed = (*_MESSAGE_OPTIONS, *(options.get("stamped_headers") or ()))
         message = app.amqp.as_task_v2(
             envelope.send_id,
             NAME,
@@ -123,7 +143,7 @@ class Dispatcher(Task):  # type: ignore[misc]
             create_sent_event=app.conf.task_send_sent_event,
             argsrepr=options.get("argsrepr") or _shown_arguments(envelope),
             kwargsrepr=options.get("kwargsrepr") or saferepr(shown),
-            **{name: options[name] for name in _MESSAGE_OPTIONS if name in options},
+            **{name: options[name] for name in passed if name in options},
         )
         publishing = {
             **messages.publishing_options(options),
@@ -161,8 +181,8 @@ def send_event(
         if local:
             raise
         store.outage.began(error)
-        # A stored event is the sweeper's now. Any other must go back to the broker.
-        raise (requeue() if stored is None else Ignore()) from None
+        # A stored event is the sweeper's now. Anything else must go back to the broker.
+        raise (requeue() if messages.is_only_copy(vars(request)) else Ignore()) from None
 
 
 def _arguments(event: Any, payload: Any = None, *, to: Any = None, event_id: Any = None) -> None:

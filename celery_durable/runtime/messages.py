@@ -124,6 +124,16 @@ def mark(store: Database, **fields: Any) -> dict[str, Any]:
     return {HEADER: {"store": store.id, "url": store.shown_url, "at": time.time(), **fields}}
 
 
+def continues_canvas(headers: Mapping[str, Any]) -> bool:
+    """Whether an event's message holds a link, chain or chord, of which SQL has no copy."""
+    return bool((headers.get(HEADER) or {}).get("canvas"))
+
+
+def is_only_copy(headers: Mapping[str, Any]) -> bool:
+    """Whether the message holds anything that the sweeper could not make up for."""
+    return HEADER not in headers or continues_canvas(headers)
+
+
 def hint_message(app: Celery, store: Database, hint: Hint, *, first: bool) -> Message:
     route = json.loads(hint.route)
     request = route.get("request", {})

@@ -23,11 +23,11 @@ _KILLED = (False, None, None)
 
 
 class KeptUntilStored(Request):  # type: ignore[misc]
-    """A message from a plain producer is the only copy, so it is acknowledged late."""
+    """A message that is the only copy, as from a plain producer, is acknowledged late."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.is_hint = messages.HEADER in self.request_dict
+        self.is_hint = not messages.is_only_copy(self.request_dict)
         self._accepting = False
         if not self.is_hint:
             # On the instance, because Celery replaces this method in a subclass of its own.

@@ -87,6 +87,14 @@ class _StoredResult(ResultWithFallback):
 
     wait = get
 
+    def then(self, callback: Any, on_error: Any = None, weak: bool = False) -> Any:
+        promise = super().then(callback, on_error, weak)
+        # Redis is subscribed to only now, so the end may have gone by. A group, whose callbacks
+        # are the weak ones, looks for all its members at once when it is joined.
+        if not weak:
+            self.ready()
+        return promise
+
     def idle(self, seconds: float, *, forever: bool) -> None:
         time.sleep(seconds)
 

@@ -12,6 +12,7 @@ from typing import Any
 from celery import Celery
 from celery.backends.rpc import RPCBackend
 from celery.local import Proxy
+from celery.result import task_join_will_block
 
 from celery_durable import signals
 from celery_durable.backends.store import SqlStore
@@ -132,10 +133,11 @@ class Runtime:
         with suppress(StoreUnavailableError):
             self.store.note_event_unhinted(seq)
 
-    def expect_result(self, backend: Any, task_id: str) -> None:
+    def expect_result(self, backend: Any) -> None:
         """`rpc://` needs its reply queue before a worker answers. Others can be asked later."""
-        if isinstance(backend, RPCBackend):
-            self.broker.use(lambda producer: backend.on_task_call(producer, task_id))
+        if isinstance(backend, RPCBackend) and not task_join_will_block():
+            # Not its `on_task_call`, which retries for as long as the broker is down.
+            self.broker.use(lambda producer: backend.binding(producer.channel).declare())
 
 
 def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -> None:

@@ -142,7 +142,7 @@ class Inner(Task):  # type: ignore[misc]
                 result.maybe_throw()
             return result
         if not result.ignored:
-            runtime.expect_result(self.backend, start.id)
+            runtime.expect_result(self.backend)
         # A hint that comes too early starts nothing, but makes its worker's sweeper look.
         when = start.not_before
         if created and (when is None or runtime.is_soon(when, to_micros(time.time()))):
