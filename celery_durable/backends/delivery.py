@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -126,16 +126,20 @@ def deliver(
         return set()
     found = tx.run(_OPEN, ids=ids, names=list({event.name for event in offered}))
     earlier = tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
-    audiences = _audiences(offered, (w for w in found if not w.scanning or w.key == scanning))
+    waits = [wait for wait in found if not wait.scanning or wait.key == scanning]
+    audiences = _audiences(offered, waits)
+    # Counted, so that no payload is read once nothing is left that it could settle.
+    still_open = Counter(address for wait in waits for address in _addresses(wait))
     matched = {tuple(row) for row in earlier}
     taken = {seq for seq, _, _ in matched}
     settled: list[Match] = []
     closed: set[tuple[str, str]] = set()
     for event in offered:
-        audience = audiences.get((event.name, event.addressee))
-        if audience is None or (event.addressee is not None and event.seq in taken) or event.fault:
+        address = (event.name, event.addressee)
+        spent = event.addressee is not None and event.seq in taken
+        if spent or not still_open[address] or event.fault:
             continue
-        for wait in audience.matching(event.payload()):
+        for wait in audiences[address].matching(event.payload()):
             this = (wait.execution_id, wait.key)
             if this in closed or (event.seq, *this) in matched or not _in_time(event, wait):
                 continue
@@ -143,6 +147,7 @@ def deliver(
             taken.add(event.seq)
             if wait.kind != Kind.STREAM:
                 closed.add(this)
+                still_open.subtract(_addresses(wait))
             if event.addressee is not None:
                 break
     settle(tx, locked, settled)
@@ -156,9 +161,13 @@ def _audiences(
     wanted = {(event.name, event.addressee) for event in offered}
     grouped: dict[tuple[str, str | None], list[tuple[str, Row]]] = defaultdict(list)
     for wait in sorted(waits, key=lambda wait: wait.position):
-        for address in wanted & {(wait.event, None), (wait.event, wait.execution_id)}:
+        for address in wanted & _addresses(wait):
             grouped[address].append((wait.filter, wait))
     return {address: FilterSet(filtered) for address, filtered in grouped.items()}
+
+
+def _addresses(wait: Row) -> set[tuple[str, str | None]]:
+    return {(wait.event, None), (wait.event, wait.execution_id)}
 
 
 def _in_time(event: Stored, wait: Row) -> bool:

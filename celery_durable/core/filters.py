@@ -10,6 +10,7 @@ import functools
 import hashlib
 import itertools
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -105,6 +106,15 @@ class Filter:
         """The values that a matching payload can have at the paths of its shape."""
         return itertools.product(*(each.tokens for each in self._equalities))
 
+    @property
+    def multiplies(self) -> bool:
+        """Whether it has more combinations than values."""
+        counts = [len(each.tokens) for each in self._equalities]
+        return math.prod(counts) > sum(counts)
+
+
+_EVERYTHING = Filter.parse(None)
+
 
 class FilterSet(Generic[T]):
     """The same index in memory, so that a batch of events is not tried against every filter."""
@@ -116,8 +126,10 @@ class FilterSet(Generic[T]):
             self._items[text].append((order, item))
         self._shapes: dict[str, dict[tuple[str | None, ...], set[Filter]]] = {}
         for each in map(Filter.load, self._items):
-            by_values = self._shapes.setdefault(each.shape, defaultdict(set))
-            for tokens in each.combinations():
+            # To try such a filter on every payload is cheaper than to index its combinations.
+            indexed = _EVERYTHING if each.multiplies else each
+            by_values = self._shapes.setdefault(indexed.shape, defaultdict(set))
+            for tokens in indexed.combinations():
                 by_values[tokens].add(each)
 
     def matching(self, payload: Any) -> list[T]:

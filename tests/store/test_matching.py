@@ -3,6 +3,7 @@
 import pytest
 
 from celery_durable.backends import dispatch
+from celery_durable.backends.delivery import Stored
 from celery_durable.core.filters import Filter
 from tests.support.driver import HOUR, parked, put, running, send, status, subscribe
 
@@ -68,3 +69,28 @@ def test_the_sweeper_finishes_many_fan_outs_over_several_buckets(store):
     while (neglected := store.agenda().neglected_event) is not None:
         assert store.dispatch_neglected(neglected)
     assert [store.receipt(seq)["matched"] for seq in seqs] == [0, 0, 0, 0, 0, 4] * 2
+
+
+@pytest.mark.parametrize("addressed", [True, False])
+def test_no_payload_is_read_once_every_wait_for_it_is_settled(store, monkeypatch, addressed):
+    held = running(store)
+    to = held.id if addressed else None
+    for number in range(5):
+        send(store, payload=number, to=to)
+    read, text = set(), Stored.text
+    monkeypatch.setattr(Stored, "text", lambda event: read.add(event.seq) or text(event))
+    record = subscribe(store, held, lookback=HOUR)
+    assert (record.result, read) == ("0", {record.event_seq})
+
+
+def test_a_dispatch_does_not_multiply_out_a_filters_alternatives(store, monkeypatch):
+    digits = list(range(5))
+    wide, narrow = parked(store, filter={"a": digits, "b": digits}), parked(store, filter={"a": 1})
+    expanded, combinations = [], Filter.combinations
+    monkeypatch.setattr(
+        Filter, "combinations", lambda each: expanded.append(each.spec) or combinations(each)
+    )
+    assert send(store, payload={"a": 1, "b": 9}) == ("delivered", 1)
+    assert (status(store, wide), status(store, narrow)) == ("waiting", "pending")
+    assert send(store, payload={"a": 1, "b": 4}) == ("delivered", 1)
+    assert not any("b" in spec for spec in expanded)
