@@ -37,9 +37,14 @@ class _Compiled:
             return f"${position}" if found[1] else f"= ANY(${position})"
 
         self._sql = _PARAMETER.sub(number, compiled.string).replace("%%", "%").encode()
-        self._names = [name.removeprefix(ARG_PREFIX) for name in names]
-        given = ("skew", *(name for name in names if name.startswith(ARG_PREFIX)))
-        self._constants = {name: compiled.binds[name].value for name in names if name not in given}
+        given = {name for name in names if name == "skew" or name.startswith(ARG_PREFIX)}
+        # A constant is named after its column, as an argument may be, so it goes by its number.
+        self._names = [
+            name.removeprefix(ARG_PREFIX) if name in given else f"${names[name]}" for name in names
+        ]
+        self._constants = {
+            f"${names[name]}": compiled.binds[name].value for name in names.keys() - given
+        }
         #: Gives a tuple the names of this statement's columns.
         self.make_row: Callable[[Any], Any] = tuple
 

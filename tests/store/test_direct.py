@@ -1,5 +1,7 @@
 """PostgreSQL's short cuts. No listener is installed here, since one would turn them off."""
 
+import os
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -8,6 +10,8 @@ import pytest
 from celery_durable.backends.delivery import lock_executions
 from celery_durable.backends.dispatch import dispatch_batch
 from celery_durable.backends.pipeline import Pipeline
+from celery_durable.backends.schema import executions
+from celery_durable.backends.sql import arg
 from celery_durable.errors import StoreUnavailableError
 from tests.support.driver import parked, put, running, send, status, step, stored, subscribe
 from tests.support.waiting import until
@@ -39,6 +43,11 @@ def warm_up(store):
     for _ in range(2):  # A statement runs directly from its second use on.
         parked(store)
         send(store)
+
+
+def socket_of(store):
+    with store.connections.borrow() as connection:
+        return socket.socket(fileno=os.dup(connection.connection.driver_connection.fileno()))
 
 
 def drop_connections(admin):
@@ -125,6 +134,55 @@ def test_a_write_that_fails_is_never_taken_for_done(store, admin, published, whe
     assert store.dispatch(seq)["matched"] == 1
 
 
+def test_a_deadlock_in_a_write_that_was_held_back_is_retried(store, admin):
+    warm_up(store)
+    run, seq = parked(store), put(store)
+    admin.execute(
+        "CREATE SEQUENCE tries; CREATE FUNCTION clash() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN"
+        " IF nextval('tries') = 1 THEN RAISE deadlock_detected; END IF; RETURN NEW; END$$;"
+        "CREATE TRIGGER clash BEFORE UPDATE ON durable_events FOR EACH ROW EXECUTE FUNCTION clash()"
+    )
+    assert store.dispatch(seq)["matched"] == 1
+    assert status(store, run) == "pending"
+
+
+def test_a_connection_that_ends_without_a_word_is_replaced(store):
+    run = parked(store)
+    assert [status(store, run) for _ in range(2)] == ["waiting"] * 2
+    with socket_of(store) as line:
+        line.shutdown(socket.SHUT_RDWR)
+    assert status(store, run) == "waiting"
+
+
+def test_a_reply_that_an_interrupt_left_unread_is_never_taken_for_the_next(store, monkeypatch):
+    run, held = parked(store), running(store)
+    assert [status(store, run) for _ in range(2)] == ["waiting"] * 2
+
+    def interrupt(pipeline):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "_receive", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            status(store, run)
+    assert status(store, held.id) == "running"
+
+
+def test_an_argument_may_share_its_name_with_a_column_that_is_set_to_a_constant(store):
+    held = running(store)
+    release = (
+        executions.update()
+        .where(executions.c.status == arg("status"))
+        .values(status="pending")
+        .returning(executions.c.id)
+    )
+
+    def released(old):
+        return store.work(lambda tx: tx.run(release, status=old).scalars().all())
+
+    assert [released("waiting"), released("running")] == [[], [held.id]]
+
+
 def test_statements_are_prepared_again_after_the_session_forgets_them(store):
     run = parked(store)
     assert [status(store, run) for _ in range(2)] == ["waiting"] * 2
@@ -135,6 +193,8 @@ def test_statements_are_prepared_again_after_the_session_forgets_them(store):
 
 def test_a_value_larger_than_the_sockets_buffers_goes_both_ways(store):
     held = running(store)
+    with socket_of(store) as line:  # On loopback it would grow to hold the whole value.
+        line.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 64 * 1024)
     records = [step(f"big-{n}")._replace(result=f'"{"é" * 2_000_000}"') for n in range(3)]
     for record in records:
         store.record(held, record)
