@@ -221,3 +221,14 @@ def test_a_subscription_finds_an_event_that_was_buffered_while_it_waited_for_the
     with ThreadPoolExecutor(1) as pool:
         seq, subscribing = store.work(buffer_it)
     assert (subscribing.result().status, stored(store, held.id).event_seq) == ("completed", seq)
+
+
+def test_a_statement_that_is_left_to_sqlalchemy_overtakes_none_that_was_held_back(store):
+    held = running(store)
+    note = executions.update().values(progress=arg("value"))
+
+    def write_and_read(tx, value):
+        tx.run(note, value=value)
+        return tx.run(executions.select().where(executions.c.id == held.id)).one().progress
+
+    assert store.work(lambda tx: [write_and_read(tx, value) for value in "123"]) == list("123")
