@@ -58,7 +58,7 @@ def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
     everything = [*report.NAMES, "plain", *SCALE]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--runs", type=int, default=1000, help="of work A; B does half as many")
     parser.add_argument("--tune", action="store_true", help="try each system's other settings")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
