@@ -4,11 +4,13 @@ import random
 import statistics
 import threading
 import time
+from collections import defaultdict
 
 from celery_durable import send_event
 from celery_durable.runtime.runtime import runtime_of
 
 FEW, MANY, MILLION = 1000, 10_000, 1_000_000
+_ROUNDS = 7
 
 # Copies of one real parked execution, each with an id and a filter of its own. Its timeout is put
 # far enough off that none falls due.
@@ -17,6 +19,7 @@ _CLONE = """
     SELECT {values} FROM durable_{table} AS original, generate_series(%(first)s::int, %(last)s) AS i
     WHERE original.{owner} = %(id)s
 """
+_OWNERS = {"executions": "id", "steps": "execution_id", "subscriptions": "execution_id"}
 _OWN_VALUES = {
     "id": "md5(i::text)",
     "execution_id": "md5(i::text)",
@@ -27,11 +30,7 @@ _OWN_VALUES = {
 
 
 def _park_copies(trial, original, first, last):
-    for table, owner in (
-        ("executions", "id"),
-        ("steps", "execution_id"),
-        ("subscriptions", "execution_id"),
-    ):
+    for table, owner in _OWNERS.items():
         found = trial.database.execute(f"SELECT * FROM durable_{table} LIMIT 0").description
         columns = [column.name for column in found if column.name != "seq"]
         values = ", ".join(_OWN_VALUES.get(name, name) for name in columns)
@@ -53,23 +52,45 @@ def _sweep_ms(store):
     return statistics.median(once() for _ in range(1000))
 
 
+def _copy_aside(trial):
+    trial.database.execute("CREATE SCHEMA aside; CREATE SCHEMA passing")
+    for table in _OWNERS:
+        trial.database.execute(
+            f"CREATE TABLE aside.durable_{table} (LIKE durable_{table} INCLUDING ALL);"
+            f"INSERT INTO aside.durable_{table} SELECT * FROM durable_{table}"
+        )
+
+
+def _swap_with_aside(trial):
+    with trial.database.transaction():
+        for source, target in (("public", "passing"), ("aside", "public"), ("passing", "aside")):
+            for table in _OWNERS:
+                trial.database.execute(f"ALTER TABLE {source}.durable_{table} SET SCHEMA {target}")
+
+
 def parked(trial, runs):
-    """The same work beside a thousand parked executions, and beside a million."""
+    """The same work beside a thousand parked executions, and beside a million.
+
+    The two sets of tables take turns, so that a slow spell of the machine falls on both alike.
+    """
     store = runtime_of(trial.system.app).store
     [n] = trial.numbers(1)
     original = trial.system.wait.delay(n).id
     trial.until_parked([n])
-    figures, have = {}, 0
-    for label, size in (("few", FEW), ("many", MILLION)):
-        _park_copies(trial, original, have + 1, size)
-        have = size
-        trial.waits_per_second("delay", 100)
-        waits = [trial.waits_per_second("delay", runs // 2) for _ in range(3)]
-        figures[f"B ms, {label}"] = 1000 / statistics.median(waits)
-        figures[f"C ms, {label}"] = trial.median_wake_ms("direct", 100)
-        figures[f"idle sweep ms, {label}"] = _sweep_ms(store)
-        figures[f"worker MB, {label}"] = trial.worker_megabytes()
-    return figures
+    _park_copies(trial, original, 1, FEW)
+    trial.waits_per_second("delay", runs // 2)
+    megabytes = trial.worker_megabytes()
+    _copy_aside(trial)
+    _park_copies(trial, original, FEW + 1, MILLION)
+    rounds = defaultdict(list)
+    for label in ("few", "many") * _ROUNDS:
+        _swap_with_aside(trial)
+        trial.waits_per_second("delay", 30)  # The statements are planned again.
+        rounds[f"B ms, {label}"].append(1000 / trial.waits_per_second("delay", runs // 4))
+        rounds[f"C ms, {label}"].append(trial.median_wake_ms("direct"))
+        rounds[f"idle sweep ms, {label}"].append(_sweep_ms(store))
+    figures = {name: statistics.median(values) for name, values in rounds.items()}
+    return {**figures, "worker MB, few": megabytes, "worker MB, many": trial.worker_megabytes()}
 
 
 def crowds(trial, runs):
