@@ -89,10 +89,10 @@ def record(db: Database, claim: Claim, record: Record) -> None:
     def at_once(tx: Tx) -> None:
         fields = {"id": claim.id, "token": claim.token, **_fields(record)}
         if claim.recoveries or db.monotonic() - claim.renewed > db.policy.lease / 4:
-            refresh(claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
-            claim.renewed = db.monotonic()
+            refresh(tx, claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
+            claim.renewed = tx.began
         else:
-            refresh(claim, tx.run(_LOCKING_WRITE, **fields).first())
+            refresh(tx, claim, tx.run(_LOCKING_WRITE, **fields).first())
 
     def in_turn(tx: Tx) -> None:
         fence(tx, claim)

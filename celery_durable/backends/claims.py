@@ -31,14 +31,19 @@ HINTED = {"run_at": NOW, "hinted_at": NOW, "due_at": later("grace")}
 LEASED = {"run_at": later("lease"), "due_at": later("lease")}
 
 _ALREADY_MINE = E.claim == TOKEN
+# Only in the same call. A pool also reuses a token, when it hands a dead child's message on.
+_ALREADY_COUNTED = sa.and_(_ALREADY_MINE, arg("repeated", sa.Boolean))
+_IS_RECOVERY = sa.and_(E.claim.is_not(None), ~_ALREADY_COUNTED)
+#: A reply that took this much of a lease may tell of a claim that has lapsed since.
+_SLOW_REPLY = 0.1
 _CLAIM_FIELDS = [field.name for field in dataclasses.fields(Claim) if field.name in E]
 _CLAIM = Returning(
     executions.update()
     .where(E.id == arg("id"), sa.or_(E.run_at <= NOW, _ALREADY_MINE))
     # In this order: MySQL lets each assignment see the ones before it.
     .ordered_values(
-        (E.recoveries, E.recoveries + sa.case((E.claim != TOKEN, 1), else_=0)),
-        (E.passes, E.passes + sa.case((_ALREADY_MINE, 0), else_=1)),
+        (E.recoveries, E.recoveries + sa.case((_IS_RECOVERY, 1), else_=0)),
+        (E.passes, E.passes + sa.case((_ALREADY_COUNTED, 0), else_=1)),
         (E.status, sa.case((E.ended_at.is_(None), word(Status.RUNNING)), else_=E.status)),
         (E.claim, TOKEN),
         (E.awaiting, sa.null()),
@@ -48,11 +53,31 @@ _CLAIM = Returning(
 )
 
 
-@autocommit
-def claim(tx: Tx, execution_id: str, token: int) -> Claim | None:
+def claim(db: Database, execution_id: str, token: int) -> Claim | None:
     """One guarded update, which succeeds only for a row that may run now."""
-    row = tx.change(_CLAIM, id=execution_id, token=token, lease=tx.db.lease)
-    return None if row is None else Claim(token=token, renewed=tx.db.monotonic(), **row._asdict())
+    attempted = False
+
+    def unit(tx: Tx) -> Claim | None:
+        nonlocal attempted
+        repeated, attempted = attempted, True
+        row = tx.change(_CLAIM, id=execution_id, token=token, lease=db.lease, repeated=repeated)
+        if row is None:
+            return None
+        return Claim(
+            token=token,
+            blank=row.passes == 1 and not repeated,
+            confirmed=_as_of(tx),
+            renewed=tx.began,
+            **row._asdict(),
+        )
+
+    return db.work(unit, atomic=False)
+
+
+def _as_of(tx: Tx) -> float:
+    """How recent a reply is. A process may freeze while one is on its way, and read it late."""
+    now = tx.db.monotonic()
+    return now if now - tx.began < _SLOW_REPLY * tx.db.policy.lease else tx.began
 
 
 # A pass that checkpoints without pause is locked whenever the heartbeat looks, so it renews its
@@ -74,14 +99,14 @@ CHECKPOINT = Returning(
 def fence(tx: Tx, claim: Claim, *, checkpoint: bool = True) -> None:
     """Lock the execution, or raise `ClaimLost`. A checkpoint forgives earlier worker deaths."""
     statement = CHECKPOINT if checkpoint else _CONFIRM
-    refresh(claim, tx.change(statement, id=claim.id, token=claim.token, lease=tx.db.lease))
+    refresh(tx, claim, tx.change(statement, id=claim.id, token=claim.token, lease=tx.db.lease))
 
 
-def refresh(claim: Claim, news: Row | None) -> None:
+def refresh(tx: Tx, claim: Claim, news: Row | None) -> None:
     if news is None:
         raise ClaimLost("another worker has taken over")
     claim.now, claim.ending, claim.error = news[:3]
-    claim.confirmed = time.monotonic()
+    claim.confirmed = _as_of(tx)
 
 
 def patient(
@@ -122,7 +147,7 @@ def confirm(tx: Tx, claim: Claim) -> None:
 @patient
 @autocommit
 def peek(tx: Tx, claim: Claim) -> None:
-    refresh(claim, tx.run(_NEWS, id=claim.id, token=claim.token).first())
+    refresh(tx, claim, tx.run(_NEWS, id=claim.id, token=claim.token).first())
 
 
 _PROGRESS = executions.update().where(HELD).values(progress=arg("value"))

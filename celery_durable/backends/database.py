@@ -58,6 +58,7 @@ class Tx:
         self.db = db
         self.connection = connection
         self.hints, self.events, self.dispatched = sequel
+        self.began = db.monotonic()
         self._direct = direct
         self._atomic = False
 

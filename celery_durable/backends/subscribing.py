@@ -130,7 +130,7 @@ def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> R
         shape=interest.filter.shape,
         buckets=[] if interest.addressed_only else interest.filter.buckets(interest.event),
     ).first()
-    refresh(claim, row)
+    refresh(tx, claim, row)
     if row is None or row.scanning is None:
         return None
     return record._replace(scanning=row.scanning, deadline=row.deadline)

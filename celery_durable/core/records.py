@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
 from celery_durable.core.durations import Deadline
@@ -67,10 +66,12 @@ class Claim:
     parked_on: str | None
     created_at: int
     now: int
+    #: True only if it is certain that nothing is recorded yet.
+    blank: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.
     reports: bool = True
-    #: When the store last confirmed this claim, on this process's monotonic clock.
-    confirmed: float = field(default_factory=time.monotonic)
+    #: When the store last confirmed this claim, on `Store.monotonic`.
+    confirmed: float = 0
     #: When a checkpoint last looked after the lease, on the same clock.
     renewed: float = 0
 

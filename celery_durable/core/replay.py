@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -184,8 +183,10 @@ class Pass:
                 "that has run. Move the call out of it; for writes that must commit with their "
                 "checkpoint, use ctx.atomic or ctx.transaction."
             )
-        if side_effect and time.monotonic() - self.claim.confirmed > FRESH_SECONDS:
-            self.call(self.store.confirm)
+        # Twice, since the answer itself may come late.
+        for _ in range(2 if side_effect else 0):
+            if self.store.monotonic() - self.claim.confirmed > FRESH_SECONDS:
+                self.call(self.store.confirm)
         if self.claim.ending and not self.undoing:
             self.stop(Unwind())
         if side_effect and self.host.draining():

@@ -60,7 +60,7 @@ class Runner:
         if not claim.ending and claim.recoveries >= store.policy.max_recoveries:
             store.condemn(claim, self._too_many_deaths(), ())
             claim.recoveries = 0
-        history = store.history(claim) if claim.passes > 1 else History()
+        history = History() if claim.blank else store.history(claim)
         while (outcome := self._play(Pass(store, claim, self.host, history))) is None:
             self.announce(Status.RUNNING, None)
             history = store.history(claim)

@@ -21,6 +21,9 @@ class Store(Protocol):
 
     policy: Policy
 
+    def monotonic(self) -> float:
+        """This process's clock, in seconds."""
+
     def history(self, claim: Claim, /) -> History:
         """Everything that is recorded."""
 
