@@ -52,11 +52,16 @@ def steps_of(tx: Tx, execution_id: str) -> Sequence[Row]:
 def list_executions(
     tx: Tx, status: str | None, task: str | None, limit: int, before: int | None
 ) -> Sequence[Row]:
-    query = SUMMARY.order_by(E.seq.desc()).limit(limit)
-    if status is not None:
-        query = query.where(E.status == str(status))
-    if task is not None:
-        query = query.where(E.task == task)
+    given = [(E.status, status), (E.task, task)]
+    filters = [(column, str(value)) for column, value in given if value is not None]
+    if len(filters) == 1:
+        # Not an equality, so that only this column's index can give the order. PostgreSQL would
+        # otherwise walk all executions in search of a rare value.
+        [(column, value)] = filters
+        query = SUMMARY.where(column.in_([value, value])).order_by(column.desc())
+    else:
+        query = SUMMARY.where(*(column == value for column, value in filters))
+    query = query.order_by(E.seq.desc()).limit(limit)
     if before is not None:
         query = query.where(E.seq < before)
     return tx.run(query).all()

@@ -146,3 +146,24 @@ def test_no_job_reads_more_in_a_large_store(new_database, kind):
         # Indexes are deeper now. A scan of even the narrowest would cost more than this allows.
         for large in (with_stale_statistics, costs()):
             assert {name: n for name, n in large.items() if n > 2.5 * small[name] + 20} == {}
+
+
+@pytest.mark.parametrize("kind", DATABASES)
+def test_listing_a_rare_status_or_task_reads_little_where_all_rows_are_alike(new_database, kind):
+    """A planner then expects every row to match, and would walk them all, newest first."""
+    with contextlib.closing(Rig(new_database(kind))) as rig:
+        rig.store.open()
+        waiter, _ = define_jobs(rig)
+        meter, first = Meter(rig.store), rig.run(waiter, 0).id
+        send_event("other")  # For `fill` to copy.
+
+        def cost():
+            before = meter.read()
+            assert executions.list("failed", limit=5) == executions.list(task="rare", limit=5) == []
+            assert executions.list("waiting", limit=5, before=first) == []
+            return meter.read() - before
+
+        small = min(cost() for _ in range(3))
+        fill(rig, first)
+        analyze(rig)
+        assert min(cost() for _ in range(3)) <= 2.5 * small + 20
