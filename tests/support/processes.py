@@ -45,7 +45,10 @@ def scratch_directory(name, owner=None):
 
 def _has_ended(process):
     try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        if not process.is_running():
+            return True
+        # It shows as a zombie once its first thread is gone, but its sockets close with the last.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
 
