@@ -4,12 +4,12 @@ The names in `__all__`, and the modules that the reference lists, are public. Al
 """
 
 from celery_durable import executions, migrations, signals
-from celery_durable.core.context import Context
+from celery_durable.core.api.context import Context
+from celery_durable.core.api.handles import Cancellation, Child, Stream, Subscription
+from celery_durable.core.api.steps import Steps
 from celery_durable.core.events import Event, EventType, define_event
-from celery_durable.core.handles import Cancellation, Child, Stream, Subscription
 from celery_durable.core.records import Receipt
 from celery_durable.core.retries import RetryPolicy
-from celery_durable.core.steps import Steps
 from celery_durable.errors import (
     ConfigurationError,
     DuplicateKeyError,
@@ -28,10 +28,10 @@ from celery_durable.errors import (
     UsageError,
     WaitTimeoutError,
 )
-from celery_durable.runtime import worker as _worker
-from celery_durable.runtime.decorator import DurableTask, durable_task
-from celery_durable.runtime.sender import send_event
-from celery_durable.runtime.transactions import using
+from celery_durable.runtime.client.sender import send_event
+from celery_durable.runtime.client.transactions import using
+from celery_durable.runtime.tasks.decorator import DurableTask, durable_task
+from celery_durable.runtime.worker import bootsteps as _worker
 
 __all__ = [
     "Cancellation",

@@ -9,11 +9,11 @@ from celery import Celery
 from celery_durable.core.names import brief, check_name, did_you_mean
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
-from celery_durable.insight import explaining
+from celery_durable.insight import explanations as explaining
 from celery_durable.insight.findings import Explanation, Finding
+from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime import control
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.views import Execution, Step, Wait
 
 __all__ = [
     "Execution",

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
-from celery_durable.backends.claims import fence
-from celery_durable.backends.database import Tx
-from celery_durable.backends.delivery import EVENTS, PENDING, deliver, lock_executions, read_events
+from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.sql import arg, word
+from celery_durable.backends.executions.claims import fence
 from celery_durable.backends.outbox import admit_committed
 from celery_durable.backends.schema import events, steps
-from celery_durable.backends.sql import arg, word
+from celery_durable.backends.waits.delivery import (
+    EVENTS,
+    PENDING,
+    deliver,
+    lock_executions,
+    read_events,
+)
 from celery_durable.core.records import Claim
 from celery_durable.core.states import StepStatus
 

@@ -7,11 +7,11 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from celery_durable.backends.claims import HELD, fence, patient
-from celery_durable.backends.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sql import NOW, Row, arg, args, later, word
+from celery_durable.backends.events.log import insert_event
+from celery_durable.backends.executions.claims import HELD, fence, patient
 from celery_durable.backends.schema import executions, subscriptions
-from celery_durable.backends.sending import insert_event
-from celery_durable.backends.sql import NOW, Row, arg, args, later, word
 from celery_durable.core.events import child_event
 from celery_durable.core.records import Claim, Envelope
 from celery_durable.core.states import Status

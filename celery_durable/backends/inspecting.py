@@ -6,17 +6,17 @@ from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
-from celery_durable.backends.database import Tx, autocommit
+from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sql import Query, Row, arg, many, word
 from celery_durable.backends.queries import SUMMARY, not_found
-from celery_durable.backends.schema import events, executions, matches, steps
-from celery_durable.backends.sql import Query, Row, arg, many, word
-from celery_durable.backends.surveying import (
+from celery_durable.backends.reads.events import (
     LISTED,
     QUEUED_SINCE,
     UNDISPATCHED_SINCE,
     USERS_OWN,
     has_any,
 )
+from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.core.keys import split
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 

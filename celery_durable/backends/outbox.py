@@ -9,12 +9,12 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
-from celery_durable.backends.checkpoints import write_record
-from celery_durable.backends.claims import fence, patient
-from celery_durable.backends.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sql import NOW, arg, args
+from celery_durable.backends.events.log import Sent, find_event, insert_event
+from celery_durable.backends.executions.checkpoints import write_record
+from celery_durable.backends.executions.claims import fence, patient
 from celery_durable.backends.schema import outbox
-from celery_durable.backends.sending import Sent, find_event, insert_event
-from celery_durable.backends.sql import NOW, arg, args
 from celery_durable.core.records import Claim, Envelope, Record
 
 _PAGE = 1000

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from celery_durable.backends.database import Tx, autocommit
+from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sql import NOW, Row, arg
 from celery_durable.backends.schema import executions, steps
-from celery_durable.backends.sql import NOW, Row, arg
 from celery_durable.errors import ExecutionNotFoundError
 
 E, S = executions.c, steps.c

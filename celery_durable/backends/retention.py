@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from celery_durable.backends.database import Database, Tx, transaction
+from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.sql import NOW, Row, arg, many, word
 from celery_durable.backends.schema import events, executions, matches, steps
-from celery_durable.backends.sql import NOW, Row, arg, many, word
 from celery_durable.core.durations import to_micros
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.states import KEPT, EventStatus

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sqlalchemy as sa
 
-from celery_durable.backends.database import Database, Tx
+from celery_durable.backends.db.database import Database, Tx
+from celery_durable.backends.db.sql import DEADLINE, NOW, PerDialect, arg, args, word
 from celery_durable.backends.schema import executions
-from celery_durable.backends.sql import DEADLINE, NOW, PerDialect, arg, args, word
 from celery_durable.core.durations import Deadline
 from celery_durable.core.records import Hint, Start
 from celery_durable.core.states import Status

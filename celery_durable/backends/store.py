@@ -4,28 +4,19 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from celery_durable.backends import (
-    atomically,
-    cancelling,
-    checkpoints,
-    claims,
-    dispatch,
-    endings,
-    inspecting,
-    outbox,
-    parking,
-    queries,
-    restarting,
-    retention,
-    sending,
-    starts,
-    subscribing,
-    surveying,
-    sweeping,
-    triggers,
-    waiting,
-)
-from celery_durable.backends.database import Database, Sequel
+from celery_durable.backends import endings, inspecting, outbox, queries, retention, starts
+from celery_durable.backends import restarts as restarting
+from celery_durable.backends.db.database import Database, Sequel
+from celery_durable.backends.events import log as sending
+from celery_durable.backends.executions import checkpoints, claims
+from celery_durable.backends.executions import endings as cancelling
+from celery_durable.backends.executions import parks as parking
+from celery_durable.backends.executions import step_transactions as atomically
+from celery_durable.backends.executions import sweeps as sweeping
+from celery_durable.backends.reads import events as surveying
+from celery_durable.backends.waits import deadlines as waiting
+from celery_durable.backends.waits import dispatch, triggers
+from celery_durable.backends.waits import subscriptions as subscribing
 from celery_durable.errors import DurableError
 
 

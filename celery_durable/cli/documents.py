@@ -12,11 +12,11 @@ from typing import Any
 import click
 
 from celery_durable.cli.terminal import cut
-from celery_durable.core import codec
-from celery_durable.core.failures import ErrorInfo
+from celery_durable.core.values import codec
+from celery_durable.core.values.failures import ErrorInfo
 from celery_durable.insight.findings import Explanation
 from celery_durable.insight.overview import EventInfo
-from celery_durable.runtime.views import Execution, Step, Wait
+from celery_durable.insight.snapshots import Execution, Step, Wait
 
 
 def print_json(document: object) -> None:

@@ -17,10 +17,11 @@ from celery_durable.cli.terminal import counted, span
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Envelope
 from celery_durable.errors import ConfigurationError, DurableError
-from celery_durable.runtime import dispatcher, internals
-from celery_durable.runtime.broker import connect
+from celery_durable.runtime.compat import apps as internals
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.task import Outer
+from celery_durable.runtime.tasks import dispatcher
+from celery_durable.runtime.tasks.base import Outer
+from celery_durable.runtime.transport.broker import connect
 
 OK, WARNING, FAILED, SKIPPED = "ok", "warning", "failed", "skipped"
 EVENT = f"{RESERVED_PREFIX}check"

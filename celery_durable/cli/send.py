@@ -13,8 +13,8 @@ from celery import Celery
 from celery_durable.cli import documents, payloads, terminal
 from celery_durable.cli.options import json_option
 from celery_durable.core.events import seal
-from celery_durable.runtime.dispatcher import send_now
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.tasks.dispatcher import send_now
 
 _MEANINGS = {
     "delivered": "It settled {waits}.",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from celery_durable.core import codec
+from celery_durable.core.values import codec
 
 
 def pack_arguments(args: Iterable[Any], kwargs: Mapping[str, Any], limit: int | None) -> str:

@@ -12,10 +12,10 @@ from typing import Any, Generic, TypeVar, cast, overload
 
 import pydantic
 
-from celery_durable.core import codec
 from celery_durable.core.names import brief, check_name, did_you_mean
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import Envelope
+from celery_durable.core.values import codec
 from celery_durable.errors import EventValidationError, UnknownEventError, UsageError
 
 T = TypeVar("T")

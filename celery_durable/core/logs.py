@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from celery_durable.core.keys import show_key
 
 if TYPE_CHECKING:
-    from celery_durable.core.replay import Pass
+    from celery_durable.core.engine.replay import Pass
 
     _Adapter = logging.LoggerAdapter[logging.Logger]
 else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
 from celery_durable.core.durations import Deadline
-from celery_durable.core.filters import Filter
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.states import Status
 
 

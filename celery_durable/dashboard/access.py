@@ -13,7 +13,7 @@ from django.middleware.csrf import get_token
 from django.urls import NoReverseMatch, reverse
 from django.views.decorators.csrf import csrf_protect
 
-from celery_durable.dashboard.rendering import problem
+from celery_durable.dashboard.responses import problem
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import (
     ConfigurationError,

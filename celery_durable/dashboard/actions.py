@@ -8,13 +8,13 @@ from typing import Any
 from django.http import HttpResponse, HttpResponseRedirect
 
 from celery_durable import executions
-from celery_durable.backends import browsing
-from celery_durable.core.filters import Filter
+from celery_durable.backends.reads import steps as browsing
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.logs import logger
 from celery_durable.core.names import brief
 from celery_durable.core.states import ENDED
 from celery_durable.dashboard.access import action
-from celery_durable.dashboard.rendering import link
+from celery_durable.dashboard.responses import link
 from celery_durable.dashboard.views import show_execution
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import (
@@ -24,7 +24,7 @@ from celery_durable.errors import (
     UnknownEventError,
     UsageError,
 )
-from celery_durable.runtime.sender import send_event
+from celery_durable.runtime.client.sender import send_event
 
 _REFUSALS = (
     EventValidationError,

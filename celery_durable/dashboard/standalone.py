@@ -24,7 +24,7 @@ from django.urls import Resolver404, resolve
 from django.utils.crypto import constant_time_compare
 
 from celery_durable.dashboard import urls
-from celery_durable.dashboard.rendering import ASSETS, asset, problem
+from celery_durable.dashboard.responses import ASSETS, asset, problem
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.runtime import runtime_of

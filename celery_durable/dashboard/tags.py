@@ -7,7 +7,7 @@ from django.utils.html import format_html
 
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
-from celery_durable.dashboard import rendering
+from celery_durable.dashboard import responses as rendering
 from celery_durable.insight.times import span, utc
 
 register = Library()

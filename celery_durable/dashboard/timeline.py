@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from celery_durable.backends.sql import Row
-from celery_durable.core.failures import ErrorInfo
-from celery_durable.core.filters import Filter
+from celery_durable.backends.db.sql import Row
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import split
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
-from celery_durable.dashboard import values
+from celery_durable.core.values.failures import ErrorInfo
+from celery_durable.dashboard import previews as values
 
 
 class Bar(NamedTuple):

@@ -2,7 +2,8 @@
 
 from django.urls import path
 
-from celery_durable.dashboard import actions, rendering, views
+from celery_durable.dashboard import actions, views
+from celery_durable.dashboard import responses as rendering
 
 app_name = "celery_durable"
 

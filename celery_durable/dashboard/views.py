@@ -9,14 +9,15 @@ from urllib.parse import quote
 from django.http import HttpResponse, HttpResponseRedirect
 
 from celery_durable import executions
-from celery_durable.backends import browsing
-from celery_durable.backends.sql import Row
-from celery_durable.core.filters import Filter
+from celery_durable.backends.db.sql import Row
+from celery_durable.backends.reads import steps as browsing
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.names import brief
 from celery_durable.core.states import Status
-from celery_durable.dashboard import timeline, values
+from celery_durable.dashboard import previews as values
+from celery_durable.dashboard import timeline
 from celery_durable.dashboard.access import page
-from celery_durable.dashboard.rendering import link, problem, render, respond
+from celery_durable.dashboard.responses import link, problem, render, respond
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import UsageError
 from celery_durable.insight import overview

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from django.db import transaction
 
-from celery_durable.backends.joining import for_the_store
+from celery_durable.backends.db.outer_transactions import for_the_store
 from celery_durable.django.location import driver_url
 
 _lent: ContextVar[Any] = ContextVar("celery_durable_lent")

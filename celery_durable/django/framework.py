@@ -10,7 +10,7 @@ from typing import Any
 from django import db
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
-from celery_durable.backends.database import Database
+from celery_durable.backends.db.database import Database
 from celery_durable.core.interrupts import Conflict
 from celery_durable.django.connection import DjangoTransaction, in_callers_atomic, lend
 from celery_durable.django.location import in_memory, locate, names_database

@@ -9,8 +9,8 @@ from urllib.request import url2pathname
 
 import sqlalchemy as sa
 
+from celery_durable.backends.db.urls import parse_url
 from celery_durable.backends.dialects import DIALECTS
-from celery_durable.backends.urls import parse_url
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.framework import Location
 

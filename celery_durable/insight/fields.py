@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from celery_durable.core.filters import Mismatch
+from celery_durable.core.filters.matcher import Mismatch
 from celery_durable.core.names import MAX_NAME, brief
 
 _MOST_FIELDS = 500

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from celery_durable.core.durations import to_datetime
-from celery_durable.core.failures import describe_failure
 from celery_durable.core.keys import show_key
 from celery_durable.core.names import MAX_NAME, brief
 from celery_durable.core.states import Status
+from celery_durable.core.values.failures import describe_failure
 from celery_durable.insight.times import span, utc
 
 _LONGEST_REASON = 300

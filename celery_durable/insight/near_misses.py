@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from celery_durable.backends.store import SqlStore
-from celery_durable.core.filters import Filter, Mismatch
+from celery_durable.core.filters.matcher import Filter, Mismatch
 from celery_durable.core.states import KEPT, EventStatus
 from celery_durable.insight.fields import difference, look_alike, plain
 from celery_durable.insight.findings import Finding, moment, quoted, reason

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from celery_durable.backends.sending import outcome_word
+from celery_durable.backends.events.log import outcome_word
 from celery_durable.backends.store import SqlStore
-from celery_durable.core import codec
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.states import Status
+from celery_durable.core.values import codec
 from celery_durable.errors import UsageError
-from celery_durable.runtime.views import Execution
+from celery_durable.insight.snapshots import Execution
 
 MOST_EVENTS = 1000
 

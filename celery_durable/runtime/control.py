@@ -10,7 +10,7 @@ from celery.backends.base import DisabledBackend
 from celery.backends.rpc import RPCBackend
 
 from celery_durable.core.states import Status
-from celery_durable.runtime.reporting import backend_outage
+from celery_durable.runtime.passes.reports import backend_outage
 from celery_durable.runtime.runtime import Runtime
 
 

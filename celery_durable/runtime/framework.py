@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
-from celery_durable.backends.database import Database
+from celery_durable.backends.db.database import Database
 from celery_durable.errors import ConfigurationError
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from celery.exceptions import Ignore
 
-from celery_durable.backends.database import Database
+from celery_durable.backends.db.database import Database
 from celery_durable.core.logs import logger
-from celery_durable.runtime.messages import HEADER
+from celery_durable.runtime.transport.messages import HEADER
 
 _REQUEUE_PAUSE_SECONDS = 1
 

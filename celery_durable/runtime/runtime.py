@@ -20,12 +20,13 @@ from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Hint
 from celery_durable.errors import DurableError, ExecutionNotFoundError, StoreUnavailableError
-from celery_durable.runtime import framework, internals, settings
+from celery_durable.runtime import framework, settings
 from celery_durable.runtime.alarm import Alarm
-from celery_durable.runtime.broker import Broker
+from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.eager import Inline
 from celery_durable.runtime.heartbeat import Heartbeat
-from celery_durable.runtime.inline import Inline
-from celery_durable.runtime.messages import hint_message
+from celery_durable.runtime.transport.broker import Broker
+from celery_durable.runtime.transport.messages import hint_message
 
 #: The attribute of an app that holds its runtime.
 ATTRIBUTE = "_durable_runtime"

@@ -15,7 +15,7 @@ from celery_durable.core.durations import Duration, parse_duration, to_micros
 from celery_durable.core.keys import show_key, split
 from celery_durable.core.names import brief, check_name
 from celery_durable.errors import UsageError
-from celery_durable.runtime import internals
+from celery_durable.runtime.compat import apps as internals
 from celery_durable.runtime.runtime import ATTRIBUTE, runtime_of
 from celery_durable.testing.faults import Faults
 from celery_durable.testing.servers import Results, connector

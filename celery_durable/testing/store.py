@@ -11,9 +11,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends import schema
-from celery_durable.backends.connections import Connections
-from celery_durable.backends.database import Tx
-from celery_durable.backends.joining import unjoined
+from celery_durable.backends.db.connections import Connections
+from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.outer_transactions import unjoined
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.records import Claim
 from celery_durable.runtime import framework

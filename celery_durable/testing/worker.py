@@ -16,16 +16,17 @@ from kombu import Message
 from kombu.serialization import prepare_accept_content
 
 from celery_durable.backends.store import SqlStore
-from celery_durable.core.failures import encode_failure
 from celery_durable.core.records import Claim
+from celery_durable.core.values.failures import encode_failure
 from celery_durable.errors import ExecutionNotFoundError, UsageError
-from celery_durable.insight.explaining import explain
-from celery_durable.runtime import framework, internals, settings
+from celery_durable.insight.explanations import explain
+from celery_durable.runtime import framework, settings
+from celery_durable.runtime.client.triggers import save_triggers
+from celery_durable.runtime.compat import apps as internals
 from celery_durable.runtime.heartbeat import Heartbeat
-from celery_durable.runtime.messages import HEADER
 from celery_durable.runtime.runtime import Runtime
-from celery_durable.runtime.sweeper import Sweeper
-from celery_durable.runtime.triggers import save_triggers
+from celery_durable.runtime.transport.messages import HEADER
+from celery_durable.runtime.worker.sweeper import Sweeper
 from celery_durable.testing.faults import Crash, Faults
 from celery_durable.testing.store import HarnessStore
 

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from celery_durable.backends import checkpoints, claims
+from celery_durable.backends.executions import checkpoints, claims
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.interrupts import ClaimLost
 

@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from celery_durable.backends import browsing
+from celery_durable.backends.reads import steps as browsing
 from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from celery_durable import executions, send_event
-from celery_durable.runtime.claiming import new_token
+from celery_durable.runtime.passes.arrivals import new_token
 from celery_durable.runtime.runtime import runtime_of
 from tests.e2e import tasks
 from tests.support.statuses import until_status

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from celery_durable.backends.claims import fence
+from celery_durable.backends.executions.claims import fence
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.policy import Policy
@@ -50,7 +50,7 @@ def test_eight_processes_that_start_together_create_one_store(kind, new_database
 
 @pytest.mark.parametrize("kind", ["postgresql", "mysql"])
 def test_a_pass_frozen_inside_a_transaction_loses_its_locks(kind, new_database, monkeypatch):
-    monkeypatch.setattr("celery_durable.backends.database._LEAST_STALL_SECONDS", 0)
+    monkeypatch.setattr("celery_durable.backends.db.database._LEAST_STALL_SECONDS", 0)
     url = new_database(kind)
     with contextlib.ExitStack() as stack:
         frozen, other = (

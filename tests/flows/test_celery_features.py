@@ -10,11 +10,11 @@ from celery.worker.request import Request
 from kombu.exceptions import OperationalError
 
 from celery_durable import StoreUnavailableError, UsageError, send_event
-from celery_durable.runtime import reporting
-from celery_durable.runtime.broker import Broker
-from celery_durable.runtime.messages import Message
+from celery_durable.runtime.passes import reports as reporting
 from celery_durable.runtime.receiving import Requeue
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.transport.broker import Broker
+from celery_durable.runtime.transport.messages import Message
 from tests.support.rig import Rig
 
 

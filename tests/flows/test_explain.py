@@ -12,7 +12,8 @@ from celery_durable import (
     executions,
     send_event,
 )
-from celery_durable.backends import database, inspecting
+from celery_durable.backends import inspecting
+from celery_durable.backends.db import database
 from celery_durable.core import events
 from tests.support.rig import Rig
 

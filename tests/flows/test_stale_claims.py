@@ -4,9 +4,9 @@ import itertools
 
 import pytest
 
-from celery_durable.backends.database import Tx
-from celery_durable.core import replay
-from celery_durable.runtime.claiming import TOKEN
+from celery_durable.backends.db.database import Tx
+from celery_durable.core.engine import replay
+from celery_durable.runtime.passes.arrivals import TOKEN
 
 
 @pytest.fixture

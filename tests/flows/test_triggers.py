@@ -4,7 +4,7 @@ import pydantic
 import pytest
 
 from celery_durable import UsageError, define_event, executions, send_event
-from celery_durable.runtime.triggers import sync_triggers
+from celery_durable.runtime.client.triggers import sync_triggers
 
 
 class Order(pydantic.BaseModel):

@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from celery_durable.backends.urls import MEMORY
+from celery_durable.backends.db.urls import MEMORY
 from celery_durable.core.states import TRANSITIONS, Kind, Status
 from tests.proof import workflow_scenarios  # noqa: F401 (it adds to SCENARIOS)
 from tests.proof.faults import Faults, crash, drop_connection

@@ -18,10 +18,10 @@ from hypothesis.stateful import (
 
 from celery_durable.backends import schema
 from celery_durable.backends.store import SqlStore
-from celery_durable.backends.triggers import Trigger
+from celery_durable.backends.waits.triggers import Trigger
 from celery_durable.core.durations import Deadline
 from celery_durable.core.events import child_event
-from celery_durable.core.filters import Filter
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.interrupts import ClaimLost, Unwind
 from celery_durable.core.keys import derive
 from celery_durable.core.policy import Policy

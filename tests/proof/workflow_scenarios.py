@@ -4,7 +4,7 @@ from unittest import mock
 
 from celery_durable import ExecutionCancelledError, RetryPolicy, WaitTimeoutError
 from celery_durable.core.keys import derive, undo_key
-from celery_durable.runtime.triggers import save_triggers
+from celery_durable.runtime.client.triggers import save_triggers
 from tests.proof.scenarios import decline, scenario
 
 HOURLY = RetryPolicy(attempts=3, backoff="1h", factor=1, jitter=False)

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 
 from celery_durable import UsageError, executions, send_event
 from celery_durable.backends import schema
-from celery_durable.backends.urls import MEMORY
-from celery_durable.core import replay
+from celery_durable.backends.db.urls import MEMORY
+from celery_durable.core.engine import replay
 from celery_durable.core.states import ENDED, UNSETTLED, EventStatus
-from celery_durable.runtime.messages import HEADER
+from celery_durable.runtime.transport.messages import HEADER
 from tests.proof.faults import Crash, Faults, crash
 from tests.support.rig import Rig
 

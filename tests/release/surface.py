@@ -17,10 +17,11 @@ from click.testing import CliRunner
 import celery_durable
 from celery_durable import executions, migrations, send_event, signals, testing
 from celery_durable.cli import durable
-from celery_durable.core.failures import ErrorInfo
 from celery_durable.core.policy import Policy
 from celery_durable.core.states import EventStatus, Kind, Status, StepStatus
-from celery_durable.runtime import messages, settings
+from celery_durable.core.values.failures import ErrorInfo
+from celery_durable.runtime import settings
+from celery_durable.runtime.transport import messages
 from tests.release.workload import Shop
 
 SNAPSHOT = Path(__file__).parent / "frozen" / "surface.txt"

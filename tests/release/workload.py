@@ -7,7 +7,7 @@ from uuid import UUID
 
 from celery_durable import RetryPolicy, WaitTimeoutError, executions, send_event
 from celery_durable.core.records import Envelope
-from celery_durable.runtime.triggers import save_triggers
+from celery_durable.runtime.client.triggers import save_triggers
 from tests.support.driver import claim
 from tests.support.rig import Rig
 

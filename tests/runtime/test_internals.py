@@ -8,7 +8,7 @@ from celery import Celery, states
 from celery.exceptions import Ignore
 
 import celery_durable
-from celery_durable.runtime import internals
+from celery_durable.runtime.compat import apps as internals
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_no_other_module_uses_a_private_name_of_celery():
         r"\b(app|task|backend|request|amqp|conf)\._[a-z]"
     )
     sources = Path(celery_durable.__file__).parent.rglob("*.py")
-    assert [path.name for path in sources if private.search(path.read_text())] == ["internals.py"]
+    assert [path.name for path in sources if private.search(path.read_text())] == ["apps.py"]
 
 
 def test_a_diverted_app_has_other_servers_and_settings_until_the_block_ends():

@@ -14,11 +14,11 @@ from kombu.transport import memory
 
 from celery_durable import durable_task
 from celery_durable.errors import StoreUnavailableError
-from celery_durable.runtime.broker import connect
-from celery_durable.runtime.dispatcher import NAME
 from celery_durable.runtime.receiving import Requeue
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.sweeper import Sweeper
+from celery_durable.runtime.tasks.dispatcher import NAME
+from celery_durable.runtime.transport.broker import connect
+from celery_durable.runtime.worker.sweeper import Sweeper
 from tests.support.nodes import RabbitMQBroker, RedisBackend, RedisBroker
 from tests.support.rig import Rig
 

@@ -1,7 +1,7 @@
 import pytest
 from celery import Celery
 
-from celery_durable.runtime.broker import Broker
+from celery_durable.runtime.transport.broker import Broker
 from tests.support.nodes import RedisBroker
 
 

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from celery_durable.backends.delivery import lock_executions
-from celery_durable.backends.dispatch import dispatch_batch
-from celery_durable.backends.pipeline import Pipeline
+from celery_durable.backends.db.libpq import Pipeline
+from celery_durable.backends.db.sql import arg
 from celery_durable.backends.schema import executions
-from celery_durable.backends.sql import arg
+from celery_durable.backends.waits.delivery import lock_executions
+from celery_durable.backends.waits.dispatch import dispatch_batch
 from celery_durable.errors import StoreUnavailableError
 from tests.support.driver import parked, put, running, send, status, step, stored, subscribe
 from tests.support.waiting import until

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from celery_durable.core.durations import Deadline
-from celery_durable.core.filters import Filter
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive
 from celery_durable.core.records import Group, Interest, Park, Record, Retry
 from celery_durable.core.states import Kind, Status, StepStatus

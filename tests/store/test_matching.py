@@ -2,9 +2,9 @@
 
 import pytest
 
-from celery_durable.backends import dispatch
-from celery_durable.backends.delivery import Stored
-from celery_durable.core.filters import Filter
+from celery_durable.backends.waits import dispatch
+from celery_durable.backends.waits.delivery import Stored
+from celery_durable.core.filters.matcher import Filter
 from tests.support.driver import HOUR, parked, put, running, send, status, subscribe
 
 

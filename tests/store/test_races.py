@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from celery_durable.backends import dispatch
+from celery_durable.backends.waits import dispatch
 from celery_durable.core.interrupts import ClaimLost
 from tests.support.databases import CONNECTIONS, DATABASES
 from tests.support.driver import (

@@ -5,7 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from celery_durable.backends import migrations, schema
-from celery_durable.core import codec
+from celery_durable.core.values import codec
 from tests.support.driver import claim, envelope, running, send, start, step, stored, subscribe
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from celery_durable.backends import dispatch
+from celery_durable.backends.waits import dispatch
 from celery_durable.core.durations import Deadline
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.records import Park

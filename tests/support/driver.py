@@ -5,7 +5,7 @@ import json
 import uuid
 
 from celery_durable.core.durations import Deadline
-from celery_durable.core.filters import Filter
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.records import Envelope, Interest, Park, Record, Retry, Start
 from celery_durable.core.states import Kind, Status, StepStatus
 

@@ -9,9 +9,9 @@ from kombu.utils import json
 
 from celery_durable import durable_task, executions
 from celery_durable.core.durations import parse_duration, to_micros
-from celery_durable.runtime.messages import Message
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.sweeper import Sweeper
+from celery_durable.runtime.transport.messages import Message
+from celery_durable.runtime.worker.sweeper import Sweeper
 
 
 class Rig:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from celery_durable import executions, send_event, using
 from celery_durable.backends import schema
-from celery_durable.core import replay
+from celery_durable.core.engine import replay
 from tests.support.rig import Rig
 from tests.support.waiting import until
 

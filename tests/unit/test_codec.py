@@ -23,7 +23,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kombu.utils import json as kombu_json
 
-from celery_durable.core.codec import ReturnOf, decode, encode, fingerprint, for_celery, return_hint
+from celery_durable.core.values.codec import (
+    ReturnOf,
+    decode,
+    encode,
+    fingerprint,
+    for_celery,
+    return_hint,
+)
 from celery_durable.errors import LimitExceededError, SerializationError
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ import pytest
 import sqlalchemy
 from pydantic_core import PydanticCustomError
 
-from celery_durable.core.failures import decode_failure, describe_failure, encode_failure
+from celery_durable.core.values.failures import decode_failure, describe_failure, encode_failure
 from celery_durable.errors import StepError, WaitTimeoutError
 
 LIMIT = 100_000

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from celery_durable.core.filters import Filter, FilterSet, Mismatch, bucket_for, name_prefix
+from celery_durable.core.filters.matcher import Filter, FilterSet, Mismatch, bucket_for, name_prefix
 from celery_durable.errors import LimitExceededError, UsageError
 
 ID = UUID("abcdef00-0000-4000-8000-000000000001")

@@ -202,7 +202,7 @@ def test_a_lost_claim_commits_neither(rig):
         ctx.atomic("step", lambda: rig.effect("step", write()))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("celery_durable.core.replay.FRESH_SECONDS", float("inf"))
+        patch.setattr("celery_durable.core.engine.replay.FRESH_SECONDS", float("inf"))
         started = rig.run(task)
     assert (rig.ran["step"], names(), list(rig.get(started).steps)) == (1, [], [])
 

@@ -1,0 +1,1 @@
+"""Connections and transactions. Nothing here knows what an execution is."""

@@ -1,0 +1,143 @@
+"""Connections to the database, kept apart from forked children."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.urls import MEMORY
+from celery_durable.backends.dialects import DIALECTS
+
+POOL_SIZE = 10
+_POOL_WAIT_SECONDS = 30
+
+_everyone: weakref.WeakSet[Connections] = weakref.WeakSet()
+#: Never freed: closing an inherited connection would end the parent's session.
+_inherited: list[object] = []
+
+
+class Connections:
+    """Connections autocommit, so one statement is one round trip and a transaction says BEGIN."""
+
+    def __init__(self, url: sa.URL, stall_seconds: float, connect_args: Mapping[str, Any]) -> None:
+        self.url = url
+        self.dialect = DIALECTS[url.get_backend_name()]
+        self.stall_seconds = stall_seconds
+        defaults = self.dialect.connect_args(url)
+        self._connect_args = {
+            **{name: value for name, value in defaults.items() if name not in url.query},
+            **connect_args,
+        }
+        #: One connection stays checked out, since a checkout costs as much as a statement.
+        self._at_hand: list[sa.Connection] = []
+        self._turn: Any = nullcontext()
+        self._memory = url == MEMORY
+        if self._memory:
+            self._turn = threading.RLock()
+            self.engine = self._spare = self._create(poolclass=sa.StaticPool)
+            sa.event.listen(self.engine, "handle_error", _keep_connection)
+        else:
+            self.engine = self._create(**_queue(POOL_SIZE, overflow=0))
+            self._spare = self._create(**_queue(1, overflow=-1))
+            sa.event.listen(self.engine, "connect", self._tune)
+            _everyone.add(self)
+
+    def _create(self, **pooling: Any) -> sa.Engine:
+        engine = sa.create_engine(
+            self.url,
+            isolation_level="AUTOCOMMIT",
+            pool_reset_on_return=None,
+            hide_parameters=True,
+            connect_args=self._connect_args,
+            **pooling,
+        )
+        sa.event.listen(engine, "connect", self._prepare)
+        return engine
+
+    def _prepare(self, connection: Any, entry: object) -> None:
+        self.dialect.prepare(connection, self.stall_seconds)
+
+    def _tune(self, connection: Any, entry: object) -> None:
+        self.dialect.tune(connection)
+
+    @contextmanager
+    def borrow(self, *, spare: bool = False) -> Iterator[sa.Connection]:
+        """A `spare` one never waits for the pool: heartbeats must get through when it is empty."""
+        if spare or self._memory:
+            with self._turn, (self._spare if spare else self.engine).connect() as connection:
+                yield connection
+            return
+        try:
+            connection = self._at_hand.pop()
+        except IndexError:
+            connection = self.engine.connect()
+        try:
+            yield connection
+        except BaseException:
+            connection.close()
+            raise
+        # Only for a lone user: where there are others, one may be waiting for the pool.
+        if self._at_hand or self.engine.pool.checkedout() > 1:  # type: ignore[attr-defined]
+            connection.close()
+        else:
+            self._at_hand.append(connection)
+
+    def discard(self, connection: sa.Connection) -> None:
+        """Drop a connection in an unknown state. The server then rolls its transaction back."""
+        if self._memory:
+            connection.connection.rollback()
+        else:
+            connection.invalidate()
+
+    def close(self) -> None:
+        while self._at_hand:
+            self._at_hand.pop().close()
+        self.engine.dispose()
+        self._spare.dispose()
+
+    def _before_fork(self) -> None:
+        # SQLite's file locks belong to a process, but its notes about them are inherited.
+        if self.dialect.name == "sqlite":
+            self.close()
+
+    def _after_fork(self) -> None:
+        _inherited.append(self._at_hand)
+        self._at_hand = []
+        for engine in (self.engine, self._spare):
+            _inherited.append(engine.pool)
+            engine.dispose(close=False)
+
+
+def _keep_connection(error: sa.engine.ExceptionContext) -> None:
+    """SQLAlchemy closes a connection that was interrupted, and this one holds the whole store."""
+    error.is_disconnect = False
+
+
+def _queue(size: int, overflow: int) -> dict[str, Any]:
+    return {
+        "poolclass": sa.QueuePool,
+        "pool_size": size,
+        "max_overflow": overflow,
+        "pool_timeout": _POOL_WAIT_SECONDS,
+        "pool_use_lifo": True,
+    }
+
+
+def _before_fork() -> None:
+    for connections in list(_everyone):
+        connections._before_fork()
+
+
+def _after_fork() -> None:
+    for connections in list(_everyone):
+        connections._after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_child=_after_fork)

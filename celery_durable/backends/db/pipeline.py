@@ -1,0 +1,173 @@
+"""Running prebuilt statements straight on psycopg 3, with as few round trips as their order allows.
+
+A statement is held back until someone reads a result, so writes travel with the next read or with
+the commit. SQLAlchemy still compiles each one, once. It also runs them whenever someone listens to
+its events, so tracing tools see every statement.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+import weakref
+from collections import namedtuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.sql import ARG_PREFIX, skew
+
+if TYPE_CHECKING:
+    from celery_durable.backends.db.libpq import Pipeline, Request
+
+_PARAMETER = re.compile(r"%\((\w+)\)s|IN \(__\[POSTCOMPILE_(\w+)[^\]]*\]\)")
+_row_class: Any = namedtuple
+_PIPELINE = "celery_durable_pipeline"
+
+
+class _Compiled:
+    def __init__(self, statement: Any, dialect: sa.Dialect) -> None:
+        compiled = statement.compile(dialect=dialect, column_keys=[])
+        names: dict[str, int] = {}
+
+        def number(found: re.Match[str]) -> str:
+            position = names.setdefault(found[1] or found[2], len(names) + 1)
+            return f"${position}" if found[1] else f"= ANY(${position})"
+
+        self._sql = _PARAMETER.sub(number, compiled.string).replace("%%", "%").encode()
+        given = {name for name in names if name == "skew" or name.startswith(ARG_PREFIX)}
+        # A constant is named after its column, as an argument may be, so it goes by its number.
+        self._names = [
+            name.removeprefix(ARG_PREFIX) if name in given else f"${names[name]}" for name in names
+        ]
+        self._constants = {
+            f"${names[name]}": compiled.binds[name].value for name in names.keys() - given
+        }
+        #: Gives a tuple the names of this statement's columns.
+        self.make_row: Callable[[Any], Any] = tuple
+
+    def request(self, values: Mapping[str, Any]) -> Request:
+        known = {**values, **self._constants, "skew": skew.get()}
+        ordered = map(known.__getitem__, self._names)
+        # psycopg would send an enum's name, not its value.
+        return self._sql, [str(value) if isinstance(value, str) else value for value in ordered]
+
+    def learn_columns(self, reply: Any) -> None:
+        if self.make_row is tuple:
+            columns = [reply.fname(index).decode() for index in range(reply.nfields)]
+            self.make_row = functools.partial(
+                tuple.__new__, _row_class("Row", columns, rename=True)
+            )
+
+
+#: None for a statement that was seen once. Only one that comes again is worth compiling.
+_compiled: weakref.WeakKeyDictionary[Any, _Compiled | None] = weakref.WeakKeyDictionary()
+
+
+class Result:
+    """The part of SQLAlchemy's result that prebuilt statements use."""
+
+    def __init__(self, compiled: _Compiled, flush: Callable[[], None]) -> None:
+        self._compiled = compiled
+        self._flush = flush
+        self._rows: list[tuple[Any, ...]] | None = None
+        self._rowcount = 0
+        self._only_first_column = False
+
+    def fill(self, reply: Any, rows: list[tuple[Any, ...]]) -> None:
+        self._compiled.learn_columns(reply)
+        self._rows, self._rowcount = rows, reply.command_tuples or 0
+
+    def fetchall(self) -> list[tuple[Any, ...]]:
+        """Plain tuples, for a caller that needs no names."""
+        if self._rows is None:
+            self._flush()
+        assert self._rows is not None
+        return self._rows
+
+    @property
+    def rowcount(self) -> int:
+        self.fetchall()
+        return self._rowcount
+
+    def __iter__(self) -> Iterator[Any]:
+        rows = self.fetchall()
+        return map(itemgetter(0) if self._only_first_column else self._compiled.make_row, rows)
+
+    def all(self) -> list[Any]:
+        return list(self)
+
+    def first(self) -> Any:
+        return next(iter(self), None)
+
+    def one(self) -> Any:
+        [row] = self
+        return row
+
+    def scalars(self) -> Result:
+        self._only_first_column = True
+        return self
+
+    def scalar(self) -> Any:
+        return self.scalars().first()
+
+    def scalar_one(self) -> Any:
+        return self.scalars().one()
+
+
+class Direct:
+    """For one unit of work, on one of the store's own connections."""
+
+    def __init__(self, connection: sa.Connection, pipeline: Pipeline) -> None:
+        self._connection = connection
+        self._pipeline = pipeline
+        self._requests: list[Request] = []
+        #: By the position of the request that each is for.
+        self._results: dict[int, Result] = {}
+
+    @classmethod
+    def on(cls, connection: sa.Connection) -> Direct | None:
+        """None if the driver does not allow it, or someone listens."""
+        if connection.dialect.driver != "psycopg" or connection.dispatch.before_cursor_execute:
+            return None
+        info = connection.info
+        if _PIPELINE not in info:
+            from celery_durable.backends.db.libpq import Pipeline
+
+            driver: Any = connection.connection.driver_connection
+            info[_PIPELINE] = Pipeline(driver) if Pipeline.is_supported() else None
+        return cls(connection, info[_PIPELINE]) if info[_PIPELINE] else None
+
+    def run(self, statement: Any, rows: Sequence[Mapping[str, Any]]) -> Result | None:
+        """None if this statement is left to SQLAlchemy, for which the connection is then free."""
+        compiled = _compiled.get(statement)
+        if compiled is None:
+            if statement not in _compiled:
+                _compiled[statement] = None
+                self.flush()
+                return None
+            compiled = _compiled[statement] = _Compiled(statement, self._connection.dialect)
+        self._requests += map(compiled.request, rows)
+        result = self._results[len(self._requests) - 1] = Result(compiled, self.flush)
+        return result
+
+    def command(self, sql: str) -> None:
+        self._requests += [(part, ()) for part in sql.encode().split(b"; ")]
+
+    def flush(self) -> None:
+        """Send what was held back, and raise the driver's errors as SQLAlchemy would."""
+        requests, results = self._requests, self._results
+        if not requests:
+            return
+        self._requests, self._results = [], {}
+        try:
+            replies = self._pipeline.exchange(requests)
+        except self._connection.dialect.loaded_dbapi.Error as error:
+            dropped = self._pipeline.spent
+            if dropped:  # Its idle neighbours in the pool are most likely gone too.
+                self._connection.engine.dispose()
+            raise sa.exc.DBAPIError("", None, error, connection_invalidated=dropped) from error
+        for position, result in results.items():
+            result.fill(replies[position], self._pipeline.rows(replies[position]))

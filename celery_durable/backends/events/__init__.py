@@ -1,0 +1,1 @@
+"""Storing events in the order of sending. `waits` delivers them."""

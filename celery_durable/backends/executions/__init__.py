@@ -1,0 +1,1 @@
+"""The transactions that move an execution from its start to its end."""

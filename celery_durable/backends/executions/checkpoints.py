@@ -1,0 +1,126 @@
+"""Writing and reading what is recorded under an execution's keys."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.outer_transactions import StepConnection
+from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, chunks, many, word
+from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.executions.claims import CHECKPOINT, fence, patient, refresh
+from celery_durable.backends.schema import steps
+from celery_durable.core.history import History
+from celery_durable.core.records import Claim, Record
+from celery_durable.core.states import StepStatus
+
+S = steps.c
+
+THIS_STEP = sa.and_(S.execution_id == arg("id"), S.key == arg("key"))
+RECORD = sa.select(*(S[name] for name in Record._fields))
+_HISTORY = RECORD.where(S.execution_id == arg("id"))
+_SOME = _HISTORY.where(S.key.in_(many("keys")))
+_ONE = RECORD.where(THIS_STEP)
+
+_FIXED = ("key", "kind", "position")
+_CHANGING = ("status", "result", "error", "attempts", "deadline", "undoable")
+_VALUES = {
+    "execution_id": arg("id", S.execution_id.type),
+    **args(steps, *_FIXED, *_CHANGING),
+    "created_at": NOW,
+    "updated_at": NOW,
+}
+_WRITE = PerDialect(
+    lambda dialect: dialect.or_update(
+        dialect.insert(steps).values(_VALUES), *_CHANGING, "updated_at"
+    )
+)
+
+
+def _behind(fence: Any) -> PerDialect:
+    def build(dialect: Dialect) -> sa.Executable:
+        fenced = fence.cte("fenced")
+        insert = dialect.insert(steps).from_select(
+            list(_VALUES), sa.select(*_VALUES.values()).select_from(fenced)
+        )
+        written = dialect.or_update(insert, *_CHANGING, "updated_at").cte("written")
+        return sa.select(fenced).add_cte(written)
+
+    return PerDialect(build)
+
+
+_RENEWING_WRITE = _behind(CHECKPOINT.both)
+# Locking the execution is much cheaper than updating it, and mostly there is nothing to update.
+_LOCKING_WRITE = _behind(CHECKPOINT.read.with_for_update())
+
+
+def _fields(record: Record) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in _FIXED + _CHANGING}
+
+
+def write_record(tx: Tx, execution_id: str, record: Record) -> None:
+    """The caller has locked the execution."""
+    tx.run(_WRITE, id=execution_id, **_fields(record))
+
+
+def read_record(tx: Tx, execution_id: str, key: str) -> Record | None:
+    row = tx.run(_ONE, id=execution_id, key=key).first()
+    return None if row is None else Record(*row)
+
+
+def read_records(tx: Tx, execution_id: str, keys: Sequence[str]) -> list[Record]:
+    found = (tx.run(_SOME, id=execution_id, keys=chunk).all() for chunk in chunks(keys))
+    return [Record(*row) for rows in found for row in rows]
+
+
+@patient
+@autocommit
+def records(tx: Tx, claim: Claim, keys: Sequence[str]) -> list[Record]:
+    return read_records(tx, claim.id, keys)
+
+
+@patient
+def record(db: Database, claim: Claim, record: Record) -> None:
+    """Locks the execution. On PostgreSQL the fence and the write are one statement."""
+
+    def at_once(tx: Tx) -> None:
+        fields = {"id": claim.id, "token": claim.token, **_fields(record)}
+        if claim.recoveries or db.monotonic() - claim.renewed > db.policy.lease / 4:
+            refresh(tx, claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
+            claim.renewed = tx.began
+        else:
+            refresh(tx, claim, tx.run(_LOCKING_WRITE, **fields).first())
+
+    def in_turn(tx: Tx) -> None:
+        fence(tx, claim)
+        write_record(tx, claim.id, record)
+
+    if isinstance(step := db.joined(), StepConnection):
+        step.check_whole()
+    if db.in_transaction():
+        db.work(lambda tx: db.dialect.limit_stall(tx.connection, db.connections.stall_seconds))
+    if db.dialect.writable_ctes:
+        db.work(at_once, atomic=False)
+    else:
+        db.work(in_turn)
+
+
+@patient
+@autocommit
+def history(tx: Tx, claim: Claim) -> History:
+    return History(map(tuple, tx.run(_HISTORY, id=claim.id).fetchall()))
+
+
+_CLEAR = (
+    steps.update()
+    .where(THIS_STEP, S.status == word(StepStatus.FAILED))
+    .values(status=word(StepStatus.RETRYING), deadline=None, spent=S.attempts, updated_at=NOW)
+)
+
+
+def clear_failures(tx: Tx, execution_id: str, keys: Collection[str]) -> None:
+    """Let these steps run again. The caller has locked the execution."""
+    tx.run_each(_CLEAR, ({"id": execution_id, "key": key} for key in keys))

@@ -1,0 +1,115 @@
+"""Giving up a claim until something happens."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks, many
+from celery_durable.backends.executions.checkpoints import clear_failures, read_record
+from celery_durable.backends.executions.claims import HELD, fence, patient
+from celery_durable.backends.schema import executions, steps
+from celery_durable.core.durations import Deadline
+from celery_durable.core.keys import split
+from celery_durable.core.records import Claim, Group, Park, Retry
+from celery_durable.core.states import UNSETTLED, Status, StepStatus
+
+E, S = executions.c, steps.c
+
+_PARK = (
+    executions.update()
+    .where(HELD)
+    .values(
+        **args(executions, "status", "awaiting", "needed"),
+        parked_on=sa.func.coalesce(arg("awaiting", E.awaiting.type), E.parked_on),
+        claim=None,
+        run_at=DEADLINE,
+        due_at=DEADLINE,
+        hinted_at=None,
+        recoveries=0,
+        error=sa.case((E.ending.is_not(None), E.error)),
+    )
+)
+_PARK_IF_UNCHANGED = _PARK.where(E.version == arg("version"))
+_BACK_OFF = _PARK.values(**args(executions, "arguments", "route"), retries=E.retries + 1)
+_MEMBERS = sa.and_(S.execution_id == arg("id"), S.key.in_(many("keys")))
+_STATUSES = sa.select(S.key, S.status).where(_MEMBERS)
+_MARK = steps.update().where(_MEMBERS).values(awaited_by=arg("group", S.awaited_by.type))
+
+
+def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:
+    until = park.until or Deadline()
+    return {
+        "id": claim.id,
+        "token": claim.token,
+        "status": park.status,
+        "awaiting": park.key,
+        "needed": needed,
+        "after": until.after,
+        "at": until.at,
+    }
+
+
+@patient
+def park(db: Database, claim: Claim, park: Park) -> bool:
+    """Whoever settles a wait raises the execution's version while holding its lock. So either this
+    park sees the new version and looks again, or the settler sees the park and wakes it.
+    """
+    quickly = park.group is None and _park_if_unchanged(db, claim, park)
+    return quickly or _park_if_still_unsettled(db, claim, park)
+
+
+@autocommit
+def _park_if_unchanged(tx: Tx, claim: Claim, park: Park) -> bool:
+    return bool(tx.run(_PARK_IF_UNCHANGED, version=claim.version, **_values(claim, park)).rowcount)
+
+
+@transaction
+def _park_if_still_unsettled(tx: Tx, claim: Claim, park: Park) -> bool:
+    """Locks the execution, and only then reads the awaited key."""
+    fence(tx, claim)
+    if claim.ending and not park.undoing:
+        return False
+    awaited = read_record(tx, claim.id, park.key) if park.key else None
+    if awaited and awaited.status not in UNSETTLED:
+        return False
+    needed = 0
+    if park.group is not None:
+        members = undecided(tx, claim.id, park.group)
+        if not members:
+            return False
+        needed = len(members) if park.group.every else 1
+        # For a stream the mark goes on its own key, since its next turn has no row yet.
+        for chunk in chunks([split(key)[0] for key in members]):
+            tx.run(_MARK, id=claim.id, keys=chunk, group=park.key)
+    tx.run(_PARK, **_values(claim, park, needed))
+    return True
+
+
+def undecided(tx: Tx, execution_id: str, group: Group) -> set[str]:
+    """The members that a group still waits for: none once it is decided."""
+    settled = {
+        key: status
+        for chunk in chunks(group.keys)
+        for key, status in tx.run(_STATUSES, id=execution_id, keys=chunk)
+        if status not in UNSETTLED
+    }
+    if any(status != StepStatus.COMPLETED or not group.every for status in settled.values()):
+        return set()
+    return set(group.keys) - set(settled)
+
+
+@patient
+@transaction
+def back_off(tx: Tx, claim: Claim, retry: Retry, blamed: Collection[str]) -> bool:
+    """Locks the execution. It parks on no key, so no event cuts the backoff short."""
+    fence(tx, claim)
+    if claim.ending:
+        return False
+    clear_failures(tx, claim.id, blamed)
+    values = _values(claim, Park(Status.RETRYING, until=retry.until))
+    tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, **values)
+    return True

@@ -1,0 +1,93 @@
+"""Steps whose own writes commit with their checkpoint."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.outer_transactions import StepConnection, joining
+from celery_durable.backends.executions.checkpoints import read_record
+from celery_durable.backends.executions.claims import fence, patient
+from celery_durable.core.interrupts import Conflict
+from celery_durable.core.records import Claim, Record
+from celery_durable.errors import UsageError
+
+
+@contextmanager
+def step_transaction(db: Database) -> Iterator[sa.Connection]:
+    """Everything that this thread does on the store meanwhile joins it, the checkpoint last."""
+    if ambient := db.joined():  # A test runner's connection: there is no other.
+        with ambient.borrow() as connection, _savepoint(connection), _undivided(connection):
+            yield connection
+        return
+    joined = None
+    try:
+        with db.connections.borrow(spare=True) as connection:
+            joined = StepConnection(connection)
+            try:
+                with db.dialect.unhurried(connection, db.connections.stall_seconds):
+                    connection.exec_driver_sql(db.dialect.begin(None))
+                    joined.mark()
+                    with joining(db, joined), _undivided(connection):
+                        yield connection
+                    connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                db.connections.discard(connection)
+                raise
+    except sa.exc.DBAPIError as error:
+        if db.dialect.is_contention(error.orig or error):
+            raise Conflict(error) from error
+        if error.connection_invalidated or error.statement is None:
+            if joined:  # Only the reply may be lost, and a needless hint does no harm.
+                joined.committed()
+            raise db.unavailable(error.orig or error) from None
+        raise
+    joined.committed()
+
+
+@contextmanager
+def _savepoint(connection: sa.Connection) -> Iterator[None]:
+    connection.exec_driver_sql("SAVEPOINT durable_step")
+    try:
+        yield
+    except BaseException:
+        connection.exec_driver_sql("ROLLBACK TO SAVEPOINT durable_step")
+        raise
+
+
+@contextmanager
+def _undivided(connection: sa.Connection) -> Iterator[None]:
+    """A commit or a rollback in the middle would part the writes from their checkpoint."""
+    refusal = UsageError(
+        "The function of ctx.transaction must not commit or roll back its connection: its writes "
+        "commit with the checkpoint. Raise to roll back, or use connection.begin_nested()."
+    )
+    attempts: list[object] = []
+
+    def refuse(_: object) -> None:
+        attempts.append(refusal)
+        raise refusal
+
+    for event in ("commit", "rollback"):
+        sa.event.listen(connection, event, refuse)
+    try:
+        yield
+    except Exception:
+        if not attempts:  # Otherwise it merely follows from a refusal that was swallowed.
+            raise
+    finally:
+        for event in ("commit", "rollback"):
+            sa.event.remove(connection, event, refuse)
+    if attempts:
+        raise refusal
+
+
+@patient
+@transaction
+def recorded(tx: Tx, claim: Claim, key: str) -> Record | None:
+    """Locks the execution, and so waits for a commit that may still be on its way."""
+    fence(tx, claim, checkpoint=False)
+    return read_record(tx, claim.id, key)

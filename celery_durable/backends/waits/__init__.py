@@ -1,0 +1,1 @@
+"""Opening waits, and settling them with events or at their deadlines."""

@@ -1,0 +1,181 @@
+"""Offering events, in the order sent, to the open waits of locked executions."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.sql import Query, Row, arg, many, word
+from celery_durable.backends.executions.claims import HINT_COLUMNS
+from celery_durable.backends.schema import events, executions, matches, steps, triggers
+from celery_durable.backends.waits.settlements import PAYLOAD, Match, settle
+from celery_durable.core.events import find_fault
+from celery_durable.core.filters.matcher import FilterSet
+from celery_durable.core.states import EventStatus, Kind, StepStatus
+from celery_durable.core.values import codec
+
+E, S, V, M = executions.c, steps.c, events.c, matches.c
+
+#: Larger payloads are read one at a time, so that a batch of events takes bounded memory.
+_SMALL_PAYLOAD = 32 * 1024
+
+PENDING = V.status == word(EventStatus.PENDING)
+EVENTS = sa.select(
+    *(V[name] for name in ("seq", "event_id", "name", "addressee", "sent_at", "status", "checked")),
+    V.fanned_bucket,
+    V.fanned_execution,
+    sa.and_(V.addressee.is_(None), sa.exists().where(triggers.c.event == V.name)).label("triggers"),
+    sa.case((V.size <= _SMALL_PAYLOAD, V.payload)).label("payload"),
+).order_by(V.seq)
+_PENDING_UP_TO = EVENTS.where(PENDING, V.seq <= arg("seq"))
+
+
+class Stored:
+    """An event's row, with its payload decoded on demand."""
+
+    def __init__(self, tx: Tx, row: Row) -> None:
+        self._tx = tx
+        self.row = row
+        self.seq: int = row.seq
+        self.name: str = row.name
+        self.addressee: str | None = row.addressee
+        self._small: Any = None
+
+    def text(self) -> str:
+        return str(self.row.payload or self._tx.run(PAYLOAD, seq=self.seq).scalar_one())
+
+    def payload(self) -> Any:
+        if self.row.payload is None:
+            return codec.decode(self.text(), plain=True)
+        if self._small is None:
+            self._small = codec.decode(self.row.payload, plain=True)
+        return self._small
+
+    @cached_property
+    def fault(self) -> str | None:
+        """Why it may reach nobody. One bad event must never hold up the others."""
+        text = self.text()
+        try:
+            codec.decode(text, plain=True)
+        except Exception as error:
+            return f"The payload of event {self.name!r} cannot be read here: {error!r}"
+        unchecked = self.row.status == EventStatus.PENDING and not self.row.checked
+        return find_fault(self.name, text) if unchecked else None
+
+
+def read_events(tx: Tx, query: Query, **values: Any) -> list[Stored]:
+    return [Stored(tx, row) for row in tx.run(query, **values).all()]
+
+
+def in_order(*groups: Iterable[Stored]) -> list[Stored]:
+    merged = {event.seq: event for group in groups for event in group}
+    return [merged[seq] for seq in sorted(merged)]
+
+
+def with_earlier(tx: Tx, offered: Iterable[Stored], horizon: int) -> list[Stored]:
+    """Add the events that other dispatchers have not finished, so that none is overtaken."""
+    return in_order(read_events(tx, _PENDING_UP_TO, seq=horizon), offered)
+
+
+_LOCK = (
+    sa.select(*HINT_COLUMNS, E.awaiting, E.needed, E.ended_at)
+    .where(E.id.in_(many("ids")))
+    .order_by(E.id)
+    .with_for_update()
+)
+
+
+def lock_executions(tx: Tx, ids: Collection[str]) -> dict[str, Row]:
+    """In id order, so that two dispatchers cannot deadlock."""
+    return {row.id: row for row in tx.run(_LOCK, ids=sorted(ids))} if ids else {}
+
+
+_OPEN = sa.select(
+    *(S.execution_id, S.key, S.position, S.event, S.filter, S.since, S.earliest),
+    *(S.addressed_only, S.scanning, S.deadline, S.kind, S.filled, S.awaited_by, S.created_at),
+).where(
+    S.execution_id.in_(many("ids")),
+    S.status == word(StepStatus.WAITING),
+    S.event.in_(many("names")),
+    S.event.is_not(None),
+)
+_MATCHED = sa.select(M.event_seq, M.execution_id, M.key).where(
+    M.event_seq.in_(many("seqs")), M.execution_id.in_(many("ids"))
+)
+
+
+def deliver(
+    tx: Tx,
+    locked: Mapping[str, Row],
+    offered: Sequence[Stored],
+    *,
+    scanning: str | None = None,
+) -> set[int]:
+    """Settle every wait that matches, and give the events that these executions have taken.
+
+    It is safe to repeat. A subscription that is still scanning gets its events from that scan
+    alone, which names its key, or a new event could settle it ahead of an old one.
+    """
+    ids = [row.id for row in locked.values() if row.ended_at is None]
+    if not ids or not offered:
+        return set()
+    found = tx.run(_OPEN, ids=ids, names=list({event.name for event in offered}))
+    earlier = tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
+    waits = [wait for wait in found if not wait.scanning or wait.key == scanning]
+    audiences = _audiences(offered, waits)
+    # Counted, so that no payload is read once nothing is left that it could settle.
+    still_open = Counter(address for wait in waits for address in _addresses(wait))
+    matched = {tuple(row) for row in earlier}
+    taken = {seq for seq, _, _ in matched}
+    settled: list[Match] = []
+    closed: set[tuple[str, str]] = set()
+    for event in offered:
+        address = (event.name, event.addressee)
+        spent = event.addressee is not None and event.seq in taken
+        if spent or not still_open[address] or event.fault:
+            continue
+        for wait in audiences[address].matching(event.payload()):
+            this = (wait.execution_id, wait.key)
+            if this in closed or (event.seq, *this) in matched or not _in_time(event, wait):
+                continue
+            settled.append(Match(event.row, wait))
+            taken.add(event.seq)
+            if wait.kind != Kind.STREAM:
+                closed.add(this)
+                still_open.subtract(_addresses(wait))
+            if event.addressee is not None:
+                break
+    settle(tx, locked, settled)
+    return taken
+
+
+def _audiences(
+    offered: Iterable[Stored], waits: Iterable[Row]
+) -> dict[tuple[str, str | None], FilterSet[Row]]:
+    """The waits that an event with each name and addressee may reach, oldest first."""
+    wanted = {(event.name, event.addressee) for event in offered}
+    grouped: dict[tuple[str, str | None], list[tuple[str, Row]]] = defaultdict(list)
+    for wait in sorted(waits, key=lambda wait: wait.position):
+        for address in wanted & _addresses(wait):
+            grouped[address].append((wait.filter, wait))
+    return {address: FilterSet(filtered) for address, filtered in grouped.items()}
+
+
+def _addresses(wait: Row) -> set[tuple[str, str | None]]:
+    return {(wait.event, None), (wait.event, wait.execution_id)}
+
+
+def _in_time(event: Stored, wait: Row) -> bool:
+    # What was there before the wait began is never late, even if its deadline was already past.
+    late = wait.deadline is not None and event.row.sent_at > max(wait.deadline, wait.created_at)
+    if wait.scanning and late:
+        return False
+    if event.addressee is not None:
+        return True
+    looked_back = wait.earliest is not None and event.row.sent_at >= wait.earliest
+    return not wait.addressed_only and (event.seq > wait.since or looked_back)

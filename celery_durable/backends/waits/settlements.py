@@ -1,0 +1,143 @@
+"""Storing events as the outcomes of waits, and waking the executions that are parked on them."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
+from celery_durable.backends.executions.checkpoints import THIS_STEP
+from celery_durable.backends.executions.claims import HINTED
+from celery_durable.backends.executions.endings import cancel_tree
+from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
+from celery_durable.core.keys import derive
+from celery_durable.core.records import Hint
+from celery_durable.core.states import Kind, Status, StepStatus
+
+E, S, V = executions.c, steps.c, events.c
+
+
+class Match(NamedTuple):
+    event: Row
+    wait: Row
+
+
+PAYLOAD = sa.select(V.payload).where(V.seq == arg("seq"))
+_OUTCOME = {
+    **args(steps, "event_id", "sent_at", "status", "error"),
+    "event_seq": arg("seq", sa.BigInteger),
+    "updated_at": NOW,
+}
+# The payload is copied inside the database, however large it is and however many wait for it.
+_SETTLE = (
+    steps.update()
+    .where(THIS_STEP)
+    .values(**_OUTCOME, result=PAYLOAD.scalar_subquery(), scanning=False)
+)
+_SETTLE_CHILD = _SETTLE.values(args(steps, "result"))
+_NEW_TURN = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        dialect.insert(steps).values(
+            **args(steps, "key", "position"),
+            execution_id=arg("id"),
+            kind=word(Kind.TURN),
+            status=word(StepStatus.WAITING),
+            created_at=NOW,
+            updated_at=NOW,
+        )
+    )
+)
+FILL = steps.update().where(THIS_STEP).values(filled=S.filled + 1)
+MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), key=arg("key"))
+UNSUBSCRIBE = subscriptions.delete().where(
+    subscriptions.c.execution_id == arg("id"), subscriptions.c.key == arg("key")
+)
+TELL = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
+_WAKE = TELL.values(**HINTED, status=word(Status.PENDING), awaiting=None)
+_COUNT_DOWN = (
+    executions.update()
+    .where(E.id == arg("id"))
+    .values(version=E.version + 1, needed=E.needed - arg("count", sa.Integer))
+)
+
+
+def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
+    """The caller has locked the executions."""
+    turns: Counter[tuple[str, str]] = Counter()
+    outcomes = []
+    for event, wait in found:
+        key = wait.key
+        if wait.kind == Kind.STREAM:
+            turns[wait.execution_id, key] += 1
+            key = derive(key, wait.filled + turns[wait.execution_id, key])
+        outcomes.append(_outcome(tx, event, wait, key))
+    pairs = list(zip(found, outcomes, strict=True))
+    streams = [(wait, outcome) for (_, wait), outcome in pairs if wait.kind == Kind.STREAM]
+    tx.run_each(
+        _NEW_TURN,
+        (
+            {"id": wait.execution_id, "key": turn["key"], "position": wait.position}
+            for wait, turn in streams
+        ),
+    )
+    tx.run_each(FILL, (_this(wait) for wait, _ in streams))
+    indexed = (wait for _, wait in found if wait.kind != Kind.STREAM and not wait.addressed_only)
+    tx.run_each(_SETTLE, (outcome for outcome in outcomes if "result" not in outcome))
+    tx.run_each(_SETTLE_CHILD, (outcome for outcome in outcomes if "result" in outcome))
+    tx.run_each(MATCH, ({**_this(wait), "seq": event.seq} for event, wait in found))
+    tx.run_each(UNSUBSCRIBE, map(_this, indexed))
+    _wake(tx, locked, pairs)
+    for event, wait in found:
+        if wait.kind == Kind.CANCEL_ON:
+            cancel_tree(tx, wait.execution_id, f"event {event.name!r} matched {wait.key!r}")
+
+
+def _this(wait: Row) -> dict[str, Any]:
+    return {"id": wait.execution_id, "key": wait.key}
+
+
+def _outcome(tx: Tx, event: Row, wait: Row, key: str) -> dict[str, Any]:
+    outcome = {
+        "id": wait.execution_id,
+        "key": key,
+        "seq": event.seq,
+        "event_id": event.event_id,
+        "sent_at": event.sent_at,
+        "status": StepStatus.COMPLETED,
+        "error": None,
+    }
+    if wait.kind == Kind.CHILD:
+        end = json.loads(event.payload or tx.run(PAYLOAD, seq=event.seq).scalar_one())
+        outcome |= {"result": end["result"], "error": end["error"]}
+        if end["result"] is None:
+            outcome["status"] = StepStatus.FAILED
+    return outcome
+
+
+def _wake(
+    tx: Tx, locked: Mapping[str, Row], settled: Sequence[tuple[Match, dict[str, Any]]]
+) -> None:
+    """Wake only an execution that is parked on a settled key, or on a group that is now decided."""
+    woken: set[str] = set()
+    members: Counter[str] = Counter()
+    for (_, wait), outcome in settled:
+        execution = locked[wait.execution_id]
+        if execution.awaiting is None:
+            continue
+        if wait.awaited_by == execution.awaiting:
+            members[execution.id] += 1
+            decided = members[execution.id] >= execution.needed
+            if decided or outcome["status"] == StepStatus.FAILED:
+                woken.add(execution.id)
+        elif outcome["key"] == execution.awaiting:
+            woken.add(execution.id)
+    told = {wait.execution_id for (_, wait), _ in settled} - woken
+    tx.run_each(_COUNT_DOWN, ({"id": id_, "count": members[id_]} for id_ in told))
+    if woken:
+        tx.run(_WAKE, ids=list(woken), grace=tx.db.redeliver_after)
+        tx.hints.extend(Hint(*locked[execution_id][:3]) for execution_id in sorted(woken))

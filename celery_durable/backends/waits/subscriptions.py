@@ -1,0 +1,316 @@
+"""Opening a subscription, and offering it the events that are already stored."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.catching_up import UNDISPATCHED, catch_up
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sql import DEADLINE, NOW, PerDialect, arg, args, many, word
+from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.events.log import ANY_QUEUED
+from celery_durable.backends.executions.checkpoints import THIS_STEP, read_record, write_record
+from celery_durable.backends.executions.claims import CHECKPOINT, fence, patient, refresh
+from celery_durable.backends.outbox import admit_committed
+from celery_durable.backends.restarts import forget
+from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
+from celery_durable.backends.starts import insert_execution
+from celery_durable.backends.waits.delivery import (
+    EVENTS,
+    deliver,
+    in_order,
+    lock_executions,
+    read_events,
+)
+from celery_durable.backends.waits.settlements import UNSUBSCRIBE
+from celery_durable.core.durations import Deadline
+from celery_durable.core.interrupts import Unwind
+from celery_durable.core.keys import derive, split
+from celery_durable.core.records import CARRIED, Claim, Hint, Interest, Record, Start
+from celery_durable.core.states import KEPT, EventStatus, Kind, StepStatus
+from celery_durable.core.values.failures import encode_failure
+from celery_durable.errors import EventValidationError, IdempotencyConflictError
+
+E, S, V, M = executions.c, steps.c, events.c, matches.c
+
+_PAGE = 100
+
+_VALUES = {
+    **args(
+        steps, "key", "kind", "position", "event", "filter", "addressed_only", "typed", "scanning"
+    ),
+    "child_id": arg("child_id", S.child_id.type),
+    "execution_id": arg("id", S.execution_id.type),
+    "status": word(StepStatus.WAITING),
+    # Order without clocks: every event committed so far has a number up to this one, and every
+    # event sent from now on gets a higher one.
+    "since": sa.select(sa.func.coalesce(sa.func.max(V.seq), 0)).scalar_subquery(),
+    "earliest": NOW - arg("lookback", sa.BigInteger),
+    "deadline": DEADLINE,
+    "created_at": NOW,
+    "updated_at": NOW,
+}
+# From a SELECT: in VALUES, MySQL would lock the newest event, and deadlock with its dispatcher.
+_INSERT = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        dialect.insert(steps).from_select(list(_VALUES), sa.select(*_VALUES.values()))
+    ).execution_options(preserve_rowcount=True)
+)
+_INDEX = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        dialect.insert(subscriptions).values(
+            execution_id=arg("id"), **args(subscriptions, "key", "bucket", "shape")
+        )
+    )
+)
+_RENEW = (
+    steps.update()
+    .where(THIS_STEP)
+    .values(args(steps, "position", "event", "filter", "addressed_only", "typed"))
+)
+_INTEREST = sa.select(S.event, S.filter, S.addressed_only).where(THIS_STEP)
+_WITH_TURNS = sa.select(S.key, S.status).where(
+    S.execution_id == arg("id"),
+    sa.or_(S.key == arg("key"), sa.and_(S.key > arg("after"), S.key < arg("before"))),
+)
+
+
+@patient
+def subscribe(
+    db: Database, claim: Claim, record: Record, interest: Interest, start: Start | None = None
+) -> Record:
+    plain = start is None and interest.lookback is None and not record.scanning
+    opened = (
+        _open_at_once(db, claim, record, interest) if plain and db.dialect.writable_ctes else None
+    )
+    record = opened or _open(db, claim, record, interest, start)
+    # Only after the commit: an event whose dispatcher could not see the subscription yet is
+    # then certain to be seen by the scan.
+    return _scan(db, claim, record, interest) if record.scanning else record
+
+
+@PerDialect
+def _OPEN_AT_ONCE(dialect: Dialect) -> sa.Executable:  # noqa: N802
+    fenced = CHECKPOINT.write.returning(*CHECKPOINT.read.selected_columns, E.version).cte("fenced")
+    # Subqueries see the tables as they were before the lock. If an event was put in the inbox
+    # since then, the version has risen.
+    version_before = sa.select(E.version).where(E.id == arg("id")).scalar_subquery()
+    values = {**_VALUES, "scanning": sa.or_(fenced.c.version != version_before, _ANY_IN_INBOX)}
+    row = sa.select(*values.values()).where(fenced.c.ending.is_(None), ~ANY_QUEUED)
+    step = dialect.or_ignore(dialect.insert(steps).from_select(list(values), row))
+    opened = step.returning(S.execution_id, S.key, S.scanning, S.deadline).cte("opened")
+    buckets = sa.func.unnest(arg("buckets", sa.ARRAY(sa.String)))
+    entries = sa.select(opened.c.execution_id, opened.c.key, buckets, arg("shape", sa.Text))
+    index = subscriptions.insert().from_select(["execution_id", "key", "bucket", "shape"], entries)
+    return (
+        sa.select(fenced, opened.c.scanning, opened.c.deadline)
+        .select_from(fenced.outerjoin(opened, sa.true()))
+        .add_cte(index.cte("indexed"))
+    )
+
+
+@autocommit
+def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record | None:
+    """`_open` as one statement, for the usual case. Gives None, and writes nothing, in others."""
+    row = tx.run(
+        _OPEN_AT_ONCE,
+        **_wanted(interest),
+        **_deadline(interest),
+        id=claim.id,
+        token=claim.token,
+        lease=tx.db.lease,
+        key=record.key,
+        kind=record.kind,
+        position=record.position,
+        typed=interest.typed,
+        child_id=None,
+        lookback=None,
+        shape=interest.filter.shape,
+        buckets=[] if interest.addressed_only else interest.filter.buckets(interest.event),
+    ).first()
+    refresh(tx, claim, row)
+    if row is None or row.scanning is None:
+        return None
+    return record._replace(scanning=row.scanning, deadline=row.deadline)
+
+
+def _wanted(interest: Interest) -> dict[str, Any]:
+    return {
+        "event": interest.event,
+        "filter": interest.filter.text,
+        "addressed_only": interest.addressed_only,
+    }
+
+
+def _deadline(interest: Interest) -> dict[str, int | None]:
+    timeout = interest.timeout or Deadline()
+    return {"after": timeout.after, "at": timeout.at}
+
+
+@transaction
+def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start | None) -> Record:
+    """Locks the execution. A child is started together with the wait for its end."""
+    fence(tx, claim)
+    if claim.ending:
+        raise Unwind
+    admit_committed(tx)
+    this = {"id": claim.id, "key": record.key}
+    wanted = _wanted(interest)
+    fields = {**this, **wanted, "typed": interest.typed, "position": record.position}
+    fresh = record._replace(scanning=interest.lookback is not None, child_id=start and start.id)
+    new: dict[str, Any] = {
+        "kind": fresh.kind,
+        "scanning": fresh.scanning,
+        "child_id": fresh.child_id,
+    }
+    if interest.timeout is not None:
+        fresh = fresh._replace(deadline=interest.timeout.counted_from(claim.now))
+    new |= {"at": fresh.deadline, "after": None}
+    while not tx.run(_INSERT, **fields, **new, lookback=interest.lookback).rowcount:
+        stored = read_record(tx, claim.id, record.key) or record
+        if stored.position == CARRIED and tx.run(_INTEREST, **this).one()._asdict() != wanted:
+            # The same key, but for other events: what was carried over is not what it is after.
+            turns = {"after": derive(record.key, ""), "before": derive(record.key, "z")}
+            forget(tx, claim.id, tx.run(_WITH_TURNS, **this, **turns).all())
+            continue
+        tx.run(_RENEW, **fields)
+        fresh, start = stored._replace(position=record.position), None
+        if not fresh.scanning:  # Carried over, or this very write, whose reply was lost.
+            return fresh
+        break
+    if start is not None:
+        _start_child(tx, start)
+    if not interest.addressed_only:
+        buckets = interest.filter.buckets(interest.event)
+        shape = interest.filter.shape
+        tx.run_each(_INDEX, ({**this, "bucket": bucket, "shape": shape} for bucket in buckets))
+    return fresh if fresh.scanning else _offer_stored(tx, claim, fresh, interest, None)
+
+
+def _start_child(tx: Tx, start: Start) -> None:
+    if not insert_execution(tx, start):
+        raise IdempotencyConflictError(
+            f"The execution {start.id!r} exists already, so it cannot become a child. Give the "
+            "signature a new task_id, or none.",
+            execution_id=start.id,
+        )
+    if start.not_before is None:
+        tx.hints.append(Hint(start.id, start.task, start.route))
+
+
+_UNTAKEN = ~sa.exists().where(M.event_seq == V.seq)
+_AFTER = V.seq > arg("after")
+_IN_INBOX = sa.and_(
+    V.addressee == arg("id"),
+    V.name == arg("event"),
+    # A pending one too: its dispatcher may have looked before this execution was started.
+    V.status.in_([word(status) for status in (*KEPT, EventStatus.PENDING)]),
+    _UNTAKEN,
+)
+_ANY_IN_INBOX = sa.select(V.seq).where(_IN_INBOX).exists()
+# Written so that no planner is tempted to walk all events in order, looking for these few.
+_INBOX = (
+    EVENTS.where(_IN_INBOX, V.seq + 0 > arg("after"))
+    .order_by(None)
+    .order_by(V.seq + 0)
+    .limit(_PAGE)
+)
+_EARLIER = UNDISPATCHED.where(V.seq <= arg("horizon"))
+_IS_BROADCAST = sa.and_(
+    V.addressee.is_(None),
+    V.name == arg("event"),
+    V.status.in_([word(EventStatus.DISPATCHED), word(EventStatus.PENDING)]),
+)
+# The other way round: this walks the window in order, rather than sort all events of that name.
+_BROADCASTS = EVENTS.where(sa.case((_IS_BROADCAST, 1), else_=0) == 1, _AFTER).limit(_PAGE)
+_WINDOW = sa.select(
+    S.since,
+    sa.select(sa.func.min(V.seq + 0))
+    .where(V.name == S.event, V.sent_at >= S.earliest)
+    .scalar_subquery(),
+).where(THIS_STEP)
+_SCANNED = steps.update().where(THIS_STEP).values(scanning=False)
+_TAKEN = events.update().where(V.seq.in_(many("seqs"))).values(status=word(EventStatus.DISPATCHED))
+
+
+@transaction
+def _scan(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
+    """Locks the execution. Looks back, or catches up on what it missed while it was not open."""
+    fence(tx, claim)
+    since, looked_back = tx.run(_WINDOW, id=claim.id, key=record.key).one()
+    first = min(since + 1, looked_back or since + 1)
+    record = _offer_stored(tx, claim, record, interest, None if interest.addressed_only else first)
+    tx.run(_SCANNED, id=claim.id, key=record.key)
+    return read_record(tx, claim.id, record.key) or record
+
+
+def _offer_stored(
+    tx: Tx, claim: Claim, record: Record, interest: Interest, first_broadcast: int | None
+) -> Record:
+    """Offer the inbox, and any broadcasts from that one on, until the wait is settled."""
+    after = 0
+    while record.status == StepStatus.WAITING:
+        this = {"id": claim.id, "event": interest.event, "after": after}
+        page = read_events(tx, _INBOX, **this)
+        if first_broadcast is not None:
+            window = {**this, "after": max(after, first_broadcast - 1)}
+            page = in_order(page, read_events(tx, _BROADCASTS, **window))[:_PAGE]
+        if not page:
+            break
+        page = in_order(page, read_events(tx, _EARLIER, **this, horizon=page[-1].seq))[:_PAGE]
+        after = page[-1].seq
+        taken = deliver(tx, lock_executions(tx, [claim.id]), page, scanning=record.key)
+        buffered = {event.seq for event in page if event.row.status in KEPT}
+        if seqs := list(buffered & taken):
+            tx.run(_TAKEN, seqs=seqs)
+        record = read_record(tx, claim.id, record.key) or record
+        fence(tx, claim)  # One of those events may have cancelled it.
+    return record
+
+
+_REOPEN = (
+    steps.update()
+    .where(THIS_STEP)
+    .values(
+        **dict.fromkeys(("result", "event_seq", "event_id", "sent_at")),
+        status=word(StepStatus.WAITING),
+        scanning=True,
+        updated_at=NOW,
+    )
+)
+_REJECT = (
+    matches.update()
+    .where(M.event_seq == arg("seq"), M.execution_id == arg("id"), M.key == arg("key"))
+    .values(args(matches, "rejection"))
+)
+
+
+@patient
+@transaction
+def reject(tx: Tx, claim: Claim, record: Record, reason: str) -> Record:
+    """Locks the execution. The match stays, so that the same event is not offered again."""
+    fence(tx, claim)
+    tx.run(_REJECT, id=claim.id, key=split(record.key)[0], seq=record.event_seq, rejection=reason)
+    if record.kind == Kind.TURN:  # Its stream goes on with the next.
+        error = encode_failure(EventValidationError(reason), tx.db.policy.max_value_bytes)
+        write_record(tx, claim.id, record._replace(status=StepStatus.FAILED, error=error))
+    else:
+        tx.run(_REOPEN, id=claim.id, key=record.key)
+    return read_record(tx, claim.id, record.key) or record
+
+
+@patient
+@transaction
+def close_wait(tx: Tx, claim: Claim, record: Record) -> Record:
+    """Locks the execution. A wait that was settled meanwhile stays so."""
+    fence(tx, claim)
+    if record.kind == Kind.CANCEL_ON:
+        catch_up(tx, claim)
+    record = read_record(tx, claim.id, record.key) or record
+    if record.status == StepStatus.WAITING:
+        record = record._replace(status=StepStatus.CLOSED)
+        write_record(tx, claim.id, record)
+        tx.run(UNSUBSCRIBE, id=claim.id, key=record.key)
+    return record

@@ -1,0 +1,1 @@
+"""What a task's code calls: `ctx`, and the handles that it returns."""

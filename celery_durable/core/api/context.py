@@ -1,0 +1,238 @@
+"""The `ctx` that a durable task receives."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NoReturn
+
+from typing_extensions import TypeVar
+
+from celery_durable.core.api import groups
+from celery_durable.core.api.handles import Awaitable, Cancellation, Child, Stream, Subscription
+from celery_durable.core.api.steps import Steps
+from celery_durable.core.api.waits import Timeout, parse_interest, parse_timeout, settle
+from celery_durable.core.durations import Duration, parse_deadline, parse_duration, to_datetime
+from celery_durable.core.events import Event, EventType, child_event, seal
+from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.interrupts import Continue
+from celery_durable.core.keys import check_key, derive, token
+from celery_durable.core.logs import PassLogger
+from celery_durable.core.records import Interest
+from celery_durable.core.retries import RetryPolicy
+from celery_durable.core.states import Kind, StepStatus
+from celery_durable.core.values import codec
+
+# The default types the payload of an event that is given by its name.
+T = TypeVar("T", default=Any)
+H = TypeVar("H", bound=Awaitable)
+
+#: However often a step looks at `cancelled`, the store is asked at most this often.
+_CANCEL_POLL_SECONDS = 0.2
+
+
+class Context(Steps):
+    """Checkpoints for one execution. Replay goes by key, so each call needs a key of its own."""
+
+    _cancel_polled = 0.0
+
+    @property
+    def execution_id(self) -> str:
+        """The Celery task id."""
+        return self._pass.claim.id
+
+    @property
+    def history_size(self) -> int:
+        """How many keys are recorded up to this point: the same here on every pass."""
+        return len(self._pass.used)
+
+    @cached_property
+    def logger(self) -> logging.LoggerAdapter[logging.Logger]:
+        """A logger that is quiet during replay."""
+        return PassLogger(self._pass)
+
+    @property
+    def cancelled(self) -> bool:
+        """For a long step to poll: whether the execution has been cancelled."""
+        current = self._pass
+        if (
+            not current.claim.ending
+            and time.monotonic() - self._cancel_polled > _CANCEL_POLL_SECONDS
+        ):
+            self._cancel_polled = time.monotonic()
+            current.call(current.store.peek)
+        # A replay that only collects undos must take the path that the first pass took.
+        return current.claim.ending == "cancelled" and (
+            current.step is not None or not current.behind
+        )
+
+    def options(
+        self,
+        retry: RetryPolicy | None = None,
+        timeout: Duration | None = None,
+        undo: Callable[[Any], object] | None = None,
+    ) -> Steps:
+        """`step`, `transaction`, `atomic` and `parallel`, with these options."""
+        return Steps(self._pass, retry, timeout, undo)
+
+    def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
+        """Park until a time that is fixed when this call is first reached."""
+        until = parse_deadline(duration_or_datetime, "sleep")
+        key, record = self._pass.enter(key, Kind.SLEEP)
+        settle(self._pass, record or self._pass.draft(key, Kind.SLEEP, StepStatus.SLEEPING), until)
+
+    def subscribe(
+        self,
+        key: str,
+        event: str | EventType[T],
+        *,
+        filter: Mapping[str, Any] | None = None,
+        lookback: Duration | None = None,
+        addressed_only: bool = False,
+    ) -> Subscription[T]:
+        """Register for an event and keep running, so that even an instant reply is kept."""
+        interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
+        return Subscription(self._pass, key, event, interest)
+
+    def wait_for_event(
+        self,
+        key: str,
+        event: str | EventType[T],
+        *,
+        timeout: Timeout = None,
+        filter: Mapping[str, Any] | None = None,
+        lookback: Duration | None = None,
+        addressed_only: bool = False,
+    ) -> Event[T]:
+        """Subscribe and wait. Gives the event, or raises `WaitTimeoutError`."""
+        interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
+        interest = interest._replace(timeout=parse_timeout(timeout))
+        return Subscription(self._pass, key, event, interest)._wait_at_once()
+
+    def listen(
+        self,
+        key: str,
+        event: str | EventType[T],
+        *,
+        filter: Mapping[str, Any] | None = None,
+        lookback: Duration | None = None,
+        addressed_only: bool = False,
+    ) -> Stream[T]:
+        """Like `subscribe`, but keeps every match."""
+        interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
+        return Stream(self._pass, key, event, interest)
+
+    def cancel_on(
+        self,
+        key: str,
+        event: str | EventType[Any],
+        *,
+        filter: Mapping[str, Any] | None = None,
+        lookback: Duration | None = None,
+        addressed_only: bool = False,
+    ) -> Cancellation:
+        """A match cancels this execution, until the handle is closed."""
+        interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
+        return Cancellation(self._pass, key, interest)
+
+    def start(self, key: str, signature: Any) -> Child[Any]:
+        """Start a task, given as `task.s(...)`, as a child of this execution."""
+        current = self._pass
+        current.check_caller()
+        key = check_key(key)
+        start, hint = current.host.child(signature, token(current.claim, derive(key, "child")))
+        recorded = current.history.get(key)
+        child_id = (recorded and recorded.child_id) or start.id
+        interest = Interest(child_event(child_id), Filter.parse(None), addressed_only=True)
+        return Child(current, key, interest, start._replace(parent_id=current.claim.id), hint)
+
+    def call(self, key: str, signature: Any, *, timeout: Timeout = None) -> Any:
+        """Start a child, and give its result or raise its error."""
+        parse_timeout(timeout)
+        return self.start(key, signature).wait(timeout)
+
+    def wait_any(self, key: str, handles: Iterable[H], *, timeout: Timeout = None) -> H:
+        """Give the handle that was ready first. The others stay usable."""
+        return groups.wait_any(self._pass, key, handles, parse_timeout(timeout))
+
+    def wait_all(
+        self, key: str, handles: Iterable[Awaitable], *, timeout: Timeout = None
+    ) -> list[Any]:
+        """Give the handles' outcomes in their order, or raise the first failure."""
+        return groups.wait_all(self._pass, key, handles, parse_timeout(timeout))
+
+    def send_event(
+        self, key: str, event: str | EventType[Any], payload: object = None, *, to: object = None
+    ) -> None:
+        """Send an event exactly once."""
+        current = self._pass
+        key, record = current.enter(key, Kind.SEND)
+        if record is None:
+            send_id = token(current.claim, derive(key, "send"))
+            envelope = seal(event, payload, to, None, current.store.policy, send_id=send_id)
+            current.go_live(side_effect=True)
+            record = current.draft(key, Kind.SEND, StepStatus.COMPLETED, result="null")
+            current.call(current.store.record_and_send, record, envelope)
+            current.keep(record)
+
+    def now(self, key: str) -> datetime:
+        """The store's time when this call was first reached."""
+        current = self._pass
+        key, record = current.enter(key, Kind.NOW)
+        if record is None:
+            current.call(current.store.peek)
+            current.go_live()
+            result = codec.encode(to_datetime(current.claim.now))
+            record = current.save(current.draft(key, Kind.NOW, StepStatus.COMPLETED, result=result))
+        moment: datetime = codec.decode(record.result or "")
+        return moment
+
+    def patched(self, key: str) -> bool:
+        """False in executions that passed this point under older code, else True."""
+        current = self._pass
+        key, record = current.enter(key, Kind.PATCH, again=True)
+        if record is None:
+            old = current.behind
+            if old and current.claim.ending:
+                return False
+            current.go_live()
+            record = current.draft(
+                key, Kind.PATCH, StepStatus.COMPLETED, result=codec.encode(not old)
+            )
+            record = current.save(record._replace(position=current.position) if old else record)
+        return record.result == "true"
+
+    def continue_as_new(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Start over with these arguments, an empty history and the same id."""
+        current = self._pass
+        current.check_caller()
+        fresh = current.host.restart(args, kwargs)
+        current.go_live()
+        current.stop(Continue(fresh))
+
+    def set_progress(self, value: object) -> None:
+        """Show a value in `executions.get`, the command line and the dashboard."""
+        current = self._pass
+        text = codec.encode(value, what="progress", limit=current.store.policy.max_value_bytes)
+        if current.step is None:
+            current.check_caller()
+        if current.step is not None or not current.replaying:
+            current.call(current.store.set_progress, text)
+
+    def idempotency_key(self, key: str) -> str:
+        """A token for outside APIs that is the same on every pass."""
+        return token(self._pass.claim, check_key(key))
+
+    def retry(
+        self,
+        exc: BaseException | None = None,
+        countdown: Duration | None = None,
+        max_retries: int | None = None,
+    ) -> BaseException:
+        """Celery's retry: `raise ctx.retry(...)`. Recorded steps do not run again."""
+        self._pass.check_caller()
+        seconds = None if countdown is None else parse_duration(countdown, "countdown")
+        return self._pass.host.retry(exc=exc, countdown=seconds, max_retries=max_retries)

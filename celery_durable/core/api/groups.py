@@ -1,0 +1,115 @@
+"""Waiting for any, or all, of several handles."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from celery_durable.core.api.handles import Awaitable, Stream, Subscription, timed_out
+from celery_durable.core.api.waits import park_on, poll
+from celery_durable.core.durations import Deadline
+from celery_durable.core.engine.replay import Pass
+from celery_durable.core.names import brief
+from celery_durable.core.records import Group, Record
+from celery_durable.core.states import UNSETTLED, Kind, StepStatus
+from celery_durable.errors import ReplayMismatchError, UsageError
+
+H = TypeVar("H", bound=Awaitable)
+
+
+def wait_any(current: Pass, key: str, handles: Iterable[H], timeout: Deadline | None) -> H:
+    members = _check(current, handles)
+    if not members:
+        raise UsageError("wait_any needs at least one handle. To wait for time, use ctx.sleep.")
+    winner = _named(current, key, members, _gather(current, key, Kind.ANY, members, timeout))
+    if isinstance(winner, Subscription):  # Having won, it is no longer news.
+        winner._consume()
+    return winner
+
+
+def wait_all(
+    current: Pass, key: str, handles: Iterable[Awaitable], timeout: Deadline | None
+) -> list[Any]:
+    members = _check(current, handles)
+    streams = [member for member in members if isinstance(member, Stream)]
+    if len(set(streams)) < len(streams):
+        raise UsageError("wait_all got one stream twice. For several events, call next in a loop.")
+    if (failed := _gather(current, key, Kind.ALL, members, timeout)) is not None:
+        _named(current, key, members, failed)._take(None)
+    return [member._take(None) for member in members]
+
+
+def _check(current: Pass, handles: Iterable[H]) -> list[H]:
+    if not isinstance(handles, Iterable):
+        raise UsageError("Pass the handles as one list: ctx.wait_any(key, [first, second]).")
+    members = list(handles)
+    for member in members:
+        if not isinstance(member, Awaitable):
+            raise UsageError(
+                f"Cannot wait for {brief(member)}. Pass what ctx.subscribe, ctx.listen or "
+                "ctx.start returned."
+            )
+        if member._pass is not current:
+            raise UsageError(
+                f"The handle {member.key!r} belongs to another execution, or an earlier pass. "
+                "Keep handles in the task's local variables."
+            )
+        member._check_usable()
+    return members
+
+
+def _gather(
+    current: Pass, key: str, kind: Kind, members: Sequence[Awaitable], timeout: Deadline | None
+) -> str | None:
+    """The key of the member that decided it: the first to be ready, or the first to fail."""
+    key, record = current.enter(key, kind)
+    record = record or current.draft(key, kind, StepStatus.WAITING)
+
+    def group() -> Group:
+        return Group([member._slot().key for member in members], every=kind == Kind.ALL)
+
+    if record.status in UNSETTLED:
+        for member in members:  # The store would take a refused turn for an outcome.
+            _valid_slot(member)
+    record = poll(current, record, timeout, group())
+    if record.status in UNSETTLED:
+        for fresh in current.call(current.store.records, group().keys):
+            current.keep(fresh)
+        slots = [(member.key, _valid_slot(member)) for member in members]
+        ready = [(name, slot) for name, slot in slots if slot.status not in UNSETTLED]
+        deciding = [(name, slot) for name, slot in ready if kind == Kind.ANY or _failed(slot)]
+        if not deciding and len(ready) < len(slots):
+            park_on(current, record, group())
+        first = min(deciding, key=lambda pair: pair[1].event_seq or 0)[0] if deciding else None
+        record = current.save(
+            record._replace(status=StepStatus.COMPLETED, result=json.dumps(first))
+        )
+    if record.status == StepStatus.TIMED_OUT:
+        raise timed_out(key, None)
+    decided: str | None = json.loads(record.result or "null")
+    return decided
+
+
+def _valid_slot(member: Awaitable) -> Record:
+    while (slot := member._slot()).status not in UNSETTLED and not member._accepts(slot):
+        pass
+    return slot
+
+
+def _failed(slot: Record) -> bool:
+    return slot.status != StepStatus.COMPLETED
+
+
+def _named(current: Pass, key: str, members: Sequence[H], name: str | None) -> H:
+    named = next((member for member in members if member.key == name), None)
+    if named is None:
+        current.stop(
+            ReplayMismatchError(
+                f"The wait {key!r} was decided by {name!r}, which is no longer among its handles. "
+                "Put that handle back, or give the wait a new key.",
+                key=key,
+                execution_id=current.claim.id,
+            )
+        )
+    return named

@@ -1,0 +1,238 @@
+"""What `subscribe`, `listen`, `cancel_on` and `start` return."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Generic, TypeVar
+
+from celery_durable.core.api.waits import Timeout, park_on, parse_timeout, settle
+from celery_durable.core.durations import Deadline, to_datetime
+from celery_durable.core.engine.attempts import Call, run_to_outcome
+from celery_durable.core.engine.replay import Pass
+from celery_durable.core.events import Event, EventType, read_payload
+from celery_durable.core.keys import derive
+from celery_durable.core.records import CARRIED, Interest, Record, Start
+from celery_durable.core.states import Kind, StepStatus
+from celery_durable.core.values import codec
+from celery_durable.core.values.failures import decode_failure
+from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutError
+
+T = TypeVar("T")
+
+
+class Handle:
+    """A durable interest in events, under a key."""
+
+    _kind: ClassVar[Kind]
+
+    def __init__(
+        self, current: Pass, key: object, interest: Interest, start: Start | None = None
+    ) -> None:
+        self._pass = current
+        self._interest = interest
+        self._closed = False
+        self._is_new = False
+        self.key, record = current.enter(key, self._kind)
+        if record is None or record.position == CARRIED:
+            self._is_new = record is None
+            self._open(current.draft(self.key, self._kind, StepStatus.WAITING), start)
+        elif record.scanning and not current.claim.ending:  # Undos may lie beyond it.
+            self._open(record)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.key!r}>"
+
+    def close(self) -> None:
+        """Take no more events, and drop any that are unread."""
+        current = self._pass
+        current.check_caller()
+        if self._record.status == StepStatus.WAITING:
+            current.go_live()
+            current.keep(current.call(current.store.close_wait, self._record))
+        self._closed = True
+        current.read.add(self.key)
+
+    @property
+    def _record(self) -> Record:
+        return self._pass.history[self.key]
+
+    def _open(self, record: Record, start: Start | None = None) -> None:
+        current = self._pass
+        current.go_live()
+        current.keep(current.call(current.store.subscribe, record, self._interest, start))
+
+
+class Cancellation(Handle):
+    """Cancels the execution if its event comes before `close()`."""
+
+    _kind = Kind.CANCEL_ON
+
+
+class Awaitable(Handle, ABC):
+    """A handle that `wait_any` and `wait_all` accept."""
+
+    def _slot(self) -> Record:
+        """The record that its next outcome is, or will be, in."""
+        return self._record
+
+    @abstractmethod
+    def _read(self, record: Record) -> Any:
+        """The outcome in a settled record."""
+
+    def _accepts(self, record: Record) -> bool:
+        """Whether a settled record is an outcome. If not, the wait is open again."""
+        return True
+
+    def _check_usable(self) -> None:
+        self._pass.check_caller()
+        if self._closed:
+            raise self._closed_error()
+
+    def _closed_error(self) -> UsageError:
+        return UsageError(
+            f"The handle {self.key!r} is closed. Close it after its last use, or open a new one "
+            "under a new key."
+        )
+
+    def _take(self, timeout: Deadline | None) -> Any:
+        self._check_usable()
+        while not self._accepts(record := settle(self._pass, self._slot(), timeout)):
+            if record.deadline is not None:
+                timeout = Deadline(at=record.deadline)
+        self._consume()
+        if record.status == StepStatus.CLOSED:
+            raise self._closed_error()
+        if record.status == StepStatus.TIMED_OUT:
+            raise timed_out(self.key, None if self._kind == Kind.CHILD else self._interest.event)
+        return self._read(record)
+
+    def _consume(self) -> None:
+        self._pass.read.add(self.key)
+
+
+def timed_out(key: str, event: str | None) -> WaitTimeoutError:
+    return WaitTimeoutError(
+        f"The wait {key!r}{f' for event {event!r}' if event else ''} timed out. Catch "
+        "WaitTimeoutError to handle that, or allow a longer timeout.",
+        key=key,
+        event=event,
+    )
+
+
+class _EventHandle(Awaitable, Generic[T]):
+    def __init__(
+        self, current: Pass, key: object, event: str | EventType[T], interest: Interest
+    ) -> None:
+        self._type = event if isinstance(event, EventType) else None
+        self._latest: tuple[int | None, Event[T]] | None = None
+        super().__init__(current, key, interest)
+
+    def _read(self, record: Record) -> Event[T]:
+        if self._latest is None or self._latest[0] != record.event_seq:
+            text, schema = record.result or "null", self._type
+            payload = read_payload(schema, text) if schema else codec.decode(text, plain=True)
+            sent_at = to_datetime(record.sent_at or 0)
+            event = Event(self._interest.event, payload, record.event_id or "", sent_at)
+            self._latest = (record.event_seq, event)
+        return self._latest[1]
+
+    def _refuse_if_invalid(self, record: Record) -> Record:
+        current = self._pass
+        try:
+            if record.status == StepStatus.COMPLETED:
+                self._read(record)
+        except EventValidationError as invalid:
+            current.go_live()
+            return current.keep(current.call(current.store.reject, record, str(invalid)))
+        return record
+
+
+class Subscription(_EventHandle[T]):
+    """Takes one event."""
+
+    _kind = Kind.EVENT
+
+    def wait(self, timeout: Timeout = None) -> Event[T]:
+        """Give the event, or raise `WaitTimeoutError`: the same outcome at every call."""
+        event: Event[T] = self._take(parse_timeout(timeout))
+        return event
+
+    def _wait_at_once(self) -> Event[T]:
+        """A new subscription has just seen all that there is, so it can park without looking."""
+        record = self._record
+        overdue = record.deadline is not None and record.deadline <= self._pass.claim.now
+        if self._is_new and record.status == StepStatus.WAITING and not overdue:
+            park_on(self._pass, record)
+        event: Event[T] = self._take(self._interest.timeout)
+        return event
+
+    def _accepts(self, record: Record) -> bool:
+        record = self._refuse_if_invalid(record)
+        if record.scanning:
+            self._open(record)
+        return not record.scanning
+
+
+class Stream(_EventHandle[T]):
+    """Takes every event. Each call of `next` has a turn, which an event or a timeout settles."""
+
+    _kind = Kind.STREAM
+
+    def next(self, timeout: Timeout = None) -> Event[T]:
+        """Give the next event, or raise `WaitTimeoutError`. The stream stays open either way."""
+        event: Event[T] = self._take(parse_timeout(timeout))
+        return event
+
+    def _slot(self) -> Record:
+        current, head = self._pass, self._record
+        key = derive(self.key, current.turns.get(self.key, head.spent) + 1)
+        if current.history.get(key) is None:
+            current.check_room()
+        status = StepStatus.CLOSED if head.status == StepStatus.CLOSED else StepStatus.WAITING
+        return current.history.get(key) or Record(key, Kind.TURN, status, head.position)
+
+    def _accepts(self, record: Record) -> bool:
+        refused = self._refuse_if_invalid(record).status == StepStatus.FAILED
+        if refused:  # Not counted in `history_size`: a replay need not come across it.
+            self._advance()
+        return not refused
+
+    def _consume(self) -> None:
+        self._pass.used.add(derive(self.key, self._advance()))
+
+    def _advance(self) -> int:
+        turns = self._pass.turns
+        turns[self.key] = turns.get(self.key, self._record.spent) + 1
+        return turns[self.key]
+
+
+class Child(Awaitable, Generic[T]):
+    """A task that this execution started."""
+
+    _kind = Kind.CHILD
+
+    def __init__(
+        self, current: Pass, key: str, interest: Interest, start: Start, hint: Any
+    ) -> None:
+        super().__init__(current, key, interest, start)
+        self._hint = hint
+        #: Its Celery task id.
+        self.id: str = self._record.child_id or start.id
+
+    def wait(self, timeout: Timeout = None) -> T:
+        """Give its result or raise its error. A timeout is final, and leaves the child running."""
+        result: T = self._take(parse_timeout(timeout))
+        return result
+
+    def cancel(self, reason: str | None = None) -> bool:
+        """False if it had already ended."""
+        current, key = self._pass, derive(self.key, "cancel")
+        current.check_caller()
+        record = current.history.get(key) or current.draft(key, Kind.STEP, StepStatus.RETRYING)
+        call = Call(current.host.cancel, (self.id, reason), {})
+        return run_to_outcome(current, record, call).record.result == "true"
+
+    def _read(self, record: Record) -> Any:
+        if record.result is None:
+            raise decode_failure(record.error or "", self.key)
+        return codec.decode(record.result, hint=self._hint)

@@ -1,0 +1,68 @@
+"""The one way to wait: a key is settled by an event or by its deadline, whichever comes first."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, NoReturn
+
+from celery_durable.core.durations import (
+    Deadline,
+    Duration,
+    parse_deadline,
+    parse_duration,
+    to_micros,
+)
+from celery_durable.core.engine.replay import Pass
+from celery_durable.core.events import EventType, event_name, require_defined
+from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.interrupts import Suspend
+from celery_durable.core.records import Group, Interest, Park, Record
+from celery_durable.core.states import UNSETTLED, Status
+
+Timeout = Duration | datetime | None
+
+
+def parse_timeout(timeout: Timeout) -> Deadline | None:
+    return None if timeout is None else parse_deadline(timeout, "timeout")
+
+
+def parse_interest(
+    current: Pass,
+    event: str | EventType[Any],
+    filter: Mapping[str, Any] | None,
+    lookback: Duration | None,
+    addressed_only: bool,
+) -> Interest:
+    name = event_name(event)
+    require_defined(name, current.store.policy)
+    return Interest(
+        name,
+        Filter.parse(filter),
+        None if lookback is None else to_micros(parse_duration(lookback, "lookback")),
+        bool(addressed_only),
+        isinstance(event, EventType),
+    )
+
+
+def poll(
+    current: Pass, record: Record, timeout: Deadline | None, group: Group | None = None
+) -> Record:
+    current.reach(record.key)
+    if record.status not in UNSETTLED:
+        return record
+    current.go_live()
+    return current.keep(current.call(current.store.poll, record, timeout, group))
+
+
+def park_on(current: Pass, record: Record, group: Group | None = None) -> NoReturn:
+    until = None if record.deadline is None else Deadline(at=record.deadline)
+    current.stop(Suspend(Park(Status(record.status), record.key, until, group)))
+
+
+def settle(current: Pass, record: Record, timeout: Deadline | None) -> Record:
+    """Give the record once it is settled. Until then, end the pass."""
+    record = poll(current, record, timeout)
+    if record.status in UNSETTLED:
+        park_on(current, record)
+    return record

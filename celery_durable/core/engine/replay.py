@@ -1,0 +1,237 @@
+"""One pass over an execution: which keys it has used, and whether it may go on."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec, TypeVar
+
+from celery_durable.core.durations import Deadline
+from celery_durable.core.engine.host import Host
+from celery_durable.core.history import History
+from celery_durable.core.interrupts import Interrupt, Suspend, Unwind
+from celery_durable.core.keys import SEPARATOR, check_key, show_key
+from celery_durable.core.records import Claim, Park, Record
+from celery_durable.core.states import Kind, Status, StepStatus
+from celery_durable.core.store import Store
+from celery_durable.core.values.failures import decode_failure
+from celery_durable.errors import (
+    DuplicateKeyError,
+    LimitExceededError,
+    ReplayMismatchError,
+    UsageError,
+)
+
+if TYPE_CHECKING:
+    from celery_durable.core.engine.attempts import Call
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+#: A checkpoint tells whether the claim holds and whether it was cancelled. A step that starts
+#: later than this after one asks again.
+FRESH_SECONDS = 0.025
+_STEP = str(Kind.STEP)
+
+_inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
+
+
+class Pass:
+    def __init__(self, store: Store, claim: Claim, host: Host, history: History) -> None:
+        self.store = store
+        self.claim = claim
+        self.host = host
+        self.history = history
+        #: What ended the pass. Every later call raises it again, so `except:` cannot lose it.
+        self.stopped: BaseException | None = None
+        self.used: set[str] = set()
+        #: The handles whose one event was read, and how many turns of each stream were.
+        self.read: set[str] = set()
+        self.turns: dict[str, int] = {}
+        #: How to undo the steps so far, oldest first.
+        self.undos: dict[str, Call] = {}
+        self.undoing = False
+        #: The position of the latest recorded key that this pass has come to.
+        self.position = 0
+        self._progressed = False
+        self._last_recorded = history.last_position(derived=False)
+        self._parked_on = claim.parked_on if history.get(claim.parked_on or "") else None
+        self._next_position = history.last_position(derived=True) + 1
+        self._raised: list[tuple[BaseException, str]] = []
+        self._thread = threading.get_ident()
+
+    @property
+    def behind(self) -> bool:
+        """Whether an earlier pass got further than this one has."""
+        return self.position < self._last_recorded or self._parked_on is not None
+
+    @property
+    def replaying(self) -> bool:
+        return self.behind and not self._progressed
+
+    @property
+    def subscribed(self) -> bool:
+        """Whether a subscription may still be open."""
+        return any(record.status == StepStatus.WAITING for record in self.history)
+
+    @property
+    def step(self) -> str | None:
+        """The key of the step whose function is the caller."""
+        inside = _inside.get()
+        return inside[1] if inside and inside[0] is self else None
+
+    @contextmanager
+    def inside(self, key: str) -> Iterator[None]:
+        token = _inside.set((self, key))
+        try:
+            yield
+        finally:
+            _inside.reset(token)
+
+    def reach(self, key: str) -> None:
+        """Note that the code is waiting on a key."""
+        if key == self._parked_on:
+            self._parked_on = None
+
+    def begin_undoing(self) -> None:
+        self.stopped, self.undoing = None, True
+
+    def stop(self, reason: BaseException) -> NoReturn:
+        self.stopped = reason
+        raise reason
+
+    def check_caller(self) -> None:
+        if self.stopped is not None:
+            raise self.stopped
+        if _inside.get() and self.step is not None:
+            raise UsageError(
+                f"ctx was used inside the function of step {show_key(self.step)!r}. A recorded "
+                "step does not run on replay, so neither would this call. Return from the step, "
+                "then make the call in the task's body."
+            )
+        if threading.get_ident() != self._thread:
+            raise UsageError(
+                "ctx was used from another thread, where replay cannot follow it. Make the call in "
+                "the task's own thread; to run steps side by side, use ctx.parallel."
+            )
+
+    def enter(self, key: object, kind: Kind, *, again: bool = False) -> tuple[str, Record | None]:
+        """Use up a key, and give what is recorded under it."""
+        self.check_caller()
+        key = check_key(key)
+        if key in self.used and not again:
+            raise DuplicateKeyError(
+                f"The key {key!r} was used twice in one pass. Give each call its own key; in a "
+                f'loop, add the counter: f"{key}-{{i}}".',
+                key=key,
+            )
+        record = self.history.get(key)
+        if record is None:
+            self.check_room()
+        elif record.kind != kind:
+            self.stop(
+                ReplayMismatchError(
+                    f"The key {key!r} was recorded as kind '{record.kind}', but the code now uses "
+                    f"it as '{kind}'. Give the new call a new key, deploy, and call "
+                    f"executions.retry({self.claim.id!r}).",
+                    key=key,
+                    execution_id=self.claim.id,
+                )
+            )
+        elif record.position > self.position:
+            self.position = record.position
+        self.used.add(key)
+        return key, record
+
+    def replay_step(self, key: str) -> str | None:
+        """`enter` for a plain step with a result, where a long replay spends nearly all its time.
+
+        Gives None, and uses up nothing, for any other key.
+        """
+        record = self.history.get(key)
+        if record is None or record.kind != _STEP or key in self.used or SEPARATOR in key:
+            return None
+        if record.result is not None:
+            self.check_caller()
+            self.used.add(key)
+            if record.position > self.position:
+                self.position = record.position
+        return record.result
+
+    def check_room(self) -> None:
+        limit = self.store.policy.max_keys
+        if len(self.used) >= limit:
+            raise LimitExceededError(
+                f"This execution has recorded {limit:,} keys, the most that durable_max_keys "
+                "allows. Call ctx.continue_as_new once ctx.history_size is large, or "
+                "raise the setting.",
+                limit=limit,
+            )
+
+    def draft(self, key: str, kind: Kind, status: StepStatus, **fields: Any) -> Record:
+        """A record that is not stored yet, placed after all others."""
+        self._next_position += 1
+        return Record(key, kind, status, self._next_position - 1, **fields)
+
+    def go_live(self, *, side_effect: bool = False) -> None:
+        """Called before anything that is not a replay."""
+        if self.store.in_transaction():
+            raise UsageError(
+                "ctx was used inside a database transaction, whose rollback would forget a step "
+                "that has run. Move the call out of it; for writes that must commit with their "
+                "checkpoint, use ctx.atomic or ctx.transaction."
+            )
+        # Twice, since the answer itself may come late.
+        for _ in range(2 if side_effect else 0):
+            if self.store.monotonic() - self.claim.confirmed > FRESH_SECONDS:
+                self.call(self.store.confirm)
+        if self.claim.ending and not self.undoing:
+            self.stop(Unwind())
+        if side_effect and self.host.draining():
+            self.stop(Suspend(Park(Status.PENDING, until=Deadline(after=0))))
+
+    def call(
+        self, method: Callable[Concatenate[Claim, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Call the store under this pass's claim."""
+        try:
+            return method(self.claim, *args, **kwargs)
+        except Interrupt as interrupt:
+            self.stop(interrupt)
+
+    def keep(self, record: Record) -> Record:
+        """Note a record that the store now holds."""
+        self.history.add(record)
+        self._progressed = True
+        return record
+
+    def save(self, record: Record) -> Record:
+        self.call(self.store.record, record)
+        return self.keep(record)
+
+    def raise_failure(
+        self, record: Record, cause: BaseException | None = None, also: Iterable[str] = ()
+    ) -> NoReturn:
+        """Raise a step's recorded failure: the first pass sees just what replays will.
+
+        It stands for the failures of the steps in `also` too, so that one retry clears them all.
+        """
+        failure = decode_failure(record.error or "", record.key)
+        self._raised += [(failure, key) for key in (record.key, *also)]
+        raise failure.with_traceback(cause.__traceback__ if cause else None) from None
+
+    def blame(self, *escaped: BaseException | None) -> set[str]:
+        """The keys of the step failures in these exceptions' chains."""
+        chain: dict[int, BaseException] = {}
+        unseen = list(escaped)
+        while unseen:
+            error = unseen.pop()
+            if error is not None and id(error) not in chain:
+                chain[id(error)] = error
+                unseen += [error.__cause__, error.__context__]
+                members = getattr(error, "exceptions", ())
+                if isinstance(members, tuple):
+                    unseen += [member for member in members if isinstance(member, BaseException)]
+        return {key for failure, key in self._raised if id(failure) in chain}

@@ -1,0 +1,1 @@
+"""Event filters: how they are written, what they match, and how they are indexed."""

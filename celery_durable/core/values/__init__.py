@@ -1,0 +1,1 @@
+"""Users' values and exceptions as stored text. The rest of the package uses `boundary`."""

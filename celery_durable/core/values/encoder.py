@@ -1,0 +1,338 @@
+"""Turns a value into a tree of JSON types. `codec` describes the format."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+from uuid import UUID
+
+from kombu.utils.json import JSONEncoder
+from pydantic import BaseModel, TypeAdapter
+
+from celery_durable.core.names import brief, is_instance
+from celery_durable.core.values import objects
+from celery_durable.core.values.annotations import Classes, class_name
+from celery_durable.errors import LimitExceededError, SerializationError
+
+MAX_DEPTH = 100
+TYPE, VALUE = "__type__", "__value__"
+
+# Python's default limit on parsing integers, which a reader may have even if this process has not.
+_TOO_MANY_DIGITS = 10**4300
+_WORTH_REMEMBERING = 256
+_NO_FORM = object()
+_KOMBU = JSONEncoder()
+
+# None at the root, else (parent, key); a _Field key is shown as an attribute.
+_Path = tuple[Any, Any] | None
+
+
+class _Field(str):
+    __slots__ = ()
+
+
+def is_tag(node: Mapping[Any, Any]) -> bool:
+    return len(node) == 2 and TYPE in node and VALUE in node
+
+
+class Encoder:
+    """One walk over one value."""
+
+    def __init__(self, what: str, limit: int | None, hint: Any) -> None:
+        self._what = what
+        self._limit = limit
+        self._classes = Classes(hint)
+        # Never more than the text's real size, so it refuses early and never wrongly.
+        self._size = 0
+        self._open: set[int] = set()
+        self._done: dict[int, tuple[Any, Any, int, int]] = {}
+        self._unsupported: list[SerializationError] | None = None
+
+    def walk(self, value: Any, path: _Path = None) -> Any:
+        cls = type(value)
+        if cls is str:
+            self._spend(len(value) + 1)
+        elif cls is int:
+            if value.bit_length() > 64:
+                self._check_big_int(value, path)
+        elif cls is float:
+            if not math.isfinite(value):
+                raise self._not_finite(value, path)
+        elif cls is dict:
+            return self._nested(self._dict, value, path)
+        elif cls is list:
+            return self._nested(self._list, value, path)
+        elif value is not None and cls is not bool:
+            return self._other(value, path)
+        return value
+
+    def too_large(self) -> LimitExceededError:
+        return LimitExceededError(
+            f"The {self._what} is larger than {self._limit:,} bytes as JSON. Keep large data "
+            "elsewhere and pass a reference to it, or raise durable_max_value_bytes.",
+            limit=self._limit,
+        )
+
+    def _spend(self, size: int) -> None:
+        self._size += size
+        if self._limit is not None and self._size > self._limit:
+            raise self.too_large()
+
+    def _tag(self, name: str, node: Any) -> dict[str, Any]:
+        self._spend(26 + (len(node) if type(node) is str else 0))
+        return {TYPE: name, VALUE: node}
+
+    def _nested(self, convert: Callable[[Any, _Path], Any], value: Any, path: _Path) -> Any:
+        identity, depth, start = id(value), len(self._open), self._size
+        # A part met again is charged for but not walked, so that sharing cannot cost much time.
+        if (done := self._done.get(identity)) and depth <= done[3]:
+            self._spend(done[2])
+            return done[1]
+        if identity in self._open:
+            raise self._error(path, "contains itself. Break the cycle, or refer to it by an id.")
+        if depth >= MAX_DEPTH:
+            raise LimitExceededError(
+                f"The {self._what} is nested more than {MAX_DEPTH} deep. Flatten it.",
+                limit=MAX_DEPTH,
+            )
+        self._open.add(identity)
+        try:
+            node = convert(value, path)
+        finally:
+            self._open.remove(identity)
+        if self._size - start > _WORTH_REMEMBERING and not self._unsupported:
+            # Holding the value keeps its id from being reused.
+            self._done[identity] = (value, node, self._size - start, depth)
+        return node
+
+    def _list(self, value: Any, path: _Path) -> list[Any]:
+        self._spend(2 * len(value))
+        return [self.walk(item, (path, index)) for index, item in enumerate(value)]
+
+    def _tuple(self, value: Any, path: _Path) -> Any:
+        return self._tag("tuple", self._list(value, path))
+
+    def _set(self, value: Any, path: _Path) -> Any:
+        name = "frozenset" if isinstance(value, frozenset) else "set"
+        return self._tag(name, sorted(self._list(value, path), key=_set_order))
+
+    def _dict(self, value: Any, path: _Path) -> Any:
+        self._spend(4 * len(value))
+        keys = [self.walk(key, path) for key in value]
+        items = [self.walk(item, (path, key)) for key, item in value.items()]
+        if all(type(key) is str for key in keys):
+            node = dict(zip(keys, items, strict=True))
+            if not is_tag(node):
+                return node
+        return self._tag("dict", [list(pair) for pair in zip(keys, items, strict=True)])
+
+    def _other(self, value: Any, path: _Path) -> Any:
+        cls = type(value)
+        if issubclass(cls, Enum) or objects.has_fields(cls):
+            return self._nested(self._instance, value, path)
+        if issubclass(cls, str):
+            return self.walk(str.__str__(value), path)
+        if issubclass(cls, int):
+            return self.walk(int.__int__(value), path)
+        if issubclass(cls, float):
+            return self.walk(float.__float__(value), path)
+        if issubclass(cls, dict):
+            if is_instance(value, "django.utils.datastructures", "MultiValueDict"):
+                value = {key: each[0] if len(each) == 1 else each for key, each in value.lists()}
+            return self._nested(self._dict, value, path)
+        if issubclass(cls, list):
+            return self._nested(self._list, value, path)
+        if issubclass(cls, tuple):
+            return self._nested(self._tuple, value, path)
+        if issubclass(cls, (set, frozenset)):
+            return self._nested(self._set, value, path)
+        return self._scalar(value, path) or self._nested(self._foreign, value, path)
+
+    def _scalar(self, value: Any, path: _Path) -> Any:
+        if isinstance(value, datetime):
+            return self._tag("datetime", datetime.isoformat(value))
+        if isinstance(value, date):
+            return self._tag("date", date.isoformat(value))
+        if isinstance(value, time):
+            return self._tag("time", time.isoformat(value))
+        if isinstance(value, timedelta):
+            return self._tag("timedelta", [value.days, value.seconds, value.microseconds])
+        if isinstance(value, Decimal):
+            if not value.is_finite():
+                raise self._not_finite(value, path)
+            return self._tag("decimal", Decimal.__str__(value))
+        if isinstance(value, UUID):
+            return self._tag("uuid", str(value))
+        if isinstance(value, (bytes, bytearray, memoryview)):
+            if self._limit is not None and len(value) > self._limit:
+                raise self.too_large()
+            return self._tag("bytes", base64.b64encode(bytes(value)).decode())
+        return None
+
+    def _foreign(self, value: Any, path: _Path) -> Any:
+        form = self._kombu_form(value, path)
+        if form is not _NO_FORM:
+            return self._from_kombu(form, path)
+        if isinstance(value, Mapping):
+            return self._dict(value, path)
+        name = value.__class__.__name__
+        if _is_database_object(value):
+            return self._refuse(
+                path,
+                f"is a database object ({name}), which would be stale on replay: pass its primary "
+                "key (or a list of them) and load it where it is needed.",
+            )
+        return self._refuse(
+            path,
+            f"has the type {name}, which cannot be stored as JSON. Use plain data, a dataclass "
+            "or a pydantic model, or add the type with kombu.utils.json.register_type.",
+        )
+
+    def _kombu_form(self, value: Any, path: _Path) -> Any:
+        """What `__json__`, a lazy string or a type registered with kombu turns into."""
+        try:
+            return _KOMBU.default(value)
+        except Exception as error:
+            if isinstance(error, TypeError) and "is not JSON serializable" in str(error):
+                return _NO_FORM
+            problem = f"failed in its own JSON encoder: {type(error).__name__} {brief(str(error))}."
+            raise self._error(path, f"{problem} Fix that encoder, or use plain data.") from error
+
+    def _from_kombu(self, form: Any, path: _Path) -> Any:
+        if isinstance(form, dict) and is_tag(form):
+            return self._tag("kombu", [str(form[TYPE]), self.walk(form[VALUE], path)])
+        return self.walk(form, path)
+
+    def _instance(self, value: Any, path: _Path) -> Any:
+        cls = type(value)
+        # Celery's JSON writes these as their base type, and never asks for another form.
+        is_native = isinstance(value, (str, int, float, tuple))
+        form = _NO_FORM if is_native else self._kombu_form(value, path)
+        is_registered = isinstance(form, dict) and is_tag(form)
+        if is_registered or (form is not _NO_FORM and cls not in self._classes.mentioned):
+            return self._from_kombu(form, path)
+        if _is_database_object(value):
+            return self._foreign(value, path)
+        found = self._classes.find(class_name(cls))
+        origin = getattr(cls, "__pydantic_generic_metadata__", {}).get("origin")
+        if found is not None and found in (cls, origin):
+            if isinstance(value, Enum):
+                member = self.walk(value.value, path)
+                return self._tag("enum", {"class": class_name(cls), "value": member})
+            return self._object(value, found, path)
+        if is_native:
+            is_enum = isinstance(value, Enum)
+            return self.walk(value.value, path) if is_enum else self._tuple(value, path)
+        return self._refuse(
+            path,
+            f"is a {cls.__qualname__}, a class that could not be found again on replay. Annotate "
+            "the function's return type with it, or move the class to module level.",
+        )
+
+    def _object(self, value: Any, cls: type, path: _Path) -> Any:
+        fields = objects.fields_of(value)
+        node: dict[str, Any] = {"class": class_name(type(value)), "fields": {}}
+        for name, item in fields.items():
+            self._spend(len(name) + 4)
+            node["fields"][name] = self._field(cls, name, item, (path, _Field(name)))
+        if state := self._state(objects.state_of(value, fields), path):
+            node["state"] = state
+        if not isinstance(value, BaseModel):
+            return self._tag("namedtuple" if isinstance(value, tuple) else "object", node)
+        if value.model_extra:
+            node["extra"] = self._dict(value.model_extra, path)
+        if unset := [name for name in fields if name not in value.model_fields_set]:
+            node["unset"] = unset
+        return self._tag("root" if value.__pydantic_root_model__ else "object", node)
+
+    def _field(self, cls: type, name: str, value: Any, path: _Path) -> Any:
+        # Unsupported parts are collected, not raised, so that the whole field has passed the
+        # size check before pydantic is asked to dump it.
+        outer, start = self._unsupported, self._size
+        unsupported = self._unsupported = []
+        try:
+            node = self.walk(value, path)
+        finally:
+            self._unsupported = outer
+        if not unsupported:
+            return node
+        form = _pydantic_form(self._classes.fields(cls).get(name), value)
+        if form is _NO_FORM:
+            if outer is None:
+                raise unsupported[0]
+            outer.append(unsupported[0])
+            return None
+        self._size = start
+        return {TYPE: "pydantic", VALUE: self.walk(form, path)}
+
+    def _state(self, state: dict[str, Any], path: _Path) -> dict[str, Any]:
+        """Keep the private attributes that are data; a lock or a client is left out."""
+        kept = {}
+        outer, self._unsupported = self._unsupported, None
+        for name, item in state.items():
+            start = self._size
+            try:
+                kept[name] = self.walk(item, (path, _Field(name)))
+            except SerializationError:
+                self._size = start
+        self._unsupported = outer
+        return kept
+
+    def _check_big_int(self, value: int, path: _Path) -> None:
+        try:
+            digits = len(str(value)) if abs(value) < _TOO_MANY_DIGITS else None
+        except ValueError:  # this process has a lower limit
+            digits = None
+        if digits is None:
+            raise self._error(
+                path, "is an integer with too many digits for Python's JSON. Store it as hex text."
+            )
+        self._spend(digits - 1)
+
+    def _refuse(self, path: _Path, problem: str) -> Any:
+        if self._unsupported is None:
+            raise self._error(path, problem)
+        if not self._unsupported:
+            self._unsupported.append(self._error(path, problem))
+        return None
+
+    def _not_finite(self, value: object, path: _Path) -> SerializationError:
+        return self._error(path, f"is {brief(value)}, which JSON cannot hold. Use None or text.")
+
+    def _error(self, path: _Path, problem: str) -> SerializationError:
+        steps = ""
+        while path is not None:
+            path, key = path
+            steps = (f".{key}" if type(key) is _Field else f"[{brief(key, 40)}]") + steps
+        where = self._what + steps
+        return SerializationError(f"{where} {problem}", path=where)
+
+
+def _set_order(node: Any) -> tuple[int, Any]:
+    if type(node) in (int, float):
+        return 0, node
+    return (1, node) if type(node) is str else (2, json.dumps(node))
+
+
+def _is_database_object(value: object) -> bool:
+    return (
+        is_instance(value, "django.db.models", "Model")
+        or is_instance(value, "django.db.models", "QuerySet")
+        or hasattr(type(value), "_sa_class_manager")
+    )
+
+
+def _pydantic_form(hint: Any, value: object) -> Any:
+    """A field as pydantic dumps it, provided that validating the dump gives the value back."""
+    try:
+        adapter = TypeAdapter(hint)
+        text = adapter.dump_json(value, warnings=False)
+        return json.loads(text) if adapter.validate_json(text) == value else _NO_FORM
+    except Exception:
+        return _NO_FORM

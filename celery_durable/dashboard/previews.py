@@ -1,0 +1,90 @@
+"""Stored values as text to show. No class of the application's is loaded or run for this."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, NamedTuple
+
+from celery_durable.backends.reads.steps import CLIP
+from celery_durable.core.filters.conditions import MISSING
+from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.values import codec
+from celery_durable.core.values.failures import ErrorInfo, describe_failure
+
+_SHOWN = 4_000
+#: Lengths between which a value is indented. Indenting a huge one could multiply its size.
+_ONE_LINE, _HUGE = 42, 100_000
+
+
+class Value(NamedTuple):
+    text: str
+    #: Whether there is more than `text`.
+    cut: bool
+
+
+def as_json(value: Any) -> str:
+    value = _with_text_keys(value)
+    line = json.dumps(value, ensure_ascii=False, default=str)
+    if not _ONE_LINE < len(line) < _HUGE:
+        return line
+    return json.dumps(value, ensure_ascii=False, default=str, indent=2)
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return [_with_text_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def whole(name: str, stored: str) -> str:
+    if name == "error":
+        error = describe_failure(stored)
+        return error.traceback or str(error)
+    try:
+        return as_json(codec.decode(stored, plain=True))
+    except ValueError:  # written by a newer release, or a number too long to print
+        return stored
+
+
+def preview(name: str, stored: str | None) -> Value | None:
+    if stored is None:
+        return None
+    # What the store has clipped is no longer JSON, so it is shown as it is stored.
+    return _cut(stored if len(stored) > CLIP else whole(name, stored))
+
+
+def plain_preview(value: Any) -> Value:
+    return _cut(as_json(value))
+
+
+def filter_preview(wanted: Filter) -> Value | None:
+    return plain_preview(wanted.spec) if wanted.spec else None
+
+
+def _cut(text: str) -> Value:
+    return Value(text[:_SHOWN], len(text) > _SHOWN)
+
+
+def failure(stored: str | None) -> ErrorInfo | None:
+    if stored is None:
+        return None
+    if len(stored) > CLIP:
+        return ErrorInfo("An error too long to show here", "", None)
+    return describe_failure(stored)
+
+
+def sample_payload(wanted: Filter) -> str:
+    """A start for a payload: the fields that the filter holds to one value, or to a list."""
+    payload: dict[str, Any] = {}
+    for path, test in wanted.spec.items():
+        value = test.get("$eq", MISSING) if isinstance(test, dict) else test
+        if value is MISSING:
+            continue
+        *parents, leaf = path.split(".")
+        place = payload
+        for parent in parents:
+            if not isinstance(place.get(parent), dict):
+                place[parent] = {}
+            place = place[parent]
+        place[leaf] = next(iter(value), None) if isinstance(value, list) else value
+    return json.dumps(payload, ensure_ascii=False, default=str, indent=2)

@@ -1,0 +1,272 @@
+"""Why an execution is not moving: where it stands, and what each of its waits is after."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.keys import show_key, split
+from celery_durable.core.names import brief
+from celery_durable.core.states import ENDED, Kind, Status, StepStatus
+from celery_durable.insight.findings import (
+    Explanation,
+    Finding,
+    failure,
+    moment,
+    quoted,
+    quoted_key,
+)
+from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
+from celery_durable.insight.times import span
+from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
+
+_GROUPS = (Kind.ANY, Kind.ALL)
+_SUBSCRIPTIONS = (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)
+
+
+def explain(store: SqlStore, execution_id: str) -> Explanation:
+    case = _Case(store, execution_id)
+    return Explanation(execution_id, case.status, case.summary(), list(case.findings()))
+
+
+class _Case:
+    def __init__(self, store: SqlStore, execution_id: str) -> None:
+        self.store = store
+        self.row = row = store.standing(execution_id)
+        self.status = Status(row.status)
+        self.live = self.status not in ENDED
+        self.steps: dict[str, Any] = store.telling_steps(execution_id, row.awaiting)
+        self.awaited = self.steps.get(row.awaiting) if self.live else None
+        #: The subscriptions and children that are not settled, the awaited ones first.
+        self.open = [
+            step
+            for step in self.steps.values()
+            if step.status == StepStatus.WAITING and step.event is not None
+        ]
+
+    def summary(self) -> str:
+        row = self.row
+        return f"The execution {quoted(row.id)} of {quoted(row.task)} {self._state()}."
+
+    def findings(self) -> Iterator[Finding]:
+        row, policy = self.row, self.store.policy
+        yield from worker_findings(row, policy)
+        if self.live and self.open:
+            yield from dispatcher_findings(row, policy)
+        yield from near_misses(self.store, row, self._sought())
+        yield from self._timeouts()
+        yield from self._attempts()
+        if self.live and not row.ending:
+            yield from self._held()
+            yield from self._children()
+            yield from self._subscriptions()
+        if self.live and row.recoveries:
+            yield Finding(
+                "worker_died",
+                f"Its worker has died {row.recoveries} time(s) in a row with nothing new recorded.",
+                f"It fails at {policy.max_recoveries}. Look for a step that runs out of memory "
+                "or past a time limit.",
+            )
+        if self.status in (Status.FAILED, Status.CANCELLED):
+            yield Finding(
+                "ended",
+                "It will not run again by itself.",
+                "`celery durable retry` resumes it, with its recorded steps. To repeat a wait "
+                "that timed out, or steps that were undone, name the first as from_step.",
+            )
+
+    def _at(self, at: int) -> str:
+        return moment(at, self.row.now)
+
+    def _state(self) -> str:
+        row = self.row
+        if self.status == Status.COMPLETED:
+            return f"completed at {self._at(row.ended_at)}"
+        if not self.live:
+            ended = "failed" if self.status == Status.FAILED else "was cancelled"
+            return f"{ended} at {self._at(row.ended_at)}: {failure(row.error)}"
+        if row.ending:
+            return (
+                f"{self._activity()}. It ends as {row.ending} once its step in flight and its "
+                f"undos are done, because of {failure(row.error)}"
+            )
+        return self._activity()
+
+    def _activity(self) -> str:
+        row = self.row
+        ahead = row.run_at is not None and row.run_at > row.now
+        if self.status == Status.RUNNING:
+            if ahead:
+                return f"is running: a worker holds its lease until {self._at(row.run_at)}"
+            return "is marked as running, but no worker holds its lease"
+        if self.status == Status.PENDING:
+            if ahead:
+                return f"is pending: it is scheduled to start at {self._at(row.run_at)}"
+            return f"is pending: it is ready for a worker on {queue_of(row)}"
+        if self.status == Status.RETRYING:
+            return f"is retrying: its next attempt is due at {self._at(row.run_at)}"
+        key = quoted(split(row.awaiting or "")[0])
+        if self.status == Status.SLEEPING:
+            return f"is sleeping at {key} until {self._at(row.run_at)}"
+        timeout = f"times out at {self._at(row.run_at)}" if row.run_at else "has no timeout"
+        return f"is waiting at {key} for {self._goal()}. The wait {timeout}"
+
+    def _goal(self) -> str:
+        step = self.steps.get(split(self.row.awaiting or "")[0])
+        if step is None:  # Settled between two of our reads.
+            return "something that has just come"
+        if step.kind not in _GROUPS:
+            return _target(step)
+        keys = [quoted(member.key) for member in self.open if member.awaited_by == step.key]
+        listed = ", ".join(keys[:MOST_WAITS]) + (" and others" if keys[MOST_WAITS:] else "")
+        if step.kind == Kind.ANY:
+            return f"any of {listed}"
+        return f"all of its members, and still lacks {self.row.needed}: {listed}"
+
+    def _is_awaited(self, step: Any) -> bool:
+        awaiting = self.row.awaiting
+        return awaiting is not None and split(awaiting)[0] in (step.key, step.awaited_by)
+
+    def _timed_out(self) -> list[Any]:
+        """Newest first. A stream that is still listening has lost nothing by a timeout."""
+        listening = {step.key for step in self.open if self.live}
+        latest: dict[str, Any] = {}
+        for step in self.steps.values():
+            if step.status == StepStatus.TIMED_OUT and split(step.key)[0] not in listening:
+                latest.setdefault(split(step.key)[0], step)
+        return list(latest.values())[:MOST_WAITS]
+
+    def _members(self, wait: Any) -> list[Any]:
+        """The subscriptions and children behind a wait."""
+        key = split(wait.key)[0]
+        found = (step for step in self.steps.values() if key in (step.key, step.awaited_by))
+        return [step for step in found if step.event is not None]
+
+    def _sought(self) -> list[Sought]:
+        sought = [Sought(step) for step in self.open if self._is_awaited(step) and self.live]
+        for wait in self._timed_out():
+            missed = (each for each in self._members(wait) if each.status != StepStatus.COMPLETED)
+            sought += [Sought(step, wait.deadline) for step in missed]
+        if self.status != Status.COMPLETED:
+            closed = "was closed by the execution's end"
+            sought += [Sought(step, self.row.ended_at, closed) for step in self.open]
+        first: dict[str, Sought] = {}
+        for each in sought:
+            if each.step.kind in _SUBSCRIPTIONS:
+                first.setdefault(each.step.key, each)
+        return list(first.values())
+
+    def _timeouts(self) -> Iterator[Finding]:
+        for wait in self._timed_out():
+            key, members = split(wait.key)[0], self._members(wait)
+            target = f" for {_target(members[0])}" if members and wait.kind not in _GROUPS else ""
+            yield Finding(
+                "timed_out",
+                f"The wait {quoted(key)}{target} timed out at {self._at(wait.deadline)}.",
+                "That is final: nothing that comes later settles it.",
+                key,
+            )
+            late = [step for step in members if (step.sent_at or 0) > wait.deadline]
+            for step in late[:MOST_WAITS]:
+                yield Finding(
+                    "too_late",
+                    f"The member {quoted(step.key)} got {_target(step)} too late: "
+                    f"{span(step.sent_at - wait.deadline)} after the wait {quoted(key)} timed out.",
+                    "Allow a longer timeout.",
+                    step.key,
+                    None if step.child_id else step.event_id,
+                )
+
+    def _attempts(self) -> Iterator[Finding]:
+        """Steps in backoff, and undos that failed."""
+        retrying = [step for step in self.steps.values() if step.status == StepStatus.RETRYING]
+        for step in retrying[:MOST_WAITS] if self.live else ():
+            what = "undo of the step" if step.kind == Kind.UNDO else "step"
+            due = f" The next is due at {self._at(step.deadline)}." if step.deadline else ""
+            yield Finding(
+                "backoff",
+                f"The {what} {quoted(split(step.key)[0])} failed at attempt {step.attempts}: "
+                f"{failure(step.error)}.{due}",
+                "It is tried again by itself. No event shortens the pause.",
+                show_key(step.key),
+            )
+        if self.status == Status.RETRYING and not retrying:
+            yield Finding(
+                "backoff",
+                f"The task asked for retry number {self.row.retries}.",
+                "It runs again by itself. No event shortens the pause.",
+            )
+        undos = (step for step in self.steps.values() if step.kind == Kind.UNDO)
+        failed = (step for step in undos if step.status == StepStatus.FAILED)
+        for step in itertools.islice(failed, MOST_WAITS):
+            key = split(step.key)[0]
+            yield Finding(
+                "undo_failed",
+                f"The undo of the step {quoted(key)} failed: {failure(step.error)}.",
+                "Undo that step's work by hand.",
+                key,
+            )
+
+    def _held(self) -> Iterator[Finding]:
+        """Outcomes that came while it was parked on something else."""
+        awaited = self.awaited
+        # Only a wait with a deadline was written to as it parked, and so tells when that was.
+        if awaited is None or awaited.deadline is None or awaited.kind in _GROUPS:
+            return
+        for step in self.store.settled_since(self.row.id, awaited.updated_at)[:MOST_WAITS]:
+            yield Finding(
+                "unread",
+                f"The wait {quoted_key(step.key)} has its outcome, which lies unread while the "
+                f"execution is parked at {quoted_key(awaited.key)}.",
+                "It is kept until the task asks for it. To wake for either, use ctx.wait_any.",
+                show_key(step.key),
+                None if step.child_id else step.event_id,
+            )
+
+    def _children(self) -> Iterator[Finding]:
+        keys = {step.child_id: step.key for step in self.open if step.child_id}
+        ids = list(keys)[:MOST_WAITS]
+        children = self.store.standings(ids) if ids else ()
+        for child in sorted(children, key=lambda child: child.seq):
+            subject = f"The child {quoted(child.id)}"
+            ended = child.ended_at is not None
+            yield Finding(
+                "child",
+                f"{subject}, started at {quoted(keys[child.id])}, has the status {child.status}.",
+                "Its end reaches this execution when it is dispatched."
+                if ended
+                else "Explain that execution to see what it needs.",
+                keys[child.id],
+            )
+            yield from worker_findings(child, self.store.policy, subject)
+
+    def _subscriptions(self) -> Iterator[Finding]:
+        subscriptions = [step for step in self.open if step.kind in _SUBSCRIPTIONS]
+        for step in subscriptions[:MOST_WAITS]:
+            if step.kind == Kind.CANCEL_ON:
+                advice = "That event would cancel the execution."
+            elif not self._is_awaited(step):
+                advice = "The execution is not parked on it, so its event would be kept for later."
+            else:
+                to = f" with to={quoted(self.row.id)}" if step.addressed_only else ""
+                advice = f"To settle it, send that event{to}."
+            yield Finding(
+                "waiting",
+                f"The wait {quoted(step.key)} has been open for "
+                f"{span(self.row.now - step.created_at)}, for {_target(step)}.",
+                advice,
+                step.key,
+            )
+
+
+def _target(step: Any) -> str:
+    if step.kind == Kind.CHILD:
+        return f"the end of its child {quoted(step.child_id)}"
+    spec = Filter.load(step.filter).spec
+    return (
+        f"the {'next ' if step.kind == Kind.STREAM else ''}event {quoted(step.event)}"
+        f"{f' matching {brief(spec, 200)}' if spec else ''}"
+    )

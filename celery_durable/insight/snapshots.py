@@ -1,0 +1,179 @@
+"""Executions as people read them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.durations import to_datetime
+from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.keys import derive, show_key, split, undo_key
+from celery_durable.core.states import ENDED, Kind, Status, StepStatus
+from celery_durable.core.values import codec
+from celery_durable.core.values.failures import ErrorInfo, describe_failure
+
+_OPEN = (StepStatus.WAITING, StepStatus.SLEEPING)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What is recorded under one key. An event wait's result is the payload."""
+
+    key: str
+    kind: str
+    status: StepStatus
+    result: Any
+    error: ErrorInfo | None
+    attempts: int
+    created_at: datetime
+    updated_at: datetime
+    deadline: datetime | None
+    event: str | None
+    event_id: str | None
+    child_id: str | None
+
+
+@dataclass(frozen=True)
+class Wait:
+    """A wait or a sleep that is not settled."""
+
+    key: str
+    event: str | None
+    filter: dict[str, Any] | None
+    deadline: datetime | None
+    #: Whether the execution is parked on it. If not, its event is kept for later.
+    parked: bool
+    child_id: str | None
+
+
+@dataclass(frozen=True)
+class Execution:
+    """A snapshot. One from `executions.list` reads its values and steps when first asked."""
+
+    id: str
+    task: str
+    status: Status
+    retries: int
+    parent_id: str | None
+    created_at: datetime
+    ended_at: datetime | None
+    _store: SqlStore = field(repr=False, compare=False)
+
+    @classmethod
+    def from_summary(cls, store: SqlStore, row: Any) -> Execution:
+        created, ended = to_datetime(row.created_at), _time(row.ended_at)
+        return cls(
+            row.id, row.task, Status(row.status), row.retries, row.parent_id, created, ended, store
+        )
+
+    @classmethod
+    def load(cls, store: SqlStore, execution_id: str) -> Execution:
+        row = store.execution(execution_id)
+        execution = cls.from_summary(store, row)
+        vars(execution).update(_row=row, _step_rows=store.steps_of(execution_id))
+        return execution
+
+    @cached_property
+    def _row(self) -> Any:
+        return self._store.execution(self.id)
+
+    @cached_property
+    def _step_rows(self) -> Any:
+        return self._store.steps_of(self.id)
+
+    @property
+    def args(self) -> list[Any]:
+        return list(codec.decode(self._row.arguments)["args"])
+
+    @property
+    def kwargs(self) -> dict[str, Any]:
+        return dict(codec.decode(self._row.arguments)["kwargs"])
+
+    @property
+    def result(self) -> Any:
+        return _value(self._row.result)
+
+    @property
+    def error(self) -> ErrorInfo | None:
+        return _error(self._row.error) if self._row.ending else None
+
+    @property
+    def progress(self) -> Any:
+        return _value(self._row.progress)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """In the order in which they were reached."""
+        return [
+            Step(
+                key=show_key(row.key),
+                kind=row.kind,
+                status=self._status_of(row),
+                result=_value(row.result),
+                error=_error(row.error) or self._undo_error(row),
+                attempts=row.attempts,
+                created_at=to_datetime(row.created_at),
+                updated_at=to_datetime(row.updated_at),
+                deadline=_time(row.deadline),
+                event=self._event_of(row),
+                event_id=row.event_id,
+                child_id=row.child_id,
+            )
+            for row in self._by_key.values()
+        ]
+
+    @property
+    def waiting_for(self) -> list[Wait]:
+        awaiting = self._row.awaiting
+        waits = [row for row in self._by_key.values() if row.kind != Kind.TURN]
+        return [
+            Wait(
+                key=row.key,
+                event=self._event_of(row),
+                filter=Filter.load(row.filter).spec if self._event_of(row) else None,
+                deadline=_time(self._by_key.get(derive(row.key, row.filled + 1), row).deadline),
+                parked=awaiting is not None and split(awaiting)[0] in (row.key, row.awaited_by),
+                child_id=row.child_id,
+            )
+            for row in waits
+            if row.status in _OPEN and self.status not in ENDED
+        ]
+
+    @cached_property
+    def _by_key(self) -> dict[str, Any]:
+        def order(row: Any) -> tuple[int, str, int]:
+            key, part = split(row.key)
+            return row.position, key, int(part) if row.kind == Kind.TURN else 0
+
+        return {row.key: row for row in sorted(self._step_rows, key=order)}
+
+    def _status_of(self, row: Any) -> StepStatus:
+        undo = self._by_key.get(undo_key(row.key))
+        if undo is not None and undo.status == StepStatus.COMPLETED:
+            return StepStatus.UNDONE
+        # Stored as open, so that `executions.retry` can take it up again.
+        left_open = self.status in ENDED and row.status in _OPEN
+        return StepStatus.CLOSED if left_open else StepStatus(row.status)
+
+    def _undo_error(self, row: Any) -> ErrorInfo | None:
+        undo = self._by_key.get(undo_key(row.key))
+        return _error(undo.error) if undo else None
+
+    def _event_of(self, row: Any) -> str | None:
+        head = self._by_key.get(split(row.key)[0], row) if row.kind == Kind.TURN else row
+        return None if row.kind == Kind.CHILD else head.event
+
+
+def _time(micros: int | None) -> datetime | None:
+    return None if micros is None else to_datetime(micros)
+
+
+def _value(text: str | None) -> Any:
+    return None if text is None else codec.decode(text)
+
+
+def _error(text: str | None) -> ErrorInfo | None:
+    return None if text is None else describe_failure(text)

@@ -1,0 +1,1 @@
+"""What any process can do: start, send, cancel, and read a result."""

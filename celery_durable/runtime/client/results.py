@@ -1,0 +1,161 @@
+"""The `AsyncResult`s that starts and sends return. They ask SQL what the backend does not know."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from celery import exceptions, states
+from celery.backends.base import DisabledBackend
+from celery.result import assert_will_not_block
+
+from celery_durable.core.states import Status
+from celery_durable.core.values import codec
+from celery_durable.core.values.failures import decode_failure, describe_failure
+from celery_durable.errors import (
+    EventValidationError,
+    ExecutionNotFoundError,
+    StoreUnavailableError,
+    UsageError,
+)
+from celery_durable.runtime.compat.apps import ResultWithFallback
+from celery_durable.runtime.runtime import runtime_of
+
+CELERY_STATES: dict[str, str] = {
+    Status.PENDING: states.PENDING,
+    Status.RUNNING: states.STARTED,
+    Status.WAITING: "WAITING",
+    Status.SLEEPING: "SLEEPING",
+    Status.RETRYING: states.RETRY,
+    Status.COMPLETED: states.SUCCESS,
+    Status.FAILED: states.FAILURE,
+    Status.CANCELLED: states.REVOKED,
+}
+#: How long `get` listens to the backend before it asks SQL.
+_LISTEN_SECONDS = 1.0
+_POLL_SECONDS = 0.1
+
+
+class _StoredResult(ResultWithFallback):
+    #: Whether no worker reports to the backend on this result's behalf.
+    sql_only = False
+
+    def stored_meta(self) -> dict[str, Any] | None:
+        """What SQL says, if it knows."""
+
+    @property
+    def _uses_backend(self) -> bool:
+        return not (self.sql_only or isinstance(self.backend, DisabledBackend))
+
+    def read_meta(self) -> dict[str, Any]:
+        meta = super().read_meta() if self._uses_backend else _meta(states.PENDING)
+        if meta["status"] == states.SUCCESS:
+            return meta
+        try:
+            stored = self.stored_meta()
+        except StoreUnavailableError:
+            if not self._uses_backend:
+                raise
+            return meta
+        own_state = meta["status"] not in (*states.ALL_STATES, *CELERY_STATES.values())
+        if stored is None or stored["status"] == meta["status"]:
+            return meta
+        if own_state and stored["status"] == states.STARTED:  # From `self.update_state`.
+            return meta
+        return {**stored, "task_id": self.id}
+
+    def get(self, timeout: float | None = None, propagate: bool = True, **options: Any) -> Any:
+        if self.ignored:
+            return None
+        runtime_of(self.app).before_get(self, timeout)
+        give_up = float("inf") if timeout is None else time.monotonic() + timeout
+        while not self.settled:
+            left = max(give_up - time.monotonic(), 0.001)
+            if self._uses_backend:
+                with suppress(exceptions.TimeoutError):
+                    return super().get(min(left, _LISTEN_SECONDS), propagate, **options)
+            if self.ready():
+                break
+            if time.monotonic() >= give_up:
+                raise exceptions.TimeoutError("The operation timed out.")
+            if not self._uses_backend:
+                if options.get("disable_sync_subtasks", True):
+                    assert_will_not_block()
+                self.idle(min(left, _POLL_SECONDS), forever=timeout is None)
+        return super().get(timeout, propagate, **{**options, "disable_sync_subtasks": False})
+
+    wait = get
+
+    def then(self, callback: Any, on_error: Any = None, weak: bool = False) -> Any:
+        promise = super().then(callback, on_error, weak)
+        # Redis is subscribed to only now, so the end may have gone by. A group, whose callbacks
+        # are the weak ones, looks for all its members at once when it is joined.
+        if not weak:
+            self.ready()
+        return promise
+
+    def idle(self, seconds: float, *, forever: bool) -> None:
+        time.sleep(seconds)
+
+
+class ExecutionResult(_StoredResult):
+    #: Whether the execution runs in this process, with no sweeper to fire its timers.
+    eager = False
+
+    def stored_meta(self) -> dict[str, Any] | None:
+        try:
+            row = runtime_of(self.app).store.execution(self.id)
+        except ExecutionNotFoundError:
+            return None
+        reporting = row.ended_at is not None and row.run_at is not None and self._uses_backend
+        if row.status == Status.CANCELLED or (row.ended_at is not None and not reporting):
+            return ended_meta(row)
+        if reporting or (row.status == Status.PENDING and row.passes):
+            return _meta(states.STARTED)
+        return _meta(CELERY_STATES[row.status])
+
+    def idle(self, seconds: float, *, forever: bool) -> None:
+        runtime = runtime_of(self.app)
+        if self.eager:
+            runtime.inline.run(item.hint for item in runtime.store.take_due(100))
+            if forever and runtime.store.agenda().next_in is None and not self.ready():
+                raise UsageError(
+                    f"The execution {self.id!r} waits for an event, so in eager mode get() would "
+                    "block for ever. Send the event first, or pass a timeout."
+                )
+        time.sleep(seconds)
+
+
+class ReceiptResult(_StoredResult):
+    #: The event's number in the store.
+    seq: int | None = None
+    #: The event id, if this send was a repeat.
+    repeated: str | None = None
+
+    def stored_meta(self) -> dict[str, Any] | None:
+        if self.repeated is not None:
+            return _meta(states.SUCCESS, duplicate_receipt(self.repeated))
+        try:
+            receipt = self.seq and runtime_of(self.app).store.receipt(self.seq)
+        except EventValidationError as rejected:
+            return _meta(states.FAILURE, rejected)
+        return _meta(states.SUCCESS, receipt) if receipt else None
+
+
+def ended_meta(row: Any) -> dict[str, Any]:
+    """An ended execution, as a result backend holds it."""
+    if row.status == Status.COMPLETED:
+        return _meta(states.SUCCESS, codec.for_celery(row.result))
+    error = describe_failure(row.error)
+    if row.status == Status.CANCELLED:
+        return _meta(states.REVOKED, exceptions.TaskRevokedError(error.message))
+    return _meta(states.FAILURE, decode_failure(row.error), error.traceback)
+
+
+def duplicate_receipt(event_id: str) -> Any:
+    return {"event_id": event_id, "status": "duplicate", "matched": 0}
+
+
+def _meta(state: str, result: Any = None, traceback: str | None = None) -> dict[str, Any]:
+    return {"status": state, "result": result, "traceback": traceback, "children": []}

@@ -1,0 +1,147 @@
+"""Turning a call of `apply_async`, or a plain Celery message, into a stored execution."""
+
+from __future__ import annotations
+
+import inspect
+import uuid
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from celery import Task
+from celery.utils.functional import maybe_list
+from celery.utils.time import maybe_iso8601, maybe_make_aware
+
+from celery_durable.core.arguments import pack_arguments
+from celery_durable.core.durations import Deadline, parse_deadline, parse_duration
+from celery_durable.core.names import brief, check_name
+from celery_durable.core.records import Start
+from celery_durable.core.values import codec
+from celery_durable.errors import UsageError
+from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.transport import messages
+
+_MESSAGE_OPTIONS = (
+    *("group_id", "group_index", "chord", "chain", "root_id", "parent_id", "reply_to"),
+    *("time_limit", "soft_time_limit", "ignore_result", "argsrepr", "kwargsrepr"),
+)
+
+
+def not_before(task: Task, countdown: Any, eta: Any) -> Deadline | None:
+    if isinstance(countdown, (int, float)) and countdown <= 0:
+        countdown = None
+    if countdown is not None:
+        return parse_deadline(parse_duration(countdown, "countdown"), "countdown")
+    return None if eta is None else parse_deadline(moment(task, eta, "eta"), "eta")
+
+
+def moment(task: Task, value: Any, what: str) -> datetime:
+    """A time as Celery's options take it: naive ones are in UTC."""
+    try:
+        if isinstance(value, (str, datetime)):
+            aware: datetime = maybe_make_aware(maybe_iso8601(value), task.app.timezone)
+            return aware
+    except ValueError:
+        pass
+    raise UsageError(f"{what} must be a datetime, not {brief(value)}. For a delay, use countdown.")
+
+
+def from_call(
+    task: Task, args: Any, kwargs: Any, task_id: Any, options: dict[str, Any], limit: int
+) -> Start:
+    """Does what `Task.apply_async` and `send_task` do, short of publishing."""
+    app = task.app
+    args, kwargs = args or (), kwargs or {}
+    if not isinstance(args, (list, tuple)) or not isinstance(kwargs, Mapping):
+        raise UsageError("args must be a list or tuple, and kwargs a dict: apply_async((42,)).")
+    internals.check_arguments(task, args, kwargs)
+    arguments = pack_arguments(args, kwargs, limit)
+    task_id = str(uuid.uuid4()) if task_id is None else check_name(task_id, "task_id")
+    shadow = options.get("shadow") or task.shadow_name(args, kwargs, options)
+    options = {**internals.task_options(task), "ignore_result": task.ignore_result, **options}
+    options = (options.pop("router", None) or app.amqp.router).route(
+        options, options.pop("route_name", None) or task.name, args, kwargs, task
+    )
+    options["reply_to"] = options.get("reply_to") or app.thread_oid
+    _inherit(task, options)
+    stamps = options.get("stamped_headers") or ()
+    message = app.amqp.as_task_v2(
+        task_id,
+        task.name,
+        args,
+        kwargs,
+        shadow=shadow,
+        callbacks=maybe_list(options.get("link")),
+        errbacks=maybe_list(options.get("link_error")),
+        eta=options.get("eta") and moment(task, options["eta"], "eta"),
+        expires=_expiry(task, options.get("expires")),
+        stamped_headers=list(stamps) or None,
+        **{name: options[name] for name in (*_MESSAGE_OPTIONS, *stamps) if name in options},
+    )
+    request = {**message.headers, **message.properties, **message.body[2]}
+    return Start(
+        id=task_id,
+        task=task.name,
+        arguments=arguments,
+        fingerprint=_fingerprint(task, args, kwargs),
+        route=messages.pack_route(request, options, options.get("headers")),
+        canvas=messages.pack_canvas(request),
+        not_before=not_before(task, options.get("countdown"), options.get("eta")),
+    )
+
+
+def from_message(task: Task, args: Any, kwargs: Any, request: dict[str, Any], limit: int) -> Start:
+    """For a message that was published without this library."""
+    publishing = {"serializer": task.serializer, **(request.get("delivery_info") or {})}
+    if not publishing.get("exchange"):
+        publishing |= {
+            "queue": publishing.get("routing_key"),
+            "exchange": None,
+            "routing_key": None,
+        }
+    if request.get("ignore_result") is None:
+        request = {**request, "ignore_result": task.ignore_result}
+    return Start(
+        id=check_name(request["id"], "task_id"),
+        task=task.name,
+        arguments=pack_arguments(args, kwargs, limit),
+        fingerprint=_fingerprint(task, args, kwargs),
+        route=messages.pack_route(request, publishing, messages.own_headers(request)),
+        canvas=messages.pack_canvas(request),
+        not_before=not_before(task, None, request.get("eta")),
+    )
+
+
+def for_trigger(task: Task) -> tuple[str, str]:
+    """The route and canvas of every execution that the task's trigger starts."""
+    publishing = task.app.amqp.router.route(internals.task_options(task), task.name, (), {}, task)
+    canvas = messages.pack_canvas({"ignore_result": task.ignore_result})
+    return messages.pack_route({}, publishing, None), canvas
+
+
+def _inherit(task: Task, options: dict[str, Any]) -> None:
+    parent = task.app.current_worker_task
+    if parent is None:
+        return
+    options["root_id"] = options.get("root_id") or parent.request.root_id or parent.request.id
+    options["parent_id"] = options.get("parent_id") or parent.request.id
+    if task.app.conf.task_inherit_parent_priority and options.get("priority") is None:
+        options["priority"] = (parent.request.delivery_info or {}).get("priority")
+
+
+def _expiry(task: Task, expires: Any) -> float | datetime | None:
+    if expires is None or isinstance(expires, (int, float)):
+        return expires
+    if isinstance(expires, timedelta):
+        return expires.total_seconds()
+    return moment(task, expires, "expires")
+
+
+def _fingerprint(task: Task, args: Any, kwargs: Mapping[str, Any]) -> str:
+    """Equal for `f(1)` and `f(x=1)`."""
+    try:
+        signature: inspect.Signature = task.call_signature
+        named = dict(signature.bind(*args, **kwargs).arguments)
+    except TypeError:
+        named = {"args": list(args), "kwargs": kwargs}
+    return codec.fingerprint(codec.encode(named, what="arguments"))

@@ -1,0 +1,108 @@
+"""`using`: starts and sends that commit with the caller's SQLAlchemy transaction."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+from celery import Celery
+
+from celery_durable.backends.db.outer_transactions import (
+    StepConnection,
+    follow,
+    for_the_store,
+    joining,
+)
+from celery_durable.backends.db.urls import show_url
+from celery_durable.backends.store import SqlStore
+from celery_durable.errors import ConfigurationError, UsageError
+from celery_durable.runtime.runtime import runtime_of
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session, scoped_session
+
+_reached: weakref.WeakKeyDictionary[sa.Engine, SqlStore] = weakref.WeakKeyDictionary()
+
+
+@contextmanager
+def using(
+    session_or_connection: Session | scoped_session[Any] | sa.Connection,
+    *,
+    app: Celery | None = None,
+) -> Iterator[None]:
+    """Starts and sends in this block take effect if, and when, that transaction commits."""
+    store = runtime_of(app).store
+    connection, current = _connection_of(session_or_connection), store.joined()
+    if isinstance(current, StepConnection) and current.connection is connection:
+        yield
+        return
+    begun = connection.in_transaction()
+    try:
+        _check_same_database(store, connection)
+        if _autocommits(connection):
+            raise UsageError("using() needs a transaction, but this connection is in AUTOCOMMIT.")
+    finally:
+        if not begun:  # The checks began one, and the caller may yet call `begin`.
+            connection.rollback()
+    with joining(store, _Given(session_or_connection)):
+        yield
+
+
+class _Given:
+    """A session has a new connection after each commit, so it is asked every time."""
+
+    uncommitted = True
+
+    def __init__(self, given: object) -> None:
+        self._given = given
+
+    def borrow(self) -> AbstractContextManager[sa.Connection]:
+        return follow(_connection_of(self._given)).borrow()
+
+    def on_commit(self, callback: Callable[[], object]) -> None:
+        follow(_connection_of(self._given)).on_commit(callback)
+
+
+def _autocommits(connection: sa.Connection) -> bool:
+    driver: Any = connection.connection.dbapi_connection
+    if hasattr(driver, "get_autocommit"):
+        return bool(driver.get_autocommit())
+    if connection.dialect.name == "sqlite":
+        # Applications turn the driver's transactions off in order to say BEGIN themselves.
+        connection.exec_driver_sql("SELECT 1").close()
+        manual = driver.isolation_level is None or getattr(driver, "autocommit", None) is True
+        return manual and not driver.in_transaction
+    return getattr(driver, "autocommit", None) is True
+
+
+def _connection_of(given: Any) -> sa.Connection:
+    if not isinstance(given, sa.Connection) and hasattr(given, "sync_session"):
+        raise UsageError(
+            "using() needs a synchronous session. With an AsyncSession, call it from a function "
+            "that you pass to `await session.run_sync(...)`."
+        )
+    connection = given.connection() if hasattr(given, "get_bind") else given
+    if not isinstance(connection, sa.Connection):
+        raise UsageError(
+            f"using() takes a SQLAlchemy Session or Connection, not {type(given).__name__}. "
+            "Django's atomic() needs no using()."
+        )
+    return connection
+
+
+def _check_same_database(store: SqlStore, connection: sa.Connection) -> None:
+    if _reached.get(connection.engine) is store:
+        return
+    with for_the_store(connection):
+        reached = store.is_reached_by(connection)
+    if not reached:
+        raise ConfigurationError(
+            f"using() was given a connection to {show_url(connection.engine.url)}, but the store "
+            f"is {store.shown_url}. Only one database can commit both: set durable_database_url "
+            "to the application's.",
+            setting="durable_database_url",
+        )
+    _reached[connection.engine] = store

@@ -1,0 +1,54 @@
+"""Eager mode: hints are acted on in this process instead of being published."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+
+from celery import Celery
+from celery.result import denied_join_result
+from celery.utils.nodenames import gethostname
+
+from celery_durable.core.records import Hint
+from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.transport.messages import HEADER
+
+
+class Inline(threading.local):
+    def __init__(self, app: Celery) -> None:
+        self._app = app
+        self._queue: deque[Hint] = deque()
+        self.running = False
+
+    def run(self, hints: Iterable[Hint]) -> None:
+        """Hints that arise meanwhile wait their turn, so that the stack stays shallow."""
+        self._queue.extend(hints)
+        if self.running:
+            return
+        self.running = True
+        try:
+            while self._queue:
+                self._trace(self._queue.popleft())
+        finally:
+            self.running = False
+
+    def run_now(self, hint: Hint) -> None:
+        """For a start, whose caller expects it to have run on return."""
+        if self.running:
+            self._trace(hint)
+        else:
+            self.run([hint])
+
+    def _trace(self, hint: Hint) -> None:
+        task = self._app.tasks[hint.task]
+        request = {
+            "id": hint.id,
+            "task": hint.task,
+            "is_eager": True,
+            "hostname": gethostname(),
+            "delivery_info": {"is_eager": True},
+            HEADER: {},
+        }
+        with denied_join_result():
+            task.wrap_tracer(internals.eager_tracer(task))(hint.id, (), {}, request)

@@ -1,0 +1,1 @@
+"""What a pool process does with a durable task's message. `arrivals` comes first."""

@@ -1,0 +1,124 @@
+"""Telling the result backend, monitors and the log how a pass is going. Any of it may be lost."""
+
+from __future__ import annotations
+
+import traceback
+from contextlib import suppress
+from typing import Any
+
+from celery import Task, states
+from celery.app.task import Context as CeleryRequest
+from celery.backends.base import DisabledBackend
+from celery.utils.saferepr import saferepr
+
+from celery_durable.core.durations import to_datetime
+from celery_durable.core.keys import show_key
+from celery_durable.core.logs import logger
+from celery_durable.core.records import Claim, Park
+from celery_durable.core.states import Status
+from celery_durable.core.values.failures import describe_failure
+from celery_durable.errors import DurableError
+from celery_durable.runtime.client.results import CELERY_STATES, ended_meta
+from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.passes.reports import best_effort, has_expired, storable
+from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.transport import messages
+
+#: Set on a request by the worker's main process, when it sends task events.
+MONITORED = f"{messages.HEADER}_monitored"
+
+
+class Announcer:
+    def __init__(self, runtime: Runtime, task: Task, request: dict[str, Any]) -> None:
+        self._runtime = runtime
+        self._task = task
+        self._request = request
+        self._stored = False
+
+    def running(self, *, first: bool) -> None:
+        known_by = messages.describe(self._task.name, self._request)
+        if first:
+            self._event("received", **known_by)
+            self._event("started")
+        else:
+            # Monitors would count a second `task-started` as a second task. They take an unknown
+            # type for a state, or else the `state` field, so this gives STARTED after any other.
+            self._event(states.STARTED, state=states.STARTED, **known_by)
+            self._state(states.STARTED)
+
+    def becoming(self, status: Status, cause: BaseException | None) -> None:
+        """The runner's `announce`."""
+        if status == Status.RUNNING:
+            self.running(first=False)
+        elif status == Status.RETRYING:
+            self._state(states.RETRY, cause)
+            lines = traceback.format_exception(cause) if cause else ()
+            self._event("retried", exception=saferepr(cause), traceback="".join(lines))
+        elif status != Status.PENDING:
+            self._state(CELERY_STATES[status])
+            self._event(status, state=CELERY_STATES[status])
+
+    def parked(self, park: Park) -> None:
+        at = park.until.at if park.until else None
+        logger.info(
+            "Task %s[%s] is parked: %s at %r%s",
+            self._task.name,
+            repr(self._request["id"])[1:-1],
+            park.status,
+            show_key(park.key or ""),
+            f" until {to_datetime(at).isoformat(timespec='seconds')}" if at else "",
+            extra={"key": park.key and show_key(park.key)},
+        )
+
+    def ended(self, claim: Claim, traced: Any, seconds: float) -> None:
+        if claim.status == Status.COMPLETED:
+            self._event("succeeded", result=internals.traced_result(traced), runtime=seconds)
+        elif claim.status == Status.FAILED:
+            error = describe_failure(claim.error or "")
+            shown = f"{error.type}({error.message!r})"
+            self._event("failed", exception=shown, traceback=error.traceback)
+        else:
+            known_by = messages.describe(claim.task, self._request)
+            self._event("revoked", state=states.REVOKED, expired=has_expired(claim), **known_by)
+
+    def retract(self) -> None:
+        """For a pass that has lost its claim. The backend has no fence, so what this pass stored
+        there may have overwritten the end that another pass reported.
+        """
+        if not (self._stored or self._task.track_started):
+            return
+        with suppress(DurableError):
+            row = self._runtime.store.execution(self._request["id"])
+            if row.ended_at is not None:
+                end = ended_meta(row)
+                self._state(end["status"], end["result"], end["traceback"])
+
+    def _event(self, type_: str, **fields: Any) -> None:
+        request = self._request
+        if request.get(MONITORED):
+            fields["uuid"] = request["id"]
+            self._runtime.broker.send_monitor_event(f"task-{type_}", request["hostname"], fields)
+
+    def _state(self, state: str, result: Any = None, lines: str | None = None) -> None:
+        backend, fields = self._task.backend, self._request
+        unwanted = fields.get("ignore_result") or fields.get("is_eager")
+        if unwanted or isinstance(backend, DisabledBackend):
+            return
+        self._stored, request = True, CeleryRequest(fields)
+        best_effort(lambda: backend.store_result(request.id, result, state, lines, request=request))
+
+
+class TrackingBackend:
+    """Stands in while Celery stores STARTED. An error there would count as the task's failure."""
+
+    def __init__(self, backend: Any) -> None:
+        self._backend = backend
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._backend, name)
+
+    def store_result(self, *args: Any, request: Any = None, **kwargs: Any) -> None:
+        backend = self._backend
+        best_effort(
+            lambda: backend.store_result(*args, request=storable(backend, request), **kwargs)
+        )

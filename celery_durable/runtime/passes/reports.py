@@ -1,0 +1,140 @@
+"""Letting Celery report an execution's end, so that no outage can change or lose it."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import time
+from collections.abc import Callable
+from typing import Any
+
+from celery import Task, states
+from celery.backends.base import DisabledBackend
+from celery.exceptions import TaskRevokedError
+from kombu.exceptions import EncodeError
+
+from celery_durable.core.logs import Outage, logger
+from celery_durable.core.records import Claim
+from celery_durable.core.values import codec
+from celery_durable.core.values.failures import decode_failure
+from celery_durable.errors import ExecutionCancelledError, StoreUnavailableError
+
+#: A backend that is down can block each call for long, so passing states skip it for a while.
+_REST_SECONDS = 30
+_OUTAGES = (Task.OperationalError, StoreUnavailableError)
+
+_HOOKS = ("on_success", "after_return")
+
+backend_outage = Outage("result backend")
+_resting_until = 0.0
+
+
+class ReportFailed(BaseException):
+    """Not an `Exception`, or Celery would take it for the task's failure and call the errbacks."""
+
+
+def is_awaited(task: Task, request: dict[str, Any]) -> bool:
+    """Whether a result backend, a canvas or a hook depends on hearing that the task succeeded."""
+    stored = not (request.get("ignore_result") or isinstance(task.backend, DisabledBackend))
+    continued = any(request.get(name) for name in ("callbacks", "chain", "chord"))
+    hooked = any(getattr(type(task), hook) is not getattr(Task, hook) for hook in _HOOKS)
+    return stored or continued or hooked
+
+
+def storable(backend: Any, request: Any) -> Any:
+    """The request with plain arguments, if the backend is going to serialize them."""
+    if request is None or not backend.app.conf.result_extended:
+        return request
+    plain = copy.copy(request)
+    plain.args, plain.kwargs = codec.for_celery(codec.encode([request.args, request.kwargs]))
+    return plain
+
+
+def best_effort(store: Callable[[], object]) -> None:
+    """For a write to the result backend that may be lost."""
+    global _resting_until  # noqa: PLW0603
+    if time.monotonic() < _resting_until:
+        return
+    try:
+        store()
+    except Exception as error:  # Each backend has errors of its own.
+        backend_outage.began(repr(error))
+        _resting_until = time.monotonic() + _REST_SECONDS
+
+
+def has_expired(claim: Claim) -> bool:
+    error = decode_failure(claim.error or "")
+    return isinstance(error, ExecutionCancelledError) and error.reason == "expired"
+
+
+class GuardedBackend:
+    """Stands in for the result backend while Celery reports an execution's end."""
+
+    def __init__(self, backend: Any, *, succeeded: bool) -> None:
+        self._backend = backend
+        self._succeeded = succeeded
+        #: Whether the links and the next task of the chain have been sent.
+        self.continued = False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._backend, name)
+
+    def mark_as_done(
+        self, task_id: str, result: Any, request: Any = None, *args: Any, **kwargs: Any
+    ) -> None:
+        self.continued = True
+        request = storable(self._backend, request)
+        self._guard(self._backend.mark_as_done, task_id, result, request, *args, **kwargs)
+
+    def mark_as_failure(
+        self,
+        task_id: str,
+        exc: BaseException,
+        traceback: str | None = None,
+        request: Any = None,
+        *,
+        call_errbacks: bool = True,
+        **options: Any,
+    ) -> None:
+        if self._succeeded and not self.continued and isinstance(exc, (OSError, *self._outages)):
+            raise ReportFailed(exc)  # Only a server failed, while the canvas was continued.
+        fail = functools.partial(self._backend.mark_as_failure, task_id, exc, traceback)
+        self._guard(fail, request=storable(self._backend, request), call_errbacks=False, **options)
+        if call_errbacks and request and request.errbacks:
+            errbacks_only = copy.copy(request)
+            errbacks_only.chord = errbacks_only.chain = None
+            try:
+                fail(request=errbacks_only, store_result=False)
+            except self._outages as error:
+                raise ReportFailed(error) from error
+            except Exception:  # Its own fault, which every later report would meet too.
+                logger.exception("An errback of %r failed.", task_id)
+
+    @property
+    def _outages(self) -> tuple[type[BaseException], ...]:
+        return (*_OUTAGES, *getattr(self._backend, "connection_errors", ()))
+
+    def mark_as_revoked(self, task_id: str, reason: str, request: Any, store_result: bool) -> None:
+        """Celery's own would leave the rest of a chain pending for ever."""
+        self._guard(
+            self._backend.mark_as_failure,
+            task_id,
+            TaskRevokedError(reason),
+            request=storable(self._backend, request),
+            store_result=store_result,
+            call_errbacks=False,
+            state=states.REVOKED,
+        )
+
+    def mark_as_retry(self, *args: Any, **kwargs: Any) -> None:
+        """RETRY was stored before the execution was parked. By now it could hide a later state."""
+
+    @staticmethod
+    def _guard(report: Callable[..., object], *args: Any, **kwargs: Any) -> None:
+        try:
+            report(*args, **kwargs)
+        except EncodeError:
+            raise
+        except Exception as error:
+            raise ReportFailed(error) from error
+        backend_outage.ended()

@@ -1,0 +1,1 @@
+"""The Celery tasks that the library defines: durable ones, and the dispatcher."""

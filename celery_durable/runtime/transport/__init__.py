@@ -1,0 +1,1 @@
+"""Talking to Celery's broker and result backend."""

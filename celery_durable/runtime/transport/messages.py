@@ -1,0 +1,182 @@
+"""What a start looks like in SQL, and what a hint looks like on the broker.
+
+A start's Celery options are kept in two parts. The *route* is what any process needs to publish a
+hint. The *canvas* is what only the worker needs, and so never travels again.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from celery import Celery
+from celery.app.task import Context as CeleryRequest
+from celery.canvas import Signature
+from celery.utils.nodenames import anon_nodename
+from celery.utils.saferepr import saferepr
+from kombu.utils import json
+
+from celery_durable.backends.db.database import Database
+from celery_durable.core.records import Hint
+from celery_durable.errors import SerializationError
+
+#: Marks a message as a hint. It holds the sender's store id and URL, and the time of sending.
+HEADER = "celery_durable"
+
+_PUBLISHING = (
+    *("queue", "exchange", "exchange_type", "routing_key", "priority"),
+    *("serializer", "compression", "delivery_mode"),
+)
+_TRAVELLING = (
+    *("root_id", "parent_id", "shadow", "timelimit", "argsrepr", "kwargsrepr"),
+    *("stamped_headers", "stamps"),
+)
+_STAYING = (
+    *("callbacks", "errbacks", "chain", "chord", "group", "group_index"),
+    *("reply_to", "ignore_result", "eta", "expires", "origin"),
+)
+_REPR_SIZE = 1024
+_NO_CANVAS = dict.fromkeys(("callbacks", "errbacks", "chain", "chord"))
+
+
+class Message(NamedTuple):
+    task: str
+    id: str
+    headers: dict[str, Any]
+    body: tuple[Any, Any, Any]
+    options: dict[str, Any]
+    #: The fields of the `task-sent` event, if there is to be one.
+    sent_event: dict[str, Any] | None = None
+
+
+def publishing_options(publishing: Mapping[str, Any]) -> dict[str, Any]:
+    options = _pick(publishing, _PUBLISHING)
+    for name in ("queue", "exchange"):
+        if name in options:
+            options[name] = getattr(options[name], "name", options[name])
+    return options
+
+
+def pack_route(
+    request: Mapping[str, Any], publishing: Mapping[str, Any], headers: Mapping[str, Any] | None
+) -> str:
+    """`request` has the names of a message's headers, and `headers` are the user's own."""
+    options = publishing_options(publishing)
+    travelling = _pick(request, _TRAVELLING)
+    return _dump({"options": options, "headers": headers or {}, "request": travelling})
+
+
+def reroute(route: str, retry: Signature) -> str:
+    """The route after a retry, whose signature repeats the request with the user's changes."""
+    old, options = json.loads(route), retry.options
+    publishing = {**old["options"], "priority": options.get("priority")}
+    if options.get("queue") and options["queue"] != destination(route)[0]:
+        publishing |= {**dict.fromkeys(_PUBLISHING[:4]), "queue": options["queue"]}
+    request = {
+        **old["request"],
+        "timelimit": [options.get("time_limit"), options.get("soft_time_limit")],
+        **shown_arguments(retry.args, retry.kwargs),
+    }
+    return pack_route(request, publishing, options.get("headers"))
+
+
+def with_arguments(route: str, args: Any, kwargs: Mapping[str, Any]) -> str:
+    old = json.loads(route)
+    return _dump({**old, "request": {**old["request"], **shown_arguments(args, kwargs)}})
+
+
+def shown_arguments(args: Any, kwargs: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        "argsrepr": saferepr(tuple(args), _REPR_SIZE),
+        "kwargsrepr": saferepr(kwargs, _REPR_SIZE),
+    }
+
+
+def own_headers(request: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The headers that the user added to a message."""
+    found = CeleryRequest({**request, "headers": None}).headers or {}
+    return {name: value for name, value in found.items() if not name.startswith(HEADER)} or None
+
+
+def pack_canvas(request: Mapping[str, Any]) -> str:
+    return _dump(_pick(request, _STAYING))
+
+
+def unpack_request(route: str, canvas: str) -> dict[str, Any]:
+    """The fields that `task.request` had at the start."""
+    stored = json.loads(route)
+    return {
+        **dict.fromkeys(_STAYING),
+        **stored["headers"],
+        **stored["request"],
+        **json.loads(canvas),
+    }
+
+
+def destination(route: str) -> tuple[str | None, int | None]:
+    """The queue and priority that a hint goes to."""
+    options = json.loads(route)["options"]
+    return options.get("queue") or options.get("routing_key"), options.get("priority")
+
+
+def mark(store: Database, **fields: Any) -> dict[str, Any]:
+    return {HEADER: {"store": store.id, "url": store.shown_url, "at": time.time(), **fields}}
+
+
+def continues_canvas(headers: Mapping[str, Any]) -> bool:
+    """Whether an event's message holds a link, chain or chord, of which SQL has no copy."""
+    return bool((headers.get(HEADER) or {}).get("canvas"))
+
+
+def is_only_copy(headers: Mapping[str, Any]) -> bool:
+    """Whether the message holds anything that the sweeper could not make up for."""
+    return HEADER not in headers or continues_canvas(headers)
+
+
+def hint_message(app: Celery, store: Database, hint: Hint, *, first: bool) -> Message:
+    route = json.loads(hint.route)
+    request = route.get("request", {})
+    headers = {
+        "lang": "py",
+        "task": hint.task,
+        "id": hint.id,
+        "origin": anon_nodename(),
+        # Celery and the receivers of its publishing signals expect these.
+        **dict.fromkeys(("eta", "expires", "group", "root_id", "parent_id")),
+        "retries": 0,
+        **route.get("headers", {}),
+        **request,
+        **mark(store),
+    }
+    sent_event = None
+    if first and app.conf.task_send_sent_event:
+        sent_event = {"uuid": hint.id, **describe(hint.task, request)}
+    options = route.get("options", {})
+    return Message(hint.task, hint.id, headers, ((), {}, _NO_CANVAS), options, sent_event)
+
+
+def describe(task: str, request: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields by which monitors know a task."""
+    return {
+        "name": request.get("shadow") or task,
+        "args": request.get("argsrepr"),
+        "kwargs": request.get("kwargsrepr"),
+        "retries": request.get("retries", 0),
+        **{name: request.get(name) for name in ("root_id", "parent_id", "eta", "expires")},
+    }
+
+
+def _pick(fields: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: fields[name] for name in names if fields.get(name) is not None}
+
+
+def _dump(fields: Mapping[str, Any]) -> str:
+    try:
+        return str(json.dumps(fields, separators=(",", ":")))
+    except (TypeError, ValueError) as error:
+        raise SerializationError(
+            f"The task's options (its headers, links or the rest of its chain) cannot be stored as "
+            f"JSON: {error}. Use JSON values there.",
+            path="options",
+        ) from None

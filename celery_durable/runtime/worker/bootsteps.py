@@ -1,0 +1,90 @@
+"""Adding the dispatcher task and the sweeper to every worker that has imported this library."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.worker.control import Panel
+
+from celery_durable.runtime import shutdown
+from celery_durable.runtime.alarm import Alarm
+from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.passes import children, chords
+from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.tasks import decorator, dispatcher
+from celery_durable.runtime.tasks.base import Outer
+from celery_durable.runtime.worker import revokes as revoking
+from celery_durable.runtime.worker.sweeper import Sweeper
+
+_CHILD_CHECK_SECONDS = 0.25
+
+
+class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
+    requires = ("celery.worker.components:Pool",)
+
+    def include_if(self, worker: Any) -> bool:
+        """The `celery` command loads this library for every app, also one that never uses it."""
+        tasks = worker.app.tasks.values()
+        has_tasks = any(isinstance(task, Outer) and task.name != children.PLAIN for task in tasks)
+        return has_tasks or runtime_of(worker.app).has_store
+
+    def create(self, worker: Any) -> Sweeper:
+        runtime = runtime_of(worker.app)
+        # Read now: a bad setting stops the worker, and the driver is imported before the fork.
+        runtime.store  # noqa: B018
+        runtime.alarm = runtime.alarm or Alarm()
+        return Sweeper(runtime, worker.app.amqp.queues.consume_from)
+
+    def terminate(self, worker: Any) -> None:
+        self.stop(worker)
+
+
+class ChildWatchStep(bootsteps.StartStopStep):  # type: ignore[misc]
+    """Looks for dead pool processes more often than Celery does.
+
+    Celery looks once when a child's pipe closes, which may be too soon to see its exit, and
+    otherwise every five seconds.
+    """
+
+    requires = ("celery.worker.components:Pool",)
+    _timer: Any = None
+
+    def register_with_event_loop(self, worker: Any, hub: Any) -> None:
+        """Called again after each reconnection to the broker."""
+        if self._timer is not None:
+            self._timer.cancel()
+        if check := getattr(worker.pool, "maintain_pool", None):
+            self._timer = hub.call_repeatedly(_CHILD_CHECK_SECONDS, check)
+
+
+def _on_worker_init(sender: Any, **_: Any) -> None:
+    shutdown.prepare()
+    sender.app.steps["worker"].update((SweeperStep, ChildWatchStep))
+
+
+def _on_shutting_down(**_: Any) -> None:
+    shutdown.begin()
+
+
+def _draining(handler: Callable[..., Any]) -> Callable[..., Any]:
+    """The remote `shutdown` command is a warm shutdown that sends no `worker_shutting_down`."""
+
+    @functools.wraps(handler)
+    def receive(*args: Any, **arguments: Any) -> Any:
+        shutdown.begin()
+        return handler(*args, **arguments)
+
+    return receive
+
+
+def install() -> None:
+    internals.on_every_app(dispatcher.register)
+    internals.on_every_app(decorator.register_builtin)
+    revoking.install()
+    chords.install()
+    Panel.data["shutdown"] = _draining(Panel.data["shutdown"])
+    signals.worker_init.connect(_on_worker_init)
+    signals.worker_shutting_down.connect(_on_shutting_down)

@@ -1,0 +1,93 @@
+"""Celery's revoke cancels in SQL, because workers forget revokes and a parked task has no worker.
+
+The caller does it if it can, and otherwise each worker that hears the command.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from celery import Celery
+from celery.app.control import Control
+from celery.utils.functional import maybe_list
+from celery.worker.control import Panel
+
+from celery_durable.core.logs import logger
+from celery_durable.core.names import check_name
+from celery_durable.errors import (
+    DurableError,
+    ExecutionNotFoundError,
+    LimitExceededError,
+    UsageError,
+)
+from celery_durable.runtime import control
+from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.transport import messages
+from celery_durable.runtime.worker.sweeper import sweeper_of
+
+_COMMANDS = ("revoke", "terminate")
+_REASON = "revoked"
+#: The argument that lists the ids which the caller has dealt with. A worker that cancelled them
+#: again could undo an `executions.retry` made in between.
+_HANDLED = f"{messages.HEADER}_handled"
+_NOT_AN_EXECUTION = (ExecutionNotFoundError, LimitExceededError, UsageError)
+
+
+def _cancel_from_caller(app: Celery, ids: list[Any]) -> list[Any]:
+    """Give the ids that are executions."""
+    handled: list[Any] = []
+    # The `celery` command loads this library even for an app that has no store.
+    if not runtime_of(app).has_store:
+        return handled
+    try:
+        for task_id in ids:
+            with suppress(*_NOT_AN_EXECUTION):
+                control.cancel(runtime_of(app), check_name(task_id, "task_id"), _REASON)
+                handled.append(task_id)
+    except DurableError as error:
+        logger.warning(
+            "Durable tasks among those revoked are cancelled only if a worker hears of it: %s",
+            error,
+        )
+    return handled
+
+
+def _cancel_from_worker(app: Celery, task_id: Any) -> None:
+    with suppress(*_NOT_AN_EXECUTION):
+        runtime_of(app).store.cancel(check_name(task_id, "task_id"), _REASON)
+
+
+def _sending(broadcast: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(broadcast)
+    def send(self: Control, command: str, arguments: Any = None, *args: Any, **options: Any) -> Any:
+        if command in _COMMANDS and arguments:
+            ids = list(maybe_list(arguments.get("task_id")) or ())
+            if handled := _cancel_from_caller(self.app, ids):
+                arguments = {**arguments, _HANDLED: handled}
+        return broadcast(self, command, arguments, *args, **options)
+
+    return send
+
+
+def _receiving(command: str, handler: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(handler)
+    def receive(state: Any, task_id: Any, **arguments: Any) -> Any:
+        handled = set(arguments.pop(_HANDLED, ()))
+        others = [one for one in maybe_list(task_id) or () if one not in handled]
+        if sweeper := sweeper_of(state.app):
+            # Before any process is killed, so that the cancel comes ahead of its burial.
+            for one in others:
+                sweeper.add_chore(functools.partial(_cancel_from_worker, state.app, one))
+        kills = command == "terminate" or arguments.get("terminate")
+        return handler(state, task_id=task_id if kills else others, **arguments)
+
+    return receive
+
+
+def install() -> None:
+    Control.broadcast = _sending(Control.broadcast)
+    for command in _COMMANDS:
+        Panel.data[command] = _receiving(command, Panel.data[command])
