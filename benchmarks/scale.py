@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 
 from celery_durable import send_event
+from celery_durable.backends.executions.sweeps import read_agenda
 from celery_durable.runtime.runtime import runtime_of
 
 FEW, MANY, MILLION = 1000, 10_000, 1_000_000
@@ -46,7 +47,7 @@ def _park_copies(trial, original, first, last):
 def _sweep_ms(store):
     def once():
         began = time.perf_counter()
-        store.agenda()
+        read_agenda(store)
         return (time.perf_counter() - began) * 1000
 
     return statistics.median(once() for _ in range(1000))

@@ -30,8 +30,8 @@ from celery_durable.errors import (
 )
 from celery_durable.runtime.client.sender import send_event
 from celery_durable.runtime.client.transactions import using
+from celery_durable.runtime.installation import install as _install
 from celery_durable.runtime.tasks.decorator import DurableTask, durable_task
-from celery_durable.runtime.worker import bootsteps as _worker
 
 __all__ = [
     "Cancellation",
@@ -70,4 +70,4 @@ __all__ = [
     "using",
 ]
 
-_worker.install()
+_install()

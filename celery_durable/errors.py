@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 __all__ = [
     "ConfigurationError",
@@ -53,16 +53,28 @@ class ConfigurationError(DurableError, ValueError):
     setting: str | None = None
 
 
+#: Why a statement of the store failed. Each database's dialect tells them apart.
+#:   outage      The server cannot be reached, or cannot serve anyone just now.
+#:   contention  Another transaction was in the way, so the same work may succeed at once.
+#:   refusal     The server answered no, and would do so again.
+Fault = Literal["outage", "contention", "refusal"]
+
+
 class StoreUnavailableError(DurableError):
     """The database could not be reached."""
 
     url: str | None = None
+    fault: Fault = "outage"
 
 
 class SerializationError(DurableError, ValueError, TypeError):
     """A value cannot be stored as JSON."""
 
     path: str | None = None
+
+
+class UnreadableValueError(SerializationError):
+    """A stored value is sound, but the code in this process cannot read it."""
 
 
 class LimitExceededError(DurableError, ValueError):

@@ -6,13 +6,20 @@ import builtins
 
 from celery import Celery
 
+from celery_durable.backends.reads.executions import (
+    SUMMARY,
+    Selection,
+    find_executions,
+    get_execution,
+)
+from celery_durable.backends.restarts import retry_execution
 from celery_durable.core.names import brief, check_name, did_you_mean
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
-from celery_durable.insight import explanations as explaining
+from celery_durable.insight import explanations
 from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.insight.snapshots import Execution, Step, Wait
-from celery_durable.runtime import control
+from celery_durable.runtime.client import control
 from celery_durable.runtime.runtime import runtime_of
 
 __all__ = [
@@ -51,18 +58,17 @@ def list(
             "through more with before=."
         )
     store = runtime_of(app).store
-    rows = store.list_executions(
-        None if status is None else _status(status),
-        None if task is None else check_name(getattr(task, "name", task), "task"),
-        limit,
-        None if before is None else store.execution(_id(before), whole=False).seq,
+    which = Selection(
+        status=None if status is None else _status(status),
+        task=None if task is None else check_name(getattr(task, "name", task), "task"),
+        before=None if before is None else get_execution(store, _id(before), SUMMARY).seq,
     )
-    return [Execution.from_summary(store, row) for row in rows]
+    return [Execution.from_summary(store, row) for row in find_executions(store, which, limit)]
 
 
 def explain(id: str, *, app: Celery | None = None) -> Explanation:
     """Why it is not moving, with the events that nearly settled its waits. It changes nothing."""
-    return explaining.explain(runtime_of(app).store, _id(id))
+    return explanations.explain(runtime_of(app).store, _id(id))
 
 
 def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> bool:
@@ -73,7 +79,7 @@ def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> 
 def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -> None:
     """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on."""
     key = None if from_step is None else check_name(from_step, "from_step")
-    control.retry(runtime_of(app), _id(id), key)
+    retry_execution(runtime_of(app).store, _id(id), key)
 
 
 def _id(value: object) -> str:

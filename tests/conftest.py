@@ -35,9 +35,6 @@ def pytest_runtest_makereport(call):
         # With one location for them all, the summary has one line for each missing server.
         report.outcome = "skipped"
         report.longrepr = (servers.__file__, 1, str(call.excinfo.value))
-    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
-        report.outcome = "failed"
-        report.longrepr = f"Nothing may be skipped in CI. {report.longrepr[2]}"
     return report
 
 

@@ -1,1 +1,1 @@
-"""The SQL store: one implementation on SQLAlchemy Core, a file per job."""
+"""The SQL store: one implementation for all databases, on SQLAlchemy Core. See `store`."""

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 
-from celery_durable.backends.catching_up import catch_up
-from celery_durable.backends.db.database import Database, Tx, transaction
-from celery_durable.backends.db.sql import NOW, Row, arg, args, word
-from celery_durable.backends.executions.checkpoints import THIS_STEP, clear_failures
-from celery_durable.backends.executions.claims import HELD, HINTED, fence, patient
-from celery_durable.backends.executions.endings import lock
+from celery_durable.backends.db.database import Tx, transaction
+from celery_durable.backends.db.sql import Row, arg, args, word
+from celery_durable.backends.executions import scheduling
+from celery_durable.backends.executions.checkpoints import THIS_STEP, clear_failures, forget
+from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
+from celery_durable.backends.executions.endings import lock_execution
 from celery_durable.backends.schema import executions, steps
-from celery_durable.backends.waits.settlements import UNSUBSCRIBE
+from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.core.keys import show_key, split
 from celery_durable.core.names import did_you_mean
-from celery_durable.core.records import CARRIED, Claim, Hint, Retry
+from celery_durable.core.records import CARRIED, Claim, NextRun
 from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.errors import UsageError
 
@@ -29,12 +29,10 @@ _OUTLINE = (
     .where(S.execution_id == arg("id"))
     .with_for_update()
 )
-_FORGET = steps.delete().where(THIS_STEP)
 _RESTART = (
     executions.update()
     .where(E.id == arg("id"))
     .values(
-        **HINTED,
         **dict.fromkeys(("ending", "error", "blamed", "claim", "ended_at")),
         status=word(Status.PENDING),
         retries=0,
@@ -50,29 +48,12 @@ _RESCAN = (
 )
 
 
-def forget(tx: Tx, execution_id: str, records: Iterable[Row]) -> None:
-    doomed = [({"id": execution_id, "key": row.key}, row.status) for row in records]
-    tx.run_each(_FORGET, (key for key, _ in doomed))
-    tx.run_each(UNSUBSCRIBE, (key for key, status in doomed if status == StepStatus.WAITING))
-
-
-def retry(db: Database, execution_id: str, from_step: str | None = None) -> Hint:
+@transaction
+def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> None:
     """Locks the execution. Its open waits will catch up on the events sent since it ended."""
-    restarts: int | None = None
-
-    def unit(tx: Tx) -> Hint:
-        nonlocal restarts
-        row = lock(tx, execution_id)
-        # The count has risen if an earlier attempt was committed, and its reply was lost.
-        if restarts in (None, row.restarts):
-            restarts = row.restarts
-            _restart(tx, row, from_step)
-        return Hint(row.id, row.task, row.route)
-
-    return db.work(unit)
-
-
-def _restart(tx: Tx, row: Row, from_step: str | None) -> None:
+    row = lock_execution(tx, execution_id)
+    if row.restarts != tx.first_seen("restarts", row.restarts):
+        return  # An earlier attempt was committed, and its reply was lost.
     if row.status not in (Status.FAILED, Status.CANCELLED):
         raise UsageError(
             f"The execution {row.id!r} is {row.status}. Only a failed or cancelled one can be "
@@ -83,7 +64,8 @@ def _restart(tx: Tx, row: Row, from_step: str | None) -> None:
     clear_failures(tx, row.id, json.loads(row.blamed or "[]"))
     tx.run(_RESCAN, id=row.id)
     restart = _RESTART if from_step is None else _RESTART.values(_NEXT_GENERATION)
-    tx.run(restart, id=row.id, grace=tx.db.redeliver_after)
+    tx.run(restart, id=row.id)
+    scheduling.wake(tx, [row], "retry")
 
 
 def _cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:
@@ -116,25 +98,17 @@ _CARRY = (
 _CONTINUE = (
     executions.update()
     .where(HELD)
-    .values(
-        **_NEXT_GENERATION,
-        **args(executions, "arguments", "route"),
-        **dict.fromkeys(("claim", "error", "hinted_at")),
-        status=word(Status.PENDING),
-        run_at=NOW,
-        due_at=NOW,
-        retries=0,
-    )
+    .values(**_NEXT_GENERATION, **args(executions, "arguments", "route"), retries=0)
 )
 
 
-@patient
+@retry_on_outage
 @transaction
 def continue_as_new(
-    tx: Tx, claim: Claim, fresh: Retry, read: Collection[str], turns: Mapping[str, int]
+    tx: Tx, claim: Claim, fresh: NextRun, read: Collection[str], turns: Mapping[str, int]
 ) -> bool:
     """Locks the execution, so that an event comes either before the change or after it."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     catch_up(tx, claim)
     if claim.ending:
         return False
@@ -148,6 +122,7 @@ def continue_as_new(
     forget(tx, claim.id, [row for row in records if not is_kept(row)])
     tx.run_each(_CARRY, ({"id": claim.id, "key": key, "spent": n} for key, n in kept.items()))
     tx.run(_CONTINUE, id=claim.id, token=claim.token, arguments=fresh.arguments, route=fresh.route)
+    scheduling.hand_over(tx, [claim])
     return True
 
 

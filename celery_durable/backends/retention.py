@@ -27,7 +27,7 @@ class Pruned(NamedTuple):
     events: int = 0
 
 
-def prune(
+def prune_in_batches(
     db: Database, retention: float | None, event_retention: float | None, *, dry_run: bool = False
 ) -> Iterator[Pruned]:
     """One batch for each item taken. No lock is held in between."""
@@ -93,9 +93,8 @@ def _prune_executions(tx: Tx, age: int, after: Row | None, dry_run: bool) -> tup
 _LIVE = E.ended_at.is_(None)
 _CHILDS_END = V.name.between(RESERVED_PREFIX, f"{RESERVED_PREFIX}~")
 _UNREAD = sa.and_(
-    V.status.in_(
-        [word(status) for status in KEPT]
-    ),  # A parent that has ended may yet be retried, and must then learn how its children ended.
+    V.status.in_([word(status) for status in KEPT]),
+    # A parent that has ended may yet be retried, and must then learn how its children ended.
     sa.exists().where(E.id == V.addressee, sa.or_(_LIVE, _CHILDS_END)).correlate(events),
 )
 # If its waiter's schema refuses it, the wait looks for the next event among those stored.

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from celery_durable.backends.types import DIGEST, JSON, KEY, NAME, SERIAL, TIME, WORD
 from celery_durable.core.states import ENDED, EventStatus, Status, StepStatus
 
-PREFIX = "durable_"
 metadata = sa.MetaData()
 
 
@@ -56,17 +55,17 @@ executions = sa.Table(
     sa.Column("progress", JSON),
     sa.Column("ending", WORD),
     sa.Column("claim", sa.BigInteger),
-    # From when a claim succeeds: a wake time, or the end of a lease. An ended execution has one
-    # until its end has been reported to Celery.
+    # A worker may claim the row from this time on: a timer, or the end of a lease. NULL while only
+    # an event can wake it, and once its end has been reported to Celery.
     sa.Column("run_at", TIME),
-    # When the sweeper next looks. The only timer there is.
+    # When the sweeper hints it: at `run_at`, or later if a hint has been sent already.
     sa.Column("due_at", TIME),
     sa.Column("hinted_at", TIME),
     # The key that it is parked on.
     sa.Column("awaiting", KEY),
     # If that is a group: how many more of its members must settle before it is woken.
     _counter("needed"),
-    # The same key, but kept while it runs, to tell how far replay has to go.
+    # Like `awaiting`, but kept while it runs, to tell how far replay has to go.
     sa.Column("parked_on", KEY),
     sa.Column("parent_id", NAME),
     _counter("version"),

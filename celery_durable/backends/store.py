@@ -1,95 +1,60 @@
-"""The store's operations, gathered from the files that hold their SQL."""
+"""The SQL store."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
-from celery_durable.backends import endings, inspecting, outbox, queries, retention, starts
-from celery_durable.backends import restarts as restarting
-from celery_durable.backends.db.database import Database, Sequel
-from celery_durable.backends.events import log as sending
-from celery_durable.backends.executions import checkpoints, claims
-from celery_durable.backends.executions import endings as cancelling
-from celery_durable.backends.executions import parks as parking
-from celery_durable.backends.executions import step_transactions as atomically
-from celery_durable.backends.executions import sweeps as sweeping
-from celery_durable.backends.reads import events as surveying
-from celery_durable.backends.waits import deadlines as waiting
-from celery_durable.backends.waits import dispatch, triggers
-from celery_durable.backends.waits import subscriptions as subscribing
+from celery_durable.backends import restarts
+from celery_durable.backends.db.database import Database, PostCommit
+from celery_durable.backends.executions import (
+    checkpoints,
+    claims,
+    endings,
+    parks,
+    step_transactions,
+)
+from celery_durable.backends.reads.executions import Selection, find_executions
+from celery_durable.backends.waits import deadlines, subscriptions
+from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.errors import DurableError
 
 
 class SqlStore(Database):
-    start = starts.start
-    claim = claims.claim
-    confirm = claims.confirm
-    peek = claims.peek
-    set_progress = claims.set_progress
-    renew = claims.renew
-    abandon = claims.abandon
+    """A database with our tables. The functions of this package take it as their first argument.
+
+    `core` may not import them, so those that a pass needs are bound here as the `Store` protocol.
+    """
 
     history = checkpoints.history
     records = checkpoints.records
-    record_and_send = outbox.record_and_send
     record = checkpoints.record
-    step_transaction = atomically.step_transaction
-    recorded = atomically.recorded
-    subscribe = subscribing.subscribe
-    reject = subscribing.reject
-    close_wait = subscribing.close_wait
-    poll = waiting.poll
-    park = parking.park
-    back_off = parking.back_off
-
-    condemn = endings.condemn
+    record_and_send = checkpoints.record_and_send
+    step_transaction = step_transactions.step_transaction
+    recorded = step_transactions.recorded
+    confirm = claims.confirm
+    peek = claims.peek
+    set_progress = claims.set_progress
+    subscribe = subscriptions.subscribe
+    reject = subscriptions.reject
+    close_wait = subscriptions.close_wait
+    poll = deadlines.poll
+    park = parks.park
+    back_off = parks.back_off
+    continue_as_new = restarts.continue_as_new
+    mark_failing = endings.mark_failing
     finish = endings.finish
-    mark_reported = endings.mark_reported
-    postpone_report = endings.postpone_report
-    cancel = cancelling.cancel
-    retry = restarting.retry
-    continue_as_new = restarting.continue_as_new
 
-    store_event = outbox.store_event
-    queue_event = outbox.queue_event
-    admit_queued = outbox.admit_queued
-    admit = outbox.admit
-    receipt = sending.receipt
-    dispatch_batch = dispatch.dispatch_batch
-    dispatch_neglected = dispatch.dispatch_neglected
-    dispatch = dispatch.dispatch
-
-    save_triggers = triggers.save_triggers
-    drop_trigger = triggers.drop_trigger
-
-    agenda = sweeping.agenda
-    take_due = sweeping.take_due
-    note_repeated = sweeping.note_repeated
-    note_unhinted = sweeping.note_unhinted
-    note_event_unhinted = sweeping.note_event_unhinted
-
-    prune = retention.prune
-
-    now = queries.now
-    execution = queries.execution
-    steps_of = queries.steps_of
-    list_executions = queries.list_executions
-    totals = surveying.totals
-    list_events = surveying.list_events
-    matches_of = surveying.matches_of
-    children_of = surveying.children_of
-    standing = inspecting.standing
-    standings = inspecting.standings
-    telling_steps = inspecting.telling_steps
-    settled_since = inspecting.settled_since
-    events_around = inspecting.events_around
-    inbox = inspecting.inbox
-    recent_names = inspecting.recent_names
-    own_matches = inspecting.own_matches
-
-    def follow_up(self, sequel: Sequel) -> None:
-        super().follow_up(sequel)
+    def follow_up(self, post_commit: PostCommit, *, deferred: bool) -> None:
+        hints = list(post_commit.hints.values())
+        if deferred and (ids := [hint.id for hint in hints if hint.reason == "start"]):
+            # A savepoint may have undone a start.
+            stored = {row.id for row in find_executions(self, Selection(ids=ids), len(ids))}
+            hints = [hint for hint in hints if hint.reason != "start" or hint.id in stored]
+        if hints:
+            self.publish(hints)
+        for seq, event in post_commit.dispatched.items():
+            self.on_dispatched(seq, *event)
         # The commit stands whatever happens here, and the sweeper finds what is left.
         with suppress(DurableError):
-            for seq in sequel.events:
-                self.dispatch(seq)
+            for seq in post_commit.events:
+                dispatch_event(self, seq)

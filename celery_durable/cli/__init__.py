@@ -11,8 +11,7 @@ import click
 from celery_durable.cli.check import check
 from celery_durable.cli.control import cancel, retry
 from celery_durable.cli.dashboard import dashboard
-from celery_durable.cli.events import events
-from celery_durable.cli.listing import list_executions
+from celery_durable.cli.listing import events, list_executions
 from celery_durable.cli.maintenance import migrate, prune
 from celery_durable.cli.send import send
 from celery_durable.cli.show import explain, show

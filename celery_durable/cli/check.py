@@ -1,13 +1,182 @@
-"""`check`: whether an event can get from this process to a worker."""
+"""`check`: whether an event can get from this process to a worker.
+
+Each probe gives a status and a sentence, or raises a `DurableError`.
+"""
 
 from __future__ import annotations
+
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import click
 from celery import Celery
 
+from celery_durable.backends.events.receipts import read_receipt
+from celery_durable.backends.migrations import head
+from celery_durable.backends.reads.stats import read_clock
+from celery_durable.backends.retention import remove_event
 from celery_durable.cli import documents, terminal
 from celery_durable.cli.options import json_option, read_duration
-from celery_durable.cli.probes import FAILED, run_probes
+from celery_durable.cli.terminal import counted, span
+from celery_durable.core.events import RESERVED_PREFIX
+from celery_durable.core.records import Envelope
+from celery_durable.errors import ConfigurationError, DurableError
+from celery_durable.runtime.client.sender import DISPATCHER
+from celery_durable.runtime.client.starts import is_durable
+from celery_durable.runtime.compat.tasks import task_options
+from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.transport.broker import connect
+
+OK, WARNING, FAILED, SKIPPED = "ok", "warning", "failed", "skipped"
+EVENT = f"{RESERVED_PREFIX}check"
+_REPLY_SECONDS = 2.0
+_POLL_SECONDS = 0.02
+
+Verdict = tuple[str, str]
+
+
+class Outcome(NamedTuple):
+    name: str
+    status: str
+    detail: str
+
+
+def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
+    probes: dict[str, tuple[Callable[[Celery, float], Verdict], list[str]]] = {
+        "store": (_store, []),
+        "schema": (_schema, ["store"]),
+        "broker": (_broker, []),
+        "workers": (_workers, ["broker"]),
+        "event": (_event, ["store", "schema", "broker", "workers"]),
+    }
+    failed: set[str] = set()
+    for name, (probe, needs) in probes.items():
+        if missing := [need for need in needs if need in failed]:
+            status, detail = SKIPPED, f"It needs the {missing[0]}."
+        elif app.conf.task_always_eager and name not in ("store", "schema"):
+            status, detail = SKIPPED, "task_always_eager is on, so tasks run in their caller."
+        else:
+            try:
+                status, detail = probe(app, timeout)
+            except DurableError as error:
+                status, detail = FAILED, str(error)
+        if status == FAILED:
+            failed.add(name)
+        yield Outcome(name, status, detail)
+
+
+def _store(app: Celery, timeout: float) -> Verdict:
+    store = runtime_of(app).store
+    with suppress(ConfigurationError):  # It answered. The next probe checks its tables.
+        read_clock(store)
+    if store.shown_url == "memory://" and not app.conf.task_always_eager:
+        return FAILED, "It is in memory, where no worker can see it. Set durable_database_url."
+    return OK, store.shown_url
+
+
+def _schema(app: Celery, timeout: float) -> Verdict:
+    runtime_of(app).store.open()
+    return OK, f"At revision {head()} or later."
+
+
+def _broker(app: Celery, timeout: float) -> Verdict:
+    try:
+        url = app.connection_for_write().as_uri().partition("?")[0]  # Options may hold a password.
+    except ImportError as error:
+        return FAILED, (
+            f"Its driver is not installed: {error}. Install Celery's extra for this broker, as "
+            "in: pip install 'celery[redis]'"
+        )
+    except Exception:  # And this error may quote one.
+        return FAILED, "broker_url cannot be read. Check its scheme; in a password, / is %2F."
+    try:
+        connect(app, timeout).close()
+    except Exception as error:  # Each transport has errors of its own.
+        return FAILED, f"Cannot reach {url}: {_cause(app, error)}. Check broker_url."
+    return OK, url
+
+
+def _workers(app: Celery, timeout: float) -> Verdict:
+    try:
+        with closing(connect(app, timeout)) as connection:
+            broadcasts = connection.supports_exchange_type("fanout")
+            if not (broadcasts and app.conf.worker_enable_remote_control):
+                return SKIPPED, "They cannot be asked without Celery's remote control."
+            asking = {"connection": connection, "timeout": min(timeout / 2, _REPLY_SECONDS)}
+            tasks = app.control.inspect(**asking).registered()
+            queues = tasks and app.control.inspect(list(tasks), **asking).active_queues()
+    except Exception as error:  # Each transport has errors of its own.
+        return FAILED, f"They could not be asked: {_cause(app, error)}."
+    if not tasks:
+        return FAILED, "No worker answered. Start one: celery -A <your app> worker"
+    return _coverage(app, tasks, queues or {})
+
+
+def _coverage(app: Celery, tasks: dict[str, Any], queues: dict[str, Any]) -> Verdict:
+    """Whether each task's queue has a worker that knows the task."""
+
+    def is_served(task: str, queue: str) -> bool:
+        return any(
+            queue in (each["name"] for each in queues.get(worker, ()))
+            and task in (name.partition(" [")[0] for name in names)
+            for worker, names in tasks.items()
+        )
+
+    ours = [name for name, task in app.tasks.items() if is_durable(task)]
+    routes = {name: _queue_of(app, name) for name in [DISPATCHER, *sorted(ours)]}
+    unserved = [name for name, queue in routes.items() if queue and not is_served(name, queue)]
+    answered = f"{counted(len(tasks), 'worker')} answered"
+    if not unserved:
+        return OK, f"{answered}: {', '.join(sorted(tasks))}"
+    listed = ", ".join(f"{name} (queue {routes[name]})" for name in unserved)
+    return (
+        FAILED if DISPATCHER in unserved else WARNING,
+        f"{answered}, but none takes {listed}. Start one on that queue, with the task imported.",
+    )
+
+
+def _queue_of(app: Celery, task: str) -> str | None:
+    """None where the route names an exchange, or depends on the arguments."""
+    with suppress(Exception):  # A router is the user's code.
+        options = task_options(app.tasks[task])
+        return str(app.amqp.router.route(dict(options), task, (), {})["queue"].name)
+    return None
+
+
+def _event(app: Celery, timeout: float) -> Verdict:
+    store, send_id, began = runtime_of(app).store, str(uuid.uuid4()), time.monotonic()
+    envelope = Envelope(send_id, EVENT, "null", None, send_id, checked=True)
+    seq = app.tasks[DISPATCHER].post(envelope, {"ignore_result": True}).seq
+    if seq is None:
+        return SKIPPED, "No worker can see an event that is sent inside a transaction."
+    try:
+        while read_receipt(store, seq) is None:
+            if time.monotonic() - began > timeout:
+                return FAILED, (
+                    f"No worker dispatched it within {span(timeout)}. The workers are busy, or "
+                    "use another store: look at their logs, and at their durable_database_url."
+                )
+            time.sleep(_POLL_SECONDS)
+        took = time.monotonic() - began
+    finally:
+        remove_event(store, seq)
+    if took >= store.policy.redeliver_after:
+        return WARNING, (
+            f"It took {span(took)}, so a sweeper may have stood in for {DISPATCHER}. "
+            "Add a worker on that task's queue."
+        )
+    return OK, f"Stored, and dispatched by a worker, in {span(took)}."
+
+
+def _cause(app: Celery, error: Exception) -> str:
+    text = (str(error) or type(error).__name__).rstrip(".")
+    if password := app.connection_for_write().password:
+        text = text.replace(password, "***").replace(quote(password, safe=""), "***")
+    return text
 
 
 @click.command()

@@ -12,11 +12,14 @@ from typing import Any
 import click
 
 from celery_durable.cli.terminal import cut
-from celery_durable.core.values import codec
-from celery_durable.core.values.failures import ErrorInfo
+from celery_durable.core.values.boundary import ErrorInfo, as_plain
 from celery_durable.insight.findings import Explanation
 from celery_durable.insight.overview import EventInfo
-from celery_durable.insight.snapshots import Execution, Step, Wait
+from celery_durable.insight.snapshots import Execution
+
+_STEP = "key kind status result error attempts created_at updated_at deadline"
+_STEP += " event event_id child_id"
+_WAIT = "key event filter deadline parked child_id"
 
 
 def print_json(document: object) -> None:
@@ -36,8 +39,8 @@ def whole(execution: Execution, children: Iterable[Execution]) -> dict[str, Any]
     return {
         **summary(execution),
         **_pick(execution, "args kwargs result error progress"),
-        "steps": [_step(step) for step in execution.steps],
-        "waiting_for": [_wait(wait) for wait in execution.waiting_for],
+        "steps": [_pick(step, _STEP) for step in execution.steps],
+        "waiting_for": [_pick(wait, _WAIT) for wait in execution.waiting_for],
         "children": [summary(child) for child in children],
     }
 
@@ -56,17 +59,6 @@ def event(info: EventInfo) -> dict[str, Any]:
         "matched": info.matched,
         "matches": [{"execution_id": owner, "key": key} for owner, key in info.matches],
     }
-
-
-def _step(step: Step) -> dict[str, Any]:
-    return {
-        **_pick(step, "key kind status result error attempts created_at updated_at deadline"),
-        **_pick(step, "event event_id child_id"),
-    }
-
-
-def _wait(wait: Wait) -> dict[str, Any]:
-    return _pick(wait, "key event filter deadline parked child_id")
 
 
 def _pick(source: object, names: str) -> dict[str, Any]:
@@ -94,7 +86,7 @@ def _scalar(value: Any) -> Any:
         return value.total_seconds()
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
-    plain = codec.decode(codec.encode(value), plain=True)
+    plain = as_plain(value)
     return str(plain) if type(plain) is type(value) else _as_json(plain)
 
 

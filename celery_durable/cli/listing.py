@@ -1,20 +1,23 @@
-"""`list`: a page of executions."""
+"""`list` and `events`: a page of executions, or of events."""
 
 from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from datetime import datetime
 
 import click
 from celery import Celery
 
 from celery_durable import executions
+from celery_durable.backends.reads.stats import read_clock
 from celery_durable.cli import documents, terminal
 from celery_durable.cli.options import json_option, limit_option
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.names import did_you_mean
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
+from celery_durable.insight.overview import EventInfo, recent_events
 from celery_durable.runtime.runtime import runtime_of
 
 
@@ -46,7 +49,7 @@ def list_executions(
 
 
 def print_executions(app: Celery, page: Sequence[executions.Execution]) -> None:
-    now = to_datetime(runtime_of(app).store.now())
+    now = to_datetime(read_clock(runtime_of(app).store))
     terminal.table(
         ["Id", "Status", "Age", "Task"],
         [
@@ -54,3 +57,43 @@ def print_executions(app: Celery, page: Sequence[executions.Execution]) -> None:
             for each in page
         ],
     )
+
+
+@click.command()
+@click.option("--name", metavar="EVENT", help="Only events with this name.")
+@click.option("--to", metavar="ID", help="Only events addressed to this execution.")
+@limit_option
+@click.option("--before", type=int, metavar="SEQ", help="The last number of the previous page.")
+@json_option
+@click.pass_obj
+def events(
+    app: Celery, name: str | None, to: str | None, limit: int, before: int | None, as_json: bool
+) -> None:
+    """List events and what each matched."""
+    store = runtime_of(app).store
+    page = recent_events(store, name=name, to=to, limit=limit, before=before)
+    if as_json:
+        documents.print_json([documents.event(event) for event in page])
+    elif page:
+        now = to_datetime(read_clock(store))
+        rows = [_event_row(each, now) for each in page]
+        terminal.table(["Seq", "Age", "Name", "Status", "Detail"], rows)
+        if recent_events(store, name=name, to=to, limit=1, before=page[-1].seq):
+            terminal.note(f"There are more. Add: --before={page[-1].seq}")
+    else:
+        terminal.note(f"No events found in {store.shown_url}.")
+
+
+def _event_row(event: EventInfo, now: datetime) -> list[object]:
+    matches = [f"{execution_id} ({key})" for execution_id, key in event.matches]
+    if event.matched > len(matches):
+        matches.append(f"{event.matched - len(matches):,} more")
+    size = event.payload_size
+    parts = [
+        documents.preview(event.payload) if size is None else f"({size:,} characters)",
+        event.to and f"to {event.to}",
+        matches and f"matched {', '.join(matches)}",
+        event.error,
+    ]
+    detail = "; ".join(str(part) for part in parts if part)
+    return [event.seq, terminal.between(event.sent_at, now), event.name, event.status, detail]

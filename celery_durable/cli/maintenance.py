@@ -9,6 +9,7 @@ from celery import Celery
 
 from celery_durable import migrations
 from celery_durable.backends.migrations import head
+from celery_durable.backends.retention import prune_in_batches
 from celery_durable.cli import documents, terminal
 from celery_durable.cli.options import json_option, read_duration
 from celery_durable.runtime.runtime import runtime_of
@@ -58,7 +59,7 @@ def prune(
         )
 
     reported = time.monotonic()
-    for batch in store.prune(retention, event_retention, dry_run=dry_run):
+    for batch in prune_in_batches(store, retention, event_retention, dry_run=dry_run):
         executions, events = executions + batch.executions, events + batch.events
         if time.monotonic() - reported >= _PROGRESS_EVERY_SECONDS:
             terminal.note(f"{tally()} so far...")

@@ -12,9 +12,9 @@ from celery import Celery
 
 from celery_durable.cli import documents, payloads, terminal
 from celery_durable.cli.options import json_option
-from celery_durable.core.events import seal
+from celery_durable.core.events import make_envelope
+from celery_durable.runtime.client.sender import send_now
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.tasks.dispatcher import send_now
 
 _MEANINGS = {
     "delivered": "It settled {waits}.",
@@ -49,7 +49,7 @@ def send(
     PAYLOAD is JSON, or - to read it from standard input.
     """
     runtime = runtime_of(app)
-    envelope = seal(event, _read(payload, file), to, event_id, runtime.store.policy)
+    envelope = make_envelope(runtime.store.values, event, _read(payload, file), to, event_id)
     receipt = send_now(runtime, envelope)
     if as_json:
         documents.print_json(receipt)

@@ -8,14 +8,15 @@ import click
 from celery import Celery
 
 from celery_durable import executions
+from celery_durable.backends.reads.stats import read_clock
 from celery_durable.cli import documents, terminal
 from celery_durable.cli.documents import preview
 from celery_durable.cli.listing import print_executions
 from celery_durable.cli.options import id_argument, json_option
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.states import UNSETTLED, Status
-from celery_durable.executions import Execution, Step, Wait
 from celery_durable.insight import overview
+from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.runtime import runtime_of
 
 
@@ -37,7 +38,7 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
     _print_facts(execution)
     if execution.steps:
         terminal.heading("Timeline")
-        now = to_datetime(store.now())
+        now = to_datetime(read_clock(store))
         terminal.table(
             ["At", "Open for", "Key", "Kind", "Status", "Detail"],
             [

@@ -12,7 +12,7 @@ from datetime import datetime
 
 import click
 
-from celery_durable.insight import times
+from celery_durable.insight import findings
 
 _GAP = "  "
 #: A table's last column is wrapped down to this width. Below it, each row becomes a block.
@@ -78,7 +78,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def moment(time: datetime | None) -> str:
-    return "" if time is None else times.utc(time)
+    return "" if time is None else findings.utc(time)
 
 
 def between(start: datetime, end: datetime) -> str:
@@ -86,7 +86,7 @@ def between(start: datetime, end: datetime) -> str:
 
 
 def span(seconds: float) -> str:
-    return times.span(seconds * 1e6)
+    return findings.span(seconds * 1e6)
 
 
 def counted(count: int, noun: str) -> str:

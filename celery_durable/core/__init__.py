@@ -1,1 +1,1 @@
-"""The rules of an execution. Imports neither Celery nor SQLAlchemy."""
+"""The rules of an execution. It imports neither Celery nor SQLAlchemy."""

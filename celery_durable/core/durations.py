@@ -147,8 +147,8 @@ def _add_parts(text: str, what: str) -> Fraction:
             raise _refusal(what, text, _CALENDAR)
         unit = _UNITS.get(name.casefold())
         if unit is None:
-            hint = did_you_mean(name, _UNITS)
-            raise _refusal(what, text, f"has the unknown unit {brief(name)}.{hint} {_FORMS}")
+            suggestion = did_you_mean(name, _UNITS)
+            raise _refusal(what, text, f"has the unknown unit {brief(name)}.{suggestion} {_FORMS}")
         if unit in amounts:
             raise _refusal(what, text, f"gives the unit {brief(name)} twice. Give each unit once.")
         amounts[unit] = Fraction(number)

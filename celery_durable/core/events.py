@@ -8,14 +8,14 @@ import json
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, TypeVar, cast, overload
+from typing import Any, Generic, TypeVar, overload
 
 import pydantic
 
 from celery_durable.core.names import brief, check_name, did_you_mean
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import Envelope
-from celery_durable.core.values import codec
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import EventValidationError, UnknownEventError, UsageError
 
 T = TypeVar("T")
@@ -94,12 +94,14 @@ def require_defined(name: str, policy: Policy) -> None:
         )
 
 
-def read_payload(event: EventType[T], text: str) -> T:
-    """Validate a payload as it was sent. The result is never stored, so never validated again."""
+def read_payload(values: Values, event: str | EventType[Any], text: str) -> Any:
+    """A stored payload: validated for an event that has a schema, and else as plain data."""
+    if not isinstance(event, EventType):
+        return values.load(text, plain=True)
     try:
-        payload = codec.decode(text, hint=event.schema)
+        payload = values.load(text, event.schema)
         if type(payload) is event.schema and hasattr(payload, "__pydantic_validator__"):
-            return cast("T", payload)  # The sender's instance is already its validators' output.
+            return payload  # The sender's instance is already its validators' output.
         if dataclasses.is_dataclass(payload) and not hasattr(payload, "__pydantic_validator__"):
             payload = {f.name: getattr(payload, f.name) for f in dataclasses.fields(payload)}
         return event._adapter.validate_python(payload)
@@ -124,41 +126,36 @@ def is_defined(name: str) -> bool:
     return name in _definitions
 
 
-def find_fault(name: str, payload: str) -> str | None:
+def schema_rejection(values: Values, name: str, payload: str) -> str | None:
     """Why the definition known to this process refuses a payload, if it does."""
     try:
         if name in _definitions:
-            read_payload(_definitions[name], payload)
+            read_payload(values, _definitions[name], payload)
     except EventValidationError as error:
         return str(error)
     return None
 
 
-def seal(
+def make_envelope(
+    values: Values,
     event: object,
     payload: object,
     to: object,
     event_id: object,
-    policy: Policy,
     *,
     send_id: str | None = None,
     validate: bool = True,
 ) -> Envelope:
     """Check and encode an event. Without `validate`, its schema is left to the dispatcher."""
     name = event_name(event)
-    require_defined(name, policy)
+    require_defined(name, values.policy)
     definition = event if isinstance(event, EventType) else _definitions.get(name)
-    text = codec.encode(
-        payload,
-        what="payload",
-        limit=policy.max_value_bytes,
-        hint=definition.schema if definition else None,
-    )
+    text = values.dump(payload, "payload", definition.schema if definition else None)
     checked = definition if validate else None
     if checked and isinstance(payload, (bytes, str)):
-        text = _as_json_if_needed(checked, payload, text, policy)
+        text = _as_json_if_needed(values, checked, payload, text)
     elif checked:
-        read_payload(checked, text)
+        read_payload(values, checked, text)
     send_id = check_name(send_id or str(uuid.uuid4()), "task id")
     return Envelope(
         send_id=send_id,
@@ -170,15 +167,15 @@ def seal(
     )
 
 
-def _as_json_if_needed(event: EventType[Any], raw: bytes | str, text: str, policy: Policy) -> str:
+def _as_json_if_needed(values: Values, event: EventType[Any], raw: bytes | str, text: str) -> str:
     """A webhook's body is JSON text. Where the schema wants more than text, it is parsed."""
     try:
-        read_payload(event, text)
+        read_payload(values, event, text)
     except EventValidationError as invalid:
         try:
             parsed = json.loads(raw)
         except (ValueError, RecursionError):
             raise invalid from None
-        text = codec.encode(parsed, what="payload", limit=policy.max_value_bytes)
-        read_payload(event, text)
+        text = values.dump(parsed, "payload")
+        read_payload(values, event, text)
     return text

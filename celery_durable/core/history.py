@@ -14,9 +14,10 @@ _as_record: Callable[[Sequence[Any]], Record] = functools.partial(tuple.__new__,
 
 
 class History:
-    """It keeps plain tuples, which Python's garbage collector ignores.
+    """The records of an execution, by key.
 
-    Thousands of live records would bring on a full collection, dearer than their replay.
+    It keeps them as plain tuples, which Python's garbage collector ignores. Thousands of live
+    `Record`s would set off a full collection, which takes longer than their replay.
     """
 
     def __init__(self, rows: Iterable[Sequence[Any]] = ()) -> None:

@@ -1,33 +1,41 @@
-"""Signals that end a pass. They are not `Exception`s, so `except Exception` lets them through."""
+"""Exceptions that end a pass. `except Exception` in a task does not catch an `Interrupt`."""
 
 from __future__ import annotations
 
-from celery_durable.core.records import Park, Retry
+from dataclasses import dataclass
+
+from celery_durable.core.records import NextRun, Park
 
 
 class Interrupt(BaseException):
     """Unwinds the task's stack so that the runner can take over."""
 
 
+@dataclass(eq=False)
 class Suspend(Interrupt):
-    """The execution cannot go on yet."""
+    """The execution cannot go on yet, and is to be parked."""
 
-    def __init__(self, park: Park, cause: BaseException | None = None) -> None:
-        super().__init__(park)
-        self.park = park
-        self.cause = cause
+    park: Park
+    cause: BaseException | None = None
 
 
-class Continue(Interrupt):
+@dataclass(eq=False)
+class RetryTask(Interrupt):
+    """The task asked for Celery's retry."""
+
+    retry: NextRun
+    cause: BaseException | None
+
+
+@dataclass(eq=False)
+class ContinueAsNew(Interrupt):
     """The execution starts over with new arguments."""
 
-    def __init__(self, fresh: Retry) -> None:
-        super().__init__(fresh)
-        self.fresh = fresh
+    fresh: NextRun
 
 
 class Unwind(Interrupt):
-    """The execution is ending, and replay has reached the end of what is recorded."""
+    """The execution has failed or is cancelled, and replay has reached its last record."""
 
 
 class ClaimLost(Interrupt):

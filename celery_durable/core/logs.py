@@ -3,18 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import MutableMapping
+import time
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
-
-from celery_durable.core.keys import show_key
-
-if TYPE_CHECKING:
-    from celery_durable.core.engine.replay import Pass
-
-    _Adapter = logging.LoggerAdapter[logging.Logger]
-else:
-    _Adapter = logging.LoggerAdapter
 
 logger = logging.getLogger("celery_durable")
 #: The id of the execution that this thread is working on.
@@ -28,27 +18,6 @@ def _add_subject(record: logging.LogRecord) -> bool:
 
 
 logger.addFilter(_add_subject)
-
-
-class PassLogger(_Adapter):
-    """Quiet while a pass repeats what an earlier one did. Records carry the execution and key."""
-
-    def __init__(self, current: Pass) -> None:
-        super().__init__(logger.getChild("task").getChild(current.claim.task))
-        self._pass = current
-
-    def isEnabledFor(self, level: int) -> bool:  # noqa: N802
-        current = self._pass
-        live = current.step is not None or not (current.replaying or current.stopped)
-        return live and super().isEnabledFor(level)
-
-    def process(
-        self, msg: Any, kwargs: MutableMapping[str, Any]
-    ) -> tuple[Any, MutableMapping[str, Any]]:
-        step = self._pass.step
-        fields = {"execution_id": self._pass.claim.id, "key": step and show_key(step)}
-        kwargs["extra"] = {**fields, **(kwargs.get("extra") or {})}
-        return msg, kwargs
 
 
 class Outage:
@@ -67,3 +36,15 @@ class Outage:
         if self.active:
             self.active = False
             logger.warning("The %s is available again.", self._service)
+
+
+class Throttle:
+    """Lets each topic through at most once in a while."""
+
+    def __init__(self) -> None:
+        self._closed_until: dict[object, float] = {}
+
+    def allows(self, topic: object, every_seconds: float) -> bool:
+        if is_open := time.monotonic() >= self._closed_until.get(topic, 0):
+            self._closed_until[topic] = time.monotonic() + every_seconds
+        return is_open

@@ -5,15 +5,17 @@ from __future__ import annotations
 import difflib
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from celery_durable.errors import LimitExceededError, UsageError
+
+C = TypeVar("C", bound=type)
 
 MAX_NAME = 255
 
@@ -132,3 +134,14 @@ def _pieces(value: Any, limit: int) -> Iterator[str]:
     else:
         # Any other repr may be huge, show a secret or, for a queryset, run a query.
         yield f"<{cls.__name__}>"
+
+
+def stored_under(module: str) -> Callable[[C], C]:
+    """For a class that has moved: keep the module name that stored values know it by."""
+
+    def keep(cls: C) -> C:
+        setattr(sys.modules.setdefault(module, sys.modules[cls.__module__]), cls.__name__, cls)
+        cls.__module__ = module
+        return cls
+
+    return keep

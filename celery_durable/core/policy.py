@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from celery_durable.core.durations import Deadline, to_micros
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -19,3 +21,7 @@ class Policy:
     strict_events: bool = False
     max_value_bytes: int = 4 * 2**20
     max_keys: int = 25_000
+
+    def is_before_next_sweep(self, when: Deadline, now: int) -> bool:
+        """Whether a timer could fall due before a sweeper has seen it."""
+        return (when.counted_from(now) or 0) - now < 2 * to_micros(self.sweep_interval)

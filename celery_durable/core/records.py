@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.filters.matcher import Filter
@@ -12,7 +12,7 @@ from celery_durable.core.states import Status
 
 
 class Start(NamedTuple):
-    """A new execution. `route` and `canvas` are Celery's business: the store only keeps them."""
+    """A new execution. `route` and `canvas` hold Celery's options, which the store never reads."""
 
     id: str
     task: str
@@ -22,18 +22,25 @@ class Start(NamedTuple):
     canvas: str = "{}"
     not_before: Deadline | None = None
     parent_id: str | None = None
+    #: Whether a caller made it, as with `.delay()`, and not a parent or a trigger.
+    by_caller: bool = False
+
+
+#: Celery hears of a caller's start (as `task-sent`), and of `executions.retry` (as PENDING).
+HintReason = Literal["start", "retry", "wake"]
 
 
 class Hint(NamedTuple):
-    """Asks a worker to look at an execution."""
+    """A broker message that asks a worker to look at an execution. It may be lost or doubled."""
 
     id: str
     task: str
     route: str
+    reason: HintReason = "wake"
 
 
 class Overdue(NamedTuple):
-    """An execution that could run. `hinted_at` is set if a hint went out and nobody came."""
+    """A runnable execution. `hinted_at` is set if a hint was sent, but no worker claimed it."""
 
     hint: Hint
     hinted_at: int | None
@@ -52,14 +59,17 @@ class Claim:
     canvas: str
     result: str | None
     error: str | None
-    #: The status that it is unwinding to. Once set, no new step starts.
+    #: `failed` or `cancelled`, once that is decided. Undos then run, but no new step starts.
     ending: str | None
     #: Rises whenever someone else settles one of its waits or cancels it.
     version: int
     passes: int
     retries: int
+    #: How many workers have died with it since its last checkpoint.
     recoveries: int
+    #: Calls of `executions.retry`.
     restarts: int
+    #: Rises when the history is cleared, so that idempotency keys and child ids are new.
     generation: int
     parent_id: str | None
     #: The key that it last parked on.
@@ -67,17 +77,13 @@ class Claim:
     created_at: int
     now: int
     #: True only if it is certain that nothing is recorded yet.
-    blank: bool = False
+    is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.
     reports: bool = True
     #: When the store last confirmed this claim, on `Store.monotonic`.
     confirmed: float = 0
-    #: When a checkpoint last looked after the lease, on the same clock.
+    #: When a checkpoint last renewed the lease, on the same clock.
     renewed: float = 0
-
-    @property
-    def hint(self) -> Hint:
-        return Hint(self.id, self.task, self.route)
 
 
 class Record(NamedTuple):
@@ -136,8 +142,12 @@ class Park(NamedTuple):
     undoing: bool = False
 
 
-class Retry(NamedTuple):
-    """A task-level retry: the arguments and route of the next attempt, and when it is due."""
+#: Waits for nothing, so that another worker goes on at once.
+HAND_OVER = Park(Status.PENDING)
+
+
+class NextRun(NamedTuple):
+    """After a task's retry or `continue_as_new`: its arguments and route, and when it is due."""
 
     arguments: str
     route: str

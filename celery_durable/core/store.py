@@ -9,17 +9,32 @@ from typing import Any, Protocol
 from celery_durable.core.durations import Deadline
 from celery_durable.core.history import History
 from celery_durable.core.policy import Policy
-from celery_durable.core.records import Claim, Envelope, Group, Interest, Park, Record, Retry, Start
+from celery_durable.core.records import (
+    Claim,
+    Envelope,
+    Group,
+    Interest,
+    NextRun,
+    Park,
+    Record,
+    Start,
+)
 from celery_durable.core.states import Status
+from celery_durable.core.values.boundary import Values
 
 
 class Store(Protocol):
-    """Every write is fenced: it raises `ClaimLost` unless the claim still holds.
+    """`backends.store` implements this. Each call outlasts a short outage.
 
-    Each call also refreshes the claim's `now`, `ending` and `error`, and outlasts a short outage.
+    Nothing is written unless the claim still holds, or else `ClaimLost` is raised (except by
+    `set_progress`). Most calls also update the claim's `now`, `ending` and `error`; the plain reads
+    and the one-statement `park` do not.
     """
 
     policy: Policy
+
+    @property
+    def values(self) -> Values: ...
 
     def monotonic(self) -> float:
         """This process's clock, in seconds."""
@@ -44,7 +59,7 @@ class Store(Protocol):
     def close_wait(self, claim: Claim, /, record: Record) -> Record: ...
 
     def continue_as_new(
-        self, claim: Claim, /, fresh: Retry, read: Collection[str], turns: Mapping[str, int]
+        self, claim: Claim, /, fresh: NextRun, read: Collection[str], turns: Mapping[str, int]
     ) -> bool:
         """Clear the history, but for open streams and unread events. False if cancelled."""
 
@@ -76,10 +91,10 @@ class Store(Protocol):
     def park(self, claim: Claim, /, park: Park) -> bool:
         """Give up the claim. False, with the claim kept, if there is no more reason to wait."""
 
-    def back_off(self, claim: Claim, /, retry: Retry, blamed: Collection[str]) -> bool:
-        """Clear the blamed steps' failures and park. False, with the claim kept, if cancelled."""
+    def back_off(self, claim: Claim, /, retry: NextRun, blamed: Collection[str]) -> bool:
+        """Let the `blamed` steps run again, and park. False, with the claim kept, if cancelled."""
 
-    def condemn(self, claim: Claim, /, error: str, blamed: Collection[str]) -> None:
+    def mark_failing(self, claim: Claim, /, error: str, blamed: Collection[str]) -> None:
         """Decide that the execution fails, unless it is already ending."""
 
     def finish(self, claim: Claim, /, status: Status, result: str | None, subscribed: bool) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 from django.http import HttpResponse, HttpResponseRedirect
 
 from celery_durable import executions
-from celery_durable.backends.reads import steps as browsing
+from celery_durable.backends.reads.executions import SUMMARY, get_execution
+from celery_durable.backends.reads.steps import open_waits
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.logs import logger
 from celery_durable.core.names import brief
@@ -69,11 +70,11 @@ def retry(visit: Visit) -> HttpResponse:
 
 
 def _open_wait(visit: Visit, execution_id: str, key: str) -> tuple[str, Filter]:
-    ended = visit.store.execution(execution_id, whole=False).status in ENDED
-    waits = browsing.open_waits(visit.store, execution_id, 1, key)
+    ended = get_execution(visit.store, execution_id, SUMMARY).status in ENDED
+    waits = open_waits(visit.store, execution_id, 1, key)
     if ended or not waits:
         raise UsageError(f"The wait {brief(key)} is no longer open.")
-    return waits[0].event, Filter.load(waits[0].filter)
+    return waits[0].event, Filter(waits[0].filter)
 
 
 def _parse(text: str) -> Any:

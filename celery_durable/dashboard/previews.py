@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
-from celery_durable.backends.reads.steps import CLIP
+from celery_durable.backends.reads.executions import CLIP
 from celery_durable.core.filters.conditions import MISSING
 from celery_durable.core.filters.matcher import Filter
-from celery_durable.core.values import codec
-from celery_durable.core.values.failures import ErrorInfo, describe_failure
+from celery_durable.core.values.boundary import ErrorInfo, Values
 
 _SHOWN = 4_000
 #: Lengths between which a value is indented. Indenting a huge one could multiply its size.
@@ -36,21 +35,21 @@ def _with_text_keys(value: Any) -> Any:
     return [_with_text_keys(item) for item in value] if isinstance(value, list) else value
 
 
-def whole(name: str, stored: str) -> str:
+def whole(values: Values, name: str, stored: str) -> str:
     if name == "error":
-        error = describe_failure(stored)
+        error = values.describe_failure(stored)
         return error.traceback or str(error)
     try:
-        return as_json(codec.decode(stored, plain=True))
+        return as_json(values.load(stored, plain=True))
     except ValueError:  # written by a newer release, or a number too long to print
         return stored
 
 
-def preview(name: str, stored: str | None) -> Value | None:
+def preview(values: Values, name: str, stored: str | None) -> Value | None:
     if stored is None:
         return None
     # What the store has clipped is no longer JSON, so it is shown as it is stored.
-    return _cut(stored if len(stored) > CLIP else whole(name, stored))
+    return _cut(stored if len(stored) > CLIP else whole(values, name, stored))
 
 
 def plain_preview(value: Any) -> Value:
@@ -65,12 +64,12 @@ def _cut(text: str) -> Value:
     return Value(text[:_SHOWN], len(text) > _SHOWN)
 
 
-def failure(stored: str | None) -> ErrorInfo | None:
+def failure(values: Values, stored: str | None) -> ErrorInfo | None:
     if stored is None:
         return None
     if len(stored) > CLIP:
         return ErrorInfo("An error too long to show here", "", None)
-    return describe_failure(stored)
+    return values.describe_failure(stored)
 
 
 def sample_payload(wanted: Filter) -> str:

@@ -7,8 +7,8 @@ from django.utils.html import format_html
 
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
-from celery_durable.dashboard import responses as rendering
-from celery_durable.insight.times import span, utc
+from celery_durable.dashboard import responses
+from celery_durable.insight.findings import span, utc
 
 register = Library()
 
@@ -28,7 +28,7 @@ def lasted(context: Context, start: int, end: int | None) -> str:
 
 
 def link(context: Context, route: str, **query: object) -> str:
-    return rendering.link(context["request"], route, **query)
+    return responses.link(context["request"], route, **query)
 
 
 def badge(status: str) -> str:

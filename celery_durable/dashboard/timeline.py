@@ -9,8 +9,8 @@ from celery_durable.backends.db.sql import Row
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import split
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
-from celery_durable.core.values.failures import ErrorInfo
-from celery_durable.dashboard import previews as values
+from celery_durable.core.values.boundary import ErrorInfo, Values
+from celery_durable.dashboard import previews
 
 
 class Bar(NamedTuple):
@@ -25,10 +25,10 @@ class Bar(NamedTuple):
     #: Whether `executions.retry` can start from it.
     is_own_key: bool
     event: str | None
-    filter: values.Value | None
-    result: values.Value | None
+    filter: previews.Value | None
+    result: previews.Value | None
     failure: ErrorInfo | None
-    error: values.Value | None
+    error: previews.Value | None
 
 
 class Timeline(NamedTuple):
@@ -37,7 +37,9 @@ class Timeline(NamedTuple):
     ticks: list[int]
 
 
-def draw(execution: Row, steps: Sequence[Row], undone: Collection[str], *, whole: bool) -> Timeline:
+def draw(
+    values: Values, execution: Row, steps: Sequence[Row], undone: Collection[str], *, whole: bool
+) -> Timeline:
     """The axis covers the execution's life if these are its `whole` steps, else just theirs."""
     present = execution.now if execution.ended_at is None else execution.ended_at
     spans = [(s.created_at, present if s.status in UNSETTLED else s.updated_at) for s in steps]
@@ -62,12 +64,10 @@ def draw(execution: Row, steps: Sequence[Row], undone: Collection[str], *, whole
             is_open=status in UNSETTLED,
             is_own_key=not split(step.key)[1],
             event=event,
-            filter=values.filter_preview(Filter.load(step.filter))
-            if event and step.filter
-            else None,
-            result=values.preview("result", step.result),
-            failure=values.failure(step.error),
-            error=values.preview("error", step.error),
+            filter=previews.filter_preview(Filter(step.filter)) if event and step.filter else None,
+            result=previews.preview(values, "result", step.result),
+            failure=previews.failure(values, step.error),
+            error=previews.preview(values, "error", step.error),
         )
 
     return Timeline(

@@ -2,13 +2,12 @@
 
 from django.urls import path
 
-from celery_durable.dashboard import actions, views
-from celery_durable.dashboard import responses as rendering
+from celery_durable.dashboard import actions, responses, views
 
 app_name = "celery_durable"
 
 # Ids and keys travel in the query, since no path can hold ".." or every slash. No route has a
-# slash either, which is how `rendering.link` finds the mount point.
+# slash either, which is how `responses.link` finds the mount point.
 urlpatterns = [
     path("", views.execution_list, name="executions"),
     path("execution", views.execution, name="execution"),
@@ -17,5 +16,5 @@ urlpatterns = [
     path("send", actions.send, name="send"),
     path("cancel", actions.cancel, name="cancel"),
     path("retry", actions.retry, name="retry"),
-    *(path(name, rendering.asset, {"name": name}) for name in rendering.ASSETS),
+    *(path(name, responses.asset, {"name": name}) for name in responses.ASSETS),
 ]

@@ -10,12 +10,26 @@ from django.http import HttpResponse, HttpResponseRedirect
 
 from celery_durable import executions
 from celery_durable.backends.db.sql import Row
-from celery_durable.backends.reads import steps as browsing
+from celery_durable.backends.reads.events import whole_payload
+from celery_durable.backends.reads.executions import (
+    CLIPPED,
+    EXECUTION_VALUES,
+    Selection,
+    find_executions,
+    get_execution,
+)
+from celery_durable.backends.reads.stats import read_clock
+from celery_durable.backends.reads.steps import (
+    STEP_VALUES,
+    count_steps,
+    open_waits,
+    page_of_steps,
+    whole_value,
+)
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.names import brief
 from celery_durable.core.states import Status
-from celery_durable.dashboard import previews as values
-from celery_durable.dashboard import timeline
+from celery_durable.dashboard import previews, timeline
 from celery_durable.dashboard.access import page
 from celery_durable.dashboard.responses import link, problem, render, respond
 from celery_durable.dashboard.visit import Visit
@@ -49,11 +63,12 @@ def execution_list(visit: Visit) -> HttpResponse:
         raise UsageError(f"There is no status {brief(status)}. They are {', '.join(Status)}.")
     if search := (visit.name("q") or "").strip():
         status = task = None
-        rows = browsing.starting_with(store, search, visit.name("after") or "", ROWS + 1)
-        if [row.id for row in rows] == [search]:
-            return HttpResponseRedirect(link(visit.request, "execution", id=search))
+        which = Selection(id_prefix=search, after_id=visit.name("after") or "")
     else:
-        rows = store.list_executions(status, task, ROWS + 1, visit.number("before"))
+        which = Selection(status, task, before=visit.number("before"))
+    rows = find_executions(store, which, ROWS + 1)
+    if search and [row.id for row in rows] == [search]:
+        return HttpResponseRedirect(link(visit.request, "execution", id=search))
     following = None
     if len(rows) > ROWS:
         last = rows[ROWS - 1]
@@ -70,7 +85,7 @@ def execution_list(visit: Visit) -> HttpResponse:
         "pending_events": _capped(stats.pending_events),
     }
     asked = {"status": status, "task": task, "search": search}
-    return render(visit, "executions.html", {**shown, **asked, "now": store.now()})
+    return render(visit, "executions.html", {**shown, **asked, "now": read_clock(store)})
 
 
 @page
@@ -79,7 +94,7 @@ def execution(visit: Visit) -> HttpResponse:
 
 
 def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
-    row = browsing.execution(visit.store, visit.required("id"))
+    row = get_execution(visit.store, visit.required("id"), CLIPPED)
     children = overview.children(visit.store, row.id, ROWS + 1)
     shown = {
         "execution": row,
@@ -87,8 +102,10 @@ def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
         "refusal": refusal,
         "outcome": _OUTCOMES.get(visit.request.GET.get("done", "")),
         "explanation": executions.explain(row.id, app=visit.app),
-        "failure": values.failure(row.error),
-        "values": {n: values.preview(n, getattr(row, n)) for n in browsing.EXECUTION_VALUES},
+        "failure": previews.failure(visit.store.values, row.error),
+        "values": {
+            n: previews.preview(visit.store.values, n, getattr(row, n)) for n in EXECUTION_VALUES
+        },
         "children": children[:ROWS],
         "has_more_children": len(children) > ROWS,
         "waits": _waits(visit, row),
@@ -106,13 +123,13 @@ def events(visit: Visit) -> HttpResponse:
         {
             "event": event,
             "sent_at": int(event.sent_at.timestamp() * 1e6),
-            "payload": values.plain_preview(event.payload),
+            "payload": previews.plain_preview(event.payload),
             "unlisted": event.matched - len(event.matches),
         }
         for event in found[:ROWS]
     ]
     following = found[ROWS - 1].seq if len(found) > ROWS else None
-    shown = {"rows": rows, "following": following, "now": visit.store.now()}
+    shown = {"rows": rows, "following": following, "now": read_clock(visit.store)}
     return render(visit, "events.html", {**shown, "name": name, "to": to, "before": before})
 
 
@@ -121,12 +138,12 @@ def value(visit: Visit) -> HttpResponse:
     """One whole value, as plain text."""
     name, key, stored = visit.required("name"), visit.name("key"), None
     if name == "payload":
-        stored = browsing.whole_payload(visit.store, visit.number("event") or 0)
-    elif name in (browsing.EXECUTION_VALUES if key is None else browsing.STEP_VALUES):
-        stored = browsing.whole_value(visit.store, visit.required("id"), key, name)
+        stored = whole_payload(visit.store, visit.number("event") or 0)
+    elif name in (EXECUTION_VALUES if key is None else STEP_VALUES):
+        stored = whole_value(visit.store, visit.required("id"), key, name)
     if stored is None:
         return problem(visit.request, 404, "No such value is stored.")
-    return respond(values.whole(name, stored), "text/plain")
+    return respond(previews.whole(visit.store.values, name, stored), "text/plain")
 
 
 def _capped(count: int) -> str:
@@ -134,13 +151,13 @@ def _capped(count: int) -> str:
 
 
 def _steps(visit: Visit, row: Row) -> dict[str, Any]:
-    total = browsing.count_steps(visit.store, row.id)
+    total = count_steps(visit.store, row.id)
     pages = max(1, -(-total // STEPS))
     number = min(visit.number("page") or 1, pages)
     offset = (number - 1) * STEPS
-    steps, undone = browsing.page_of_steps(visit.store, row.id, offset, STEPS)
+    steps, undone = page_of_steps(visit.store, row.id, offset, STEPS)
     return {
-        "timeline": timeline.draw(row, steps, undone, whole=pages == 1),
+        "timeline": timeline.draw(visit.store.values, row, steps, undone, whole=pages == 1),
         "page": number,
         "pages": pages,
         "first_step": offset + 1,
@@ -153,14 +170,14 @@ def _waits(visit: Visit, row: Row) -> list[dict[str, Any]]:
     if row.ended_at is not None:
         return []
     forms = []
-    for wait in browsing.open_waits(visit.store, row.id, _MOST_WAITS):
-        wanted = Filter.load(wait.filter)
+    for wait in open_waits(visit.store, row.id, _MOST_WAITS):
+        wanted = Filter(wait.filter)
         typed = visit.request.POST.get("payload") if visit.name("key") == wait.key else None
         forms.append(
             {
                 "wait": wait,
-                "filter": values.filter_preview(wanted),
-                "payload": values.sample_payload(wanted) if typed is None else typed,
+                "filter": previews.filter_preview(wanted),
+                "payload": previews.sample_payload(wanted) if typed is None else typed,
                 "was_refused": typed is not None,
                 "event_id": f"dashboard-{uuid.uuid4()}",
             }

@@ -104,12 +104,12 @@ class Django(Framework):
                     yield
         except db.Error as error:
             cause = error.__cause__ or error
-            if store.dialect.is_contention(cause):
+            if store.diagnose(cause).fault == "contention":
                 raise Conflict(error) from error
             # When a rollback fails, Django has reconnected by the time that `atomic` exits.
             if began_on is None or wrapper.connection is not began_on or not wrapper.is_usable():
                 wrapper.close()
-                raise store.unavailable(cause) from None
+                raise store.diagnose(cause, disconnected=True) from None
             raise
 
 

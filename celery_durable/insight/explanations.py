@@ -6,6 +6,14 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from celery_durable.backends.reads.executions import (
+    TO_EXPLAIN,
+    WITH_ROUTE,
+    Selection,
+    find_executions,
+    get_execution,
+)
+from celery_durable.backends.reads.steps import settled_since, steps_to_explain
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import show_key, split
@@ -14,13 +22,13 @@ from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.insight.findings import (
     Explanation,
     Finding,
-    failure,
     moment,
     quoted,
     quoted_key,
+    reason,
+    span,
 )
 from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
-from celery_durable.insight.times import span
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
 
 _GROUPS = (Kind.ANY, Kind.ALL)
@@ -35,10 +43,10 @@ def explain(store: SqlStore, execution_id: str) -> Explanation:
 class _Case:
     def __init__(self, store: SqlStore, execution_id: str) -> None:
         self.store = store
-        self.row = row = store.standing(execution_id)
+        self.row = row = get_execution(store, execution_id, TO_EXPLAIN)
         self.status = Status(row.status)
         self.live = self.status not in ENDED
-        self.steps: dict[str, Any] = store.telling_steps(execution_id, row.awaiting)
+        self.steps: dict[str, Any] = steps_to_explain(store, execution_id, row.awaiting)
         self.awaited = self.steps.get(row.awaiting) if self.live else None
         #: The subscriptions and children that are not settled, the awaited ones first.
         self.open = [
@@ -81,17 +89,21 @@ class _Case:
     def _at(self, at: int) -> str:
         return moment(at, self.row.now)
 
+    def _failure(self, text: str | None) -> str:
+        values = self.store.values
+        return reason(str(values.describe_failure(text))) if text else "no recorded error"
+
     def _state(self) -> str:
         row = self.row
         if self.status == Status.COMPLETED:
             return f"completed at {self._at(row.ended_at)}"
         if not self.live:
             ended = "failed" if self.status == Status.FAILED else "was cancelled"
-            return f"{ended} at {self._at(row.ended_at)}: {failure(row.error)}"
+            return f"{ended} at {self._at(row.ended_at)}: {self._failure(row.error)}"
         if row.ending:
             return (
                 f"{self._activity()}. It ends as {row.ending} once its step in flight and its "
-                f"undos are done, because of {failure(row.error)}"
+                f"undos are done, because of {self._failure(row.error)}"
             )
         return self._activity()
 
@@ -189,7 +201,7 @@ class _Case:
             yield Finding(
                 "backoff",
                 f"The {what} {quoted(split(step.key)[0])} failed at attempt {step.attempts}: "
-                f"{failure(step.error)}.{due}",
+                f"{self._failure(step.error)}.{due}",
                 "It is tried again by itself. No event shortens the pause.",
                 show_key(step.key),
             )
@@ -205,7 +217,7 @@ class _Case:
             key = split(step.key)[0]
             yield Finding(
                 "undo_failed",
-                f"The undo of the step {quoted(key)} failed: {failure(step.error)}.",
+                f"The undo of the step {quoted(key)} failed: {self._failure(step.error)}.",
                 "Undo that step's work by hand.",
                 key,
             )
@@ -216,7 +228,7 @@ class _Case:
         # Only a wait with a deadline was written to as it parked, and so tells when that was.
         if awaited is None or awaited.deadline is None or awaited.kind in _GROUPS:
             return
-        for step in self.store.settled_since(self.row.id, awaited.updated_at)[:MOST_WAITS]:
+        for step in settled_since(self.store, self.row.id, awaited.updated_at)[:MOST_WAITS]:
             yield Finding(
                 "unread",
                 f"The wait {quoted_key(step.key)} has its outcome, which lies unread while the "
@@ -229,8 +241,8 @@ class _Case:
     def _children(self) -> Iterator[Finding]:
         keys = {step.child_id: step.key for step in self.open if step.child_id}
         ids = list(keys)[:MOST_WAITS]
-        children = self.store.standings(ids) if ids else ()
-        for child in sorted(children, key=lambda child: child.seq):
+        which = Selection(ids=ids)
+        for child in find_executions(self.store, which, len(ids), WITH_ROUTE) if ids else ():
             subject = f"The child {quoted(child.id)}"
             ended = child.ended_at is not None
             yield Finding(
@@ -265,7 +277,7 @@ class _Case:
 def _target(step: Any) -> str:
     if step.kind == Kind.CHILD:
         return f"the end of its child {quoted(step.child_id)}"
-    spec = Filter.load(step.filter).spec
+    spec = Filter(step.filter).spec
     return (
         f"the {'next ' if step.kind == Kind.STREAM else ''}event {quoted(step.event)}"
         f"{f' matching {brief(spec, 200)}' if spec else ''}"

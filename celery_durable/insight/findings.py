@@ -1,15 +1,14 @@
-"""What `executions.explain` returns, and the words that its parts share."""
+"""What `executions.explain` returns, and how names and times are shown to people."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
 from celery_durable.core.names import MAX_NAME, brief
 from celery_durable.core.states import Status
-from celery_durable.core.values.failures import describe_failure
-from celery_durable.insight.times import span, utc
 
 _LONGEST_REASON = 300
 
@@ -54,10 +53,26 @@ def reason(text: str) -> str:
     return brief(text, _LONGEST_REASON)
 
 
-def failure(record: str | None) -> str:
-    return reason(str(describe_failure(record))) if record else "no recorded error"
-
-
 def moment(at: int, now: int) -> str:
     distance = f"in {span(at - now)}" if at > now else f"{span(now - at)} ago"
     return f"{utc(to_datetime(at))} ({distance})"
+
+
+_UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
+
+
+def span(micros: float) -> str:
+    """A length of time in its two largest units: `3d 4h`."""
+    if micros < 1_000_000:
+        return f"{int(micros) // 1000}ms" if micros >= 1000 else "0s"
+    left = round(micros / 1e6)
+    parts: list[str] = []
+    for unit, size in _UNITS:
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")
+    return " ".join(filter(None, parts[:2]))
+
+
+def utc(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC"

@@ -9,13 +9,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from celery_durable.backends.reads.events import (
+    events_around,
+    own_matches,
+    read_inbox,
+    recent_names,
+)
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.filters.matcher import Filter, Mismatch
 from celery_durable.core.states import KEPT, EventStatus
+from celery_durable.core.values.boundary import Values
 from celery_durable.insight.fields import difference, look_alike, plain
-from celery_durable.insight.findings import Finding, moment, quoted, reason
-from celery_durable.insight.overview import read_payload
-from celery_durable.insight.times import span
+from celery_durable.insight.findings import Finding, moment, quoted, reason, span
+from celery_durable.insight.overview import listed_payload
 
 MOST_WAITS = 5
 _MOST_OF_A_KIND = 3
@@ -34,23 +40,25 @@ class Sought:
 
     @cached_property
     def filter(self) -> Filter:
-        return Filter.load(self.step.filter)
+        return Filter(self.step.filter)
 
 
 def near_misses(store: SqlStore, execution: Any, waits: Sequence[Sought]) -> list[Finding]:
     """For the first few waits, and then the events that lie unread."""
     waits = waits[:MOST_WAITS]
-    inbox = store.inbox(execution.id)
-    names = store.recent_names() if waits else []
+    inbox = read_inbox(store, execution.id)
+    names = recent_names(store) if waits else []
     candidates = [_candidates(store, wait, inbox, names) for wait in waits]
     seqs = {event.seq for events in candidates for event in events}
     matched: dict[int, dict[str, str | None]] = defaultdict(dict)
-    for seq, key, rejection in store.own_matches(execution.id, seqs) if seqs else ():
+    for seq, key, rejection in own_matches(store, execution.id, seqs) if seqs else ():
         matched[seq][key] = rejection
     findings: list[Finding] = []
     explained = set()
     for wait, events in zip(waits, candidates, strict=True):
-        misses = [_Miss(execution, wait, event, matched[event.seq]) for event in events]
+        misses = [
+            _Miss(store.values, execution, wait, event, matched[event.seq]) for event in events
+        ]
         judged = [(miss, found) for miss in misses if (found := miss.finding())]
         explained |= {miss.event.seq for miss, _ in judged}
         judged.sort(key=lambda pair: pair[0].remoteness)
@@ -65,9 +73,9 @@ def _candidates(
     wanted = wait.step.event
     similar = _similar(wanted, {*names, *(event.name for event in inbox)})
     found = [event for event in inbox if event.name in (wanted, *similar)]
-    found += store.events_around(wanted, list(filter(None, (wait.step.created_at, wait.until))))
+    found += events_around(store, wanted, list(filter(None, (wait.step.created_at, wait.until))))
     for name in similar:
-        found += store.events_around(name)
+        found += events_around(store, name)
     return list({event.seq: event for event in found}.values())
 
 
@@ -110,13 +118,18 @@ class _Miss:
     """One event held against one wait. An event that misses in two ways is not near."""
 
     def __init__(
-        self, execution: Any, wait: Sought, event: Any, matched: Mapping[str, str | None]
+        self,
+        values: Values,
+        execution: Any,
+        wait: Sought,
+        event: Any,
+        matched: Mapping[str, str | None],
     ) -> None:
         self.execution, self.wait, self.step, self.event = execution, wait, wait.step, event
         #: The keys of this execution that took the event, and why any then refused it.
         self.matched = matched
         self.ours = event.addressee == execution.id
-        readable, self.payload = read_payload(event)
+        readable, self.payload = listed_payload(values, event)
         self.compared = readable or not wait.filter.spec
         self.mismatches: list[Mismatch] = wait.filter.mismatches(self.payload) if readable else []
         self.misspelt = any(look_alike(each, self.payload) for each in self.mismatches)
@@ -189,7 +202,7 @@ class _Miss:
 
     def _other_addressee(self) -> Finding | None:
         event = self.event
-        # Without a filter to go by, another execution's mail is no sign of a mistake.
+        # Without a filter to go by, an event for another execution is no sign of a mistake.
         if not self._fits or event.taken or (event.known and not self.wait.filter.spec):
             return None
         return self._say(

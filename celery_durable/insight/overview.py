@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from celery_durable.backends.events.log import outcome_word
+from celery_durable.backends.events.receipts import outcome_word
+from celery_durable.backends.reads.events import list_events, matches_of
+from celery_durable.backends.reads.executions import Selection, find_executions
+from celery_durable.backends.reads.stats import read_totals
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.states import Status
-from celery_durable.core.values import codec
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
 from celery_durable.insight.snapshots import Execution
 
@@ -21,8 +24,6 @@ MOST_EVENTS = 1000
 @dataclass(frozen=True)
 class Stats:
     counts: dict[str, int]
-    #: Whether any count stopped at the cap.
-    capped: bool
     #: Seconds for which the most overdue execution has been ready to run.
     timer_lag: float
     #: Seconds since the oldest undispatched event was sent.
@@ -50,22 +51,17 @@ class EventInfo:
 
 def stats(store: SqlStore, *, cap: int | None = None) -> Stats:
     """With a `cap`, each count stops there."""
-    row = store.totals(None if cap is None else cap + 1)
-    found = {str(status): int(getattr(row, status)) for status in Status}
+    row = read_totals(store, cap)
     pending = int(row.undispatched + row.queued)
-
-    def shown(count: int) -> int:
-        return count if cap is None else min(count, cap)
 
     def lag(*times: int | None) -> float:
         return max([0.0, *((row.now - at) / 1e6 for at in times if at is not None)])
 
     return Stats(
-        counts={status: shown(count) for status, count in found.items()},
-        capped=any(shown(count) < count for count in (*found.values(), pending)),
+        counts={str(status): int(getattr(row, status)) for status in Status},
         timer_lag=lag(row.runnable_since),
         dispatch_lag=lag(row.undispatched_since, row.queued_since),
-        pending_events=shown(pending),
+        pending_events=pending if cap is None else min(pending, cap),
     )
 
 
@@ -83,33 +79,37 @@ def recent_events(
             f"limit must be from 0 to {MOST_EVENTS:,}, not {brief(limit)}. Page through more with "
             "before."
         )
-    rows = store.list_events(
+    rows = list_events(
+        store,
         None if name is None else check_name(name, "event name"),
         None if to is None else check_name(to, "execution id"),
         limit,
         None if before is None else max(0, min(before, 2**63 - 1)),
     )
-    matches = store.matches_of([row.seq for row in rows]) if rows else {}
-    return [_event_info(row, *matches.get(row.seq, (0, []))) for row in rows]
+    matches = matches_of(store, [row.seq for row in rows]) if rows else {}
+    return [_event_info(store.values, row, *matches.get(row.seq, (0, []))) for row in rows]
 
 
 def children(store: SqlStore, execution_id: str, limit: int = 100) -> list[Execution]:
     """Its durable children, in the order in which they were started."""
-    return [Execution.from_summary(store, row) for row in store.children_of(execution_id, limit)]
+    rows = find_executions(store, Selection(parent_id=execution_id), limit)
+    return [Execution.from_summary(store, row) for row in rows]
 
 
-def read_payload(row: Any) -> tuple[bool, Any]:
+def listed_payload(values: Values, row: Any) -> tuple[bool, Any]:
     """Whether a listed event's payload is at hand, and if so the payload as filters see it."""
     if row.payload is None:
         return False, None
     try:
-        return True, codec.decode(row.payload, plain=True)
+        return True, values.load(row.payload, plain=True)
     except Exception:  # One bad event must not hide the others.
         return False, None
 
 
-def _event_info(row: Any, matched: int, matches: list[tuple[str, str]]) -> EventInfo:
-    readable, payload = read_payload(row)
+def _event_info(
+    values: Values, row: Any, matched: int, matches: list[tuple[str, str]]
+) -> EventInfo:
+    readable, payload = listed_payload(values, row)
     return EventInfo(
         seq=row.seq,
         event_id=row.event_id,

@@ -7,17 +7,20 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.reads.steps import steps_of
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive, show_key, split, undo_key
+from celery_durable.core.names import stored_under
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
-from celery_durable.core.values import codec
-from celery_durable.core.values.failures import ErrorInfo, describe_failure
+from celery_durable.core.values.boundary import ErrorInfo
 
 _OPEN = (StepStatus.WAITING, StepStatus.SLEEPING)
 
 
+@stored_under("celery_durable.runtime.views")
 @dataclass(frozen=True)
 class Step:
     """What is recorded under one key. An event wait's result is the payload."""
@@ -36,6 +39,7 @@ class Step:
     child_id: str | None
 
 
+@stored_under("celery_durable.runtime.views")
 @dataclass(frozen=True)
 class Wait:
     """A wait or a sleep that is not settled."""
@@ -71,38 +75,38 @@ class Execution:
 
     @classmethod
     def load(cls, store: SqlStore, execution_id: str) -> Execution:
-        row = store.execution(execution_id)
+        row = get_execution(store, execution_id)
         execution = cls.from_summary(store, row)
-        vars(execution).update(_row=row, _step_rows=store.steps_of(execution_id))
+        vars(execution).update(_row=row, _step_rows=steps_of(store, execution_id))
         return execution
 
     @cached_property
     def _row(self) -> Any:
-        return self._store.execution(self.id)
+        return get_execution(self._store, self.id)
 
     @cached_property
     def _step_rows(self) -> Any:
-        return self._store.steps_of(self.id)
+        return steps_of(self._store, self.id)
 
     @property
     def args(self) -> list[Any]:
-        return list(codec.decode(self._row.arguments)["args"])
+        return self._store.values.load_arguments(self._row.arguments)[0]
 
     @property
     def kwargs(self) -> dict[str, Any]:
-        return dict(codec.decode(self._row.arguments)["kwargs"])
+        return self._store.values.load_arguments(self._row.arguments)[1]
 
     @property
     def result(self) -> Any:
-        return _value(self._row.result)
+        return self._store.values.load(self._row.result)
 
     @property
     def error(self) -> ErrorInfo | None:
-        return _error(self._row.error) if self._row.ending else None
+        return self._error(self._row.error) if self._row.ending else None
 
     @property
     def progress(self) -> Any:
-        return _value(self._row.progress)
+        return self._store.values.load(self._row.progress)
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -112,8 +116,8 @@ class Execution:
                 key=show_key(row.key),
                 kind=row.kind,
                 status=self._status_of(row),
-                result=_value(row.result),
-                error=_error(row.error) or self._undo_error(row),
+                result=self._store.values.load(row.result),
+                error=self._error(row.error) or self._undo_error(row),
                 attempts=row.attempts,
                 created_at=to_datetime(row.created_at),
                 updated_at=to_datetime(row.updated_at),
@@ -133,7 +137,7 @@ class Execution:
             Wait(
                 key=row.key,
                 event=self._event_of(row),
-                filter=Filter.load(row.filter).spec if self._event_of(row) else None,
+                filter=Filter(row.filter).spec if self._event_of(row) else None,
                 deadline=_time(self._by_key.get(derive(row.key, row.filled + 1), row).deadline),
                 parked=awaiting is not None and split(awaiting)[0] in (row.key, row.awaited_by),
                 child_id=row.child_id,
@@ -158,9 +162,12 @@ class Execution:
         left_open = self.status in ENDED and row.status in _OPEN
         return StepStatus.CLOSED if left_open else StepStatus(row.status)
 
+    def _error(self, text: str | None) -> ErrorInfo | None:
+        return None if text is None else self._store.values.describe_failure(text)
+
     def _undo_error(self, row: Any) -> ErrorInfo | None:
         undo = self._by_key.get(undo_key(row.key))
-        return _error(undo.error) if undo else None
+        return self._error(undo.error) if undo else None
 
     def _event_of(self, row: Any) -> str | None:
         head = self._by_key.get(split(row.key)[0], row) if row.kind == Kind.TURN else row
@@ -169,11 +176,3 @@ class Execution:
 
 def _time(micros: int | None) -> datetime | None:
     return None if micros is None else to_datetime(micros)
-
-
-def _value(text: str | None) -> Any:
-    return None if text is None else codec.decode(text)
-
-
-def _error(text: str | None) -> ErrorInfo | None:
-    return None if text is None else describe_failure(text)

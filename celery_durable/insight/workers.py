@@ -8,8 +8,7 @@ from typing import Any
 from celery_durable.core.durations import to_micros
 from celery_durable.core.policy import Policy
 from celery_durable.core.states import ENDED, Status
-from celery_durable.insight.findings import Finding, quoted
-from celery_durable.insight.times import span
+from celery_durable.insight.findings import Finding, quoted, span
 from celery_durable.runtime.transport.messages import destination
 
 #: A delay up to this long is ordinary queueing, and no finding.

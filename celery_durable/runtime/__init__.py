@@ -1,1 +1,1 @@
-"""The glue between the store and Celery."""
+"""What joins the store to Celery. `runtime.Runtime` holds one app's share of it."""

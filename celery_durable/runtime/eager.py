@@ -11,7 +11,7 @@ from celery.result import denied_join_result
 from celery.utils.nodenames import gethostname
 
 from celery_durable.core.records import Hint
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.compat.tracers import eager_tracer
 from celery_durable.runtime.transport.messages import HEADER
 
 
@@ -42,13 +42,7 @@ class Inline(threading.local):
 
     def _trace(self, hint: Hint) -> None:
         task = self._app.tasks[hint.task]
-        request = {
-            "id": hint.id,
-            "task": hint.task,
-            "is_eager": True,
-            "hostname": gethostname(),
-            "delivery_info": {"is_eager": True},
-            HEADER: {},
-        }
+        request = {"id": hint.id, "task": hint.task, "hostname": gethostname(), HEADER: {}}
+        request |= {"is_eager": True, "delivery_info": {"is_eager": True}}
         with denied_join_result():
-            task.wrap_tracer(internals.eager_tracer(task))(hint.id, (), {}, request)
+            task.wrap_tracer(eager_tracer(task))(hint.id, (), {}, request)

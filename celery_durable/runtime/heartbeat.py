@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from celery_durable.backends.executions.claims import renew_leases
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.records import Claim
 from celery_durable.errors import StoreUnavailableError
@@ -17,6 +18,8 @@ _TICKS_PER_BEAT = 4
 
 
 class Heartbeat:
+    """Renews the claims that are inside a `holding` block. Its thread ends when there are none."""
+
     def __init__(self) -> None:
         self._reset()
 
@@ -52,15 +55,11 @@ class Heartbeat:
                     self._running = False
                     return
                 due = [claim for claim, renewed in self._renewed.values() if now - renewed >= beat]
-            if due and self._renew(store, due):
-                with self._lock:
-                    self._renewed |= {c.token: (c, now) for c in due if c.token in self._renewed}
-
-    @staticmethod
-    def _renew(store: SqlStore, claims: list[Claim]) -> bool:
-        """False if some were missed, and must be tried again at the next tick."""
-        try:
-            return store.renew(claims) == 0
-        except StoreUnavailableError as error:
-            store.outage.began(error)
-            return False
+            try:
+                if not due or renew_leases(store, due):  # If any was missed, the next tick retries.
+                    continue
+            except StoreUnavailableError as error:
+                store.outage.began(error)
+                continue
+            with self._lock:
+                self._renewed |= {c.token: (c, now) for c in due if c.token in self._renewed}

@@ -9,24 +9,28 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from celery import Celery
+from celery import Celery, states
 from celery.backends.rpc import RPCBackend
 from celery.local import Proxy
 from celery.result import task_join_will_block
 
 from celery_durable import signals
+from celery_durable.backends.events.receipts import read_receipt
+from celery_durable.backends.executions.sweeps import note_unhinted
 from celery_durable.backends.store import SqlStore
-from celery_durable.core.durations import Deadline, to_micros
+from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Hint
-from celery_durable.errors import DurableError, ExecutionNotFoundError, StoreUnavailableError
+from celery_durable.errors import DurableError, StoreUnavailableError
 from celery_durable.runtime import framework, settings
 from celery_durable.runtime.alarm import Alarm
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.compat.apps import changed_settings, current_app
 from celery_durable.runtime.eager import Inline
 from celery_durable.runtime.heartbeat import Heartbeat
+from celery_durable.runtime.signal_hook import SignalHook
 from celery_durable.runtime.transport.broker import Broker
 from celery_durable.runtime.transport.messages import hint_message
+from celery_durable.runtime.transport.result_backend import tell_backend
 
 #: The attribute of an app that holds its runtime.
 ATTRIBUTE = "_durable_runtime"
@@ -34,6 +38,8 @@ _creating = threading.RLock()
 
 
 class Runtime:
+    """What this process keeps for one Celery app. `runtime_of(app)` gives it."""
+
     def __init__(self, app: Celery) -> None:
         self.app = app
         self.broker = Broker(app)
@@ -41,8 +47,8 @@ class Runtime:
         self.heartbeat = Heartbeat()
         #: Set in a worker, and inherited by its children.
         self.alarm: Alarm | None = None
-        #: Replaced by the test harness, to stub steps.
-        self.stand_in: Callable[[str, Callable[..., Any]], Callable[..., Any]] = lambda key, fn: fn
+        #: Entered in this order around each pass and each step.
+        self.hooks: list[Hook] = [SignalHook(app)]
         self.new_store: Callable[..., SqlStore] = SqlStore
         self._store: SqlStore | None = None
         self._location: framework.Location | None = None
@@ -51,7 +57,7 @@ class Runtime:
     @property
     def store(self) -> SqlStore:
         """Follows `app.conf`, which tests change from one case to the next."""
-        changed = internals.changed_settings(self.app)
+        changed = changed_settings(self.app)
         current = [changed.get(name, self) for name in settings.NAMES]
         current.append(framework.current.version())
         if self._store is None or current != self._settings:
@@ -82,7 +88,7 @@ class Runtime:
             self._store.policy = policy
             return self._store
         url, connect_args, native = location or settings.default_location()
-        store = self.new_store(url, policy, self.hint, connect_args)
+        store = self.new_store(url, policy, self.publish, connect_args)
         store.on_dispatched = functools.partial(_announce_dispatched, store)
         framework.current.attach(store, native=native)
         self._location = location
@@ -92,47 +98,33 @@ class Runtime:
     def eager(self) -> bool:
         return self.inline.running or bool(self.app.conf.task_always_eager)
 
-    def hint(self, hints: Sequence[Hint], *, first: bool = False) -> bool:
+    @property
+    def has_workers(self) -> bool:
+        """False where tasks run in the caller's process: in eager mode, and in the test harness."""
+        return not self.eager
+
+    def publish(self, hints: Sequence[Hint]) -> bool:
         """Ask workers to look at these executions. If the broker is down, the sweeper will."""
         if self.eager:
             self.inline.run(hints)
             return True
         store = self.store
+        for hint in hints:
+            if hint.reason == "retry":  # Before its hint, or this could overwrite the new end.
+                backend = self.app.backend
+                reset = functools.partial(backend.store_result, hint.id, None, states.PENDING)
+                tell_backend(backend, reset)
         for done, hint in enumerate(hints):
-            if not self.broker.send(hint_message(self.app, store, hint, first=first)):
+            if not self.broker.send(hint_message(self.app, store, hint)):
                 with suppress(StoreUnavailableError):
-                    store.note_unhinted([unsent.id for unsent in hints[done:]])
+                    note_unhinted(store, [unsent.id for unsent in hints[done:]])
                 return False
         return True
 
-    def hint_start(self, hint: Hint) -> None:
-        """The first hint, once the start is committed."""
-        store = self.store
-        undoable = store.in_transaction()
-
-        def send() -> None:
-            with suppress(ExecutionNotFoundError):
-                if not undoable or store.execution(hint.id, whole=False):
-                    self.hint([hint], first=True)
-
-        store.after_commit(send)
-
-    def is_soon(self, when: Deadline, now: int) -> bool:
-        """Whether a timer could fall due before the next sweep has seen it."""
-        return (when.counted_from(now) or 0) - now < 2 * to_micros(self.store.policy.sweep_interval)
-
-    def expect_timer(self, when: Deadline, now: int) -> None:
-        if self.is_soon(when, now):
-            self.look_soon()
-
     def look_soon(self) -> None:
+        """Make this worker's sweeper look now, and not at its next interval."""
         if self.alarm is not None:
             self.alarm.ring()
-
-    def expedite(self, seq: int) -> None:
-        """An event's hint could not be sent, so the next sweep need not wait for its task."""
-        with suppress(StoreUnavailableError):
-            self.store.note_event_unhinted(seq)
 
     def expect_result(self, backend: Any) -> None:
         """`rpc://` needs its reply queue before a worker answers. Others can be asked later."""
@@ -145,12 +137,12 @@ def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -
     if signals.event_dispatched.receivers and not name.startswith(RESERVED_PREFIX):
         # A rejected event has no receipt, nor has one whose dispatch was rolled back.
         with suppress(DurableError):
-            if receipt := store.receipt(seq):
+            if receipt := read_receipt(store, seq):
                 signals.event_dispatched.send(name, event=name, to=to, receipt=receipt)
 
 
 def runtime_of(app: Celery | None = None) -> Runtime:
     if app is None or isinstance(app, Proxy):
-        app = internals.current_app() if app is None else app.loader.app
+        app = current_app() if app is None else app.loader.app
     runtime: Runtime | None = vars(app).get(ATTRIBUTE)
     return runtime or vars(app).setdefault(ATTRIBUTE, Runtime(app))

@@ -13,7 +13,7 @@ def prepare() -> None:
     _flag = mmap.mmap(-1, 1)
 
 
-def begin() -> None:
+def begin(**_: object) -> None:
     if _flag is not None:
         _flag[0] = 1
 

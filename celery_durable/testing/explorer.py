@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable
 from contextlib import ExitStack
 
 from celery import Celery
 
-from celery_durable import signals
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
 from celery_durable.runtime import framework
@@ -47,14 +45,8 @@ def explore(scenario: Scenario, app: Celery | None = None) -> int:
             "durable.drain() in it, and pass explore the app that its tasks belong to."
         )
     withstood = 0
-    for index, point in enumerate(first.points):
-        # By name, because parallel steps end in any order; by place, if the name holds a new id.
-        if second.points.count(point) == first.points.count(point):
-            faults = Faults(
-                functools.partial(_is_nth, point, first.points[: index + 1].count(point))
-            )
-        else:
-            faults = Faults(functools.partial(_is_at, index))
+    for index in range(len(first.points)):
+        faults = Faults(_aim_at(index, first.points, second.points))
         if failure := _play(scenario, app, faults):
             what, advice = faults.struck or ("nothing goes wrong", "It differs from run to run.")
             raise AssertionError(
@@ -65,12 +57,12 @@ def explore(scenario: Scenario, app: Celery | None = None) -> int:
     return withstood
 
 
-def _is_nth(point: str, nth: int, points: list[str]) -> bool:
-    return points[-1] == point and points.count(point) == nth
-
-
-def _is_at(index: int, points: list[str]) -> bool:
-    return len(points) == index + 1
+def _aim_at(index: int, first: list[str], second: list[str]) -> Callable[[list[str]], bool]:
+    """By name, because parallel steps end in any order; by place, if the name holds a new id."""
+    point, nth = first[index], first[: index + 1].count(first[index])
+    if second.count(point) == first.count(point):
+        return lambda points: points[-1] == point and points.count(point) == nth
+    return lambda points: len(points) == index + 1
 
 
 def _play(scenario: Scenario, app: Celery | None, faults: Faults) -> BaseException | None:
@@ -80,8 +72,6 @@ def _play(scenario: Scenario, app: Celery | None, faults: Faults) -> BaseExcepti
     with ExitStack() as stack:
         if place_for(runtime_of(app).app) is not PRIVATE:
             stack.enter_context(framework.current.rolled_back())
-        signals.step_recorded.connect(faults.step_recorded, weak=False)
-        stack.callback(signals.step_recorded.disconnect, faults.step_recorded)
         entered = False
         try:
             with harness:

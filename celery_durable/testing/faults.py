@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from celery_durable.core.engine.hooks import Attempt, Hook, Outcome
 from celery_durable.core.keys import show_key
 from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import Kind
@@ -19,7 +21,7 @@ CHECKPOINTS = {
     "park": "parked",
     "back_off": "scheduled its retry",
     "continue_as_new": "continued as new",
-    "condemn": "recorded its failure",
+    "mark_failing": "recorded its failure",
     "finish": "recorded its end",
 }
 _STEPS = (Kind.STEP, Kind.TRANSACTION, Kind.UNDO)
@@ -35,7 +37,7 @@ class Crash(BaseException):
     """The death of the worker that runs a pass."""
 
 
-class Faults:
+class Faults(Hook):
     """Lists the points that a run passes, and strikes at the first one that `aim` accepts."""
 
     def __init__(self, aim: Callable[[list[str]], bool] | None = None) -> None:
@@ -46,6 +48,8 @@ class Faults:
         self.working = False
         #: A dead worker records nothing more, whatever its `finally` blocks try.
         self.dead = False
+        #: Those of the message that is running, which a crash leaves behind.
+        self.claims: list[Claim] = []
         self._aim = aim
 
     def strikes(self, point: str, advice: str = _REORDER) -> bool:
@@ -60,18 +64,26 @@ class Faults:
         self, name: str, operation: Callable[..., Any], claim: Claim, /, *args: Any, **kwargs: Any
     ) -> Any:
         subject = args[0] if args else None
-        key, deed = getattr(subject, "key", None), CHECKPOINTS[name]
+        key, action = getattr(subject, "key", None), CHECKPOINTS[name]
         is_step = name == "record" and isinstance(subject, Record) and subject.kind in _STEPS
         if key:
-            deed += f"{' step' if is_step else ' at' if name == 'park' else ''} {show_key(key)!r}"
-        self._may_crash(f"before {claim.task} {deed}", _RERUN if is_step else _REPLAY)
+            action += f"{' step' if is_step else ' at' if name == 'park' else ''} {show_key(key)!r}"
+        self._may_crash(f"before {claim.task} {action}", _RERUN if is_step else _REPLAY)
         outcome = operation(claim, *args, **kwargs)
         if not is_step:  # A step's transaction has yet to commit.
-            self._may_crash(f"after {claim.task} {deed}", _REPLAY)
+            self._may_crash(f"after {claim.task} {action}", _REPLAY)
         return outcome
 
-    def step_recorded(self, sender: Any, key: str, **_: Any) -> None:
-        self._may_crash(f"after {sender.name} recorded step {key!r}", _REPLAY)
+    @contextmanager
+    def around_pass(self, claim: Claim, outcome: Outcome) -> Iterator[None]:
+        self.claims.append(claim)
+        yield
+
+    @contextmanager
+    def around_step(self, claim: Claim, attempt: Attempt) -> Iterator[None]:
+        yield
+        key = show_key(attempt.record.key)
+        self._may_crash(f"after {claim.task} recorded step {key!r}", _REPLAY)
 
     def _may_crash(self, when: str, advice: str) -> None:
         if self.dead or (self.working and self.strikes(f"the worker crashes just {when}", advice)):

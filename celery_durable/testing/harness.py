@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -12,14 +12,17 @@ from celery import Celery
 from typing_extensions import Self
 
 from celery_durable.core.durations import Duration, parse_duration, to_micros
+from celery_durable.core.engine.hooks import Attempt, Hook
+from celery_durable.core.engine.undos import without_result
 from celery_durable.core.keys import show_key, split
 from celery_durable.core.names import brief, check_name
+from celery_durable.core.records import Claim
 from celery_durable.errors import UsageError
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.compat.apps import diverted, overlaid
 from celery_durable.runtime.runtime import ATTRIBUTE, runtime_of
 from celery_durable.testing.faults import Faults
 from celery_durable.testing.servers import Results, connector
-from celery_durable.testing.worker import PRIVATE, Worker
+from celery_durable.testing.worker import Worker
 
 _loaded: weakref.WeakSet[Celery] = weakref.WeakSet()
 
@@ -32,7 +35,7 @@ class Harness:
             raise UsageError(f"Harness takes a Celery app, not {brief(app)}.")
         self._app = runtime_of(app).app
         self._faults = Faults()
-        self._stubs: dict[str, Callable[..., Any]] = {}
+        self._stubs = _Stubs()
         self._worker: Worker | None = None
         self._exit = ExitStack()
 
@@ -40,17 +43,16 @@ class Harness:
         if self._worker is not None:
             raise UsageError("This harness is already in use. Make a new one.")
         app = self._app
-        worker = Worker(app, self._faults)
-        worker.stand_in = self._stand_in
-        private = worker.locate() is PRIVATE
+        worker = self._new_worker()
+        worker.hooks.append(self._stubs)
         with ExitStack() as stack:
-            stack.enter_context(internals.overlaid(vars(app), {ATTRIBUTE: worker}))
+            stack.enter_context(overlaid(vars(app), {ATTRIBUTE: worker}))
             if app not in _loaded:  # As a worker does, so that triggers are known.
                 app.loader.import_default_modules()
                 _loaded.add(app)
             connect, settings = connector(worker.receive), {"task_always_eager": False}
-            stack.enter_context(internals.diverted(app, connect, Results(app), settings))
-            stack.enter_context(worker.store.private() if private else worker.store.shared())
+            stack.enter_context(diverted(app, connect, Results(app), settings))
+            stack.enter_context(worker.clean_store())
             self._worker, self._exit = worker, stack.pop_all()
         return self
 
@@ -76,16 +78,10 @@ class Harness:
                 f"A stub must be a function, not {brief(fn)}. For a fixed result, pass "
                 "lambda *args, **kwargs: result."
             )
-        self._stubs[check_name(key, "key")] = fn
+        self._stubs.by_pattern[check_name(key, "key")] = fn
 
-    def _stand_in(self, key: str, fn: Callable[..., Any]) -> Callable[..., Any]:
-        shown, is_undo = show_key(key), bool(split(key)[1])
-        for pattern, stub in reversed(self._stubs.items()):
-            if pattern == shown or (
-                fnmatchcase(shown, pattern) and pattern.endswith("#undo") == is_undo
-            ):
-                return _without_result(stub) if is_undo else stub
-        return fn
+    def _new_worker(self) -> Worker:
+        return Worker(self._app, self._faults)
 
     def _entered(self) -> Worker:
         if self._worker is None:
@@ -93,6 +89,15 @@ class Harness:
         return self._worker
 
 
-def _without_result(undo: Callable[..., Any]) -> Callable[..., Any]:
-    """A mock's result could not be stored, and nobody reads an undo's."""
-    return lambda *args: value if hasattr(value := undo(*args), "__await__") else None
+class _Stubs(Hook):
+    def __init__(self) -> None:
+        self.by_pattern: dict[str, Callable[..., Any]] = {}
+
+    def around_step(self, claim: Claim, attempt: Attempt) -> AbstractContextManager[None]:
+        shown, is_undo = show_key(attempt.record.key), bool(split(attempt.record.key)[1])
+        for pattern, stub in self.by_pattern.items():  # The last one that matches wins.
+            if pattern == shown or (
+                fnmatchcase(shown, pattern) and pattern.endswith("#undo") == is_undo
+            ):
+                attempt.fn = without_result(stub) if is_undo else stub
+        return nullcontext()

@@ -13,9 +13,8 @@ import sqlalchemy as sa
 from celery_durable.backends import schema
 from celery_durable.backends.db.connections import Connections
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.outer_transactions import unjoined
+from celery_durable.backends.db.outer_transactions import OuterTransaction
 from celery_durable.backends.store import SqlStore
-from celery_durable.core.records import Claim
 from celery_durable.runtime import framework
 from celery_durable.testing.faults import CHECKPOINTS, Faults
 
@@ -32,30 +31,17 @@ class _AfterCommit:
 
     def __call__(self) -> None:
         if self._callbacks:
-            with unjoined(self.store):
-                self._callbacks.pop()()
+            self._callbacks.pop()()
 
 
 class HarnessStore(SqlStore):
-    def __init__(self, faults: Faults, before_event: Callable[[], object], *args: Any) -> None:
+    def __init__(self, faults: Faults, *args: Any) -> None:
         super().__init__(*args)
-        #: The claims taken since this was last cleared.
-        self.claims: list[Claim] = []
         for name in CHECKPOINTS:
             setattr(self, name, functools.partial(faults.checkpoint, name, getattr(self, name)))
-        for name in ("store_event", "queue_event"):
-            setattr(self, name, functools.partial(_preceded, before_event, getattr(self, name)))
 
-    def claim(self, execution_id: str, token: int) -> Claim | None:
-        if claim := super().claim(execution_id, token):
-            self.claims.append(claim)
-        return claim
-
-    def after_commit(self, callback: Callable[[], object]) -> None:
-        if (joined := self.joined()) and joined.uncommitted:
-            joined.on_commit(_AfterCommit(self, callback))
-        else:
-            callback()
+    def _on_commit(self, outer: OuterTransaction, callback: Callable[[], object]) -> None:
+        outer.on_commit(_AfterCommit(self, callback))
 
     def run_held_callbacks(self) -> None:
         for callback in framework.current.held_callbacks():
@@ -98,8 +84,3 @@ class HarnessStore(SqlStore):
     def _driver(self) -> Iterator[Any]:
         with self.connections.borrow() as connection:
             yield connection.connection.driver_connection
-
-
-def _preceded(first: Callable[[], object], operation: Callable[..., Any], *args: Any) -> Any:
-    first()
-    return operation(*args)

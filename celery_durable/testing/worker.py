@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from typing import Any
 
@@ -15,14 +14,20 @@ from celery.result import denied_join_result
 from kombu import Message
 from kombu.serialization import prepare_accept_content
 
+from celery_durable.backends.executions.scheduling import release_dead_claim
+from celery_durable.backends.executions.sweeps import (
+    note_event_unhinted,
+    note_unhinted,
+    read_agenda,
+)
+from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.records import Claim
-from celery_durable.core.values.failures import encode_failure
 from celery_durable.errors import ExecutionNotFoundError, UsageError
 from celery_durable.insight.explanations import explain
 from celery_durable.runtime import framework, settings
-from celery_durable.runtime.client.triggers import save_triggers
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.client.triggers import save_local_triggers
+from celery_durable.runtime.compat.tracers import worker_tracer
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport.messages import HEADER
@@ -38,9 +43,8 @@ _HOSTNAME = "harness"
 class _NoHeartbeat(Heartbeat):
     """No other worker can take a claim over."""
 
-    @contextmanager
-    def holding(self, store: SqlStore, claim: Claim) -> Iterator[None]:
-        yield
+    def holding(self, store: SqlStore, claim: Claim) -> Any:
+        return nullcontext()
 
 
 def place_for(app: Celery) -> framework.Location:
@@ -51,17 +55,22 @@ def place_for(app: Celery) -> framework.Location:
 
 
 class Worker(Runtime):
+    """Replaces an app's `Runtime`. Messages wait in `queue` until `drain` runs them."""
+
+    has_workers = False
+
     def __init__(self, app: Celery, faults: Faults) -> None:
         super().__init__(app)
         self.heartbeat = _NoHeartbeat()
-        self.new_store = functools.partial(HarnessStore, faults, self._save_triggers)
+        self.hooks.insert(0, faults)  # Outermost, so that a crash comes after the step's signal.
+        self.new_store = functools.partial(HarnessStore, faults)
         self._faults = faults
         self._place = place_for(app)
-        self._ready: deque[Message] = deque()
+        self.queue: deque[Message] = deque()
         #: Messages with a countdown or an eta, each with the time when it is due.
         self._timed: list[tuple[int, Message]] = []
-        self._sweeper = Sweeper(self)
-        self._sweeper.for_tests()
+        self.sweeper = Sweeper(self)
+        self.sweeper.for_tests()
 
     @property
     def store(self) -> HarnessStore:
@@ -72,6 +81,9 @@ class Worker(Runtime):
     def locate(self) -> framework.Location:
         return self._place
 
+    def clean_store(self) -> AbstractContextManager[None]:
+        return self.store.private() if self._place is PRIVATE else self.store.shared()
+
     def receive(self, message: Message) -> None:
         if eta := message.headers.get("eta"):
             # Celery worked it out from the host's clock, which does not move.
@@ -79,7 +91,7 @@ class Worker(Runtime):
             self._timed.append((due, message))
             self._timed.sort(key=lambda timed: timed[0])
         else:
-            self._ready.append(message)
+            self.queue.append(message)
 
     def drain(self) -> None:
         if self._faults.working or self.inline.running or self.store.in_transaction():
@@ -87,7 +99,7 @@ class Worker(Runtime):
                 "The harness cannot run tasks from inside a task or an open transaction, whose "
                 "work no worker would see yet. Call drain() or advance() after it."
             )
-        self._save_triggers()
+        save_local_triggers(self)
         runs: Counter[str] = Counter()
         while message := self._next():
             runs[message.headers["id"]] += 1
@@ -102,7 +114,10 @@ class Worker(Runtime):
         """Counts only the jumps, so the time that tasks take never keeps a timer from firing."""
         self.drain()
         while micros > 0:
-            timers = [self.store.agenda().next_in, *(at - self._now() for at, _ in self._timed[:1])]
+            timers = [
+                read_agenda(self.store).next_in,
+                *(at - self._now() for at, _ in self._timed[:1]),
+            ]
             jump = min([micros, *(max(timer, 0) for timer in timers if timer is not None)])
             self.store.skew += jump
             micros -= jump
@@ -122,9 +137,7 @@ class Worker(Runtime):
         with suppress(ExecutionNotFoundError):
             return str(explain(self.store, task_id))
         # A plain task, perhaps in a canvas: any of these may be what holds it up.
-        unended = [
-            row for row in self.store.list_executions(None, None, 100, None) if not row.ended_at
-        ]
+        unended = [row for row in find_executions(self.store, Selection(), 100) if not row.ended_at]
         reasons = [str(explain(self.store, row.id)) for row in unended[:3]]
         reasons += [
             f"{message.headers['task']} is due in {(due - self._now()) / 1e6:.0f} s."
@@ -135,18 +148,13 @@ class Worker(Runtime):
     def _now(self) -> int:
         return time.time_ns() // 1000 + self.store.skew
 
-    def _save_triggers(self) -> None:
-        """Again and again, because a test may define a task at any time."""
-        if any(getattr(task, "trigger", None) for task in self.app.tasks.values()):
-            save_triggers(self.app, self.store)
-
     def _next(self) -> Message | None:
         self.store.run_held_callbacks()
         while self._timed and self._timed[0][0] <= self._now():
-            self._ready.append(self._timed.pop(0)[1])
-        while not self._ready and self._sweeper.sweep() == 0:
+            self.queue.append(self._timed.pop(0)[1])
+        while not self.queue and self.sweeper.sweep() == 0:
             pass
-        return self._ready.popleft() if self._ready else None
+        return self.queue.popleft() if self.queue else None
 
     def _deliver(self, message: Message) -> None:
         headers, store, faults = message.headers, self.store, self._faults
@@ -158,26 +166,27 @@ class Worker(Runtime):
             if faults.strikes(f"the broker loses the message to {purpose}"):
                 # The sweeper makes up for it with no time passing, or timeouts would fire.
                 if seq:
-                    store.note_event_unhinted(seq)
+                    note_event_unhinted(store, seq)
                 else:
-                    store.note_unhinted([headers["id"]])
+                    note_unhinted(store, [headers["id"]])
                 return
             if faults.strikes(f"the broker doubles the message to {purpose}"):
-                self._ready.append(message)
-        store.claims.clear()
+                self.queue.append(message)
+        faults.claims.clear()
         faults.working = True
         try:
             with suppress(Crash):
-                self._trace(message)
+                self.run(message)
         finally:
             died, faults.dead, faults.working = faults.dead, False, False
         if died:
-            for claim in store.claims:
-                error = encode_failure(exceptions.WorkerLostError("Crashed by explore."), 10_000)
-                store.abandon(claim.id, claim.token, error)
-                store.note_unhinted([claim.id])
+            for claim in faults.claims:
+                error = store.values.dump_failure(exceptions.WorkerLostError("Crashed by explore."))
+                release_dead_claim(store, claim.id, claim.token, error)
+                note_unhinted(store, [claim.id])
 
-    def _trace(self, message: Message) -> None:
+    def run(self, message: Message) -> Any:
+        """Hand one message to Celery's tracer, and give what that gives."""
         headers = message.headers
         if headers["task"] not in self.app.tasks:
             raise UsageError(
@@ -195,6 +204,6 @@ class Worker(Runtime):
             "args": args,
             "kwargs": kwargs,
         }
-        tracer = internals.worker_tracer(self.app.tasks[headers["task"]], _HOSTNAME)
+        tracer = worker_tracer(self.app.tasks[headers["task"]], _HOSTNAME)
         with denied_join_result():
-            tracer(headers["id"], args, kwargs, request)
+            return tracer(headers["id"], args, kwargs, request)

@@ -7,7 +7,7 @@ from celery_durable.backends.store import SqlStore
 from celery_durable.core.interrupts import ClaimLost
 
 
-@claims.patient
+@claims.retry_on_outage
 def _record(db, claim, record):
     try:
         checkpoints.record(db, claim, record)

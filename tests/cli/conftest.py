@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from celery_durable.cli import durable
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 
 class Cli:
@@ -34,7 +34,7 @@ class Cli:
 
 @pytest.fixture
 def rig():
-    with contextlib.closing(Rig("memory://")) as rig:
+    with contextlib.closing(RiggedHarness("memory://")) as rig:
         yield rig
 
 

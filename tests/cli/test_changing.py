@@ -7,7 +7,7 @@ import pytest
 
 from celery_durable import define_event
 from celery_durable.cli import maintenance
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness, app_on
 
 PAYLOAD = {"order": 1, "by": "Zoë 漢"}
 TEXT = json.dumps(PAYLOAD, ensure_ascii=False, indent=2).replace("\n", "\r\n")
@@ -88,7 +88,7 @@ def test_prune_counts_first_and_shows_progress(cli, rig, refund, monkeypatch):
 
 def test_migrate_creates_the_tables_or_only_prints_them(cli_for, tmp_path):
     path = tmp_path / "store.db"
-    with closing(Rig(f"sqlite:///{path}", durable_auto_migrate=False)) as rig:
+    with closing(RiggedHarness(f"sqlite:///{path}", durable_auto_migrate=False)) as rig:
         cli = cli_for(rig.app)
         with closing(sqlite3.connect(":memory:")) as other:
             other.executescript(cli("migrate", "--sql").stdout)
@@ -103,10 +103,11 @@ def test_the_dashboard_names_its_extra_when_django_is_missing(cli, monkeypatch):
     assert "celery-durable[dashboard]" in cli("dashboard", code=1).stderr
 
 
-def test_send_does_not_quote_a_broker_url_that_it_cannot_read(cli, rig, refund, caplog):
-    refund(1)
-    del rig.runtime.broker.send  # The rig's stand-in.
-    rig.app.conf.broker_url = "redis://:hunter2/x@127.0.0.1/0"
-    done = cli("send", "decided", '{"order": 1}')
+def test_send_does_not_quote_a_broker_url_that_it_cannot_read(cli_for, new_database, caplog):
+    url = new_database("sqlite")
+    with closing(RiggedHarness(url)) as rig:
+        rig.run(rig.task(lambda ctx: ctx.wait_for_event("go", "go")))
+    with app_on(url, broker_url="redis://:hunter2/x@127.0.0.1/0") as app:
+        done = cli_for(app)("send", "go")
     assert "broker_url is not a URL" in caplog.text
     assert "hunter2" not in done.output + caplog.text

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.deployment import Deployment
 from tests.support.nodes import RedisBroker
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness, app_on
 
 
 def statuses(report):
@@ -90,20 +90,20 @@ def test_a_queue_with_no_worker_is_named(cli_for, deployment):
 def test_each_dead_server_is_named_without_its_password(cli_for, closed_port, broker):
     address = f"127.0.0.1:{closed_port}"
     url = f"postgresql://u:hunter2@{address}/db"
-    with closing(Rig(url, broker_url=broker.format(address))) as rig:
-        done = cli_for(rig.app)("check", code=1)
+    with app_on(url, broker_url=broker.format(address)) as app:
+        done = cli_for(app)("check", code=1)
     assert "failed for: store, broker." in done.stderr
     assert "hunter2" not in done.output
 
 
 def test_missing_tables_fail_the_schema_and_not_the_store(cli_for, tmp_path):
     settings = {"durable_auto_migrate": False, "task_always_eager": True}
-    with closing(Rig(f"sqlite:///{tmp_path}/store.db", **settings)) as rig:
+    with closing(RiggedHarness(f"sqlite:///{tmp_path}/store.db", **settings)) as rig:
         report = cli_for(rig.app).json("check", code=1)
     assert statuses(report).startswith("store:ok schema:failed")
 
 
 def test_a_missing_broker_driver_is_not_blamed_on_the_url(cli_for):
-    with closing(Rig("memory://", broker_transport="no_such_driver:Transport")) as rig:
-        done = cli_for(rig.app)("check", code=1)
+    with app_on("memory://", broker_transport="no_such_driver:Transport") as app:
+        done = cli_for(app)("check", code=1)
     assert "driver is not installed: No module named 'no_such_driver'" in done.stdout

@@ -3,13 +3,13 @@
 from decimal import Decimal
 
 from celery_durable import send_event
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 HOSTILE = "</textarea></title>\"'><script>alert(1)</script><img src=x onerror=alert(1)>{{7|add:7}}"
 HOSTILE_ID = f"../{HOSTILE}?a=b&c#\u202e\x1b[2J"
 
 
-class Shop(Rig):
+class Shop(RiggedHarness):
     def __init__(self, url):
         super().__init__(url)
         self.bank_is_down = True

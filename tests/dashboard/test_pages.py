@@ -4,7 +4,14 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from celery_durable.backends.reads import steps as browsing
+from celery_durable.backends.reads.executions import (
+    CLIP,
+    CLIPPED,
+    Selection,
+    find_executions,
+    get_execution,
+)
+from celery_durable.backends.reads.steps import count_steps, open_waits, page_of_steps, whole_value
 from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
 
 
@@ -134,10 +141,13 @@ def test_the_queries_agree_on_every_database(database_url):
             shop.start("shop.approval", id, 1)
         shop.start("shop.tally", "t", 3, 20_000)
         store = shop.store
-        assert [row.id for row in browsing.starting_with(store, "a%", "", 9)] == ["a%é", "a%😀"]
-        assert [row.key for row in browsing.open_waits(store, "ab", 9)] == ["ok"]
-        assert browsing.execution(store, "ab").status == "waiting"
-        assert browsing.count_steps(store, "t") == 3
-        [step], _ = browsing.page_of_steps(store, "t", 1, 1)
-        assert (step.key, len(step.result)) == ("item-1", browsing.CLIP + 1)
-        assert browsing.whole_value(store, "t", "item-1", "result").endswith('the end"')
+        assert [row.id for row in find_executions(store, Selection(id_prefix="a%"), 9)] == [
+            "a%é",
+            "a%😀",
+        ]
+        assert [row.key for row in open_waits(store, "ab", 9)] == ["ok"]
+        assert get_execution(store, "ab", CLIPPED).status == "waiting"
+        assert count_steps(store, "t") == 3
+        [step], _ = page_of_steps(store, "t", 1, 1)
+        assert (step.key, len(step.result)) == ("item-1", CLIP + 1)
+        assert whole_value(store, "t", "item-1", "result").endswith('the end"')

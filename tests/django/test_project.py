@@ -12,6 +12,10 @@ import sqlalchemy as sa
 from tests.support import servers
 
 PROJECT = Path(__file__).with_name("project")
+INNER_PYTEST = [
+    *("-m", "pytest", "-q", "--tb=short", "-c", os.devnull, "--noconftest"),
+    *("-p", "no:cacheprovider", "-p", "tests.support.skips"),
+]
 
 
 def database_at(url, **extra):
@@ -57,6 +61,7 @@ def test_a_projects_tests_use_the_test_database_alone(database_url):
     database = database_at(database_url, ATOMIC_REQUESTS=True)
     output = manage("test under_the_runner --noinput", database, CELERY_TASK_ALWAYS_EAGER=True)
     assert "Ran 25 tests" in output
+    assert "skipped" not in output
     assert tables(database_url) == []
 
 
@@ -73,8 +78,15 @@ def test_transactions_and_deaths_on_a_migrated_database(database_url):
     options = {"charset": "utf8"} if database_url.startswith("mysql") else {}
     database = database_at(database_url, OPTIONS=options)
     assert "Durable task tables are at revision" in manage("migrate --run-syncdb", database)
-    inner = ["-m", "pytest", "-q", "--tb=short", "-c", os.devnull, "-p", "no:cacheprovider"]
-    run([*inner, "--noconftest", "live.py"], database, env={"TEST_SAME_URL": database_url})
+    # SQLite has no server to drop a connection.
+    chosen = ["-k", "not connection_dropped"] if database_url.startswith("sqlite") else []
+    run([*INNER_PYTEST, "live.py", *chosen], database, env={"TEST_SAME_URL": database_url})
+
+
+def test_a_skip_inside_the_project_fails_in_ci(tmp_path):
+    (skipping := tmp_path / "skipping.py").write_text("import pytest\ndef test(): pytest.skip()")
+    output = run([*INNER_PYTEST, str(skipping)], {}, succeeds=False, env={"CI": "true"})
+    assert "Nothing may be skipped in CI" in output
 
 
 class PostgresOnASocket(servers.Postgres):

@@ -59,3 +59,11 @@ def test_the_state_diagram_shows_the_transitions():
 def test_the_architecture_lists_the_tables():
     listed = re.findall(r"^\| `(durable_\w+)` \|", read("docs/architecture.md"), re.MULTILINE)
     assert sorted(listed) == sorted([*schema.metadata.tables, VERSION_TABLE])
+
+
+def test_the_architecture_names_only_files_and_functions_that_exist():
+    named = re.findall(r"`([\w/]+\.py)(?::(\w+))?`", read("docs/architecture.md"))
+    assert named
+    for path, name in named:
+        source = read(f"celery_durable/{path}")
+        assert not name or re.search(rf"(def|class) {name}\b", source), (path, name)

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from celery_durable import executions, send_event
+from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.runtime.passes.arrivals import new_token
 from celery_durable.runtime.runtime import runtime_of
 from tests.e2e import tasks
@@ -66,7 +67,7 @@ def test_a_long_step_keeps_its_lease_and_a_warm_shutdown_waits_for_it_alone(cele
     celery_worker.wait_for_log("Warm shutdown")
 
     until_past(time.time() + 1.25 * LEASE)
-    assert runtime_of().store.claim(result.id, new_token()) is None
+    assert claim_execution(runtime_of().store, result.id, new_token()) is None
 
     effects.open_gate(result.id, "pack")
     assert celery_worker.container.wait() == 0

@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import make_url
 
 from celery_durable import executions, send_event
+from celery_durable.backends.reads.executions import get_execution
 from celery_durable.core.records import Hint
 from celery_durable.runtime.runtime import runtime_of
 from tests.e2e import fault_tasks, tasks
@@ -41,15 +42,15 @@ def test_a_sleep_past_the_visibility_timeout_continues_once_though_its_hint_is_d
     result = fault_tasks.start_linked(tasks.nap, ref, 5 * VISIBILITY_TIMEOUT)
     until_status(ref, "sleeping")
     runtime = runtime_of(celery_setup.app)
-    row = runtime.store.execution(ref)
+    row = get_execution(runtime.store, ref)
     doubled = [Hint(row.id, row.task, row.route)] * 2
 
-    assert runtime.hint(doubled)
+    assert runtime.publish(doubled)
     until_broker_is_empty(celery_setup.broker)
     assert executions.get(ref).status == "sleeping"
 
     # More strays, right through the wake-up and the report.
-    until(lambda: runtime.hint(doubled) and result.ready(), "the sleep to end")
+    until(lambda: runtime.publish(doubled) and result.ready(), "the sleep to end")
     assert result.get(timeout=30) >= 5 * VISIBILITY_TIMEOUT
     effects.wait_for(ref, "link")
     until_broker_is_empty(celery_setup.broker)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from celery_durable.backends.executions.claims import fence
+from celery_durable.backends.executions.claims import lock_claim
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.policy import Policy
@@ -61,7 +61,7 @@ def test_a_pass_frozen_inside_a_transaction_loses_its_locks(kind, new_database, 
         heirs = []
 
         def freeze_with_the_row_locked(tx):
-            fence(tx, held)
+            lock_claim(tx, held)
             # The sweep skips locked rows, so it finds this one only once the lock is gone.
             until(lambda: held.id in driver.sweep(other), "the server to end the transaction")
             heirs.append(driver.claim(other, held.id))

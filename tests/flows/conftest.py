@@ -4,17 +4,17 @@ import contextlib
 
 import pytest
 
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 
 @pytest.fixture
 def rig(database_url):
-    with contextlib.closing(Rig(database_url)) as rig:
+    with contextlib.closing(RiggedHarness(database_url)) as rig:
         yield rig
 
 
 @pytest.fixture
 def memory_rig():
     """For behaviour that no database can change."""
-    with contextlib.closing(Rig("memory://")) as rig:
+    with contextlib.closing(RiggedHarness("memory://")) as rig:
         yield rig

@@ -11,6 +11,7 @@ from celery_durable import (
     executions,
     send_event,
 )
+from celery_durable.backends.waits.dispatch import dispatch_batch
 from tests.support.servers import free_port
 
 BAD_CALLS = {
@@ -61,7 +62,7 @@ def test_a_bad_start_or_send_stores_and_publishes_nothing(memory_rig, call, name
 
     with pytest.raises(DurableError, match=named):
         call(task)
-    assert (executions.list(), memory_rig.store.dispatch_batch()) == ([], None)
+    assert (executions.list(), dispatch_batch(memory_rig.store)) == ([], None)
     assert not memory_rig.queue
 
 

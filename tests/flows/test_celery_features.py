@@ -4,18 +4,18 @@ import contextlib
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from celery import Celery, Task, chain, current_app, signals
+from celery import Task, chain, current_app, signals
 from celery.exceptions import Ignore, Reject, SoftTimeLimitExceeded
 from celery.worker.request import Request
 from kombu.exceptions import OperationalError
 
 from celery_durable import StoreUnavailableError, UsageError, send_event
-from celery_durable.runtime.passes import reports as reporting
-from celery_durable.runtime.receiving import Requeue
+from celery_durable.backends.executions import scheduling
+from celery_durable.runtime.client import sender
+from celery_durable.runtime.compat.requests import Requeue
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.transport.broker import Broker
-from celery_durable.runtime.transport.messages import Message
-from tests.support.rig import Rig
+from celery_durable.runtime.transport import result_backend
+from tests.support.rig import RiggedHarness, plain_message
 
 
 @pytest.fixture
@@ -194,28 +194,24 @@ def test_a_base_class_keeps_its_apply_async_and_its_request(rig):
 
 def test_task_routes_place_every_pass_and_the_dispatcher():
     routes = {"waits": {"queue": "slow"}, "celery_durable.send_event": {"queue": "events"}}
-    with contextlib.closing(Rig("memory://", task_routes=routes)) as rig:
+    with contextlib.closing(RiggedHarness("memory://", task_routes=routes)) as rig:
         rig.task(wait, name="waits").delay()
         queues = []
         for _ in range(3):
             if not rig.queue:
                 send_event.delay("go", app=rig.app)
-            queues.append(rig.queue[0].options["queue"])
+            queues.append(rig.queue[0].delivery_info["routing_key"])
             rig.deliver(rig.queue.popleft())
 
     assert queues == ["slow", "events", "slow"]
 
 
 def test_a_hint_has_the_headers_that_the_task_sent_signal_needs(rig):
-    rig.task(nap).delay()
     sent = []
-    with (
-        Celery(broker="memory://", set_as_current=False) as app,
-        receiving(signals.task_sent, lambda task_id, **_: sent.append(task_id)),
-    ):
-        assert Broker(app).send(rig.queue[0])
+    with receiving(signals.task_sent, lambda task_id, **_: sent.append(task_id)):
+        result = rig.task(nap).delay()
 
-    assert sent == [rig.queue[0].id]
+    assert sent == [result.id]
 
 
 def test_an_eager_chain_runs_through_a_sleep_and_names_a_wait_that_would_block(rig):
@@ -235,7 +231,7 @@ def test_an_eager_chain_runs_through_a_sleep_and_names_a_wait_that_would_block(r
 
 @pytest.mark.parametrize("store", ["memory://", "sqlite:////dev/null/unreachable"])
 def test_plain_tasks_are_revoked_whatever_the_store_says(store):
-    with contextlib.closing(Rig(store)) as rig:
+    with contextlib.closing(RiggedHarness(store)) as rig:
         sent = []
         rig.app.control.mailbox._broadcast = lambda *message, **_: sent.append(message[:2])
 
@@ -250,7 +246,7 @@ def test_plain_tasks_are_revoked_whatever_the_store_says(store):
     [({}, 30 * 86400), ({"result_chord_expires": 5}, 5), ({"result_expires": 10**7}, 10**7)],
 )
 def test_the_default_lifetime_of_a_chord_yields_to_settings(settings, seconds):
-    with contextlib.closing(Rig("memory://", **settings)) as rig:
+    with contextlib.closing(RiggedHarness("memory://", **settings)) as rig:
         # An older Celery has no such setting.
         assert getattr(rig.app.backend, "chord_expires", seconds) == seconds
 
@@ -265,7 +261,7 @@ def failing(patch, target, name, error):
 @pytest.fixture
 def rested(monkeypatch):
     """A failed backend is left alone for a while, which must not outlast the test."""
-    monkeypatch.setattr(reporting, "_resting_until", 0.0)
+    monkeypatch.setattr(result_backend, "_resting_until", 0.0)
 
 
 @pytest.mark.usefixtures("rested")
@@ -287,7 +283,7 @@ def test_a_chain_continues_after_its_next_task_could_not_be_started(rig, error):
     result = chain(first.s(), second.s()).delay()
     rig.drain()
     with pytest.MonkeyPatch.context() as patch:
-        failing(patch, rig.store, "start", error("down"))
+        failing(patch, scheduling, "start", error("down"))
         rig.advance("1h")
 
     rig.advance("1h")
@@ -329,7 +325,7 @@ def test_an_errback_that_could_not_be_sent_is_sent_later(rig):
     rig.task(nap).apply_async((0,), link_error=errback.s())
     rig.drain()
     with pytest.MonkeyPatch.context() as patch:
-        failing(patch, rig.store, "start", StoreUnavailableError("down"))
+        failing(patch, scheduling, "start", StoreUnavailableError("down"))
         rig.advance("1h")
 
     rig.advance("1h")
@@ -339,7 +335,7 @@ def test_an_errback_that_could_not_be_sent_is_sent_later(rig):
 
 @pytest.mark.parametrize(("value", "state"), [(1, "SUCCESS"), (0, "FAILURE")])
 def test_an_extended_result_takes_arguments_that_json_lacks(value, state):
-    with contextlib.closing(Rig("memory://", result_extended=True)) as rig:
+    with contextlib.closing(RiggedHarness("memory://", result_extended=True)) as rig:
 
         @rig.task(bind=True, track_started=True)
         def rich(self, ctx, tags, *, within):
@@ -364,7 +360,7 @@ def test_options_can_be_passed_in_celerys_positions(rig):
 
 def test_a_message_that_says_nothing_leaves_ignore_result_to_the_task(rig):
     task = rig.task(nap, ignore_result=True)
-    rig.deliver(Message(task.name, "plain", {"id": "plain", "task": task.name}, ((), {}, {}), {}))
+    rig.deliver(plain_message(task.name))
     rig.advance("1h")
 
     assert (rig.get("plain").status, rig.app.AsyncResult("plain").state) == ("completed", "PENDING")
@@ -406,13 +402,9 @@ def test_a_broken_on_retry_calls_no_errback(rig, given_as):
     assert (rig.app.AsyncResult(result.id).state, rig.ran) == ("RETRY", {})
 
 
-def plain_message(task, *args, id_="plain"):
-    return Message(task, id_, {"id": id_, "task": task}, (args, {}, {}), {})
-
-
 @pytest.mark.filterwarnings("ignore:Exception raised outside body")
 def test_a_plain_event_is_stored_while_the_backend_is_down(monkeypatch):
-    with contextlib.closing(Rig("memory://", task_track_started=True)) as rig:
+    with contextlib.closing(RiggedHarness("memory://", task_track_started=True)) as rig:
         result = rig.run(rig.task(lambda ctx: ctx.wait_for_event("go", "go").payload))
         failing(monkeypatch, rig.app.backend, "store_result", ConnectionError("down"))
         with contextlib.suppress(ConnectionError):
@@ -421,7 +413,7 @@ def test_a_plain_event_is_stored_while_the_backend_is_down(monkeypatch):
 
 
 def test_a_plain_event_goes_back_to_the_broker_at_a_soft_time_limit(rig, monkeypatch):
-    failing(monkeypatch, rig.store, "store_event", SoftTimeLimitExceeded())
+    failing(monkeypatch, sender, "store_event", SoftTimeLimitExceeded())
     assert isinstance(rig.deliver(plain_message(send_event.name, "go")).info.retval, Requeue)
 
 

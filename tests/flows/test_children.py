@@ -12,7 +12,8 @@ from celery_durable import (
     executions,
     send_event,
 )
-from tests.support.races import statements
+from celery_durable.backends.retention import prune_in_batches
+from tests.support.statements import statements
 
 
 class Death(BaseException):
@@ -172,7 +173,7 @@ def test_a_retried_parent_learns_how_its_child_ended_meanwhile(rig):
     send_event("go", 7)
     rig.drain()
     rig.skip("8d")
-    list(rig.store.prune(rig.store.policy.retention, rig.store.policy.event_retention))
+    list(prune_in_batches(rig.store, rig.store.policy.retention, rig.store.policy.event_retention))
     executions.retry(result)
     rig.drain()
     assert (rig.get(result).result, len(executions.list())) == (7, 2)
@@ -198,7 +199,11 @@ def test_from_step_starts_new_children_from_there_on_only(memory_rig):
 def test_an_ended_child_is_kept_for_as_long_as_its_parent_lives(rig):
     def prune_after_a_month():
         rig.skip("31d")
-        list(rig.store.prune(rig.store.policy.retention, rig.store.policy.event_retention))
+        list(
+            prune_in_batches(
+                rig.store, rig.store.policy.retention, rig.store.policy.event_retention
+            )
+        )
 
     child = make(rig, "durable", lambda: 7)
 

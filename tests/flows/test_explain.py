@@ -12,10 +12,11 @@ from celery_durable import (
     executions,
     send_event,
 )
-from celery_durable.backends import inspecting
 from celery_durable.backends.db import database
+from celery_durable.backends.executions.claims import claim_execution
+from celery_durable.backends.reads.events import WINDOW
 from celery_durable.core import events
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 ORDER = {"order_id": 42}
 
@@ -319,12 +320,12 @@ def test_a_dispatcher_that_is_behind_is_named(desk):
 
 def test_a_lapsed_lease_is_told_from_a_held_one(desk):
     result, store = desk.rig.task(lambda ctx: None).delay(), desk.rig.store
-    store.claim(result.id, 1)
+    claim_execution(store, result.id, 1)
     assert "a worker holds its lease" in desk.explain(result).summary
     assert desk.kinds(result) == []
     desk.rig.skip("1m")
     assert desk.kinds(result) == ["lease_lapsed", "no_sweeper"]
-    store.claim(result.id, 2)
+    claim_execution(store, result.id, 2)
     assert desk.kinds(result) == ["worker_died"]
 
 
@@ -363,7 +364,7 @@ def test_the_search_does_not_grow_with_the_store(monkeypatch):
         return frozen()
 
     def cost_with(noise):
-        with contextlib.closing(Rig("memory://")) as rig:
+        with contextlib.closing(RiggedHarness("memory://")) as rig:
             desk = Desk(rig)
 
             def body(ctx):
@@ -391,7 +392,7 @@ def test_the_search_does_not_grow_with_the_store(monkeypatch):
             return len(costs), sum(costs), len(findings)
 
     run = database.Tx.run
-    statements, rows, findings = cost_with(inspecting.WINDOW + 5)
-    assert (statements, rows, findings) == cost_with(inspecting.WINDOW + 30)
+    statements, rows, findings = cost_with(WINDOW + 5)
+    assert (statements, rows, findings) == cost_with(WINDOW + 30)
     assert statements <= 25
     assert rows <= 1000

@@ -20,10 +20,9 @@ def test_every_status_is_counted_up_to_the_cap(rig, waiter):
     send_event("b", app=rig.app)
     rig.drain()
     zeros = dict.fromkeys(Status, 0)
-    for cap, waiting, capped in [(None, 3, False), (3, 3, False), (2, 2, True)]:
+    for cap, waiting in [(None, 3), (3, 3), (2, 2)]:
         found = stats(rig.store, cap=cap)
         assert found.counts == {**zeros, "waiting": waiting, "completed": 1}
-        assert found.capped is capped
     assert (found.timer_lag, found.dispatch_lag, found.pending_events) == (0, 0, 0)
 
 

@@ -14,6 +14,7 @@ from celery_durable import (
     executions,
     send_event,
 )
+from tests.support.statements import statements
 
 AWKWARD = "nul \0, emoji \U0001f600, surrogate \ud800, quote ' \" \\ %s %(x)s :x, trailing  "
 
@@ -247,11 +248,9 @@ def test_a_pass_reads_its_history_once(rig):
 
     result = rig.run(long)
     send_event("go")
-    statements = []
-    engine = rig.store.connections.engine
-    sa.event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
-    rig.deliver(rig.queue.popleft())
-    assert sum("durable_steps" in statement for statement in statements) == 1
+    with statements() as seen:
+        rig.deliver(rig.queue.popleft())
+    assert sum("durable_steps" in statement for statement in seen) == 1
     assert result.state == "SUCCESS"
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from celery_durable import ExecutionNotFoundError, define_event, executions, send_event
 from celery_durable.backends import retention, schema
+from celery_durable.backends.retention import prune_in_batches
 from celery_durable.core import events
 
 
@@ -16,7 +17,7 @@ def rows(rig):
 
 def prune(rig, **options):
     policy = rig.store.policy
-    return list(rig.store.prune(policy.retention, policy.event_retention, **options))
+    return list(prune_in_batches(rig.store, policy.retention, policy.event_retention, **options))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from celery_durable.backends.db.database import Tx
 from celery_durable.core.engine import replay
-from celery_durable.runtime.passes.arrivals import TOKEN
+from celery_durable.runtime.transport.messages import TOKEN_FIELD
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_message_that_the_pool_gives_to_a_second_child_replays_the_first_ones_
 
     result = order.delay()
     message = rig.queue.popleft()
-    message.headers[TOKEN] = 7
+    message.headers[TOKEN_FIELD] = 7
     with monkeypatch.context() as patch:
         patch.setattr(rig.store, "finish", die)
         with pytest.raises(SystemExit):

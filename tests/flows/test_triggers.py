@@ -58,6 +58,17 @@ def test_a_trigger_is_dropped_only_by_a_worker_that_would_have_to_know_it(rig):
         assert send_event("placed")["matched"] == matched
 
 
+def test_a_running_worker_leaves_a_trigger_to_those_that_still_save_it(memory_rig):
+    rig = memory_rig
+    task = rig.task(lambda ctx, payload: payload, on="placed")
+    rig.drain()
+    del rig.app.tasks[task.name]
+    for unsaved_for, matched in [("30s", 1), ("31s", 0)]:
+        rig.skip(unsaved_for)
+        sync_triggers(rig.app, rig.store, ["celery"], starting=False)
+        assert send_event("placed")["matched"] == matched
+
+
 def test_a_trigger_that_no_worker_vouches_for_is_dropped_in_the_end(memory_rig):
     rig = memory_rig
     rig.app.conf.task_routes = {"fulfil": {"queue": "orders"}}

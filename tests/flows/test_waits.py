@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from celery_durable import DuplicateKeyError, WaitTimeoutError, executions, send_event
+from celery_durable.backends.executions.sweeps import take_due
 
 
 @pytest.fixture
@@ -148,8 +149,8 @@ def test_an_event_sent_in_time_wins_though_its_dispatcher_never_ran(rig, waiter)
     send_event.delay("reply", "in time")
     rig.take()
     rig.skip("1h")
-    [due] = rig.store.take_due(10)
-    rig.runtime.hint([due.hint])
+    [due] = take_due(rig.store, 10)
+    rig.runtime.publish([due.hint])
     rig.deliver(rig.queue.popleft())
     assert result.get() == "in time"
 

@@ -15,7 +15,7 @@ from alembic.runtime.environment import EnvironmentContext
 from celery_durable import ConfigurationError, UsageError, migrations, send_event
 from celery_durable.backends import migrations as revisions
 from celery_durable.backends import schema
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 RELEASED = list(revisions.VERSIONS)
 WITH_LATER = [*RELEASED, Path(__file__).parent / "later"]
@@ -28,7 +28,7 @@ def process(request, new_database, monkeypatch):
 
     def start(versions=RELEASED, **settings):
         monkeypatch.setattr(revisions, "VERSIONS", versions)
-        rig = stack.enter_context(contextlib.closing(Rig(url, **settings)))
+        rig = stack.enter_context(contextlib.closing(RiggedHarness(url, **settings)))
 
         @rig.task(name="waiter")
         def waiter(ctx):

@@ -1,12 +1,11 @@
 """Finding each commit and each publish as it happens, and striking at one of them."""
 
-import contextlib
 import re
 import threading
 import weakref
 from typing import NamedTuple
 
-import sqlalchemy as sa
+from tests.support.statements import drop, intercepted
 
 _BEGIN = re.compile(r"\b(BEGIN|START TRANSACTION)\b")
 _WRITE = re.compile(r"\b(?:INSERT|DELETE|(?<!FOR )UPDATE)\b.*?(durable_\w+)", re.DOTALL)
@@ -28,7 +27,7 @@ def crash(faults):
 
 
 def drop_connection(faults):
-    raise sa.exc.OperationalError(None, None, OSError("reset"), connection_invalidated=True)
+    drop(faults.connection)
 
 
 class Faults:
@@ -39,6 +38,9 @@ class Faults:
         self.struck = False
         #: A dead process does nothing more, whatever its `except` and `finally` blocks try.
         self.dead = False
+        self.pipelined_commits = 0
+        #: The connection of the latest statement.
+        self.connection = None
         self._fault, self._target = fault, target
         self._thread = threading.get_ident()
         self._written = weakref.WeakKeyDictionary()  # tables, by connection in a transaction
@@ -51,40 +53,31 @@ class Faults:
             self.struck = True
             self._fault(self)
 
-    @contextlib.contextmanager
     def watching(self):
-        hooks = {"before_cursor_execute": self._before, "after_cursor_execute": self._after}
-        with contextlib.ExitStack() as stack:
-            for name, hook in hooks.items():
-                sa.event.listen(sa.Engine, name, hook)
-                stack.callback(sa.event.remove, sa.Engine, name, hook)
-            yield
+        return intercepted(self._watch)
 
-    def _committed_by(self, connection, sql):
-        """The tables whose changes this statement commits."""
-        if sql == "COMMIT":
-            return ", ".join(sorted(self._written.get(connection, ())))
-        return "" if connection in self._written else ", ".join(_WRITE.findall(sql))
-
-    def _before(self, connection, cursor, sql, *rest):
+    def _watch(self, trip):
         if threading.get_ident() != self._thread:
             return
         if self.dead:
             raise Crash
-        if _BEGIN.search(sql):
-            self._written[connection] = set()
-        elif tables := self._committed_by(connection, sql):
+        self.connection = trip.connection
+        commits = [tables for sql in trip.statements if (tables := self._committed_by(sql))]
+        if commits:
+            [tables] = commits
+            self.pipelined_commits += trip.pipelined
             self.reach("before", "commit", tables)
-        elif connection in self._written:
-            self._written[connection].update(_WRITE.findall(sql))
-
-    def _after(self, connection, cursor, sql, *rest):
-        if threading.get_ident() != self._thread:
-            return
-        tables = self._committed_by(connection, sql)
-        if sql == "COMMIT":
-            self._written.pop(connection, None)
-        if tables:
-            if len(self.points) == self._target and cursor.description:
-                cursor.fetchall()  # SQLite commits once the returned rows are read.
+            trip.send()
             self.reach("after", "commit", tables)
+
+    def _committed_by(self, sql):
+        """The tables whose changes this statement commits."""
+        if _BEGIN.search(sql):
+            self._written[self.connection] = set()
+        elif sql == "COMMIT":
+            return ", ".join(sorted(self._written.pop(self.connection, ())))
+        elif self.connection in self._written:
+            self._written[self.connection].update(_WRITE.findall(sql))
+        else:
+            return ", ".join(_WRITE.findall(sql))
+        return ""

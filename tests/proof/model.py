@@ -1,5 +1,6 @@
 """What the store should do, in plain Python. Time is in hours, and moves by whole ones."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from celery_durable.core.keys import derive, split
@@ -53,6 +54,9 @@ class Run:
     parked_on: str | None = None
     #: If that is a group: its members, and whether it needs them all.
     group: tuple[list[str], bool] | None = None
+    #: The waits of the members that were open at the park, and how many events they have had since.
+    awaited: list[str] = field(default_factory=list)
+    arrivals: int = 0
     cancelling: bool = False
     parent: str | None = None
     restarts: int = 0
@@ -119,8 +123,21 @@ class Model:
 
     def _deliver(self, runs, batch):
         """A cancel takes effect once the whole batch is stored."""
-        doomed = [run for event in batch for run in runs if self._offer(run, event)]
-        self._cancel_trees(doomed)
+        with self._transaction():
+            doomed = [run for event in batch for run in runs if self._offer(run, event)]
+            ended = self._cancel_trees(doomed)
+        self._tell_parents(ended)
+
+    @contextmanager
+    def _transaction(self):
+        """It hints an execution once, however often it wakes it."""
+        before = len(self.hinted)
+        yield
+        self.hinted[before:] = set(self.hinted[before:])
+
+    def _catch_up(self, run):
+        """Its undispatched events reach it before it stops listening."""
+        self._deliver([run], [event for event in self.events if event.pending])
 
     def _offer(self, run, event):
         """Whether it matched a `cancel_on`."""
@@ -141,7 +158,12 @@ class Model:
     def _settle(self, run, key, event):
         wait = run.waits.setdefault(key, Wait("turn"))
         wait.status, wait.event = "failed" if event.failure else "completed", event.id
-        if run.parked_on and (run.decided(*run.group) if run.group else run.parked_on == key):
+        if run.parked_on and run.group:
+            # A stream's later turns count too, so a group may be woken early, but never late.
+            run.arrivals += split(key)[0] in run.awaited
+            if run.decided(*run.group) or run.arrivals >= len(run.awaited):
+                self._wake(run, "pending")
+        elif run.parked_on == key:
             self._wake(run, "pending")
 
     def _wake(self, run, status):
@@ -167,6 +189,8 @@ class Model:
 
     def close(self, run, key):
         self.renew(run)
+        if run.waits[key].kind == "cancel_on":
+            self._catch_up(run)
         if run.waits[key].status == "waiting":
             run.waits[key].status = "closed"
 
@@ -189,6 +213,8 @@ class Model:
             self.renew(run)
             return False
         run.status, run.parked_on, run.group = "waiting", key, group
+        members = [key for key in group[0] if run.waits[key].status == "waiting"] if group else []
+        run.awaited, run.arrivals = [split(member)[0] for member in members], 0
         run.run_at = NEVER if group else run.waits[key].deadline
         return True
 
@@ -200,19 +226,22 @@ class Model:
     def cancel(self, run):
         if run.ended:
             return None
-        self._cancel_trees([run])
+        self._tell_parents(self._cancel_trees([run]))
         return run.status
 
     def _cancel_trees(self, runs):
+        """Gives those that end at once. It goes through ended children, to reach their own."""
         runs, ended = list(runs), []
         for run in runs:
-            runs += [kin for kin in self.runs.values() if kin.parent == run.id and not kin.ended]
+            runs += [kin for kin in self.runs.values() if kin.parent == run.id]
+            if run.ended:
+                continue
             if not run.cancelling and run.status != "running":
                 undos = any(wait.kind == "undoable" for wait in run.waits.values())
                 self._wake(run, "pending" if undos else "cancelled")
                 ended += [] if undos else [run]
             run.cancelling = True
-        self._tell_parents(ended)
+        return ended
 
     def finish(self, run):
         run.status, run.run_at = "cancelled" if run.cancelling else "completed", NEVER
@@ -227,6 +256,7 @@ class Model:
             self.dispatch()
 
     def continue_as_new(self, run, read, turns):
+        self._catch_up(run)
         if run.cancelling:
             self.renew(run)
             return False
@@ -240,8 +270,9 @@ class Model:
             return unread or key in lasting
 
         run.waits = {key: wait for key, wait in run.waits.items() if carries_over(key, wait)}
-        run.status, run.run_at = "pending", self.now
+        self._wake(run, "pending")
         return True
 
     def retry_from_the_first_step(self, run):
         self.runs[run.id] = Run(run.id, self.now, parent=run.parent, restarts=run.restarts + 1)
+        self.hinted.append(run.id)

@@ -91,3 +91,12 @@ def test_the_sweep_sees_transactions_lone_writes_and_publishes(database_url):
         "durable_executions, durable_steps, durable_subscriptions",
         "celery_durable.send_event",
     }
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_the_sweep_strikes_the_pipeline_that_psycopg_users_run(database_url):
+    with contextlib.closing(World(database_url, SCENARIOS["broadcasts"])) as world:
+        for _ in range(2):  # A statement is pipelined from its second use on.
+            world.play(Faults())
+    commits = [point for point in world.faults.points if point[:2] == ("after", "commit")]
+    assert world.faults.pipelined_commits == len(commits) > 0

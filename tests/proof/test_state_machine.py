@@ -17,15 +17,20 @@ from hypothesis.stateful import (
 )
 
 from celery_durable.backends import schema
+from celery_durable.backends.executions.endings import cancel_execution, mark_reported
+from celery_durable.backends.executions.scheduling import store_starts
+from celery_durable.backends.reads.steps import steps_of
+from celery_durable.backends.restarts import retry_execution
 from celery_durable.backends.store import SqlStore
-from celery_durable.backends.waits.triggers import Trigger
+from celery_durable.backends.waits.dispatch import dispatch_batch
+from celery_durable.backends.waits.triggers import Trigger, write_triggers
 from celery_durable.core.durations import Deadline
 from celery_durable.core.events import child_event
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.interrupts import ClaimLost, Unwind
 from celery_durable.core.keys import derive
 from celery_durable.core.policy import Policy
-from celery_durable.core.records import Group, Interest, Park, Record, Retry, Start
+from celery_durable.core.records import Group, Interest, NextRun, Park, Record, Start
 from celery_durable.core.states import Kind, Status, StepStatus
 from tests.proof.model import LEASE, TRIGGER, Model
 from tests.proof.world import empty, rows
@@ -58,7 +63,7 @@ class StoreMachine(RuleBasedStateMachine):
         self.numbers = itertools.count(1)
         name, colour, _ = TRIGGER
         wanted = Filter.parse({"colour": colour}).text
-        store.save_triggers([Trigger("triggered", name, wanted, "{}", "{}")])
+        write_triggers(store, [Trigger("triggered", name, wanted, "{}", "{}")])
 
     def draft(self, kind, status=StepStatus.WAITING, **fields):
         number = next(self.numbers)
@@ -106,7 +111,8 @@ class StoreMachine(RuleBasedStateMachine):
 
     @rule(run_id=ids)
     def start(self, run_id):
-        assert self.store.start(Start(run_id, "task", "[]", "same")) == self.model.start(run_id)
+        created = store_starts(self.store, [Start(run_id, "task", "[]", "same")], hint=False)
+        assert created == [self.model.start(run_id)]
 
     @rule(pick=picks)
     def claim(self, pick):
@@ -118,7 +124,7 @@ class StoreMachine(RuleBasedStateMachine):
         if run.id in self.held:
             self.stale.append(self.held.pop(run.id))
         if run.ended:
-            self.store.mark_reported(claim)
+            mark_reported(self.store, claim)
         elif claim.ending:
             self.end(claim)
         else:
@@ -231,7 +237,7 @@ class StoreMachine(RuleBasedStateMachine):
             self.model.close(run, key)
         read = {key for key, record in seen.items() if record.status != "waiting"}
         turns = {key: self.turns_read(run, key) for key in run.lasting()}
-        renewed = self.store.continue_as_new(claim, Retry("[]", "{}", Deadline()), read, turns)
+        renewed = self.store.continue_as_new(claim, NextRun("[]", "{}", Deadline()), read, turns)
         self.release(run, renewed, self.model.continue_as_new(run, read, turns))
 
     def retriable(self):
@@ -241,8 +247,8 @@ class StoreMachine(RuleBasedStateMachine):
     @rule(pick=picks)
     def retry_from_the_first_step(self, pick):
         run = choose(self.retriable(), pick)
-        first = min(self.store.steps_of(run.id), key=lambda row: (row.position, row.key))
-        self.store.retry(run.id, first.key)
+        first = min(steps_of(self.store, run.id), key=lambda row: (row.position, row.key))
+        retry_execution(self.store, run.id, first.key)
         self.model.retry_from_the_first_step(run)
 
     @rule(name=names, colour=colours, to=st.none() | ids, at_once=st.booleans())
@@ -255,7 +261,7 @@ class StoreMachine(RuleBasedStateMachine):
     @precondition(lambda self: any(event.pending for event in self.model.events))
     @rule()
     def dispatch(self):
-        self.store.dispatch_batch()
+        dispatch_batch(self.store)
         self.model.dispatch()
 
     @rule()
@@ -280,7 +286,7 @@ class StoreMachine(RuleBasedStateMachine):
     @rule(pick=picks)
     def cancel(self, pick):
         run = choose(self.model.runs.values(), pick)
-        assert self.store.cancel(run.id, None) == self.model.cancel(run)
+        assert cancel_execution(self.store, run.id, None) == self.model.cancel(run)
 
     @precondition(lambda self: self.held and len(self.model.events) > 3)
     @rule(pick=picks)
@@ -292,7 +298,7 @@ class StoreMachine(RuleBasedStateMachine):
         assert self.store.finish(claim, Status.COMPLETED, "1", True) != run.cancelling
         if run.cancelling:
             assert self.store.finish(claim, Status.CANCELLED, None, True)
-        self.store.mark_reported(claim)
+        mark_reported(self.store, claim)
         self.model.finish(run)
         self.stale.append(claim)
 
@@ -326,10 +332,51 @@ class StoreMachine(RuleBasedStateMachine):
         )
 
 
+@pytest.fixture
+def store(database_url):
+    with contextlib.closing(SqlStore(database_url, Policy(lease=LEASE * 3600), print)) as store:
+        yield store
+
+
 @pytest.mark.hypothesis
-def test_the_store_behaves_as_the_model_does(database_url):
+def test_the_store_behaves_as_the_model_does(store):
     # An example here is dozens of transactions, so it takes a share of the profile's number.
     share = settings(max_examples=settings().max_examples // 5, stateful_step_count=40)
-    policy = Policy(lease=LEASE * 3600)
-    with contextlib.closing(SqlStore(database_url, policy, print)) as store:
-        run_state_machine_as_test(lambda: StoreMachine(store), settings=share)
+    run_state_machine_as_test(lambda: StoreMachine(store), settings=share)
+
+
+SEND_UNDISPATCHED = ("send", "paid", "red", None, False)
+CANCEL_ON = ("subscribe", 0, Kind.CANCEL_ON, "paid", None)
+#: Orders that the quick profile is too short to find. Each begins with "a" parked and "b" running.
+RARE_ORDERS = {
+    "one event wakes and cancels": [CANCEL_ON, ("park", 0), SEND_UNDISPATCHED, ("dispatch",)],
+    "a cancel_on closes ahead of the dispatcher": [CANCEL_ON, SEND_UNDISPATCHED, ("close", 3)],
+    "it continues as new ahead of the dispatcher": [
+        SEND_UNDISPATCHED,
+        ("continue_as_new", 0),
+        ("dispatch",),
+    ],
+    "a cancel passes through an ended child": [
+        ("start_a_child", 0),
+        ("claim", 2),
+        ("start_a_child", 1),
+        ("finish", 1),
+        ("cancel", 1),
+    ],
+    "a stream in a group gets two events": [
+        ("take_a_turn", 0, None),
+        ("park_on_a_group", 0, True),
+        *[SEND_UNDISPATCHED] * 2,
+        ("dispatch",),
+    ],
+    "a cancelled one starts over": [("cancel", 0), ("retry_from_the_first_step", 0), ("claim", 0)],
+}
+
+
+@pytest.mark.parametrize("order", RARE_ORDERS)
+def test_it_does_so_in_rare_orders_too(store, order):
+    machine = StoreMachine(store)
+    machine.begin_with_one_running_and_one_parked(0)
+    for name, *arguments in RARE_ORDERS[order]:
+        getattr(machine, name)(*arguments)
+        machine.the_store_agrees_with_the_model()

@@ -16,7 +16,7 @@ from celery_durable.core.engine import replay
 from celery_durable.core.states import ENDED, UNSETTLED, EventStatus
 from celery_durable.runtime.transport.messages import HEADER
 from tests.proof.faults import Crash, Faults, crash
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 
 def empty(store):
@@ -34,7 +34,7 @@ def rows(store, query):
     return store.work(lambda tx: tx.run(query).all(), atomic=False)
 
 
-class World(Rig):
+class World(RiggedHarness):
     """Time in a scenario goes by hours, so that the minutes of a recovery change nothing."""
 
     def __init__(self, url, scenario):
@@ -124,11 +124,17 @@ class World(Rig):
             self.skip(max(self.store.policy.lease, self.store.policy.redeliver_after) + 1)
             self._work()
 
-    def publish(self, message):
-        self.faults.reach("before", "publish", message.task)
-        super().publish(message)
-        self.faults.reach("after", "publish", message.task)
-        return True
+    def _new_worker(self):
+        worker = super()._new_worker()
+        receive = worker.receive
+
+        def publish(message):
+            self.faults.reach("before", "publish", message.headers["task"])
+            receive(message)
+            self.faults.reach("after", "publish", message.headers["task"])
+
+        worker.receive = publish
+        return worker
 
     def _work(self):
         for _ in range(1000):

@@ -2,13 +2,13 @@ import contextlib
 
 import pytest
 
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 
 @pytest.fixture
 def rig():
     """Its app becomes the current one, which the recipes' tasks and sends use."""
-    with contextlib.closing(Rig("memory://")) as rig:
+    with contextlib.closing(RiggedHarness("memory://")) as rig:
         yield rig
 
 

@@ -19,7 +19,7 @@ from celery_durable import executions, migrations, send_event, signals, testing
 from celery_durable.cli import durable
 from celery_durable.core.policy import Policy
 from celery_durable.core.states import EventStatus, Kind, Status, StepStatus
-from celery_durable.core.values.failures import ErrorInfo
+from celery_durable.core.values.boundary import ErrorInfo
 from celery_durable.runtime import settings
 from celery_durable.runtime.transport import messages
 from tests.release.workload import Shop
@@ -183,7 +183,7 @@ def _output():
 
 
 def _message(name, message):
-    headers, (args, kwargs, _) = json.loads(json.dumps([message.headers, message.body]))
-    yield f"message {name} goes to {message.task} with {len(args)} args"
+    headers, (args, kwargs, _) = message.headers, message.decode()
+    yield f"message {name} goes to {headers['task']} with {len(args)} args"
     yield from shape_facts(f"message {name} kwargs", kwargs)
     yield from shape_facts(f"message {name} header {messages.HEADER}", headers[messages.HEADER])

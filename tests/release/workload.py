@@ -6,17 +6,19 @@ from functools import partial
 from uuid import UUID
 
 from celery_durable import RetryPolicy, WaitTimeoutError, executions, send_event
+from celery_durable.backends.events.log import queue_event
+from celery_durable.backends.reads.stats import read_clock
 from celery_durable.core.records import Envelope
 from celery_durable.runtime.client.triggers import save_triggers
 from tests.support.driver import claim
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 WRITTEN_AT = datetime(2020, 1, 1, tzinfo=timezone.utc)
 FAR = "20000d"
 VALUE = [Decimal("1.10"), UUID(int=7), date(2020, 2, 29), b"\xff", (1, {2}), {3: "it's 5% \\ é"}]
 
 
-class Shop(Rig):
+class Shop(RiggedHarness):
     """While `is_writing`, the steps that are to be left unfinished fail."""
 
     def __init__(self, url, *, is_writing=False):
@@ -40,7 +42,7 @@ class Shop(Rig):
         return self.work.apply_async((scenario,), task_id=execution_id or scenario, **options)
 
     def fill(self):
-        self.store.skew = int(WRITTEN_AT.timestamp() * 1e6) - self.store.now()
+        self.store.skew = int(WRITTEN_AT.timestamp() * 1e6) - read_clock(self.store)
         for scenario in sorted(SCENARIOS.keys() - {"plain-child"}):
             self.start(scenario)
         self.start("event", "cancelled")
@@ -63,7 +65,7 @@ class Shop(Rig):
         save_triggers(self.app, self.store)
         send_event.delay("undispatched", "stored")
         # As a sender leaves it that dies just after its commit.
-        self.store.queue_event(Envelope("s", "committed", '"from the outbox"', None, "e", False))
+        queue_event(self.store, Envelope("s", "committed", '"from the outbox"', None, "e", False))
 
 
 def plain():

@@ -14,13 +14,14 @@ from kombu.transport import memory
 
 from celery_durable import durable_task
 from celery_durable.errors import StoreUnavailableError
-from celery_durable.runtime.receiving import Requeue
+from celery_durable.runtime.client.sender import DISPATCHER
+from celery_durable.runtime.compat.requests import Requeue
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.tasks.dispatcher import NAME
+from celery_durable.runtime.tasks import dispatcher
 from celery_durable.runtime.transport.broker import connect
 from celery_durable.runtime.worker.sweeper import Sweeper
 from tests.support.nodes import RabbitMQBroker, RedisBackend, RedisBroker
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def app_with(**settings):
 
 @pytest.fixture
 def rig():
-    with closing(Rig("memory://")) as rig:
+    with closing(RiggedHarness("memory://")) as rig:
         yield rig
 
 
@@ -125,7 +126,7 @@ def test_then_hears_of_an_end_that_came_first(redis_server):
 
 
 def test_a_canvas_is_not_dropped_in_silence_with_an_events_message(rig):
-    send, later = rig.app.tasks[NAME], rig.task(lambda ctx: rig.effect("later"))
+    send, later = rig.app.tasks[DISPATCHER], rig.task(lambda ctx: rig.effect("later"))
     rig.runtime.broker.send = lambda message: False
 
     send.delay("alone")
@@ -136,10 +137,10 @@ def test_a_canvas_is_not_dropped_in_silence_with_an_events_message(rig):
 @pytest.mark.filterwarnings("ignore:Exception raised outside body")
 def test_a_chain_goes_on_through_an_event_once_the_broker_is_back(rig):
     first, later = rig.task(lambda ctx: None), rig.task(lambda ctx: rig.effect("later"))
-    (first.si() | rig.app.tasks[NAME].si("paid") | later.si()).delay()
+    (first.si() | rig.app.tasks[DISPATCHER].si("paid") | later.si()).delay()
     rig.runtime.broker.send = lambda message: False
     rig.deliver(rig.queue.popleft())
-    rig.runtime.broker.send = rig.publish
+    del rig.runtime.broker.send
 
     rig.advance(600)
 
@@ -148,13 +149,13 @@ def test_a_chain_goes_on_through_an_event_once_the_broker_is_back(rig):
 
 @pytest.mark.parametrize(("linked", "answer"), [(False, Ignore), (True, Requeue)])
 def test_an_events_canvas_outlasts_an_outage_of_the_store(rig, monkeypatch, linked, answer):
-    def fail(seq):
+    def fail(store, seq):
         raise StoreUnavailableError("down")
 
     link = rig.task(lambda ctx: None).si() if linked else None
-    rig.app.tasks[NAME].apply_async(("paid",), link=link)
-    monkeypatch.setattr(rig.store, "receipt", fail)
-    monkeypatch.setattr("celery_durable.runtime.receiving._REQUEUE_PAUSE_SECONDS", 0)
+    rig.app.tasks[DISPATCHER].apply_async(("paid",), link=link)
+    monkeypatch.setattr(dispatcher, "read_receipt", fail)
+    monkeypatch.setattr("celery_durable.runtime.compat.requests._REQUEUE_PAUSE_SECONDS", 0)
 
     traced = rig.deliver(rig.queue.popleft())
 
@@ -163,13 +164,13 @@ def test_an_events_canvas_outlasts_an_outage_of_the_store(rig, monkeypatch, link
 
 @pytest.mark.parametrize(("linked", "answer"), [(False, "acknowledged"), (True, "requeued")])
 def test_an_events_canvas_outlasts_the_death_of_its_process(rig, linked, answer):
-    send, answers = rig.app.tasks[NAME], []
+    send, answers = rig.app.tasks[DISPATCHER], []
     send.apply_async(("paid",), link=rig.task(lambda ctx: None).si() if linked else None)
     message = rig.queue.popleft()
     request = send.Request(
         SimpleNamespace(delivery_info={}, properties={}),
         headers=message.headers,
-        body=message.body,
+        body=message.decode(),
         decoded=True,
         app=rig.app,
         on_ack=lambda *_: answers.append("acknowledged"),
@@ -183,7 +184,7 @@ def test_an_events_canvas_outlasts_the_death_of_its_process(rig, linked, answer)
 
 
 def test_an_events_message_keeps_its_stamps(rig):
-    signature = rig.app.tasks[NAME].si("paid")
+    signature = rig.app.tasks[DISPATCHER].si("paid")
     signature.stamp(batch="night")
 
     signature.delay()

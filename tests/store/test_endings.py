@@ -3,6 +3,13 @@
 import pytest
 
 from celery_durable.backends import schema
+from celery_durable.backends.executions.endings import (
+    cancel_execution,
+    mark_reported,
+    postpone_report,
+)
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.restarts import retry_execution
 from celery_durable.core.durations import Deadline
 from celery_durable.core.states import Status, StepStatus
 from celery_durable.errors import ExecutionNotFoundError, UsageError
@@ -34,24 +41,24 @@ def test_an_end_is_swept_until_it_is_reported(store):
     assert (reporter.status, reporter.result) == ("completed", "7")
 
     reporter.canvas = '{"left": 1}'
-    store.postpone_report(reporter, HOUR)
+    postpone_report(store, reporter, HOUR)
     assert claim(store, held.id) is None
     store.skew += 2 * HOUR
     reporter = claim(store, held.id)
     assert reporter.canvas == '{"left": 1}'
 
-    store.mark_reported(reporter)
+    mark_reported(store, reporter)
     store.skew += HOUR
     assert sweep(store) == []
     assert claim(store, held.id) is None
-    assert store.cancel(held.id, None) is None
+    assert cancel_execution(store, held.id, None) is None
 
 
 def test_no_subscription_outlives_its_execution(store):
     held = running(store)
     subscribe(store, held)
     store.finish(held, Status.COMPLETED, "1", True)
-    assert store.cancel(parked(store), None) == "cancelled"
+    assert cancel_execution(store, parked(store), None) == "cancelled"
     assert send(store) == ("unmatched", 0)
     with store.connections.borrow() as connection:
         assert connection.execute(schema.subscriptions.select()).all() == []
@@ -59,7 +66,7 @@ def test_no_subscription_outlives_its_execution(store):
 
 def test_cancelling_a_parked_execution_hints_it_for_the_report(store, published):
     run = parked(store)
-    store.cancel(run, "withdrawn")
+    cancel_execution(store, run, "withdrawn")
     assert hinted(published, run) == 1
     reporter = claim(store, run)
     assert reporter.status == "cancelled"
@@ -69,15 +76,15 @@ def test_cancelling_a_parked_execution_hints_it_for_the_report(store, published)
 def test_a_cancelled_pass_records_its_step_but_cannot_park_or_complete(store):
     held = running(store)
     wait = subscribe(store, held)
-    assert store.cancel(held.id, "withdrawn") == "running"
+    assert cancel_execution(store, held.id, "withdrawn") == "running"
     assert not park_on(store, held, wait)
     store.record(held, step("pay"))
     assert not back_off(store, held)
     assert not store.finish(held, Status.COMPLETED, "1", True)
-    store.condemn(held, '"boom"', ())
+    store.mark_failing(held, '"boom"', ())
     assert store.finish(held, Status(held.ending), None, True)
     assert status(store, held.id) == "cancelled"
-    assert "withdrawn" in store.execution(held.id).error
+    assert "withdrawn" in get_execution(store, held.id).error
     assert stored(store, held.id, "pay").status == "completed"
 
 
@@ -91,7 +98,7 @@ def test_a_retry_clears_only_the_blamed_failures(store, by_hand):
     blamed = ["blamed", "paid", "reply"]
     if by_hand:
         fail(store, held, blamed)
-        assert store.retry(held.id) == held.hint
+        retry_execution(store, held.id)
     else:
         back_off(store, held, blamed)
         store.skew += 2 * HOUR
@@ -108,11 +115,11 @@ def test_a_retry_clears_only_the_blamed_failures(store, by_hand):
 def test_a_retried_wait_catches_up_on_what_was_sent_before_its_deadline(store):
     patient, hasty = parked(store), parked(store, timeout=HOUR)
     for run in (patient, hasty):
-        store.cancel(run, None)
+        cancel_execution(store, run, None)
     store.skew += 2 * HOUR
     send(store, payload=1)
     for run in (patient, hasty):
-        store.retry(run)
+        retry_execution(store, run)
     send(store, payload=2)
     assert subscribe(store, claim(store, patient)).result == "1"
     assert subscribe(store, claim(store, hasty)).status == "waiting"
@@ -120,6 +127,6 @@ def test_a_retried_wait_catches_up_on_what_was_sent_before_its_deadline(store):
 
 def test_only_a_known_execution_that_failed_or_was_cancelled_is_retried(store):
     with pytest.raises(UsageError, match="is waiting"):
-        store.retry(parked(store))
+        retry_execution(store, parked(store))
     with pytest.raises(ExecutionNotFoundError):
-        store.retry("nobody")
+        retry_execution(store, "nobody")

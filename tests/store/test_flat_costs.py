@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from celery_durable import executions, send_event
 from celery_durable.backends import schema
 from tests.support.databases import DATABASES
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 FILLER = 5000
 _BLOCKS = (
@@ -124,7 +124,7 @@ def analyze(rig):
 
 @pytest.mark.parametrize("kind", DATABASES)
 def test_no_job_reads_more_in_a_large_store(new_database, kind):
-    with contextlib.closing(Rig(new_database(kind))) as rig:
+    with contextlib.closing(RiggedHarness(new_database(kind))) as rig:
         rig.store.open()
         waiter, jobs = define_jobs(rig)
         meter, numbers = Meter(rig.store), iter(range(1, 1000))
@@ -151,7 +151,7 @@ def test_no_job_reads_more_in_a_large_store(new_database, kind):
 @pytest.mark.parametrize("kind", DATABASES)
 def test_listing_a_rare_status_or_task_reads_little_where_all_rows_are_alike(new_database, kind):
     """A planner then expects every row to match, and would walk them all, newest first."""
-    with contextlib.closing(Rig(new_database(kind))) as rig:
+    with contextlib.closing(RiggedHarness(new_database(kind))) as rig:
         rig.store.open()
         waiter, _ = define_jobs(rig)
         meter, first = Meter(rig.store), rig.run(waiter, 0).id

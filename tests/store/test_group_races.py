@@ -4,10 +4,12 @@ from functools import partial
 
 import pytest
 
+from celery_durable.backends.reads.steps import steps_of
+from celery_durable.backends.waits.dispatch import dispatch_batch
 from celery_durable.core.durations import Deadline
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive
-from celery_durable.core.records import Group, Interest, Park, Record, Retry
+from celery_durable.core.records import Group, Interest, NextRun, Park, Record
 from celery_durable.core.states import Kind, Status, StepStatus
 from tests.support.databases import DATABASES
 from tests.support.driver import (
@@ -39,7 +41,7 @@ def listening(store):
 
 
 def turns(store, held):
-    rows = sorted(store.steps_of(held.id), key=lambda row: row.key)
+    rows = sorted(steps_of(store, held.id), key=lambda row: row.key)
     return tuple(row.result or row.status for row in rows if row.kind == Kind.TURN)
 
 
@@ -49,7 +51,7 @@ def test_parking_on_a_stream_and_dispatch_leave_exactly_one_wake_up(store, publi
         held, event = listening(store)
         turn = store.poll(held, TURN, None)
         put(store, event, 1)
-        did_park, _ = race(partial(park_on, store, held, turn), store.dispatch_batch)
+        did_park, _ = race(partial(park_on, store, held, turn), partial(dispatch_batch, store))
         outcomes.add((did_park, status(store, held.id), hinted(published, held.id)))
     assert outcomes == WOKEN_OR_NEVER_PARKED
 
@@ -64,7 +66,7 @@ def test_parking_on_a_group_and_dispatch_leave_exactly_one_wake_up(store, publis
         store.poll(held, Record("group", Kind.ALL, StepStatus.WAITING, 2), None, group)
         put(store, event, 1)
         park = partial(store.park, held, Park(Status.WAITING, "group", None, group))
-        did_park, _ = race(park, store.dispatch_batch)
+        did_park, _ = race(park, partial(dispatch_batch, store))
         if every:
             assert status(store, held.id) == "waiting"
             send(store, other)
@@ -80,16 +82,19 @@ def test_an_event_that_loses_to_a_streams_timeout_takes_the_next_turn(store):
         store.skew += 2 * HOUR
         put(store, event, 1)
         poll = partial(store.poll, claim(store, held.id), stored(store, held.id, TURN.key), None)
-        race(poll, store.dispatch_batch)
+        race(poll, partial(dispatch_batch, store))
         outcomes.add(turns(store, held))
     assert outcomes == {("1",), ("timed_out", "1")}
 
 
 def test_an_event_that_races_continue_as_new_is_kept_once(store):
-    fresh = Retry("[]", "{}", Deadline(after=0))
+    fresh = NextRun("[]", "{}", Deadline(after=0))
     for race in interleavings(store):
         held, event = listening(store)
         send(store, event, 1)
         put(store, event, 2)
-        race(partial(store.continue_as_new, held, fresh, (), {"inbox": 1}), store.dispatch_batch)
+        race(
+            partial(store.continue_as_new, held, fresh, (), {"inbox": 1}),
+            partial(dispatch_batch, store),
+        )
         assert turns(store, held) == ("2",)

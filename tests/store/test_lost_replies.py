@@ -2,6 +2,11 @@
 
 import pytest
 
+from celery_durable.backends.events.log import store_event
+from celery_durable.backends.executions.endings import cancel_execution
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.restarts import retry_execution
+from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.states import Status
 from tests.support.driver import (
@@ -41,10 +46,10 @@ def test_a_checkpoint_and_an_end_are_repeated_harmlessly(store):
 def test_a_send_is_not_its_own_duplicate_and_still_wakes(store, published):
     run = parked(store)
     with reply_lost(store):
-        sent = store.store_event(envelope())
+        sent = store_event(store, envelope())
     assert not sent.duplicate
     with reply_lost(store):
-        assert store.dispatch(sent.seq)["matched"] == 1
+        assert dispatch_event(store, sent.seq)["matched"] == 1
     assert hinted(published, run) == 1
 
 
@@ -62,20 +67,21 @@ def test_a_backoff_counts_one_retry(store):
     held = running(store)
     with reply_lost(store), pytest.raises(ClaimLost):
         back_off(store, held)
-    row = store.execution(held.id)
+    row = get_execution(store, held.id)
     assert (row.status, row.retries) == ("retrying", 1)
 
 
 def test_a_cancel_knows_that_it_ended_the_execution(store, published):
     run = parked(store)
     with reply_lost(store):
-        assert store.cancel(run, None) == "cancelled"
+        assert cancel_execution(store, run, None) == "cancelled"
     assert hinted(published, run) == 1
 
 
-def test_a_retry_knows_that_it_resumed_the_execution(store):
+def test_a_retry_knows_that_it_resumed_the_execution(store, published):
     held = running(store)
     fail(store, held)
     with reply_lost(store):
-        assert store.retry(held.id) == held.hint
-    assert store.execution(held.id).restarts == 1
+        retry_execution(store, held.id)
+    assert [(hint.id, hint.reason) for hint in published] == [(held.id, "retry")]
+    assert get_execution(store, held.id).restarts == 1

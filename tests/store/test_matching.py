@@ -2,8 +2,16 @@
 
 import pytest
 
+from celery_durable.backends.events.receipts import read_receipt
+from celery_durable.backends.executions.sweeps import read_agenda
+from celery_durable.backends.reads.steps import steps_of
 from celery_durable.backends.waits import dispatch
-from celery_durable.backends.waits.delivery import Stored
+from celery_durable.backends.waits.delivery import StoredEvent
+from celery_durable.backends.waits.dispatch import (
+    dispatch_batch,
+    dispatch_event,
+    dispatch_neglected,
+)
 from celery_durable.core.filters.matcher import Filter
 from tests.support.driver import HOUR, parked, put, running, send, status, subscribe
 
@@ -34,9 +42,9 @@ def test_a_batch_tries_each_event_against_its_own_filter_alone(store, monkeypatc
     seqs = [put(store, payload={"tenant": "a", "order": order}) for order in range(20)]
     tried, matches = [], Filter.matches
     monkeypatch.setattr(Filter, "matches", lambda *args: tried.append(args) or matches(*args))
-    assert store.dispatch_batch() == seqs[-1]
+    assert dispatch_batch(store) == seqs[-1]
     assert len(tried) == 20
-    assert {store.receipt(seq)["matched"] for seq in seqs} == {1}
+    assert {read_receipt(store, seq)["matched"] for seq in seqs} == {1}
 
 
 @pytest.mark.usefixtures("small_batches")
@@ -46,12 +54,12 @@ def test_a_later_event_passes_a_fan_out_without_overtaking_it(store, published):
     subscribe(store, last, "first")
     subscribe(store, last, "second", addressed_only=True)
     wide = put(store, payload="wide")
-    store.dispatch_batch()
+    dispatch_batch(store)
     assert send(store, payload="narrow", to=last.id) == ("delivered", 1)
-    assert store.receipt(wide) is None
-    assert [row.result for row in store.steps_of(last.id)] == ['"wide"', '"narrow"']
+    assert read_receipt(store, wide) is None
+    assert [row.result for row in steps_of(store, last.id)] == ['"wide"', '"narrow"']
     newcomer = parked(store)
-    assert store.dispatch(wide)["matched"] == 7
+    assert dispatch_event(store, wide)["matched"] == 7
     assert sorted(hint.id for hint in published) == crowd
     assert status(store, newcomer) == "waiting"
 
@@ -64,11 +72,11 @@ def test_the_sweeper_finishes_many_fan_outs_over_several_buckets(store):
         subscribe(store, held, "ours", filter={"tenant": "a", "n": {"$gte": 5}})
     seqs = [put(store, payload={"tenant": "a", "n": n}) for n in range(12)]
     for _ in seqs:
-        store.dispatch_batch()
+        dispatch_batch(store)
     store.skew += HOUR
-    while (neglected := store.agenda().neglected_event) is not None:
-        assert store.dispatch_neglected(neglected)
-    assert [store.receipt(seq)["matched"] for seq in seqs] == [0, 0, 0, 0, 0, 4] * 2
+    while (neglected := read_agenda(store).neglected_event) is not None:
+        assert dispatch_neglected(store, neglected)
+    assert [read_receipt(store, seq)["matched"] for seq in seqs] == [0, 0, 0, 0, 0, 4] * 2
 
 
 @pytest.mark.parametrize("addressed", [True, False])
@@ -77,8 +85,8 @@ def test_no_payload_is_read_once_every_wait_for_it_is_settled(store, monkeypatch
     to = held.id if addressed else None
     for number in range(5):
         send(store, payload=number, to=to)
-    read, text = set(), Stored.text
-    monkeypatch.setattr(Stored, "text", lambda event: read.add(event.seq) or text(event))
+    read, text = set(), StoredEvent.text
+    monkeypatch.setattr(StoredEvent, "text", lambda event: read.add(event.seq) or text(event))
     record = subscribe(store, held, lookback=HOUR)
     assert (record.result, read) == ("0", {record.event_seq})
 

@@ -4,7 +4,11 @@ from functools import partial
 
 import pytest
 
+from celery_durable.backends.events.receipts import read_receipt
+from celery_durable.backends.executions.endings import cancel_execution
+from celery_durable.backends.reads.steps import steps_of
 from celery_durable.backends.waits import dispatch
+from celery_durable.backends.waits.dispatch import dispatch_batch
 from celery_durable.core.interrupts import ClaimLost
 from tests.support.databases import CONNECTIONS, DATABASES
 from tests.support.driver import (
@@ -38,8 +42,8 @@ def test_parking_and_dispatch_leave_exactly_one_wake_up(store, published):
                 subscribe(store, held, "other", "other")
                 send(store, "other")
             seq = put(store, event)
-            did_park, _ = race(partial(park_on, store, held, wait), store.dispatch_batch)
-            assert store.receipt(seq)["matched"] == 1
+            did_park, _ = race(partial(park_on, store, held, wait), partial(dispatch_batch, store))
+            assert read_receipt(store, seq)["matched"] == 1
             outcome = (did_park, status(store, held.id), hinted(published, held.id))
             outcomes.add(outcome)
     assert outcomes == {(True, "pending", 1), (False, "running", 0)}
@@ -53,8 +57,8 @@ def test_an_event_and_a_timeout_leave_one_outcome(store):
         store.skew += 2 * HOUR
         seq = put(store, event)
         poll = partial(store.poll, claim(store, run), stored(store, run), None)
-        seen, _ = race(poll, store.dispatch_batch)
-        outcomes.add((seen.status, stored(store, run).status, store.receipt(seq)["matched"]))
+        seen, _ = race(poll, partial(dispatch_batch, store))
+        outcomes.add((seen.status, stored(store, run).status, read_receipt(store, seq)["matched"]))
     assert outcomes == {("completed", "completed", 1), ("timed_out", "timed_out", 0)}
 
 
@@ -65,8 +69,8 @@ def test_an_event_sent_in_time_wins_while_a_dispatcher_has_it_in_hand(store):
         seq = put(store, event)
         store.skew += 2 * HOUR
         poll = partial(store.poll, claim(store, run), stored(store, run), None)
-        seen, _ = race(poll, store.dispatch_batch)
-        assert (seen.status, store.receipt(seq)["matched"]) == ("completed", 1)
+        seen, _ = race(poll, partial(dispatch_batch, store))
+        assert (seen.status, read_receipt(store, seq)["matched"]) == ("completed", 1)
 
 
 @pytest.mark.parametrize("addressed", [False, True])
@@ -77,9 +81,9 @@ def test_a_dispatcher_that_overtakes_another_keeps_the_order(store, monkeypatch,
         for key in "ab":
             subscribe(store, held, key, event)
         seqs = [put(store, event, n, to=held.id if addressed else None) for n in (1, 2)]
-        race(store.dispatch_batch, store.dispatch_batch)
-        matched = [store.receipt(seq)["matched"] for seq in seqs]
-        results = [row.result for row in store.steps_of(held.id)]
+        race(partial(dispatch_batch, store), partial(dispatch_batch, store))
+        matched = [read_receipt(store, seq)["matched"] for seq in seqs]
+        results = [row.result for row in steps_of(store, held.id)]
         assert (results, matched) == ((["1", "2"], [1, 1]) if addressed else (["1", "1"], [2, 0]))
 
 
@@ -92,7 +96,7 @@ def test_an_addressed_event_reaches_an_execution_that_is_just_starting(store):
     for race in interleavings(store):
         run = unique("run")
         race(partial(send, store, payload=1, to=run), partial(begin, run))
-        assert [row.result for row in store.steps_of(run)] == ["1", None]
+        assert [row.result for row in steps_of(store, run)] == ["1", None]
 
 
 def test_a_lookback_misses_no_event_that_is_being_dispatched(store):
@@ -110,7 +114,10 @@ def test_a_new_event_does_not_get_ahead_of_a_lookback(store):
         held, event = running(store), unique("paid")
         send(store, event, 1)
         put(store, event, 2)
-        race(partial(subscribe, store, held, event=event, lookback=HOUR), store.dispatch_batch)
+        race(
+            partial(subscribe, store, held, event=event, lookback=HOUR),
+            partial(dispatch_batch, store),
+        )
         assert stored(store, held.id).result == "1"
 
 
@@ -118,9 +125,18 @@ def test_subscribing_does_not_wait_for_the_dispatcher_of_another_event(store):
     held = running(store)
     put(store, "other")
     race = Race(store, lambda sql: sql == "COMMIT")
-    race.run(store.dispatch_batch, partial(subscribe, store, held))
+    race.run(partial(dispatch_batch, store), partial(subscribe, store, held))
     assert race.stopped
     assert race.blocked == (store.dialect.name == "sqlite")  # It has one writer at a time.
+
+
+def test_a_rival_can_cut_into_the_pipeline_that_psycopg_users_run(store):
+    for _ in range(2):  # A statement is pipelined from its second use on.
+        parked(store)
+        put(store)
+        race = Race(store, lambda sql: sql == "COMMIT")
+        race.run(partial(dispatch_batch, store), lambda: None)
+    assert race.in_pipeline == (store.connections.engine.driver == "psycopg")
 
 
 def test_a_cancel_is_not_lost_to_a_park(store):
@@ -128,7 +144,9 @@ def test_a_cancel_is_not_lost_to_a_park(store):
     for race in interleavings(store):
         held = running(store)
         wait = subscribe(store, held)
-        did_park, _ = race(partial(park_on, store, held, wait), partial(store.cancel, held.id, ""))
+        did_park, _ = race(
+            partial(park_on, store, held, wait), partial(cancel_execution, store, held.id, "")
+        )
         outcomes.add((did_park, status(store, held.id), held.ending))
     assert outcomes == {(True, "cancelled", None), (False, "running", "cancelled")}
 

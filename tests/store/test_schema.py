@@ -5,6 +5,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from celery_durable.backends import migrations, schema
+from celery_durable.backends.events.log import store_event
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.values import codec
 from tests.support.driver import claim, envelope, running, send, start, step, stored, subscribe
 
@@ -40,9 +43,9 @@ def test_any_text_that_json_can_carry_is_stored_whole(store):
     held = claim(store, start(store, arguments=text))
     store.record(held, step("pay", text, error=text))
     subscribe(store, held)
-    store.dispatch(store.store_event(envelope()._replace(payload=text)).seq)
-    store.condemn(held, text, ())
+    dispatch_event(store, store_event(store, envelope()._replace(payload=text)).seq)
+    store.mark_failing(held, text, ())
     paid = stored(store, held.id, "pay")
     kept = [held.arguments, paid.result, paid.error, stored(store, held.id).result]
-    for each in [*kept, store.execution(held.id).error]:
+    for each in [*kept, get_execution(store, held.id).error]:
         assert codec.decode(each, plain=True) == value

@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from celery_durable.backends.events.log import store_event
+from celery_durable.backends.events.receipts import read_receipt
+from celery_durable.backends.executions.sweeps import note_event_unhinted, read_agenda
 from celery_durable.backends.waits import dispatch
+from celery_durable.backends.waits.dispatch import dispatch_event, dispatch_neglected
 from celery_durable.core.durations import Deadline
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.records import Park
@@ -30,8 +34,8 @@ from tests.support.driver import (
 def test_a_broadcast_sent_before_subscribing_never_matches(store):
     early = put(store, payload=1)
     run = parked(store)
-    assert store.receipt(early) is None
-    assert store.dispatch(early)["status"] == "unmatched"
+    assert read_receipt(store, early) is None
+    assert dispatch_event(store, early)["status"] == "unmatched"
     assert send(store, payload=2) == ("delivered", 1)
     assert stored(store, run).result == "2"
 
@@ -119,7 +123,7 @@ def test_addressed_events_are_kept_and_taken_once_each_in_order(store):
     assert subscribe(store, running(store)).result is None
     assert subscribe(store, held, "picky", filter={"id": 1}).result is None
     assert [subscribe(store, held, key).result for key in "abcde"] == ["1", "2", "3", None, None]
-    assert store.dispatch(third)["matched"] == 1
+    assert dispatch_event(store, third)["matched"] == 1
     assert send(store, payload=4, to="run") == ("delivered", 1)
     assert [stored(store, "run", key).result for key in "de"] == ["4", None]
     store.finish(held, Status.COMPLETED, "1", True)
@@ -165,25 +169,29 @@ def test_a_rejected_event_reopens_the_wait_which_misses_nothing(store):
     store.reject(held, stored(store, held.id), "not a number")
     send(store, payload=2)
     assert subscribe(store, held).result == "1"
-    assert store.receipt(invalid)["matched"] == 0
+    assert read_receipt(store, invalid)["matched"] == 0
 
 
 def test_an_event_id_removes_repeats_with_the_same_name_and_addressee(store):
-    first = store.store_event(envelope(event_id="e"))
-    assert store.store_event(envelope(event_id="e")) == (first.seq, True)
-    assert not store.store_event(envelope("shipped", event_id="e")).duplicate
-    assert not store.store_event(envelope(to="run", event_id="e")).duplicate
-    assert store.dispatch(first.seq) == {"event_id": "e", "status": "unmatched", "matched": 0}
+    first = store_event(store, envelope(event_id="e"))
+    assert store_event(store, envelope(event_id="e")) == (first.seq, True)
+    assert not store_event(store, envelope("shipped", event_id="e")).duplicate
+    assert not store_event(store, envelope(to="run", event_id="e")).duplicate
+    assert dispatch_event(store, first.seq) == {
+        "event_id": "e",
+        "status": "unmatched",
+        "matched": 0,
+    }
 
 
 def test_an_event_whose_dispatcher_never_comes_is_swept(store, published):
     run, seq = parked(store), put(store)
-    assert store.agenda().neglected_event is None
-    store.note_event_unhinted(seq)
-    assert store.agenda().neglected_event == seq
-    assert store.dispatch_neglected(seq)
+    assert read_agenda(store).neglected_event is None
+    note_event_unhinted(store, seq)
+    assert read_agenda(store).neglected_event == seq
+    assert dispatch_neglected(store, seq)
     assert hinted(published, run) == 1
-    assert store.agenda().neglected_event is None
+    assert read_agenda(store).neglected_event is None
 
 
 def test_an_event_in_the_inbox_wins_over_a_deadline_that_had_passed_before_the_wait(store):

@@ -4,9 +4,16 @@ import itertools
 import json
 import uuid
 
+from celery_durable.backends.events.log import store_event
+from celery_durable.backends.executions.claims import claim_execution
+from celery_durable.backends.executions.scheduling import store_starts
+from celery_durable.backends.executions.sweeps import take_due
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.reads.steps import steps_of
+from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.durations import Deadline
 from celery_durable.core.filters.matcher import Filter
-from celery_durable.core.records import Envelope, Interest, Park, Record, Retry, Start
+from celery_durable.core.records import Envelope, Interest, NextRun, Park, Record, Start
 from celery_durable.core.states import Kind, Status, StepStatus
 
 SECOND = 10**6
@@ -25,12 +32,12 @@ def step(key, result="1", status=StepStatus.COMPLETED, **fields):
 
 def start(store, execution_id=None, **fields):
     execution_id = execution_id or unique("run")
-    store.start(Start(execution_id, "task", "[]", "same")._replace(**fields))
+    store_starts(store, [Start(execution_id, "task", "[]", "same")._replace(**fields)], hint=False)
     return execution_id
 
 
 def claim(store, execution_id):
-    return store.claim(execution_id, next(_numbers))
+    return claim_execution(store, execution_id, next(_numbers))
 
 
 def running(store, execution_id=None):
@@ -58,11 +65,11 @@ def parked(store, event="paid", timeout=None, **options):
 
 
 def back_off(store, held, blamed=()):
-    return store.back_off(held, Retry("[]", "{}", Deadline(after=HOUR)), blamed)
+    return store.back_off(held, NextRun("[]", "{}", Deadline(after=HOUR)), blamed)
 
 
 def fail(store, held, blamed=()):
-    store.condemn(held, '"boom"', blamed)
+    store.mark_failing(held, '"boom"', blamed)
     assert store.finish(held, Status.FAILED, None, True)
 
 
@@ -73,22 +80,22 @@ def envelope(event="paid", payload=None, to=None, event_id=None):
 
 def put(store, *args, **kwargs):
     """Send an event whose dispatcher has not run yet, and give its number."""
-    return store.store_event(envelope(*args, **kwargs)).seq
+    return store_event(store, envelope(*args, **kwargs)).seq
 
 
 def send(store, *args, **kwargs):
     """Send and dispatch an event, and give its receipt's status and count."""
-    receipt = store.dispatch(put(store, *args, **kwargs))
+    receipt = dispatch_event(store, put(store, *args, **kwargs))
     return receipt["status"], receipt["matched"]
 
 
 def stored(store, execution_id, key="reply"):
-    (row,) = (row for row in store.steps_of(execution_id) if row.key == key)
+    (row,) = (row for row in steps_of(store, execution_id) if row.key == key)
     return Record(*(getattr(row, name) for name in Record._fields))
 
 
 def status(store, execution_id):
-    return store.execution(execution_id).status
+    return get_execution(store, execution_id).status
 
 
 def hinted(published, execution_id):
@@ -96,4 +103,4 @@ def hinted(published, execution_id):
 
 
 def sweep(store, limit=100):
-    return [item.hint.id for item in store.take_due(limit)]
+    return [item.hint.id for item in take_due(store, limit)]

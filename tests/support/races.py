@@ -1,12 +1,15 @@
-"""Watching a store's statements, and forcing an order on two of its callers."""
+"""Forcing an order on two callers of a store, and losing the reply to a commit."""
 
 import contextlib
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import sqlalchemy as sa
 
+from celery_durable.backends.db.database import Tx
+from tests.support.statements import intercepted
 from tests.support.waiting import until
 
 _LOCK_WAITS = {
@@ -14,27 +17,6 @@ _LOCK_WAITS = {
     "WHERE datname = current_database() AND cardinality(pg_blocking_pids(pid)) > 0",
     "mysql": "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'",
 }
-
-
-@contextlib.contextmanager
-def before_statements(callback):
-    """Call `callback(connection, sql)` in whichever thread is about to run a statement."""
-
-    def listener(connection, cursor, sql, *rest):
-        callback(connection, sql)
-
-    sa.event.listen(sa.Engine, "before_cursor_execute", listener)
-    try:
-        yield
-    finally:
-        sa.event.remove(sa.Engine, "before_cursor_execute", listener)
-
-
-@contextlib.contextmanager
-def statements():
-    seen = []
-    with before_statements(lambda connection, sql: seen.append(sql)):
-        yield seen
 
 
 class Race:
@@ -46,6 +28,8 @@ class Race:
         self._rival_sql = "SELECT"
         #: Whether the first call got as far as that statement. If not, the rival ran after it.
         self.stopped = False
+        #: Whether that was in the middle of a round trip.
+        self.in_pipeline = False
         #: Whether the rival had to wait for the first call.
         self.blocked = False
 
@@ -53,18 +37,25 @@ class Race:
         """Give the results of both calls."""
         here, rivals = threading.get_ident(), []
 
-        def watch(connection, sql):
+        def watch(trip):
             if threading.get_ident() != here:
-                self._rival_sql = sql
-            elif not self.stopped and self._stop_before(sql):
-                self.stopped = True
-                rivals.append(rival := pool.submit(second))
-                until(lambda: rival.done() or self._blocks(connection), "the rival to end or block")
-                self.blocked = not rival.done()
+                self._rival_sql = trip.statements[0]
+                return
+            for index, sql in enumerate(trip.statements):
+                if not self.stopped and self._stop_before(sql):
+                    # The server lets another session in between the statements of a pipeline too.
+                    trip.send(index)
+                    self.stopped, self.in_pipeline = True, trip.pipelined and index > 0
+                    rivals.append(pool.submit(second))
+                    self._wait_for(rivals[0], trip.connection)
 
-        with before_statements(watch), ThreadPoolExecutor(1) as pool:
+        with intercepted(watch), ThreadPoolExecutor(1) as pool:
             outcome = first()
         return outcome, rivals[0].result() if rivals else second()
+
+    def _wait_for(self, rival, connection):
+        until(lambda: rival.done() or self._blocks(connection), "the rival to end or block")
+        self.blocked = not rival.done()
 
     def _blocks(self, stopped):
         dialect = self._store.dialect.name
@@ -93,18 +84,17 @@ def interleavings(store):
 @contextlib.contextmanager
 def reply_lost(store, commit=1):
     """Let a unit of work commit, and then tell its caller that the connection dropped."""
-    attempt, commits = store._attempt, []
+    perform, commits = Tx.perform, []
 
-    def dropping(*args):
-        outcome = attempt(*args)
+    def dropping(tx, unit, **options):
+        outcome = perform(tx, unit, **options)
+        if tx.db is not store:
+            return outcome
         commits.append(outcome)
         if len(commits) == commit:
             raise sa.exc.OperationalError(None, None, OSError("reset"), connection_invalidated=True)
         return outcome
 
-    store._attempt = dropping
-    try:
+    with mock.patch.object(Tx, "perform", dropping):
         yield
-    finally:
-        del store._attempt
     assert len(commits) >= commit, "No reply was lost"

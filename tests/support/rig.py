@@ -1,29 +1,55 @@
-"""A worker in this process: the real tasks, tracer, sweeper and store, with a list for a broker."""
+"""The harness that users get, on a store of the test's choosing and with its queue laid open."""
 
+import contextlib
 import uuid
-from collections import Counter, deque
+from collections import Counter
 
 from celery import Celery
-from celery.app.trace import build_tracer
+from kombu import Message
 from kombu.utils import json
 
 from celery_durable import durable_task, executions
 from celery_durable.core.durations import parse_duration, to_micros
-from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.transport.messages import Message
+from celery_durable.runtime.heartbeat import Heartbeat
+from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.worker.sweeper import Sweeper
+from celery_durable.testing import Harness
+from celery_durable.testing.worker import Worker
 
 
-class Rig:
+class _AsDeployed(Worker):
+    """Without the conveniences that would hide a real worker's store, lease or sweeps."""
+
+    locate, before_get = Runtime.locate, Runtime.before_get
+    has_workers = Runtime.has_workers
+    clean_store = contextlib.nullcontext
+    _deliver = Worker.run  # So a task may drain, in the part of another worker.
+
+    def __init__(self, app, faults):
+        super().__init__(app, faults)
+        self.heartbeat, self.sweeper = Heartbeat(), Sweeper(self)
+
+
+def app_on(url, **settings):
+    app = Celery("rig", broker="memory://", fixups=[])
+    app.conf.update(durable_database_url=url, **settings)
+    return app
+
+
+class RiggedHarness(Harness):
+    """It is entered at once, until `close`."""
+
     def __init__(self, url, **settings):
-        self.app = Celery("rig", broker="memory://", backend="cache+memory://", fixups=[])
-        self.app.conf.update(durable_database_url=url, **settings)
-        self.runtime = runtime_of(self.app)
-        self.queue = deque()
+        self.app = app_on(url, **settings)
         self.ran = Counter()
-        self.runtime.broker.send = self.publish
-        self.app.amqp.send_task_message = self._publish_plain
-        self.sweeper = Sweeper(self.runtime)
+        super().__init__(self.app)
+        self.__enter__()
+        self.queue, self.sweeper = self.runtime.queue, self.runtime.sweeper
+        self.deliver = self.runtime.run
+
+    def _new_worker(self):
+        self.runtime = _AsDeployed(self.app, self._faults)
+        return self.runtime
 
     @property
     def store(self):
@@ -41,35 +67,6 @@ class Rig:
         self.ran[name] += 1
         return result
 
-    def publish(self, message):
-        self.queue.append(message)
-        return True
-
-    def _publish_plain(self, producer, name, message, headers=None, **options):
-        sent = {**message.headers, **(headers or {})}
-        queue = getattr(options.get("queue"), "name", None)
-        self.publish(Message(name, sent["id"], sent, message.body, {"queue": queue}))
-
-    def deliver(self, message):
-        """Run one message as a worker would, after a trip through JSON."""
-        task = self.app.tasks[message.task]
-        if task.__trace__ is None:
-            task.__trace__ = build_tracer(task.name, task, app=self.app, hostname="rig")
-        headers, (args, kwargs, canvas) = json.loads(json.dumps([message.headers, message.body]))
-        delivery = {"exchange": "", "routing_key": message.options.get("queue"), "priority": None}
-        request = {**headers, **canvas, "delivery_info": delivery, "hostname": "rig"}
-        return task.__trace__(message.id, args, kwargs, request)
-
-    def drain(self):
-        for _ in range(100_000):
-            if not self.queue:
-                while self.sweeper.sweep() == 0:
-                    pass
-            if not self.queue:
-                return
-            self.deliver(self.queue.popleft())
-        raise AssertionError("the messages never stop")
-
     def take(self):
         """Remove the queued messages, as if they were delayed or lost."""
         taken = list(self.queue)
@@ -80,6 +77,7 @@ class Rig:
         self.store.skew += to_micros(parse_duration(duration))
 
     def advance(self, duration):
+        """In one jump, as if no worker had run meanwhile."""
         self.skip(duration)
         self.drain()
 
@@ -95,6 +93,18 @@ class Rig:
         return next(step for step in self.get(result).steps if step.key == key)
 
     def close(self):
+        self.__exit__(None, None, None)
         if self.runtime._store is not None:
             self.runtime._store.close()
         self.app.close()
+
+
+def plain_message(task, *args, id_="plain"):
+    """As a producer without this library sends it."""
+    return Message(
+        json.dumps([args, {}, {}]),
+        content_type="application/json",
+        content_encoding="utf-8",
+        headers={"id": id_, "task": task},
+        delivery_info={"exchange": "", "routing_key": "celery"},
+    )

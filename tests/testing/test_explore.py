@@ -3,7 +3,7 @@ import uuid
 import pytest
 import sqlalchemy as sa
 
-from celery_durable import RetryPolicy, UsageError, durable_task, executions, send_event
+from celery_durable import RetryPolicy, UsageError, durable_task, executions, send_event, signals
 from celery_durable.testing import explore
 
 
@@ -121,3 +121,27 @@ def test_it_tells_a_broken_scenario_from_a_broken_task(celery_app):
         explore(lambda durable: pytest.fail("wrong"))
     with pytest.raises(UsageError, match="nothing to explore"):
         explore(lambda durable: None)
+
+
+def test_a_crash_after_a_step_is_recorded_comes_after_its_signal(celery_app):
+    task = durable_task(app=celery_app, name="signalled")(_one_step)
+
+    def scenario(durable):
+        keys = []
+
+        def note(key, **_):
+            keys.append(key)
+
+        signals.step_recorded.connect(note)
+        try:
+            task.delay()
+            durable.drain()
+        finally:
+            signals.step_recorded.disconnect(note)
+        assert keys == ["only"]
+
+    assert explore(scenario, celery_app)
+
+
+def _one_step(ctx):
+    ctx.step("only", int)

@@ -3,12 +3,12 @@ import contextlib
 import pytest
 import sqlalchemy as sa
 
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 
 @pytest.fixture
 def rig(database_url):
-    with contextlib.closing(Rig(database_url)) as rig:
+    with contextlib.closing(RiggedHarness(database_url)) as rig:
         yield rig
 
 

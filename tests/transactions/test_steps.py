@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from celery_durable import executions, send_event, using
 from celery_durable.backends import schema
+from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.core.engine import replay
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 from tests.support.waiting import until
 
 WRITE = sa.text("INSERT INTO orders VALUES (1)")
@@ -96,7 +97,7 @@ def test_a_lost_claim_commits_neither(rig, orders, monkeypatch):
     @rig.task
     def task(ctx):
         rig.skip("1h")
-        assert rig.store.claim(ctx.execution_id, 1)
+        assert claim_execution(rig.store, ctx.execution_id, 1)
         ctx.transaction("step", lambda c: rig.effect("step", c.execute(WRITE).rowcount))
 
     started = rig.run(task)
@@ -113,6 +114,6 @@ def test_a_long_step_has_its_lease_renewed(database_url, engine, orders):
         first = lease_end()
         return until(lambda: lease_end() > first + 600_000, "a whole lease to be added")
 
-    with contextlib.closing(Rig(database_url, durable_lease=0.5)) as rig:
+    with contextlib.closing(RiggedHarness(database_url, durable_lease=0.5)) as rig:
         assert rig.get(rig.run(as_task(rig, step))).result is True
         assert (rig.ran["step"], orders()) == (1, [1])

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from celery_durable import ConfigurationError, UsageError, executions, send_event, using
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 WRITE = sa.text("INSERT INTO orders VALUES (1)")
 on_servers = pytest.mark.parametrize("database_url", ["postgresql", "mysql"], indirect=True)
@@ -72,7 +72,10 @@ def test_autocommit_is_refused(rig, engine, listen):
 
 
 def test_another_database_and_other_objects_are_refused(engine, tmp_path):
-    with contextlib.closing(Rig(f"sqlite:///{tmp_path}/store.db")), Session(engine) as session:
+    with (
+        contextlib.closing(RiggedHarness(f"sqlite:///{tmp_path}/store.db")),
+        Session(engine) as session,
+    ):
         with pytest.raises(ConfigurationError, match="Only one database"), using(session):
             pass
         with pytest.raises(UsageError, match="not Engine"), using(engine):

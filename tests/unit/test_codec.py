@@ -23,16 +23,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kombu.utils import json as kombu_json
 
-from celery_durable.core.values.codec import (
-    ReturnOf,
-    decode,
-    encode,
-    fingerprint,
-    for_celery,
-    return_hint,
-)
+from celery_durable.core.policy import Policy
+from celery_durable.core.values.annotations import ReturnOf, return_annotation
+from celery_durable.core.values.boundary import Values
+from celery_durable.core.values.codec import decode, encode, fingerprint
 from celery_durable.errors import LimitExceededError, SerializationError
 
+VALUES = Values(Policy())
 T = TypeVar("T")
 quick = settings(derandomize=True, deadline=None, database=None)
 
@@ -161,7 +158,7 @@ def test_the_limit_is_exact_in_utf8_bytes(value):
 @quick
 @given(values)
 def test_kombu_can_carry_any_value_made_for_celery(value):
-    result = for_celery(encode(value))
+    result = VALUES.load_for_celery(encode(value))
     assert kombu_json.loads(kombu_json.dumps(result)) == result
 
 
@@ -235,7 +232,7 @@ def test_a_local_class_needs_an_annotation():
 
     with pytest.raises(SerializationError, match="return type"):
         encode(step())
-    assert decode(encode(step(), hint=ReturnOf(step)), hint=ReturnOf(step)) == step()
+    assert decode(encode(step(), annotation=ReturnOf(step)), annotation=ReturnOf(step)) == step()
 
 
 def test_local_classes_that_celery_accepts_become_their_base_type():
@@ -248,17 +245,17 @@ def test_local_classes_that_celery_accepts_become_their_base_type():
 
 
 def test_a_moved_class_is_found_in_the_hint():
-    assert decode(stored("gone:Line", sku="a"), hint=Line | Point) == Line("a")
+    assert decode(stored("gone:Line", sku="a"), annotation=Line | Point) == Line("a")
 
 
 def test_a_renamed_class_is_the_one_at_its_place_in_the_hint():
     text = f'{{"a":[{stored("gone:Item", sku="a")}]}}'
-    assert decode(text, hint=dict[str, list[Line | None]]) == {"a": [Line("a")]}
+    assert decode(text, annotation=dict[str, list[Line | None]]) == {"a": [Line("a")]}
 
 
-@pytest.mark.parametrize("hint", [None, Any, Line | Point, Point])
-def test_a_renamed_class_with_no_clear_heir_is_a_dict(hint):
-    assert decode(stored("gone:Item", sku="a"), hint=hint) == {"sku": "a"}
+@pytest.mark.parametrize("annotation", [None, Any, Line | Point, Point])
+def test_a_renamed_class_with_no_clear_heir_is_a_dict(annotation):
+    assert decode(stored("gone:Item", sku="a"), annotation=annotation) == {"sku": "a"}
 
 
 def test_new_fields_get_defaults_and_removed_ones_are_dropped():
@@ -284,7 +281,7 @@ def test_a_stored_name_never_imports_or_builds_an_ordinary_class(tmp_path, monke
     assert "not_loaded" not in sys.modules
 
 
-def test_the_return_hint_is_found_through_wrappers():
+def test_the_return_annotation_is_found_through_wrappers():
     class Shop:
         def line(self, sku: "OnlyForTypeCheckers") -> "Line": ...  # noqa: F821
 
@@ -292,15 +289,15 @@ def test_the_return_hint_is_found_through_wrappers():
 
     wrapped = functools.wraps(Shop.line)(lambda: None)
     for fn in (Shop().line, Shop(), functools.partial(wrapped, 1), Line):
-        assert return_hint(fn) is Line
-    assert return_hint(lambda: 1) is None
-    assert return_hint(len) is None
+        assert return_annotation(fn) is Line
+    assert return_annotation(lambda: 1) is None
+    assert return_annotation(len) is None
 
 
-def test_the_return_hint_keeps_no_closure_alive():
+def test_the_return_annotation_keeps_no_closure_alive():
     def step() -> Line: ...
 
-    assert return_hint(step) is Line
+    assert return_annotation(step) is Line
     reference = weakref.ref(step)
     del step
     gc.collect()

@@ -10,9 +10,12 @@ import pytest
 import sqlalchemy
 from pydantic_core import PydanticCustomError
 
-from celery_durable.core.values.failures import decode_failure, describe_failure, encode_failure
+from celery_durable.core.policy import Policy
+from celery_durable.core.values.boundary import Values
+from celery_durable.core.values.failures import decode_failure, encode_failure
 from celery_durable.errors import StepError, WaitTimeoutError
 
+VALUES = Values(Policy())
 LIMIT = 100_000
 
 
@@ -197,6 +200,6 @@ def test_an_oversized_attribute_does_not_cost_the_small_ones():
 
 
 def test_a_description_has_the_type_message_and_traceback():
-    info = describe_failure(encode_failure(raised(lambda: {}["sku"]), LIMIT))
+    info = VALUES.describe_failure(encode_failure(raised(lambda: {}["sku"]), LIMIT))
     assert str(info) == "KeyError: 'sku'"
     assert "in <lambda>" in info.traceback

@@ -25,7 +25,7 @@ class State(enum.Enum):
 
 def delivered(spec, payload):
     """Whether the payload gets through both the index and the stored filter."""
-    stored = Filter.load(Filter.parse(spec).text)
+    stored = Filter(Filter.parse(spec).text)
     indexed = bucket_for("e", stored.shape, payload) in stored.buckets("e")
     assert indexed or not stored.matches(payload)
     assert stored.matches(payload) == (not stored.mismatches(payload))

@@ -17,7 +17,7 @@ from celery_durable.backends.dialects import DIALECTS
 POOL_SIZE = 10
 _POOL_WAIT_SECONDS = 30
 
-_everyone: weakref.WeakSet[Connections] = weakref.WeakSet()
+_instances: weakref.WeakSet[Connections] = weakref.WeakSet()
 #: Never freed: closing an inherited connection would end the parent's session.
 _inherited: list[object] = []
 
@@ -35,18 +35,18 @@ class Connections:
             **connect_args,
         }
         #: One connection stays checked out, since a checkout costs as much as a statement.
-        self._at_hand: list[sa.Connection] = []
-        self._turn: Any = nullcontext()
+        self._kept: list[sa.Connection] = []
+        self._memory_lock: Any = nullcontext()
         self._memory = url == MEMORY
         if self._memory:
-            self._turn = threading.RLock()
+            self._memory_lock = threading.RLock()
             self.engine = self._spare = self._create(poolclass=sa.StaticPool)
             sa.event.listen(self.engine, "handle_error", _keep_connection)
         else:
             self.engine = self._create(**_queue(POOL_SIZE, overflow=0))
             self._spare = self._create(**_queue(1, overflow=-1))
             sa.event.listen(self.engine, "connect", self._tune)
-            _everyone.add(self)
+            _instances.add(self)
 
     def _create(self, **pooling: Any) -> sa.Engine:
         engine = sa.create_engine(
@@ -70,11 +70,11 @@ class Connections:
     def borrow(self, *, spare: bool = False) -> Iterator[sa.Connection]:
         """A `spare` one never waits for the pool: heartbeats must get through when it is empty."""
         if spare or self._memory:
-            with self._turn, (self._spare if spare else self.engine).connect() as connection:
+            with self._memory_lock, (self._spare if spare else self.engine).connect() as connection:
                 yield connection
             return
         try:
-            connection = self._at_hand.pop()
+            connection = self._kept.pop()
         except IndexError:
             connection = self.engine.connect()
         try:
@@ -82,11 +82,11 @@ class Connections:
         except BaseException:
             connection.close()
             raise
-        # Only for a lone user: where there are others, one may be waiting for the pool.
-        if self._at_hand or self.engine.pool.checkedout() > 1:  # type: ignore[attr-defined]
+        # Keep it only if no other thread has one: another may be waiting for the pool.
+        if self._kept or self.engine.pool.checkedout() > 1:  # type: ignore[attr-defined]
             connection.close()
         else:
-            self._at_hand.append(connection)
+            self._kept.append(connection)
 
     def discard(self, connection: sa.Connection) -> None:
         """Drop a connection in an unknown state. The server then rolls its transaction back."""
@@ -96,8 +96,8 @@ class Connections:
             connection.invalidate()
 
     def close(self) -> None:
-        while self._at_hand:
-            self._at_hand.pop().close()
+        while self._kept:
+            self._kept.pop().close()
         self.engine.dispose()
         self._spare.dispose()
 
@@ -107,8 +107,8 @@ class Connections:
             self.close()
 
     def _after_fork(self) -> None:
-        _inherited.append(self._at_hand)
-        self._at_hand = []
+        _inherited.append(self._kept)
+        self._kept = []
         for engine in (self.engine, self._spare):
             _inherited.append(engine.pool)
             engine.dispose(close=False)
@@ -130,12 +130,12 @@ def _queue(size: int, overflow: int) -> dict[str, Any]:
 
 
 def _before_fork() -> None:
-    for connections in list(_everyone):
+    for connections in list(_instances):
         connections._before_fork()
 
 
 def _after_fork() -> None:
-    for connections in list(_everyone):
+    for connections in list(_instances):
         connections._after_fork()
 
 

@@ -1,4 +1,4 @@
-"""Running units of work: transactions, retries, and the hints that follow a commit."""
+"""Running a function as a transaction, retrying it, and doing what follows its commit."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import functools
 import os
 import random
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
@@ -14,14 +15,20 @@ import sqlalchemy as sa
 
 from celery_durable.backends import migrations, schema
 from celery_durable.backends.db.connections import Connections
-from celery_durable.backends.db.outer_transactions import Joined, chosen, joining, unjoined
-from celery_durable.backends.db.pipeline import Direct
+from celery_durable.backends.db.outer_transactions import (
+    OuterTransaction,
+    chosen,
+    joining,
+    unjoined,
+)
+from celery_durable.backends.db.pipeline import Pipeline
 from celery_durable.backends.db.sql import ARG_PREFIX, PerDialect, Returning, Row, Rows, skew
 from celery_durable.backends.db.urls import parse_url, show_url
 from celery_durable.core.durations import to_micros
 from celery_durable.core.logs import Outage
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import Hint
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import StoreUnavailableError
 
 P = ParamSpec("P")
@@ -34,14 +41,14 @@ _LEAST_STALL_SECONDS = 5
 _TOUCH = schema.store.update().where(sa.false()).values(id=schema.store.c.id)
 
 
-class Sequel(NamedTuple):
-    """What follows a commit. If it is lost, the sweeper makes up for it."""
+class PostCommit(NamedTuple):
+    """What is to be done once a unit of work has committed. If it is lost, the sweeper does it."""
 
-    #: To publish.
-    hints: list[Hint]
-    #: To dispatch, by number.
+    #: To publish, by execution id. Only `scheduling` adds to them.
+    hints: dict[str, Hint]
+    #: The numbers of the events to dispatch.
     events: list[int]
-    #: To tell of: the name and addressee of each event that was dispatched, by number.
+    #: For the `event_dispatched` signal: each dispatched event's name and addressee, by number.
     dispatched: dict[int, tuple[str, str | None]]
 
 
@@ -53,14 +60,27 @@ class Tx:
     """
 
     def __init__(
-        self, db: Database, connection: sa.Connection, sequel: Sequel, direct: Direct | None = None
+        self,
+        db: Database,
+        connection: sa.Connection,
+        post_commit: PostCommit,
+        seen: dict[str, Any],
+        pipeline: Pipeline | None = None,
     ) -> None:
         self.db = db
         self.connection = connection
-        self.hints, self.events, self.dispatched = sequel
+        self.post_commit = post_commit
         self.began = db.monotonic()
-        self._direct = direct
+        self._seen = seen
+        self._pipeline = pipeline
         self._atomic = False
+        #: Whether an earlier attempt at this unit may have committed, and its reply been lost.
+        self.repeated = bool(seen)
+        seen["attempted"] = True
+
+    def first_seen(self, name: str, value: T) -> T:
+        """The value that the earliest attempt gave here, from before any attempt changed it."""
+        return cast("T", self._seen.setdefault(name, value))
 
     def perform(self, unit: Callable[[Tx], T], *, atomic: bool) -> T:
         if not atomic:
@@ -69,8 +89,8 @@ class Tx:
         self._command(self.db.dialect.begin(self.db.connections.stall_seconds))
         outcome = unit(self)
         self._command("COMMIT")
-        if self._direct:
-            self._direct.flush()
+        if self._pipeline:
+            self._pipeline.flush()
         return outcome
 
     def run(self, statement: Statement, /, **values: Any) -> Rows:
@@ -89,16 +109,16 @@ class Tx:
         return None
 
     def _command(self, sql: str) -> None:
-        if self._direct:
-            self._direct.command(sql)
+        if self._pipeline:
+            self._pipeline.command(sql)
         else:
             self.connection.exec_driver_sql(sql)
 
     def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
-        if self._direct and (result := self._direct.run(built, rows)) is not None:
+        if self._pipeline and (result := self._pipeline.run(built, rows)) is not None:
             if not self._atomic:  # Sent together, they would commit together.
-                self._direct.flush()
+                self._pipeline.flush()
             return cast("Rows", result)
         return self.connection.execute(built, [_named(row) for row in rows])
 
@@ -111,8 +131,11 @@ def _named(values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-class Database:
-    """Nothing connects until the first unit of work."""
+class Database(ABC):
+    """Runs units of work: functions that take a `Tx`. Nothing connects until the first one.
+
+    A unit runs on the caller's transaction if there is one, and else on a connection of our own.
+    """
 
     def __init__(
         self,
@@ -132,7 +155,7 @@ class Database:
         #: Microseconds by which tests have moved the clock.
         self.skew = 0
         #: Set by a web framework, to find the transaction that this thread has open.
-        self.find_transaction: Callable[[], Joined | None] = lambda: None
+        self.find_transaction: Callable[[], OuterTransaction | None] = lambda: None
         self.on_dispatched: Callable[[int, str, str | None], object] = lambda *event: None
         self.migrate_command = "celery -A <your app> durable migrate"
         self._id: str | None = None
@@ -141,6 +164,10 @@ class Database:
     def id(self) -> str:
         """Tells this store from any other. The first use checks the schema."""
         return self.open()
+
+    @property
+    def values(self) -> Values:
+        return Values(self.policy)
 
     @property
     def lease(self) -> int:
@@ -161,9 +188,9 @@ class Database:
 
     def _prepare(self, migrate: bool) -> str:
         """Never migrates on a connection that is not its own."""
-        if joined := self.joined():
-            with joined.borrow() as connection:
-                if self.dialect.name == "sqlite" and joined.uncommitted:
+        if outer := self.outer_transaction():
+            with outer.borrow() as connection:
+                if self.dialect.name == "sqlite" and outer.uncommitted:
                     with suppress(sa.exc.OperationalError):  # See `take_write_lock`.
                         connection.execute(_TOUCH)
                 return migrations.check(connection, self.shown_url, self.migrate_command)
@@ -188,20 +215,20 @@ class Database:
         writing = getattr(connection.connection.dbapi_connection, "in_transaction", False)
         return bool(writing and theirs and os.path.realpath(theirs) == os.path.realpath(ours))
 
-    def joined(self) -> Joined | None:
+    def outer_transaction(self) -> OuterTransaction | None:
         """The transaction that this thread's work goes through, if it is not the store's own."""
         explicit = chosen()
         return explicit[self] if self in explicit else self.find_transaction()
 
     def in_transaction(self) -> bool:
         """Whether what is written now waits for the caller's commit."""
-        joined = self.joined()
-        return joined is not None and joined.uncommitted
+        outer = self.outer_transaction()
+        return outer is not None and outer.uncommitted
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         """Call this now, or once the caller has committed. Then it must not fail the caller."""
-        joined = self.joined()
-        if joined is None or not joined.uncommitted:
+        outer = self.outer_transaction()
+        if outer is None or not outer.uncommitted:
             callback()
             return
 
@@ -212,7 +239,10 @@ class Database:
             except StoreUnavailableError as error:  # The sweeper does what is left.
                 self.outage.began(error)
 
-        joined.on_commit(committed)
+        self._on_commit(outer, committed)
+
+    def _on_commit(self, outer: OuterTransaction, callback: Callable[[], object]) -> None:
+        outer.on_commit(callback)
 
     def take_write_lock(self) -> None:
         """On SQLite, a transaction that reads first fails at once if another writes meanwhile."""
@@ -224,83 +254,89 @@ class Database:
     def work(self, unit: Callable[[Tx], T], *, atomic: bool = True, spare: bool = False) -> T:
         """Run a unit, which must be safe to repeat: the reply to its commit may get lost."""
         self.open()
-        # Kept across attempts, for the same reason. A needless hint does no harm.
-        sequel = Sequel([], [], {})
-        if joined := self.joined():
-            outcome = self._attempt_within(joined, unit, sequel)
+        skew.set(self.skew)
+        # Kept across attempts, since an earlier one may have committed. A spare hint does no harm.
+        post_commit = PostCommit({}, [], {})
+        seen: dict[str, Any] = {}
+
+        def attempt() -> T:
+            with self.connections.borrow(spare=spare) as connection:
+                try:
+                    tx = Tx(self, connection, post_commit, seen, Pipeline.on(connection))
+                    return tx.perform(unit, atomic=atomic)
+                except BaseException:
+                    self.connections.discard(connection)
+                    raise
+
+        if outer := self.outer_transaction():
+            try:
+                with outer.borrow() as connection:
+                    outcome = unit(Tx(self, connection, post_commit, seen))
+            except sa.exc.DBAPIError as error:
+                raise self.diagnose(error) from error.orig
         else:
-            outcome = self._retrying(lambda: self._attempt(unit, sequel, atomic, spare))
-        if any(sequel):
-            self.after_commit(lambda: self.follow_up(sequel))
+            outcome = self._retrying(attempt)
+        if any(post_commit):
+            deferred = outer is not None and outer.uncommitted
+            self.after_commit(lambda: self.follow_up(post_commit, deferred=deferred))
         return outcome
 
-    def follow_up(self, sequel: Sequel) -> None:
-        if sequel.hints:
-            self.publish(sequel.hints)
-        for seq, event in sequel.dispatched.items():
-            self.on_dispatched(seq, *event)
-
-    def _attempt_within(self, joined: Joined, unit: Callable[[Tx], T], sequel: Sequel) -> T:
-        skew.set(self.skew)
-        try:
-            with joined.borrow() as connection:
-                return unit(Tx(self, connection, sequel))
-        except sa.exc.DBAPIError as error:
-            raise self.unavailable(error.orig or error) from error.orig
-
-    def _attempt(self, unit: Callable[[Tx], T], sequel: Sequel, atomic: bool, spare: bool) -> T:
-        skew.set(self.skew)
-        with self.connections.borrow(spare=spare) as connection:
-            try:
-                tx = Tx(self, connection, sequel, Direct.on(connection))
-                return tx.perform(unit, atomic=atomic)
-            except BaseException:
-                self.connections.discard(connection)
-                raise
+    @abstractmethod
+    def follow_up(self, post_commit: PostCommit, *, deferred: bool) -> None:
+        """`deferred` means that the commit was the caller's, who may have undone part of it."""
 
     def _retrying(self, attempt: Callable[[], T]) -> T:
-        """Get past deadlocks and connections that were dropped while idle. Fail fast otherwise."""
+        """Get past contention, and connections that were dropped while idle. Else fail fast."""
         give_up = time.monotonic() + _CONTENTION_SECONDS
         reconnects = 2
         while True:
             try:
                 return attempt()
-            except sa.exc.TimeoutError as error:
-                raise self.unavailable(error) from None
+            except sa.exc.TimeoutError as error:  # The pool has no free connection.
+                raise self.diagnose(error, disconnected=True) from None
             except sa.exc.DBAPIError as error:
-                cause = error.orig or error
-                if self.dialect.is_contention(cause) and time.monotonic() < give_up:
+                failure = self.diagnose(error)
+                if failure.fault == "contention" and time.monotonic() < give_up:
                     time.sleep(random.uniform(0.001, 0.02))
                 elif error.connection_invalidated and reconnects:
                     reconnects -= 1
                 else:
-                    raise self.unavailable(cause) from None
+                    raise failure from None
 
-    def unavailable(self, cause: BaseException) -> StoreUnavailableError:
-        reason = str(cause).strip().partition("\n")[0]
-        return StoreUnavailableError(
+    def diagnose(
+        self, error: BaseException, *, disconnected: bool = False
+    ) -> StoreUnavailableError:
+        """Our error for SQLAlchemy's or a driver's, with its `fault`. Nothing else reads theirs."""
+        if isinstance(error, sa.exc.DBAPIError):
+            disconnected = is_disconnect(error)
+            error = error.orig or error
+        reason = str(error).strip().partition("\n")[0]
+        failure = StoreUnavailableError(
             f"The store at {self.shown_url} is unavailable: {reason}. Check that the database is "
             "up and that durable_database_url is right, then try again.",
             url=self.shown_url,
         )
+        failure.fault = self.dialect.classify(error, disconnected=disconnected)
+        return failure
 
 
-def _unit(
-    atomic: bool,
-) -> Callable[[Callable[Concatenate[Tx, P], T]], Callable[Concatenate[Database, P], T]]:
-    def decorate(
-        unit: Callable[Concatenate[Tx, P], T],
-    ) -> Callable[Concatenate[Database, P], T]:
-        @functools.wraps(unit)
-        def run(db: Database, /, *args: P.args, **kwargs: P.kwargs) -> T:
-            return db.work(lambda tx: unit(tx, *args, **kwargs), atomic=atomic)
-
-        return run
-
-    return decorate
+def is_disconnect(error: sa.exc.DBAPIError) -> bool:
+    """Whether the connection was lost, or never made."""
+    return error.connection_invalidated or error.statement is None
 
 
-#: Makes a function of a `Tx` into one transaction on a `Database`.
-transaction = _unit(atomic=True)
-#: The same for a function whose statements each commit alone.
-autocommit = _unit(atomic=False)
+def transaction(
+    unit: Callable[Concatenate[Tx, P], T], *, atomic: bool = True
+) -> Callable[Concatenate[Database, P], T]:
+    """Callers of the decorated function pass a `Database` in the place of its `Tx`."""
+
+    @functools.wraps(unit)
+    def run(db: Database, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return db.work(lambda tx: unit(tx, *args, **kwargs), atomic=atomic)
+
+    return run
+
+
+def autocommit(unit: Callable[Concatenate[Tx, P], T]) -> Callable[Concatenate[Database, P], T]:
+    """The same for a function whose statements each commit alone."""
+    return transaction(unit, atomic=False)

@@ -20,7 +20,7 @@ _NO_SUCH_STATEMENT = "26000"
 Request = tuple[bytes, Sequence[Any]]
 
 
-class Pipeline:
+class Wire:
     """After any exception the connection is in an unknown state, and must be closed."""
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
@@ -35,7 +35,7 @@ class Pipeline:
         return psycopg.Pipeline.is_supported() and hasattr(select, "poll")
 
     @property
-    def spent(self) -> bool:
+    def is_broken(self) -> bool:
         """Whether the last error was this connection's own, so that a new one may succeed."""
         return self._ended or self._wire.status == pq.ConnStatus.BAD
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import sqlalchemy as sa
 
@@ -14,8 +14,8 @@ from celery_durable.backends.dialects.mysql import full_unicode
 from celery_durable.errors import UsageError
 
 
-class Joined(Protocol):
-    """Someone else's connection. Nothing on it is ever retried, committed or rolled back here."""
+class OuterTransaction(Protocol):
+    """A caller's open transaction. Nothing on it is ever retried, committed or rolled back here."""
 
     @property
     def uncommitted(self) -> bool:
@@ -42,7 +42,7 @@ def for_the_store(connection: sa.Connection) -> Iterator[None]:
 
 
 @dataclass
-class JoinedConnection:
+class OuterConnection:
     connection: sa.Connection
     callbacks: list[Callable[[], object]] = field(default_factory=list)
     uncommitted = True
@@ -61,13 +61,13 @@ class JoinedConnection:
             callback()
 
 
-class StepConnection(JoinedConnection):
+class StepConnection(OuterConnection):
     """The transaction of a step, which its function may have ended without our knowledge."""
 
-    def mark(self) -> None:
+    def set_savepoint(self) -> None:
         self.connection.exec_driver_sql("SAVEPOINT durable_whole")
 
-    def check_whole(self) -> None:
+    def check_still_open(self) -> None:
         """After a deadlock MySQL goes on outside the transaction, and would commit a checkpoint."""
         try:
             self.connection.exec_driver_sql("RELEASE SAVEPOINT durable_whole")
@@ -81,53 +81,28 @@ class StepConnection(JoinedConnection):
             ) from None
 
 
-_joined: ContextVar[dict[object, Joined | None]] = ContextVar("celery_durable_joined")
+_joined: ContextVar[dict[object, OuterTransaction | None]] = ContextVar("celery_durable_joined")
 
 
-def chosen() -> dict[object, Joined | None]:
+def chosen() -> dict[object, OuterTransaction | None]:
     """The transactions that enclosing `joining` blocks chose, by store."""
     return _joined.get({})
 
 
-def joining(store: object, joined: Joined | None) -> AbstractContextManager[None]:
+def joining(store: object, outer: OuterTransaction | None) -> AbstractContextManager[None]:
     """Send this thread's work on a store through a transaction, or with None through none."""
-    return _choosing({**chosen(), store: joined})
+    return _choosing({**chosen(), store: outer})
 
 
 def unjoined(store: object) -> AbstractContextManager[None]:
     """As if outside every `joining` block."""
-    return _choosing({key: joined for key, joined in chosen().items() if key is not store})
+    return _choosing({key: outer for key, outer in chosen().items() if key is not store})
 
 
 @contextmanager
-def _choosing(choices: dict[object, Joined | None]) -> Iterator[None]:
+def _choosing(choices: dict[object, OuterTransaction | None]) -> Iterator[None]:
     token = _joined.set(choices)
     try:
         yield
     finally:
         _joined.reset(token)
-
-
-_KEY = "_celery_durable_joined"
-
-
-def follow(connection: sa.Connection) -> JoinedConnection:
-    """Join a SQLAlchemy connection, and learn of its commits."""
-    joined: JoinedConnection | None = vars(connection).get(_KEY)
-    if joined is not None:
-        return joined
-    followed = vars(connection)[_KEY] = JoinedConnection(connection)
-    for event in ("rollback", "rollback_twophase"):
-        sa.event.listen(connection, event, lambda *_: followed.callbacks.clear())
-    # SQLAlchemy's `commit` events come before the commit, and there is none after it.
-    for name in ("_commit_impl", "_commit_twophase_impl"):
-        vars(connection)[name] = _then(getattr(connection, name), followed.committed)
-    return followed
-
-
-def _then(commit: Callable[..., None], tell: Callable[[], None]) -> Callable[..., None]:
-    def commit_then_tell(*args: Any) -> None:
-        commit(*args)
-        tell()
-
-    return commit_then_tell

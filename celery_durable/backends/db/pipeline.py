@@ -20,11 +20,11 @@ import sqlalchemy as sa
 from celery_durable.backends.db.sql import ARG_PREFIX, skew
 
 if TYPE_CHECKING:
-    from celery_durable.backends.db.libpq import Pipeline, Request
+    from celery_durable.backends.db.libpq import Request, Wire
 
 _PARAMETER = re.compile(r"%\((\w+)\)s|IN \(__\[POSTCOMPILE_(\w+)[^\]]*\]\)")
 _row_class: Any = namedtuple
-_PIPELINE = "celery_durable_pipeline"
+_WIRE = "celery_durable_wire"
 
 
 class _Compiled:
@@ -117,28 +117,28 @@ class Result:
         return self.scalars().one()
 
 
-class Direct:
+class Pipeline:
     """For one unit of work, on one of the store's own connections."""
 
-    def __init__(self, connection: sa.Connection, pipeline: Pipeline) -> None:
+    def __init__(self, connection: sa.Connection, wire: Wire) -> None:
         self._connection = connection
-        self._pipeline = pipeline
+        self._wire = wire
         self._requests: list[Request] = []
         #: By the position of the request that each is for.
         self._results: dict[int, Result] = {}
 
     @classmethod
-    def on(cls, connection: sa.Connection) -> Direct | None:
+    def on(cls, connection: sa.Connection) -> Pipeline | None:
         """None if the driver does not allow it, or someone listens."""
         if connection.dialect.driver != "psycopg" or connection.dispatch.before_cursor_execute:
             return None
         info = connection.info
-        if _PIPELINE not in info:
-            from celery_durable.backends.db.libpq import Pipeline
+        if _WIRE not in info:
+            from celery_durable.backends.db.libpq import Wire
 
             driver: Any = connection.connection.driver_connection
-            info[_PIPELINE] = Pipeline(driver) if Pipeline.is_supported() else None
-        return cls(connection, info[_PIPELINE]) if info[_PIPELINE] else None
+            info[_WIRE] = Wire(driver) if Wire.is_supported() else None
+        return cls(connection, info[_WIRE]) if info[_WIRE] else None
 
     def run(self, statement: Any, rows: Sequence[Mapping[str, Any]]) -> Result | None:
         """None if this statement is left to SQLAlchemy, for which the connection is then free."""
@@ -163,11 +163,11 @@ class Direct:
             return
         self._requests, self._results = [], {}
         try:
-            replies = self._pipeline.exchange(requests)
+            replies = self._wire.exchange(requests)
         except self._connection.dialect.loaded_dbapi.Error as error:
-            dropped = self._pipeline.spent
+            dropped = self._wire.is_broken
             if dropped:  # Its idle neighbours in the pool are most likely gone too.
                 self._connection.engine.dispose()
             raise sa.exc.DBAPIError("", None, error, connection_invalidated=dropped) from error
         for position, result in results.items():
-            result.fill(replies[position], self._pipeline.rows(replies[position]))
+            result.fill(replies[position], self._wire.rows(replies[position]))

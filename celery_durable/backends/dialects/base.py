@@ -9,10 +9,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from celery_durable.errors import Fault
+
 CONNECT_SECONDS = 3
 
 
 class Dialect(ABC):
+    """One kind of database: its drivers, its SQL, and what its errors mean."""
+
     name: str
     #: The drivers that are tried for a URL that names none, by the module that each needs.
     drivers: Mapping[str, str]
@@ -20,6 +24,9 @@ class Dialect(ABC):
     extra: str
     #: SQL for the time in microseconds since 1970, fixed for the length of a statement.
     clock: str
+    contention_codes: tuple[str, ...]
+    #: How the codes begin by which a server that is still connected says that it cannot serve.
+    outage_codes: tuple[str, ...]
     #: Whether `UPDATE ... RETURNING` exists.
     returning = True
     #: Whether one statement can write to several tables.
@@ -38,8 +45,14 @@ class Dialect(ABC):
         """SQL to start a transaction that the server ends if its client stalls for so long."""
 
     @abstractmethod
-    def is_contention(self, error: BaseException) -> bool:
-        """Whether a driver's error means only that another transaction was in the way."""
+    def code_of(self, error: BaseException) -> str:
+        """The server's code for a driver's error."""
+
+    def classify(self, error: BaseException, *, disconnected: bool) -> Fault:
+        code = self.code_of(error)
+        if code in self.contention_codes:
+            return "contention"
+        return "outage" if disconnected or code.startswith(self.outage_codes) else "refusal"
 
     @abstractmethod
     def insert(self, table: sa.Table) -> Any:
@@ -63,7 +76,9 @@ class Dialect(ABC):
         """From now on, have the server end this open transaction if its client stalls."""
 
     @contextmanager
-    def unhurried(self, connection: sa.Connection, stall_seconds: float) -> Iterator[None]:
+    def without_stall_limit(
+        self, connection: sa.Connection, stall_seconds: float
+    ) -> Iterator[None]:
         """Lift any limit that `prepare` set on stalls: a user's step may take its time."""
         yield
 

@@ -12,7 +12,6 @@ from sqlalchemy.dialects import mysql
 
 from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
-_LOCK_TIMEOUT, _DEADLOCK, _ROW_CHANGED = 1205, 1213, 1020
 _TABLE_EXISTS, _COLUMN_EXISTS, _INDEX_EXISTS = 1050, 1060, 1061
 _SET_BY_NAMES = ("character_set_client", "character_set_results", "collation_connection")
 #: Names are server-wide and short. Databases that come to share one merely take turns.
@@ -25,6 +24,10 @@ class MySQL(Dialect):
     extra = "mysql"
     clock = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"
     returning = False
+    # A lock timeout, a deadlock, a row that changed since it was read.
+    contention_codes = ("1205", "1213", "1020")
+    # A full disk or table; a shutdown; a killed query; a read-only server, in three forms.
+    outage_codes = ("1021", "1114", "1053", "1317", "1290", "1792", "1836")
 
     def connect_args(self, url: sa.URL) -> dict[str, Any]:
         return {"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4"}
@@ -35,7 +38,9 @@ class MySQL(Dialect):
             cursor.execute(_stall_limit(connection, math.ceil(stall_seconds)))
 
     @contextmanager
-    def unhurried(self, connection: sa.Connection, stall_seconds: float) -> Iterator[None]:
+    def without_stall_limit(
+        self, connection: sa.Connection, stall_seconds: float
+    ) -> Iterator[None]:
         driver = connection.connection.dbapi_connection
         connection.exec_driver_sql(_stall_limit(driver, "DEFAULT"))
         yield
@@ -44,8 +49,8 @@ class MySQL(Dialect):
     def begin(self, stall_seconds: float | None) -> str:
         return "START TRANSACTION"
 
-    def is_contention(self, error: BaseException) -> bool:
-        return _code(error) in (_LOCK_TIMEOUT, _DEADLOCK, _ROW_CHANGED)
+    def code_of(self, error: BaseException) -> str:
+        return str(_code(error))
 
     def insert(self, table: sa.Table) -> Any:
         return mysql.insert(table)

@@ -12,7 +12,6 @@ from sqlalchemy.dialects import postgresql
 from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
 _MIGRATION_LOCK = int.from_bytes(b"durable", "big")
-_SERIALIZATION_FAILURE, _DEADLOCK, _LOCK_TIMEOUT = "40001", "40P01", "55P03"
 
 
 class PostgreSQL(Dialect):
@@ -21,6 +20,10 @@ class PostgreSQL(Dialect):
     extra = "postgres"
     clock = "CAST(date_part('epoch', statement_timestamp()) * 1000000 AS BIGINT)"
     writable_ctes = True
+    # A serialization failure, a deadlock, a lock timeout.
+    contention_codes = ("40001", "40P01", "55P03")
+    # The connection; resources; a shutdown or a cancelled query; the disk; a read-only standby.
+    outage_codes = ("08", "53", "57", "58", "25006")
 
     def connect_args(self, url: sa.URL) -> dict[str, Any]:
         return {
@@ -56,9 +59,8 @@ class PostgreSQL(Dialect):
     def limit_stall(self, connection: sa.Connection, stall_seconds: float) -> None:
         connection.exec_driver_sql(_stall_limit(stall_seconds))
 
-    def is_contention(self, error: BaseException) -> bool:
-        code = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
-        return code in (_SERIALIZATION_FAILURE, _DEADLOCK, _LOCK_TIMEOUT)
+    def code_of(self, error: BaseException) -> str:
+        return getattr(error, "sqlstate", None) or getattr(error, "pgcode", None) or ""
 
     def insert(self, table: sa.Table) -> Any:
         return postgresql.insert(table)

@@ -18,6 +18,8 @@ class SQLite(Dialect):
     drivers = {"pysqlite": "sqlite3"}  # noqa: RUF012
     extra = ""
     clock = "(CAST(ROUND((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)"
+    contention_codes = ("locked",)
+    outage_codes = ("unable to open", "disk I/O error", "database or disk is full")
 
     def connect_args(self, url: sa.URL) -> dict[str, Any]:
         import sqlite3
@@ -37,8 +39,9 @@ class SQLite(Dialect):
     def begin(self, stall_seconds: float | None) -> str:
         return "BEGIN IMMEDIATE"
 
-    def is_contention(self, error: BaseException) -> bool:
-        return "is locked" in str(error)
+    def code_of(self, error: BaseException) -> str:
+        """Before Python 3.11, the message is all there is."""
+        return "locked" if "is locked" in str(error) else str(error)
 
     def insert(self, table: sa.Table) -> Any:
         return sqlite.insert(table)

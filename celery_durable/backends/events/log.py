@@ -1,4 +1,9 @@
-"""Storing an event, and saying what became of it."""
+"""Storing events. An event's number, `seq`, is its place in the order of sending.
+
+One that is sent inside a caller's transaction must get no number before that commits, or a
+subscription made in between would take it for an old event. So it waits in the outbox. Whoever is
+about to rely on the order first empties the outbox, in case such a sender has died.
+"""
 
 from __future__ import annotations
 
@@ -7,15 +12,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, word
 from celery_durable.backends.dialects import Dialect
-from celery_durable.backends.schema import events, executions, matches, outbox
-from celery_durable.core.records import Envelope, Receipt
+from celery_durable.backends.schema import events, outbox
+from celery_durable.core.records import Envelope
 from celery_durable.core.states import EventStatus
-from celery_durable.errors import EventValidationError
 
-V, M = events.c, matches.c
+V = events.c
 
 
 class Sent(NamedTuple):
@@ -35,7 +39,7 @@ ANY_QUEUED = sa.select(outbox.c.seq).exists()
 
 @PerDialect
 def _INSERT(dialect: Dialect) -> sa.Executable:  # noqa: N802
-    row = sa.select(*_VALUES.values()).where(sa.or_(~arg("yielding", sa.Boolean), ~ANY_QUEUED))
+    row = sa.select(*_VALUES.values()).where(sa.or_(~arg("behind_outbox", sa.Boolean), ~ANY_QUEUED))
     insert = dialect.or_ignore(dialect.insert(events).from_select(list(_VALUES), row))
     return insert.returning(V.seq) if dialect.returning else insert
 
@@ -49,9 +53,9 @@ def _identity(envelope: Envelope) -> str:
 
 
 def insert_event(
-    tx: Tx, envelope: Envelope, *, sent_at: int | None = None, yielding: bool = False
+    tx: Tx, envelope: Envelope, *, sent_at: int | None = None, behind_outbox: bool = False
 ) -> Sent | None:
-    """Locks nothing. If `yielding`, it gives None rather than overtake an event in the outbox."""
+    """Locks nothing. With `behind_outbox`, it stores nothing unless the outbox is empty."""
     inserted = tx.run(
         _INSERT,
         **envelope._asdict(),
@@ -59,7 +63,7 @@ def insert_event(
         size=len(envelope.payload),
         sent_at=sent_at,
         grace=tx.db.redeliver_after,
-        yielding=yielding,
+        behind_outbox=behind_outbox,
     )
     if seq := inserted.scalar() if tx.db.dialect.returning else inserted.lastrowid:
         return Sent(seq, duplicate=False)
@@ -71,39 +75,51 @@ def find_event(tx: Tx, envelope: Envelope) -> Sent | None:
     return Sent(first.seq, duplicate=first.send_id != envelope.send_id) if first else None
 
 
-_OUTCOME = sa.select(
-    V.name,
-    V.event_id,
-    V.status,
-    V.error,
-    sa.select(sa.func.count())
-    .where(M.event_seq == V.seq, M.rejection.is_(None))
-    .scalar_subquery()
-    .label("matched"),
-    sa.exists().where(executions.c.id == V.addressee).label("known"),
-).where(V.seq == arg("seq"))
+_PAGE = 1000
+_PUT = outbox.insert().inline().values(**args(outbox, *Envelope._fields), sent_at=NOW)
+# Without a lock: MySQL would wait for the rows of transactions that are still open.
+_COMMITTED = sa.select(outbox.c.seq).order_by(outbox.c.seq).limit(_PAGE)
+_THIS = outbox.c.seq == arg("seq")
+_LOCK = (
+    sa.select(*(outbox.c[name] for name in Envelope._fields), outbox.c.sent_at)
+    .where(_THIS)
+    .with_for_update()
+)
+_DELETE = outbox.delete().where(_THIS)
+
+
+def empty_outbox(tx: Tx) -> None:
+    """Number the committed events. Locks their rows in order, and so waits for a rival."""
+    while True:
+        seqs = tx.run(_COMMITTED).scalars().all()
+        for seq in seqs:
+            if row := tx.run(_LOCK, seq=seq).first():
+                insert_event(tx, Envelope(*row[:-1]), sent_at=row.sent_at)
+                tx.run(_DELETE, seq=seq)
+        if len(seqs) < _PAGE:
+            return
 
 
 @autocommit
-def receipt(tx: Tx, seq: int) -> Receipt | None:
-    """None while the event is not dispatched. Raises if it was rejected."""
-    row = tx.run(_OUTCOME, seq=seq).first()
-    if row is None:  # Only a dispatched event is pruned.
-        return Receipt(event_id="", status="duplicate", matched=0)
-    if row.status == EventStatus.PENDING:
-        return None
-    if row.status == EventStatus.REJECTED:
-        raise EventValidationError(row.error, event=row.name)
-    status = outcome_word(row.status, row.matched, known=row.known)
-    return Receipt(event_id=row.event_id, status=status, matched=row.matched)
+def queue_event(tx: Tx, envelope: Envelope) -> None:
+    """Locks nothing, so the caller's transaction holds nobody up."""
+    tx.run(_PUT, **envelope._asdict())
 
 
-def outcome_word(status: str, matched: int, *, known: bool) -> str:
-    """`known` is whether the addressee exists."""
-    if status in (EventStatus.PENDING, EventStatus.REJECTED):
-        return status
-    if matched:
-        return "delivered"
-    if status == EventStatus.DISPATCHED:
-        return "unmatched"
-    return status if known else "unknown_execution"
+@transaction
+def number_queued_event(tx: Tx, envelope: Envelope) -> Sent | None:
+    """For the sender, after its commit. None if a savepoint undid the send."""
+    empty_outbox(tx)
+    return find_event(tx, envelope)
+
+
+_insert = autocommit(insert_event)
+
+
+def store_event(db: Database, envelope: Envelope) -> Sent:
+    """One statement, unless it is a repeat or must first let queued events take their places."""
+    sent = _insert(db, envelope, behind_outbox=True)
+    while sent is None:
+        db.work(empty_outbox)
+        sent = _insert(db, envelope)
+    return sent

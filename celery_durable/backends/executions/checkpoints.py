@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.outer_transactions import StepConnection
-from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, chunks, many, word
+from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, chunks, many, word
 from celery_durable.backends.dialects import Dialect
-from celery_durable.backends.executions.claims import CHECKPOINT, fence, patient, refresh
-from celery_durable.backends.schema import steps
+from celery_durable.backends.events.log import empty_outbox, insert_event
+from celery_durable.backends.executions.claims import (
+    CHECKPOINT,
+    lock_claim,
+    retry_on_outage,
+    update_claim,
+)
+from celery_durable.backends.schema import steps, subscriptions
 from celery_durable.core.history import History
-from celery_durable.core.records import Claim, Record
+from celery_durable.core.records import Claim, Envelope, Record
 from celery_durable.core.states import StepStatus
 
 S = steps.c
@@ -40,21 +46,23 @@ _WRITE = PerDialect(
 )
 
 
-def _behind(fence: Any) -> PerDialect:
+def _write_behind(guard: Any) -> PerDialect:
+    """A write of a record that happens only if `guard` finds the claim."""
+
     def build(dialect: Dialect) -> sa.Executable:
-        fenced = fence.cte("fenced")
+        held = guard.cte("held")
         insert = dialect.insert(steps).from_select(
-            list(_VALUES), sa.select(*_VALUES.values()).select_from(fenced)
+            list(_VALUES), sa.select(*_VALUES.values()).select_from(held)
         )
         written = dialect.or_update(insert, *_CHANGING, "updated_at").cte("written")
-        return sa.select(fenced).add_cte(written)
+        return sa.select(held).add_cte(written)
 
     return PerDialect(build)
 
 
-_RENEWING_WRITE = _behind(CHECKPOINT.both)
+_RENEWING_WRITE = _write_behind(CHECKPOINT.both)
 # Locking the execution is much cheaper than updating it, and mostly there is nothing to update.
-_LOCKING_WRITE = _behind(CHECKPOINT.read.with_for_update())
+_LOCKING_WRITE = _write_behind(CHECKPOINT.read.with_for_update())
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -71,44 +79,40 @@ def read_record(tx: Tx, execution_id: str, key: str) -> Record | None:
     return None if row is None else Record(*row)
 
 
-def read_records(tx: Tx, execution_id: str, keys: Sequence[str]) -> list[Record]:
-    found = (tx.run(_SOME, id=execution_id, keys=chunk).all() for chunk in chunks(keys))
+@retry_on_outage
+@autocommit
+def records(tx: Tx, claim: Claim, keys: Sequence[str]) -> list[Record]:
+    found = (tx.run(_SOME, id=claim.id, keys=chunk).all() for chunk in chunks(keys))
     return [Record(*row) for rows in found for row in rows]
 
 
-@patient
-@autocommit
-def records(tx: Tx, claim: Claim, keys: Sequence[str]) -> list[Record]:
-    return read_records(tx, claim.id, keys)
-
-
-@patient
+@retry_on_outage
 def record(db: Database, claim: Claim, record: Record) -> None:
-    """Locks the execution. On PostgreSQL the fence and the write are one statement."""
+    """Locks the execution. On PostgreSQL, checking the claim and writing are one statement."""
 
-    def at_once(tx: Tx) -> None:
+    def in_one_statement(tx: Tx) -> None:
         fields = {"id": claim.id, "token": claim.token, **_fields(record)}
         if claim.recoveries or db.monotonic() - claim.renewed > db.policy.lease / 4:
-            refresh(tx, claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
+            update_claim(tx, claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
             claim.renewed = tx.began
         else:
-            refresh(tx, claim, tx.run(_LOCKING_WRITE, **fields).first())
+            update_claim(tx, claim, tx.run(_LOCKING_WRITE, **fields).first())
 
-    def in_turn(tx: Tx) -> None:
-        fence(tx, claim)
+    def in_two_statements(tx: Tx) -> None:
+        lock_claim(tx, claim)
         write_record(tx, claim.id, record)
 
-    if isinstance(step := db.joined(), StepConnection):
-        step.check_whole()
+    if isinstance(step := db.outer_transaction(), StepConnection):
+        step.check_still_open()
     if db.in_transaction():
         db.work(lambda tx: db.dialect.limit_stall(tx.connection, db.connections.stall_seconds))
     if db.dialect.writable_ctes:
-        db.work(at_once, atomic=False)
+        db.work(in_one_statement, atomic=False)
     else:
-        db.work(in_turn)
+        db.work(in_two_statements)
 
 
-@patient
+@retry_on_outage
 @autocommit
 def history(tx: Tx, claim: Claim) -> History:
     return History(map(tuple, tx.run(_HISTORY, id=claim.id).fetchall()))
@@ -124,3 +128,26 @@ _CLEAR = (
 def clear_failures(tx: Tx, execution_id: str, keys: Collection[str]) -> None:
     """Let these steps run again. The caller has locked the execution."""
     tx.run_each(_CLEAR, ({"id": execution_id, "key": key} for key in keys))
+
+
+UNSUBSCRIBE = subscriptions.delete().where(
+    subscriptions.c.execution_id == arg("id"), subscriptions.c.key == arg("key")
+)
+_FORGET = steps.delete().where(THIS_STEP)
+
+
+def forget(tx: Tx, execution_id: str, records: Iterable[Row]) -> None:
+    dropped = [({"id": execution_id, "key": row.key}, row.status) for row in records]
+    tx.run_each(_FORGET, (key for key, _ in dropped))
+    tx.run_each(UNSUBSCRIBE, (key for key, status in dropped if status == StepStatus.WAITING))
+
+
+@retry_on_outage
+@transaction
+def record_and_send(tx: Tx, claim: Claim, record: Record, envelope: Envelope) -> None:
+    """Locks the execution. The sender is inside this call until the commit, so needs no outbox."""
+    lock_claim(tx, claim)
+    empty_outbox(tx)
+    write_record(tx, claim.id, record)
+    if sent := insert_event(tx, envelope):
+        tx.post_commit.events.append(sent.seq)

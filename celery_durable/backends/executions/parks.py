@@ -7,14 +7,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks, many
+from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import clear_failures, read_record
-from celery_durable.backends.executions.claims import HELD, fence, patient
+from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core.durations import Deadline
 from celery_durable.core.keys import split
-from celery_durable.core.records import Claim, Group, Park, Retry
+from celery_durable.core.records import Claim, Group, NextRun, Park
 from celery_durable.core.states import UNSETTLED, Status, StepStatus
 
 E, S = executions.c, steps.c
@@ -53,26 +54,29 @@ def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:
     }
 
 
-@patient
+@retry_on_outage
 def park(db: Database, claim: Claim, park: Park) -> bool:
-    """Whoever settles a wait raises the execution's version while holding its lock. So either this
-    park sees the new version and looks again, or the settler sees the park and wakes it.
+    """Give up the claim, unless the wait was settled meanwhile. Locks the execution.
+
+    Whoever settles a wait raises the execution's `version` while holding its lock. So either this
+    park sees the new version and reads the wait again, or the other sees the park and wakes it.
     """
-    quickly = park.group is None and _park_if_unchanged(db, claim, park)
-    return quickly or _park_if_still_unsettled(db, claim, park)
-
-
-@autocommit
-def _park_if_unchanged(tx: Tx, claim: Claim, park: Park) -> bool:
-    return bool(tx.run(_PARK_IF_UNCHANGED, version=claim.version, **_values(claim, park)).rowcount)
+    if park.group is None and park.status != Status.PENDING:
+        values = {**_values(claim, park), "version": claim.version}
+        if db.work(lambda tx: tx.run(_PARK_IF_UNCHANGED, **values).rowcount, atomic=False):
+            return True
+    return _park_if_still_unsettled(db, claim, park)
 
 
 @transaction
 def _park_if_still_unsettled(tx: Tx, claim: Claim, park: Park) -> bool:
     """Locks the execution, and only then reads the awaited key."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     if claim.ending and not park.undoing:
         return False
+    if park.status == Status.PENDING:
+        scheduling.hand_over(tx, [claim])
+        return True
     awaited = read_record(tx, claim.id, park.key) if park.key else None
     if awaited and awaited.status not in UNSETTLED:
         return False
@@ -102,11 +106,11 @@ def undecided(tx: Tx, execution_id: str, group: Group) -> set[str]:
     return set(group.keys) - set(settled)
 
 
-@patient
+@retry_on_outage
 @transaction
-def back_off(tx: Tx, claim: Claim, retry: Retry, blamed: Collection[str]) -> bool:
+def back_off(tx: Tx, claim: Claim, retry: NextRun, blamed: Collection[str]) -> bool:
     """Locks the execution. It parks on no key, so no event cuts the backoff short."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     if claim.ending:
         return False
     clear_failures(tx, claim.id, blamed)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.database import Database, Tx, is_disconnect, transaction
 from celery_durable.backends.db.outer_transactions import StepConnection, joining
 from celery_durable.backends.executions.checkpoints import read_record
-from celery_durable.backends.executions.claims import fence, patient
+from celery_durable.backends.executions.claims import lock_claim, retry_on_outage
 from celery_durable.core.interrupts import Conflict
 from celery_durable.core.records import Claim, Record
 from celery_durable.errors import UsageError
@@ -19,33 +19,34 @@ from celery_durable.errors import UsageError
 @contextmanager
 def step_transaction(db: Database) -> Iterator[sa.Connection]:
     """Everything that this thread does on the store meanwhile joins it, the checkpoint last."""
-    if ambient := db.joined():  # A test runner's connection: there is no other.
-        with ambient.borrow() as connection, _savepoint(connection), _undivided(connection):
+    if of_test := db.outer_transaction():  # A test runner's connection: there is no other.
+        with of_test.borrow() as connection, _savepoint(connection), _refusing_commits(connection):
             yield connection
         return
-    joined = None
+    outer = None
     try:
         with db.connections.borrow(spare=True) as connection:
-            joined = StepConnection(connection)
+            outer = StepConnection(connection)
             try:
-                with db.dialect.unhurried(connection, db.connections.stall_seconds):
+                with db.dialect.without_stall_limit(connection, db.connections.stall_seconds):
                     connection.exec_driver_sql(db.dialect.begin(None))
-                    joined.mark()
-                    with joining(db, joined), _undivided(connection):
+                    outer.set_savepoint()
+                    with joining(db, outer), _refusing_commits(connection):
                         yield connection
                     connection.exec_driver_sql("COMMIT")
             except BaseException:
                 db.connections.discard(connection)
                 raise
     except sa.exc.DBAPIError as error:
-        if db.dialect.is_contention(error.orig or error):
+        failure = db.diagnose(error)
+        if failure.fault == "contention":
             raise Conflict(error) from error
-        if error.connection_invalidated or error.statement is None:
-            if joined:  # Only the reply may be lost, and a needless hint does no harm.
-                joined.committed()
-            raise db.unavailable(error.orig or error) from None
+        if is_disconnect(error):
+            if outer:  # Only the reply may be lost, and a needless hint does no harm.
+                outer.committed()
+            raise failure from None
         raise
-    joined.committed()
+    outer.committed()
 
 
 @contextmanager
@@ -59,8 +60,8 @@ def _savepoint(connection: sa.Connection) -> Iterator[None]:
 
 
 @contextmanager
-def _undivided(connection: sa.Connection) -> Iterator[None]:
-    """A commit or a rollback in the middle would part the writes from their checkpoint."""
+def _refusing_commits(connection: sa.Connection) -> Iterator[None]:
+    """A commit or a rollback in the middle would separate the writes from their checkpoint."""
     refusal = UsageError(
         "The function of ctx.transaction must not commit or roll back its connection: its writes "
         "commit with the checkpoint. Raise to roll back, or use connection.begin_nested()."
@@ -85,9 +86,9 @@ def _undivided(connection: sa.Connection) -> Iterator[None]:
         raise refusal
 
 
-@patient
+@retry_on_outage
 @transaction
 def recorded(tx: Tx, claim: Claim, key: str) -> Record | None:
     """Locks the execution, and so waits for a commit that may still be on its way."""
-    fence(tx, claim, checkpoint=False)
+    lock_claim(tx, claim, checkpoint=False)
     return read_record(tx, claim.id, key)

@@ -43,7 +43,7 @@ def _AGENDA(dialect: Dialect) -> sa.Executable:  # noqa: N802
 
 
 @autocommit
-def agenda(tx: Tx) -> Agenda:
+def read_agenda(tx: Tx) -> Agenda:
     """All that an idle sweep costs: one statement, with two index lookups and no lock."""
     return Agenda(*tx.run(_AGENDA).one())
 

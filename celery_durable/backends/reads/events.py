@@ -1,73 +1,40 @@
-"""Reading the store as a whole, for the CLI and the dashboard. Nothing here locks."""
+"""Events, and the waits that they settled. Every query has a limit."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sql import NOW, Query, Row, arg, many, word
-from celery_durable.backends.queries import SUMMARY
-from celery_durable.backends.schema import events, executions, matches, outbox
-from celery_durable.backends.waits.delivery import PENDING
+from celery_durable.backends.db.sql import Query, Row, arg, many, word
+from celery_durable.backends.schema import events, executions, matches
 from celery_durable.core.events import RESERVED_PREFIX
-from celery_durable.core.states import Status
 
 E, V, M = executions.c, events.c, matches.c
 
 #: Larger payloads are not listed.
-LISTED_PAYLOAD = 32 * 1024
-MATCHES_LISTED = 10
-#: `run_at` has no index, so the most overdue execution is sought among this many next due.
-_NEXT_DUE = 1000
-
-_SOONEST = (
-    sa.select(E.run_at).where(E.due_at.is_not(None)).order_by(E.due_at).limit(_NEXT_DUE).subquery()
-)
-_RUNNABLE_SINCE = sa.select(sa.func.min(_SOONEST.c.run_at)).scalar_subquery()
-UNDISPATCHED_SINCE = sa.select(V.sent_at).where(PENDING).order_by(V.seq).limit(1).scalar_subquery()
-QUEUED_SINCE = sa.select(outbox.c.sent_at).order_by(outbox.c.seq).limit(1).scalar_subquery()
+_LISTED_PAYLOAD = 32 * 1024
+_MATCHES_LISTED = 10
+#: How many events are read at each place where a near miss is likely.
+WINDOW = 50
+#: Similar names are sought among this many of the latest events.
+_NAMES_WINDOW = 1000
+_MOST_MATCHES = 2000
 
 
-def _count(rows: Query, cap: int | None) -> sa.ScalarSelect[Any]:
-    # In the order of an index, or a planner may hope to meet enough rows by scanning the table.
-    counted = rows if cap is None else rows.order_by(*rows.selected_columns).limit(cap)
-    return sa.select(sa.func.count()).select_from(counted.subquery()).scalar_subquery()
-
-
-@autocommit
-def totals(tx: Tx, cap: int | None) -> Row:
-    """A count under each status's name, and since when timers and events have waited."""
-    by_status = (
-        _count(sa.select(E.status, E.seq).where(E.status == word(status)), cap).label(str(status))
-        for status in Status
-    )
-    query = sa.select(
-        *by_status,
-        _count(sa.select(V.status, V.seq).where(PENDING), cap).label("undispatched"),
-        _count(sa.select(outbox.c.seq), cap).label("queued"),
-        _RUNNABLE_SINCE.label("runnable_since"),
-        UNDISPATCHED_SINCE.label("undispatched_since"),
-        QUEUED_SINCE.label("queued_since"),
-        NOW.label("now"),
-    )
-    return tx.run(query).one()
-
-
-def has_any(rows: Query) -> sa.ColumnElement[bool]:
+def _has_any(rows: Query) -> sa.ColumnElement[bool]:
     """Like EXISTS, which in a select list PostgreSQL may answer by hashing the whole table."""
     return rows.limit(1).scalar_subquery().is_not(None)
 
 
-LISTED = sa.select(
+_LISTED = sa.select(
     *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.error, V.size),
-    sa.case((V.size <= LISTED_PAYLOAD, V.payload)).label("payload"),
-    has_any(sa.select(E.id).where(E.id == V.addressee)).label("known"),
+    sa.case((V.size <= _LISTED_PAYLOAD, V.payload)).label("payload"),
+    _has_any(sa.select(E.id).where(E.id == V.addressee)).label("known"),
 )
-USERS_OWN = sa.func.substr(V.name, 1, len(RESERVED_PREFIX)) != word(RESERVED_PREFIX)
+_USERS_OWN = sa.func.substr(V.name, 1, len(RESERVED_PREFIX)) != word(RESERVED_PREFIX)
 _SENT_AT = sa.select(V.sent_at).where(V.seq <= arg("seq")).order_by(V.seq.desc()).limit(1)
 
 
@@ -75,7 +42,7 @@ _SENT_AT = sa.select(V.sent_at).where(V.seq <= arg("seq")).order_by(V.seq.desc()
 def list_events(
     tx: Tx, name: str | None, to: str | None, limit: int, before: int | None
 ) -> Sequence[Row]:
-    query = LISTED.where(USERS_OWN).limit(limit)
+    query = _LISTED.where(_USERS_OWN).limit(limit)
     if name is not None:
         query = query.where(V.name == name)
     if to is not None:
@@ -106,18 +73,60 @@ _MATCHES = (
 def matches_of(tx: Tx, seqs: Sequence[int]) -> dict[int, tuple[int, list[tuple[str, str]]]]:
     """For each event that settled any wait: how many, and the first few of them."""
     counts = {row.event_seq: row.total for row in tx.run(_COUNTS, seqs=list(seqs))}
-    few = [seq for seq, count in counts.items() if count <= MATCHES_LISTED]
-    fan_outs = [[seq] for seq, count in counts.items() if count > MATCHES_LISTED]
+    few = [seq for seq, count in counts.items() if count <= _MATCHES_LISTED]
+    fan_outs = [[seq] for seq, count in counts.items() if count > _MATCHES_LISTED]
     listed = defaultdict(list)
     for group in filter(None, [few, *fan_outs]):
-        for seq, *wait in tx.run(_MATCHES, seqs=group, limit=MATCHES_LISTED * len(group)):
+        for seq, *wait in tx.run(_MATCHES, seqs=group, limit=_MATCHES_LISTED * len(group)):
             listed[seq].append((wait[0], wait[1]))
     return {seq: (count, listed[seq]) for seq, count in counts.items()}
 
 
-_CHILDREN = SUMMARY.where(E.parent_id == arg("id")).order_by(E.seq).limit(arg("limit", sa.Integer))
+@autocommit
+def whole_payload(tx: Tx, seq: int) -> str | None:
+    text: str | None = tx.run(sa.select(events.c.payload).where(events.c.seq == seq)).scalar()
+    return text
+
+
+_TAKEN = _has_any(sa.select(M.event_seq).where(M.event_seq == V.seq))
+_SEEN = _LISTED.add_columns(_TAKEN.label("taken")).limit(WINDOW)
+_NAMED = _SEEN.where(V.name == arg("name"))
+_LATEST = _NAMED.order_by(V.sent_at.desc())
+_BEFORE = _LATEST.where(V.sent_at <= arg("at"))
+_AFTER = _NAMED.where(V.sent_at >= arg("at")).order_by(V.sent_at)
+_INBOX = _SEEN.where(V.addressee == arg("id"), _USERS_OWN).order_by(V.seq.desc())
 
 
 @autocommit
-def children_of(tx: Tx, execution_id: str, limit: int) -> Sequence[Row]:
-    return tx.run(_CHILDREN, id=execution_id, limit=limit).all()
+def events_around(tx: Tx, name: str, moments: Collection[int] = ()) -> list[Row]:
+    """The latest events of a name, and those on either side of each moment. Newest first."""
+    searches: list[tuple[Query, dict[str, int]]] = [(_LATEST, {})]
+    searches += [(side, {"at": at}) for at in moments for side in (_BEFORE, _AFTER)]
+    found = {row.seq: row for query, at in searches for row in tx.run(query, name=name, **at)}
+    return [found[seq] for seq in sorted(found, reverse=True)]
+
+
+@autocommit
+def read_inbox(tx: Tx, execution_id: str) -> Sequence[Row]:
+    return tx.run(_INBOX, id=execution_id).all()
+
+
+_RECENT = sa.select(V.name).order_by(V.seq.desc()).limit(_NAMES_WINDOW).subquery()
+_NAMES = sa.select(_RECENT.c.name).distinct()
+
+
+@autocommit
+def recent_names(tx: Tx) -> list[str]:
+    return list(tx.run(_NAMES).scalars())
+
+
+_OWN_MATCHES = (
+    sa.select(M.event_seq, M.key, M.rejection)
+    .where(M.event_seq.in_(many("seqs")), M.execution_id == arg("id"))
+    .limit(_MOST_MATCHES)
+)
+
+
+@autocommit
+def own_matches(tx: Tx, execution_id: str, seqs: Collection[int]) -> Sequence[Row]:
+    return tx.run(_OWN_MATCHES, id=execution_id, seqs=list(seqs)).all()

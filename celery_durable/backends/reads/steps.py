@@ -1,51 +1,27 @@
-"""Reading a page at a time, however many rows there are and however large. Nothing here locks."""
+"""What one execution has recorded: all of it, a page, or the few steps that explain it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sql import NOW, Row
-from celery_durable.backends.queries import not_found
-from celery_durable.backends.schema import events, executions, steps
+from celery_durable.backends.db.sql import Row, arg, many, word
+from celery_durable.backends.reads.executions import clipped
+from celery_durable.backends.schema import executions, steps
 from celery_durable.core.keys import split, undo_key
-from celery_durable.core.states import Kind, StepStatus
+from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 
 E, S = executions.c, steps.c
 
-#: A longer value comes back cut to one character more than this.
-CLIP = 16_000
-EXECUTION_VALUES = ("arguments", "result", "error", "progress")
 STEP_VALUES = ("result", "error")
-
-_LAST_CHARACTER = chr(0x10FFFF)
-_SUMMARY = sa.select(E.seq, E.id, E.task, E.status, E.awaiting, E.created_at, E.ended_at)
-_LISTENING = [str(kind) for kind in (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)]
-
-
-def _clipped(table: sa.Table, names: Sequence[str]) -> sa.Select[Any]:
-    return sa.select(
-        *(sa.func.substr(c, 1, CLIP + 1).label(c.name) if c.name in names else c for c in table.c)
-    )
+_ALL = sa.select(steps).where(S.execution_id == arg("id")).order_by(S.position)
 
 
 @autocommit
-def starting_with(tx: Tx, prefix: str, after: str, limit: int) -> Sequence[Row]:
-    """In the order of their ids. A range, because LIKE cannot use the index everywhere."""
-    found = _SUMMARY.where(E.id >= prefix, E.id > after, E.id < prefix + _LAST_CHARACTER)
-    return tx.run(found.order_by(E.id).limit(limit)).all()
-
-
-@autocommit
-def execution(tx: Tx, execution_id: str) -> Row:
-    query = _clipped(executions, (*EXECUTION_VALUES, "canvas")).add_columns(NOW.label("now"))
-    row = tx.run(query.where(E.id == execution_id)).first()
-    if row is None:
-        raise not_found(tx, execution_id)
-    return row
+def steps_of(tx: Tx, execution_id: str) -> Sequence[Row]:
+    return tx.run(_ALL, id=execution_id).all()
 
 
 @autocommit
@@ -64,10 +40,13 @@ def page_of_steps(
     order = (S.position, S.created_at, sa.func.length(S.key), S.key)
     outline = sa.select(S.key).where(its).order_by(*order).offset(offset).limit(limit)
     keys = tx.run(outline).scalars().all()
-    rows = tx.run(_clipped(steps, STEP_VALUES).where(its, S.key.in_(keys)).order_by(*order)).all()
+    rows = tx.run(clipped(steps, STEP_VALUES).where(its, S.key.in_(keys)).order_by(*order)).all()
     undos = [undo_key(row.key) for row in rows if row.undoable]
     done = sa.select(S.key).where(its, S.key.in_(undos), S.status == str(StepStatus.COMPLETED))
     return rows, {split(key)[0] for key in tx.run(done).scalars()}
+
+
+_LISTENING = [str(kind) for kind in (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)]
 
 
 @autocommit
@@ -95,7 +74,47 @@ def whole_value(tx: Tx, execution_id: str, key: str | None, name: str) -> str | 
     return text
 
 
+_MOST_STEPS = 50
+_STEPS = (
+    sa.select(*(column for column in S if column.name != "result"))
+    .where(S.execution_id == arg("id"))
+    .limit(_MOST_STEPS)
+)
+_UNSETTLED = S.status.in_([word(status) for status in sorted(UNSETTLED)])
+_RANK = sa.case(
+    (S.key.in_(many("awaited")), 0),
+    (S.status == word(StepStatus.RETRYING), 1),
+    (S.awaited_by.in_(many("awaited")), 2),
+    else_=3,
+)
+_WRONG = sa.or_(
+    S.status == word(StepStatus.TIMED_OUT),
+    sa.and_(S.kind == word(Kind.UNDO), S.status == word(StepStatus.FAILED)),
+)
+# Apart, so that neither many open waits nor many old timeouts can crowd out the other.
+_OPEN = _STEPS.where(_UNSETTLED).order_by(_RANK, S.position)
+_WENT_WRONG = _STEPS.where(_WRONG).order_by(S.updated_at.desc(), S.position.desc())
+_RELATED = _STEPS.where(sa.or_(S.key.in_(many("keys")), S.awaited_by.in_(many("groups")))).order_by(
+    S.position
+)
+_SETTLED_SINCE = _STEPS.where(
+    S.status == word(StepStatus.COMPLETED), S.event_id.is_not(None), S.updated_at > arg("since")
+).order_by(S.updated_at)
+
+
 @autocommit
-def whole_payload(tx: Tx, seq: int) -> str | None:
-    text: str | None = tx.run(sa.select(events.c.payload).where(events.c.seq == seq)).scalar()
-    return text
+def steps_to_explain(tx: Tx, execution_id: str, awaiting: str | None) -> dict[str, Row]:
+    """Those that are open or went wrong, with the streams and members that they refer to."""
+    awaited = [awaiting, split(awaiting)[0]] if awaiting else []
+    rows = [*tx.run(_OPEN, id=execution_id, awaited=awaited), *tx.run(_WENT_WRONG, id=execution_id)]
+    timed_out = [row for row in rows if row.status == StepStatus.TIMED_OUT]
+    streams = [split(row.key)[0] for row in timed_out if row.kind == Kind.TURN]
+    groups = [row.key for row in timed_out if row.kind in (Kind.ANY, Kind.ALL)]
+    if streams or groups:
+        rows += tx.run(_RELATED, id=execution_id, keys=streams, groups=groups)
+    return {row.key: row for row in rows}
+
+
+@autocommit
+def settled_since(tx: Tx, execution_id: str, since: int) -> Sequence[Row]:
+    return tx.run(_SETTLED_SINCE, id=execution_id, since=since).all()

@@ -1,4 +1,4 @@
-"""Looking at a wait from inside its pass: fixing its deadline, and timing it out."""
+"""Polling a wait from its pass: fixing its deadline, and timing it out if that has passed."""
 
 from __future__ import annotations
 
@@ -6,19 +6,19 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import arg
-from celery_durable.backends.executions.checkpoints import read_record, records, write_record
-from celery_durable.backends.executions.claims import fence, patient, peek
-from celery_durable.backends.executions.parks import undecided
-from celery_durable.backends.outbox import admit_committed
-from celery_durable.backends.schema import events
-from celery_durable.backends.waits.delivery import (
-    PENDING,
-    deliver,
-    lock_executions,
-    with_earlier,
+from celery_durable.backends.events.log import empty_outbox
+from celery_durable.backends.executions.checkpoints import (
+    UNSUBSCRIBE,
+    read_record,
+    records,
+    write_record,
 )
+from celery_durable.backends.executions.claims import lock_claim, peek, retry_on_outage
+from celery_durable.backends.executions.parks import undecided
+from celery_durable.backends.schema import events
+from celery_durable.backends.waits.delivery import PENDING, deliver, lock_executions, with_earlier
 from celery_durable.backends.waits.dispatch import dispatch_batch, dispatch_through
-from celery_durable.backends.waits.settlements import FILL, UNSUBSCRIBE
+from celery_durable.backends.waits.settlements import COUNT_TURN
 from celery_durable.core.durations import Deadline
 from celery_durable.core.keys import split
 from celery_durable.core.records import Claim, Group, Record
@@ -31,17 +31,17 @@ _LAST_IN_TIME = (
 )
 
 
-@patient
+@retry_on_outage
 def poll(
     db: Database, claim: Claim, record: Record, timeout: Deadline | None, group: Group | None = None
 ) -> Record:
-    """A group's record is only ever timed out here: the pass itself records how it was decided."""
-    record, horizon = _arm(db, claim, record, timeout, group)
-    if horizon is None:
+    """Give the wait as it stands now. A group only times out here: its pass records a winner."""
+    record, last_seq = _fix_deadline(db, claim, record, timeout, group)
+    if last_seq is None:
         return record
     if _overdue(claim, record):
-        dispatch_through(db, horizon)
-        return _expire_after_all(db, claim, record, group, horizon)
+        dispatch_through(db, last_seq)
+        return _deliver_or_expire(db, claim, record, group, last_seq)
     # The event may be among those that wait for a dispatcher. If so, there is no need to park.
     dispatch_batch(db)
     peek(db, claim)
@@ -53,11 +53,11 @@ def _overdue(claim: Claim, record: Record) -> bool:
 
 
 @transaction
-def _arm(
+def _fix_deadline(
     tx: Tx, claim: Claim, record: Record, timeout: Deadline | None, group: Group | None
 ) -> tuple[Record, int | None]:
     """Locks the execution. Also gives the last undispatched event that could still settle it."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     stored = read_record(tx, claim.id, record.key)
     record = stored or record
     if record.status not in UNSETTLED:
@@ -66,23 +66,23 @@ def _arm(
         record = record._replace(deadline=timeout.counted_from(claim.now))
     if record != stored:
         write_record(tx, claim.id, record)
-    horizon = None
+    last_seq = None
     if record.status == StepStatus.WAITING:
-        admit_committed(tx)
+        empty_outbox(tx)
         by = record.deadline if _overdue(claim, record) else claim.now
-        horizon = tx.run(_LAST_IN_TIME, by=by).scalar()
-    if horizon is None and _overdue(claim, record):
+        last_seq = tx.run(_LAST_IN_TIME, by=by).scalar()
+    if last_seq is None and _overdue(claim, record):
         record = _expire(tx, claim, record, group)
-    return record, horizon
+    return record, last_seq
 
 
 @transaction
-def _expire_after_all(
-    tx: Tx, claim: Claim, record: Record, group: Group | None, horizon: int
+def _deliver_or_expire(
+    tx: Tx, claim: Claim, record: Record, group: Group | None, last_seq: int
 ) -> Record:
-    """Locks the execution. An event sent in time wins, even if a dispatcher has it in hand."""
-    deliver(tx, lock_executions(tx, [claim.id]), with_earlier(tx, (), horizon))
-    fence(tx, claim)
+    """Locks the execution. An event sent in time wins, even if a dispatcher has locked it."""
+    deliver(tx, lock_executions(tx, [claim.id]), with_earlier(tx, (), last_seq))
+    lock_claim(tx, claim)
     record = read_record(tx, claim.id, record.key) or record
     return _expire(tx, claim, record, group) if record.status in UNSETTLED else record
 
@@ -91,7 +91,7 @@ def _expire(tx: Tx, claim: Claim, record: Record, group: Group | None) -> Record
     if group is not None and not undecided(tx, claim.id, group):
         return record
     if record.kind == Kind.TURN:
-        tx.run(FILL, id=claim.id, key=split(record.key)[0])
+        tx.run(COUNT_TURN, id=claim.id, key=split(record.key)[0])
     elif record.kind == Kind.EVENT:
         tx.run(UNSUBSCRIBE, id=claim.id, key=record.key)
     slept = record.status == StepStatus.SLEEPING

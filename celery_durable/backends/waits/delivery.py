@@ -11,13 +11,14 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
-from celery_durable.backends.executions.claims import HINT_COLUMNS
+from celery_durable.backends.events.log import empty_outbox
+from celery_durable.backends.executions.claims import HINT_COLUMNS, lock_claim
 from celery_durable.backends.schema import events, executions, matches, steps, triggers
 from celery_durable.backends.waits.settlements import PAYLOAD, Match, settle
-from celery_durable.core.events import find_fault
+from celery_durable.core.events import schema_rejection
 from celery_durable.core.filters.matcher import FilterSet
+from celery_durable.core.records import Claim
 from celery_durable.core.states import EventStatus, Kind, StepStatus
-from celery_durable.core.values import codec
 
 E, S, V, M = executions.c, steps.c, events.c, matches.c
 
@@ -35,7 +36,7 @@ EVENTS = sa.select(
 _PENDING_UP_TO = EVENTS.where(PENDING, V.seq <= arg("seq"))
 
 
-class Stored:
+class StoredEvent:
     """An event's row, with its payload decoded on demand."""
 
     def __init__(self, tx: Tx, row: Row) -> None:
@@ -51,35 +52,35 @@ class Stored:
 
     def payload(self) -> Any:
         if self.row.payload is None:
-            return codec.decode(self.text(), plain=True)
+            return self._tx.db.values.load(self.text(), plain=True)
         if self._small is None:
-            self._small = codec.decode(self.row.payload, plain=True)
+            self._small = self._tx.db.values.load(self.row.payload, plain=True)
         return self._small
 
     @cached_property
-    def fault(self) -> str | None:
-        """Why it may reach nobody. One bad event must never hold up the others."""
+    def rejection(self) -> str | None:
+        """Why no wait may take it, if it is invalid. One bad event must not hold up the others."""
         text = self.text()
         try:
-            codec.decode(text, plain=True)
+            self._tx.db.values.load(text, plain=True)
         except Exception as error:
             return f"The payload of event {self.name!r} cannot be read here: {error!r}"
         unchecked = self.row.status == EventStatus.PENDING and not self.row.checked
-        return find_fault(self.name, text) if unchecked else None
+        return schema_rejection(self._tx.db.values, self.name, text) if unchecked else None
 
 
-def read_events(tx: Tx, query: Query, **values: Any) -> list[Stored]:
-    return [Stored(tx, row) for row in tx.run(query, **values).all()]
+def read_events(tx: Tx, query: Query, **values: Any) -> list[StoredEvent]:
+    return [StoredEvent(tx, row) for row in tx.run(query, **values).all()]
 
 
-def in_order(*groups: Iterable[Stored]) -> list[Stored]:
+def in_order(*groups: Iterable[StoredEvent]) -> list[StoredEvent]:
     merged = {event.seq: event for group in groups for event in group}
     return [merged[seq] for seq in sorted(merged)]
 
 
-def with_earlier(tx: Tx, offered: Iterable[Stored], horizon: int) -> list[Stored]:
+def with_earlier(tx: Tx, offered: Iterable[StoredEvent], last_seq: int) -> list[StoredEvent]:
     """Add the events that other dispatchers have not finished, so that none is overtaken."""
-    return in_order(read_events(tx, _PENDING_UP_TO, seq=horizon), offered)
+    return in_order(read_events(tx, _PENDING_UP_TO, seq=last_seq), offered)
 
 
 _LOCK = (
@@ -112,14 +113,14 @@ _MATCHED = sa.select(M.event_seq, M.execution_id, M.key).where(
 def deliver(
     tx: Tx,
     locked: Mapping[str, Row],
-    offered: Sequence[Stored],
+    offered: Sequence[StoredEvent],
     *,
     scanning: str | None = None,
 ) -> set[int]:
     """Settle every wait that matches, and give the events that these executions have taken.
 
-    It is safe to repeat. A subscription that is still scanning gets its events from that scan
-    alone, which names its key, or a new event could settle it ahead of an old one.
+    It is safe to repeat. A subscription that has yet to look through the stored events is skipped,
+    unless `scanning` is its key. Otherwise a new event could settle it ahead of an old one.
     """
     ids = [row.id for row in locked.values() if row.ended_at is None]
     if not ids or not offered:
@@ -137,7 +138,7 @@ def deliver(
     for event in offered:
         address = (event.name, event.addressee)
         spent = event.addressee is not None and event.seq in taken
-        if spent or not still_open[address] or event.fault:
+        if spent or not still_open[address] or event.rejection:
             continue
         for wait in audiences[address].matching(event.payload()):
             this = (wait.execution_id, wait.key)
@@ -155,7 +156,7 @@ def deliver(
 
 
 def _audiences(
-    offered: Iterable[Stored], waits: Iterable[Row]
+    offered: Iterable[StoredEvent], waits: Iterable[Row]
 ) -> dict[tuple[str, str | None], FilterSet[Row]]:
     """The waits that an event with each name and addressee may reach, oldest first."""
     wanted = {(event.name, event.addressee) for event in offered}
@@ -170,12 +171,39 @@ def _addresses(wait: Row) -> set[tuple[str, str | None]]:
     return {(wait.event, None), (wait.event, wait.execution_id)}
 
 
-def _in_time(event: Stored, wait: Row) -> bool:
+def _in_time(event: StoredEvent, wait: Row) -> bool:
     # What was there before the wait began is never late, even if its deadline was already past.
     late = wait.deadline is not None and event.row.sent_at > max(wait.deadline, wait.created_at)
-    if wait.scanning and late:
+    if wait.scanning and late:  # A dispatcher's late event does win, until a timeout is recorded.
         return False
     if event.addressee is not None:
         return True
     looked_back = wait.earliest is not None and event.row.sent_at >= wait.earliest
     return not wait.addressed_only and (event.seq > wait.since or looked_back)
+
+
+_PAGE = 100
+_NAMES_AWAITED = sa.select(S.event).where(
+    S.execution_id == arg("id"), S.status == word(StepStatus.WAITING), S.event.is_not(None)
+)
+# Left to itself, MySQL may read every event of those names.
+_BY_STATUS = EVENTS.with_hint(events, "FORCE INDEX (durable_events_pending)", "mysql")
+UNDISPATCHED = _BY_STATUS.where(
+    PENDING,
+    V.seq > arg("after"),
+    sa.or_(V.addressee.is_(None), V.addressee == arg("id")),
+    V.name.in_(_NAMES_AWAITED),
+).limit(_PAGE)
+
+
+def catch_up(tx: Tx, claim: Claim) -> None:
+    """Deliver a locked execution's undispatched events, before one of its waits is closed.
+
+    Otherwise the speed of the dispatcher would decide whether it gets them.
+    """
+    empty_outbox(tx)
+    after: int | None = 0
+    while after is not None and (page := read_events(tx, UNDISPATCHED, id=claim.id, after=after)):
+        deliver(tx, lock_executions(tx, [claim.id]), page)
+        lock_claim(tx, claim)  # One of those events may have cancelled it.
+        after = page[-1].seq if len(page) == _PAGE else None

@@ -13,19 +13,19 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import arg, args, many
-from celery_durable.backends.events.log import receipt
+from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.schema import events
 from celery_durable.backends.waits.delivery import (
     EVENTS,
     PENDING,
-    Stored,
+    StoredEvent,
     deliver,
     lock_executions,
     read_events,
     with_earlier,
 )
 from celery_durable.backends.waits.index import buckets_of, subscribers, subscribers_after
-from celery_durable.backends.waits.settlements import TELL
+from celery_durable.backends.waits.settlements import RAISE_VERSION
 from celery_durable.backends.waits.triggers import fire_triggers
 from celery_durable.core.events import is_defined
 from celery_durable.core.records import Receipt
@@ -35,7 +35,7 @@ V = events.c
 
 BATCH_EVENTS = 100
 BATCH_EXECUTIONS = 250
-#: Every dispatch carries the unfinished fan-outs along, so their number must stay small.
+#: Every dispatch also reads the unfinished fan-outs, so their number must stay small.
 _MOST_FAN_OUTS = 8
 
 _FANNING = V.fanned_bucket.is_not(None)
@@ -61,19 +61,16 @@ _ADVANCE = (
 )
 
 
-def dispatch(db: Database, seq: int) -> Receipt:
-    """See one event through, and with it all that were sent before it."""
-    while True:
-        reached = dispatch_batch(db)
-        if reached is not None and reached < seq:
-            continue
-        while (outcome := receipt(db, seq)) is None:
-            dispatch_one(db, seq)
-        return outcome
+def dispatch_event(db: Database, seq: int) -> Receipt:
+    """Dispatch until this event is done, beginning with those that were sent before it."""
+    dispatch_through(db, seq)
+    while (outcome := read_receipt(db, seq)) is None:
+        dispatch_one(db, seq)
+    return outcome
 
 
 def dispatch_through(db: Database, seq: int) -> None:
-    """Dispatch the events up to this one, except those that another dispatcher has in hand."""
+    """Dispatch the events up to this one, except those that another dispatcher has locked."""
     while (reached := dispatch_batch(db)) is not None and reached < seq:
         pass
 
@@ -97,7 +94,7 @@ def dispatch_one(tx: Tx, seq: int) -> None:
 
 @transaction
 def dispatch_neglected(tx: Tx, seq: int) -> bool:
-    """One batch for an event whose task has not come. False if others have it all in hand."""
+    """One batch for an event whose message has not come. False if others have locked it all."""
     if fanning := read_events(tx, _THIS_FAN_OUT, seq=seq):
         _fan_out(tx, fanning[0])
     elif batch := read_events(tx, _NEXT_BATCH, limit=BATCH_EVENTS):
@@ -107,7 +104,8 @@ def dispatch_neglected(tx: Tx, seq: int) -> bool:
     return True
 
 
-def _dispatch(tx: Tx, batch: Sequence[Stored]) -> int:
+def _dispatch(tx: Tx, batch: Sequence[StoredEvent]) -> int:
+    """Find the batch's executions and offer it to them, halving it while they are too many."""
     buckets = buckets_of(tx, batch)
     while True:
         wanted = {bucket for event in batch for bucket in buckets.get(event.seq, ())}
@@ -121,7 +119,7 @@ def _dispatch(tx: Tx, batch: Sequence[Stored]) -> int:
         batch = batch[: len(batch) // 2]
 
 
-def _begin_fan_out(tx: Tx, event: Stored) -> int:
+def _begin_fan_out(tx: Tx, event: StoredEvent) -> int:
     unfinished = tx.run(_FAN_OUTS, seq=event.seq).scalars().all()
     if len(unfinished) < _MOST_FAN_OUTS:
         _fan_out(tx, event)
@@ -131,8 +129,8 @@ def _begin_fan_out(tx: Tx, event: Stored) -> int:
     return int(unfinished[0])
 
 
-def _fan_out(tx: Tx, event: Stored) -> None:
-    """Offer an event with many subscribers to the next page of them. Later events pass it by."""
+def _fan_out(tx: Tx, event: StoredEvent) -> None:
+    """Offer an event to the next page of its subscribers. Later events need not wait for it."""
     reached = event.row.fanned_bucket or ""
     for bucket in sorted(buckets_of(tx, [event]).get(event.seq, ())):
         after = event.row.fanned_execution if bucket == reached else ""
@@ -143,9 +141,10 @@ def _fan_out(tx: Tx, event: Stored) -> None:
     _offer(tx, [event], (), last=True)
 
 
-def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: bool) -> None:
+def _offer(tx: Tx, batch: Sequence[StoredEvent], targets: Collection[str], *, last: bool) -> None:
+    """Lock the targets and deliver to them. With `last`, also mark the events as dispatched."""
     locked = lock_executions(tx, targets)
-    # A lone event that is the oldest has nothing to overtake.
+    # If this is the oldest undispatched event, there is no earlier one to offer first.
     alone = not locked or getattr(batch[-1].row, "oldest", None) == batch[-1].seq
     taken = deliver(tx, locked, batch if alone else with_earlier(tx, batch, batch[-1].seq))
     if not last:
@@ -153,9 +152,9 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
     fire_triggers(tx, batch)
     outcomes: dict[tuple[EventStatus, str | None, bool], list[int]] = defaultdict(list)
     for event in batch:
-        tx.dispatched[event.seq] = (event.name, event.addressee)
+        tx.post_commit.dispatched[event.seq] = (event.name, event.addressee)
         addressee = locked.get(event.addressee or "")
-        if event.fault:
+        if event.rejection:
             status = EventStatus.REJECTED
         elif event.addressee is None or event.seq in taken:
             status = EventStatus.DISPATCHED
@@ -163,9 +162,11 @@ def _offer(tx: Tx, batch: Sequence[Stored], targets: Collection[str], *, last: b
             status = EventStatus.FINISHED
         else:
             status = EventStatus.BUFFERED
-        outcomes[status, event.fault, event.row.checked or is_defined(event.name)].append(event.seq)
-    # A subscription that is opening this moment learns of its inbox from the version.
+        outcomes[status, event.rejection, event.row.checked or is_defined(event.name)].append(
+            event.seq
+        )
+    # A subscription that is being opened now sees the new version, and reads its inbox again.
     if buffered := {event.addressee for event in batch if event.seq not in taken} & locked.keys():
-        tx.run(TELL, ids=list(buffered))
+        tx.run(RAISE_VERSION, ids=list(buffered))
     for (status, error, checked), seqs in outcomes.items():
         tx.run(_DONE, seqs=seqs, status=status, error=error, checked=checked)

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sql import arg, many
 from celery_durable.backends.schema import subscriptions
-from celery_durable.backends.waits.delivery import Stored
+from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.core.filters.matcher import bucket_for, name_prefix
 
 B = subscriptions.c
@@ -53,12 +53,12 @@ def _shapes(tx: Tx, name: str) -> Iterator[str]:
             return
 
 
-def buckets_of(tx: Tx, batch: Iterable[Stored]) -> dict[int, set[str]]:
+def buckets_of(tx: Tx, batch: Iterable[StoredEvent]) -> dict[int, set[str]]:
     """The buckets that each valid broadcast falls in."""
     shapes: dict[str, list[str]] = {}
     found: dict[int, set[str]] = {}
     for event in batch:
-        if event.addressee is None and not event.fault:
+        if event.addressee is None and not event.rejection:
             if event.name not in shapes:
                 shapes[event.name] = list(_shapes(tx, event.name))
             payload: Any = event.payload()
@@ -68,9 +68,7 @@ def buckets_of(tx: Tx, batch: Iterable[Stored]) -> dict[int, set[str]]:
 
 
 def subscribers(tx: Tx, buckets: set[str], limit: int) -> list[str]:
-    if not buckets:
-        return []
-    return list(tx.run(_SUBSCRIBERS, buckets=list(buckets), limit=limit).scalars())
+    return list(tx.run(_SUBSCRIBERS, buckets=[*buckets], limit=limit).scalars()) if buckets else []
 
 
 def subscribers_after(tx: Tx, bucket: str, execution_id: str, limit: int) -> list[str]:

@@ -11,13 +11,12 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
-from celery_durable.backends.executions.checkpoints import THIS_STEP
-from celery_durable.backends.executions.claims import HINTED
+from celery_durable.backends.executions import scheduling
+from celery_durable.backends.executions.checkpoints import THIS_STEP, UNSUBSCRIBE
 from celery_durable.backends.executions.endings import cancel_tree
-from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
+from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.core.keys import derive
-from celery_durable.core.records import Hint
-from celery_durable.core.states import Kind, Status, StepStatus
+from celery_durable.core.states import Kind, StepStatus
 
 E, S, V = executions.c, steps.c, events.c
 
@@ -52,13 +51,9 @@ _NEW_TURN = PerDialect(
         )
     )
 )
-FILL = steps.update().where(THIS_STEP).values(filled=S.filled + 1)
-MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), key=arg("key"))
-UNSUBSCRIBE = subscriptions.delete().where(
-    subscriptions.c.execution_id == arg("id"), subscriptions.c.key == arg("key")
-)
-TELL = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
-_WAKE = TELL.values(**HINTED, status=word(Status.PENDING), awaiting=None)
+COUNT_TURN = steps.update().where(THIS_STEP).values(filled=S.filled + 1)
+INSERT_MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), key=arg("key"))
+RAISE_VERSION = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
 _COUNT_DOWN = (
     executions.update()
     .where(E.id == arg("id"))
@@ -67,7 +62,7 @@ _COUNT_DOWN = (
 
 
 def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
-    """The caller has locked the executions."""
+    """Store each event as its wait's outcome, then wake. The caller has locked the executions."""
     turns: Counter[tuple[str, str]] = Counter()
     outcomes = []
     for event, wait in found:
@@ -78,18 +73,13 @@ def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
         outcomes.append(_outcome(tx, event, wait, key))
     pairs = list(zip(found, outcomes, strict=True))
     streams = [(wait, outcome) for (_, wait), outcome in pairs if wait.kind == Kind.STREAM]
-    tx.run_each(
-        _NEW_TURN,
-        (
-            {"id": wait.execution_id, "key": turn["key"], "position": wait.position}
-            for wait, turn in streams
-        ),
-    )
-    tx.run_each(FILL, (_this(wait) for wait, _ in streams))
+    new = ({**_this(wait), "key": turn["key"], "position": wait.position} for wait, turn in streams)
+    tx.run_each(_NEW_TURN, new)
+    tx.run_each(COUNT_TURN, (_this(wait) for wait, _ in streams))
     indexed = (wait for _, wait in found if wait.kind != Kind.STREAM and not wait.addressed_only)
     tx.run_each(_SETTLE, (outcome for outcome in outcomes if "result" not in outcome))
     tx.run_each(_SETTLE_CHILD, (outcome for outcome in outcomes if "result" in outcome))
-    tx.run_each(MATCH, ({**_this(wait), "seq": event.seq} for event, wait in found))
+    tx.run_each(INSERT_MATCH, ({**_this(wait), "seq": event.seq} for event, wait in found))
     tx.run_each(UNSUBSCRIBE, map(_this, indexed))
     _wake(tx, locked, pairs)
     for event, wait in found:
@@ -138,6 +128,4 @@ def _wake(
             woken.add(execution.id)
     told = {wait.execution_id for (_, wait), _ in settled} - woken
     tx.run_each(_COUNT_DOWN, ({"id": id_, "count": members[id_]} for id_ in told))
-    if woken:
-        tx.run(_WAKE, ids=list(woken), grace=tx.db.redeliver_after)
-        tx.hints.extend(Hint(*locked[execution_id][:3]) for execution_id in sorted(woken))
+    scheduling.wake(tx, [locked[execution_id] for execution_id in sorted(woken)])

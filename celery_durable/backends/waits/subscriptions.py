@@ -6,31 +6,39 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.catching_up import UNDISPATCHED, catch_up
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import DEADLINE, NOW, PerDialect, arg, args, many, word
 from celery_durable.backends.dialects import Dialect
-from celery_durable.backends.events.log import ANY_QUEUED
-from celery_durable.backends.executions.checkpoints import THIS_STEP, read_record, write_record
-from celery_durable.backends.executions.claims import CHECKPOINT, fence, patient, refresh
-from celery_durable.backends.outbox import admit_committed
-from celery_durable.backends.restarts import forget
+from celery_durable.backends.events.log import ANY_QUEUED, empty_outbox
+from celery_durable.backends.executions import scheduling
+from celery_durable.backends.executions.checkpoints import (
+    THIS_STEP,
+    UNSUBSCRIBE,
+    forget,
+    read_record,
+    write_record,
+)
+from celery_durable.backends.executions.claims import (
+    CHECKPOINT,
+    lock_claim,
+    retry_on_outage,
+    update_claim,
+)
 from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
-from celery_durable.backends.starts import insert_execution
 from celery_durable.backends.waits.delivery import (
     EVENTS,
+    UNDISPATCHED,
+    catch_up,
     deliver,
     in_order,
     lock_executions,
     read_events,
 )
-from celery_durable.backends.waits.settlements import UNSUBSCRIBE
 from celery_durable.core.durations import Deadline
 from celery_durable.core.interrupts import Unwind
 from celery_durable.core.keys import derive, split
-from celery_durable.core.records import CARRIED, Claim, Hint, Interest, Record, Start
+from celery_durable.core.records import CARRIED, Claim, Interest, Record, Start
 from celery_durable.core.states import KEPT, EventStatus, Kind, StepStatus
-from celery_durable.core.values.failures import encode_failure
 from celery_durable.errors import EventValidationError, IdempotencyConflictError
 
 E, S, V, M = executions.c, steps.c, events.c, matches.c
@@ -77,10 +85,11 @@ _WITH_TURNS = sa.select(S.key, S.status).where(
 )
 
 
-@patient
+@retry_on_outage
 def subscribe(
     db: Database, claim: Claim, record: Record, interest: Interest, start: Start | None = None
 ) -> Record:
+    """Open a wait, and offer it the stored events that it may take. Locks the execution."""
     plain = start is None and interest.lookback is None and not record.scanning
     opened = (
         _open_at_once(db, claim, record, interest) if plain and db.dialect.writable_ctes else None
@@ -93,20 +102,20 @@ def subscribe(
 
 @PerDialect
 def _OPEN_AT_ONCE(dialect: Dialect) -> sa.Executable:  # noqa: N802
-    fenced = CHECKPOINT.write.returning(*CHECKPOINT.read.selected_columns, E.version).cte("fenced")
+    held = CHECKPOINT.write.returning(*CHECKPOINT.read.selected_columns, E.version).cte("held")
     # Subqueries see the tables as they were before the lock. If an event was put in the inbox
     # since then, the version has risen.
     version_before = sa.select(E.version).where(E.id == arg("id")).scalar_subquery()
-    values = {**_VALUES, "scanning": sa.or_(fenced.c.version != version_before, _ANY_IN_INBOX)}
-    row = sa.select(*values.values()).where(fenced.c.ending.is_(None), ~ANY_QUEUED)
+    values = {**_VALUES, "scanning": sa.or_(held.c.version != version_before, _ANY_IN_INBOX)}
+    row = sa.select(*values.values()).where(held.c.ending.is_(None), ~ANY_QUEUED)
     step = dialect.or_ignore(dialect.insert(steps).from_select(list(values), row))
     opened = step.returning(S.execution_id, S.key, S.scanning, S.deadline).cte("opened")
     buckets = sa.func.unnest(arg("buckets", sa.ARRAY(sa.String)))
     entries = sa.select(opened.c.execution_id, opened.c.key, buckets, arg("shape", sa.Text))
     index = subscriptions.insert().from_select(["execution_id", "key", "bucket", "shape"], entries)
     return (
-        sa.select(fenced, opened.c.scanning, opened.c.deadline)
-        .select_from(fenced.outerjoin(opened, sa.true()))
+        sa.select(held, opened.c.scanning, opened.c.deadline)
+        .select_from(held.outerjoin(opened, sa.true()))
         .add_cte(index.cte("indexed"))
     )
 
@@ -130,7 +139,7 @@ def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> R
         shape=interest.filter.shape,
         buckets=[] if interest.addressed_only else interest.filter.buckets(interest.event),
     ).first()
-    refresh(tx, claim, row)
+    update_claim(tx, claim, row)
     if row is None or row.scanning is None:
         return None
     return record._replace(scanning=row.scanning, deadline=row.deadline)
@@ -152,26 +161,22 @@ def _deadline(interest: Interest) -> dict[str, int | None]:
 @transaction
 def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start | None) -> Record:
     """Locks the execution. A child is started together with the wait for its end."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     if claim.ending:
         raise Unwind
-    admit_committed(tx)
+    empty_outbox(tx)
     this = {"id": claim.id, "key": record.key}
     wanted = _wanted(interest)
     fields = {**this, **wanted, "typed": interest.typed, "position": record.position}
     fresh = record._replace(scanning=interest.lookback is not None, child_id=start and start.id)
-    new: dict[str, Any] = {
-        "kind": fresh.kind,
-        "scanning": fresh.scanning,
-        "child_id": fresh.child_id,
-    }
     if interest.timeout is not None:
         fresh = fresh._replace(deadline=interest.timeout.counted_from(claim.now))
+    new = {name: getattr(fresh, name) for name in ("kind", "scanning", "child_id")}
     new |= {"at": fresh.deadline, "after": None}
     while not tx.run(_INSERT, **fields, **new, lookback=interest.lookback).rowcount:
         stored = read_record(tx, claim.id, record.key) or record
         if stored.position == CARRIED and tx.run(_INTEREST, **this).one()._asdict() != wanted:
-            # The same key, but for other events: what was carried over is not what it is after.
+            # `continue_as_new` kept this key's events, but the code now waits for other ones.
             turns = {"after": derive(record.key, ""), "before": derive(record.key, "z")}
             forget(tx, claim.id, tx.run(_WITH_TURNS, **this, **turns).all())
             continue
@@ -190,14 +195,12 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start
 
 
 def _start_child(tx: Tx, start: Start) -> None:
-    if not insert_execution(tx, start):
+    if scheduling.start(tx, [start]) != [True]:
         raise IdempotencyConflictError(
             f"The execution {start.id!r} exists already, so it cannot become a child. Give the "
             "signature a new task_id, or none.",
             execution_id=start.id,
         )
-    if start.not_before is None:
-        tx.hints.append(Hint(start.id, start.task, start.route))
 
 
 _UNTAKEN = ~sa.exists().where(M.event_seq == V.seq)
@@ -217,7 +220,7 @@ _INBOX = (
     .order_by(V.seq + 0)
     .limit(_PAGE)
 )
-_EARLIER = UNDISPATCHED.where(V.seq <= arg("horizon"))
+_EARLIER = UNDISPATCHED.where(V.seq <= arg("last_seq"))
 _IS_BROADCAST = sa.and_(
     V.addressee.is_(None),
     V.name == arg("event"),
@@ -238,7 +241,7 @@ _TAKEN = events.update().where(V.seq.in_(many("seqs"))).values(status=word(Event
 @transaction
 def _scan(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
     """Locks the execution. Looks back, or catches up on what it missed while it was not open."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     since, looked_back = tx.run(_WINDOW, id=claim.id, key=record.key).one()
     first = min(since + 1, looked_back or since + 1)
     record = _offer_stored(tx, claim, record, interest, None if interest.addressed_only else first)
@@ -259,14 +262,14 @@ def _offer_stored(
             page = in_order(page, read_events(tx, _BROADCASTS, **window))[:_PAGE]
         if not page:
             break
-        page = in_order(page, read_events(tx, _EARLIER, **this, horizon=page[-1].seq))[:_PAGE]
+        page = in_order(page, read_events(tx, _EARLIER, **this, last_seq=page[-1].seq))[:_PAGE]
         after = page[-1].seq
         taken = deliver(tx, lock_executions(tx, [claim.id]), page, scanning=record.key)
         buffered = {event.seq for event in page if event.row.status in KEPT}
         if seqs := list(buffered & taken):
             tx.run(_TAKEN, seqs=seqs)
         record = read_record(tx, claim.id, record.key) or record
-        fence(tx, claim)  # One of those events may have cancelled it.
+        lock_claim(tx, claim)  # One of those events may have cancelled it.
     return record
 
 
@@ -287,25 +290,25 @@ _REJECT = (
 )
 
 
-@patient
+@retry_on_outage
 @transaction
 def reject(tx: Tx, claim: Claim, record: Record, reason: str) -> Record:
     """Locks the execution. The match stays, so that the same event is not offered again."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     tx.run(_REJECT, id=claim.id, key=split(record.key)[0], seq=record.event_seq, rejection=reason)
     if record.kind == Kind.TURN:  # Its stream goes on with the next.
-        error = encode_failure(EventValidationError(reason), tx.db.policy.max_value_bytes)
+        error = tx.db.values.dump_failure(EventValidationError(reason))
         write_record(tx, claim.id, record._replace(status=StepStatus.FAILED, error=error))
     else:
         tx.run(_REOPEN, id=claim.id, key=record.key)
     return read_record(tx, claim.id, record.key) or record
 
 
-@patient
+@retry_on_outage
 @transaction
 def close_wait(tx: Tx, claim: Claim, record: Record) -> Record:
     """Locks the execution. A wait that was settled meanwhile stays so."""
-    fence(tx, claim)
+    lock_claim(tx, claim)
     if record.kind == Kind.CANCEL_ON:
         catch_up(tx, claim)
     record = read_record(tx, claim.id, record.key) or record

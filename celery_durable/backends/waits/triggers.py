@@ -9,14 +9,13 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, many
+from celery_durable.backends.executions import scheduling
 from celery_durable.backends.schema import triggers
-from celery_durable.backends.starts import insert_execution
-from celery_durable.backends.waits.delivery import Stored
-from celery_durable.backends.waits.settlements import MATCH
-from celery_durable.core.arguments import payload_as_arguments
+from celery_durable.backends.waits.delivery import StoredEvent
+from celery_durable.backends.waits.settlements import INSERT_MATCH
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive, stable_id
-from celery_durable.core.records import Hint, Start
+from celery_durable.core.records import Start
 
 T = triggers.c
 
@@ -44,7 +43,7 @@ _FOR_EVENTS = sa.select(*(T[name] for name in Trigger._fields)).where(T.event.in
 
 
 @autocommit
-def save_triggers(tx: Tx, known: Collection[Trigger]) -> list[tuple[str, str, int]]:
+def write_triggers(tx: Tx, known: Collection[Trigger]) -> list[tuple[str, str, int]]:
     """Gives the task and route of each other trigger, and how long ago a worker last saved it."""
     for trigger in known:
         tx.run(_SAVE, **trigger._asdict())
@@ -57,20 +56,27 @@ def drop_trigger(tx: Tx, task: str, unseen: int) -> bool:
     return bool(tx.run(_DROP, task=task, unseen=unseen).rowcount)
 
 
-def fire_triggers(tx: Tx, batch: Iterable[Stored]) -> None:
+def fire_triggers(tx: Tx, batch: Iterable[StoredEvent]) -> None:
     """In the transaction that ends the events' dispatch, so each fires exactly once."""
-    firing = [event for event in batch if event.row.triggers and not event.fault]
+    firing = [event for event in batch if event.row.triggers and not event.rejection]
     if not firing:
         return
     known = tx.run(_FOR_EVENTS, names=list({event.name for event in firing})).all()
     for event in firing:
-        for trigger in known:
-            if trigger.event == event.name and Filter.load(trigger.filter).matches(event.payload()):
-                execution_id = stable_id(tx.db.id, event.seq, event.row.sent_at, trigger.task)
-                arguments = payload_as_arguments(event.text())
-                start = Start(
-                    execution_id, trigger.task, arguments, "", trigger.route, trigger.canvas
-                )
-                insert_execution(tx, start)
-                tx.run(MATCH, seq=event.seq, id=execution_id, key=derive("", "trigger"))
-                tx.hints.append(Hint(execution_id, trigger.task, trigger.route))
+        starts = [
+            Start(
+                stable_id(tx.db.id, event.seq, event.row.sent_at, trigger.task),
+                trigger.task,
+                tx.db.values.payload_as_arguments(event.text()),
+                "",
+                trigger.route,
+                trigger.canvas,
+            )
+            for trigger in known
+            if trigger.event == event.name and Filter(trigger.filter).matches(event.payload())
+        ]
+        scheduling.start(tx, starts)
+        key = derive("", "trigger")
+        tx.run_each(
+            INSERT_MATCH, ({"seq": event.seq, "id": start.id, "key": key} for start in starts)
+        )

@@ -13,18 +13,17 @@ from typing_extensions import TypeVar
 
 from celery_durable.core.api import groups
 from celery_durable.core.api.handles import Awaitable, Cancellation, Child, Stream, Subscription
+from celery_durable.core.api.logger import PassLogger
 from celery_durable.core.api.steps import Steps
-from celery_durable.core.api.waits import Timeout, parse_interest, parse_timeout, settle
+from celery_durable.core.api.waits import Timeout, outcome_or_park, parse_interest, parse_timeout
 from celery_durable.core.durations import Duration, parse_deadline, parse_duration, to_datetime
-from celery_durable.core.events import Event, EventType, child_event, seal
+from celery_durable.core.events import Event, EventType, child_event, make_envelope
 from celery_durable.core.filters.matcher import Filter
-from celery_durable.core.interrupts import Continue
-from celery_durable.core.keys import check_key, derive, token
-from celery_durable.core.logs import PassLogger
+from celery_durable.core.interrupts import ContinueAsNew
+from celery_durable.core.keys import check_key, derive, id_for_key
 from celery_durable.core.records import Interest
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.core.states import Kind, StepStatus
-from celery_durable.core.values import codec
 
 # The default types the payload of an event that is given by its name.
 T = TypeVar("T", default=Any)
@@ -82,7 +81,8 @@ class Context(Steps):
         """Park until a time that is fixed when this call is first reached."""
         until = parse_deadline(duration_or_datetime, "sleep")
         key, record = self._pass.enter(key, Kind.SLEEP)
-        settle(self._pass, record or self._pass.draft(key, Kind.SLEEP, StepStatus.SLEEPING), until)
+        record = record or self._pass.draft(key, Kind.SLEEP, StepStatus.SLEEPING)
+        outcome_or_park(self._pass, record, until)
 
     def subscribe(
         self,
@@ -143,11 +143,12 @@ class Context(Steps):
         current = self._pass
         current.check_caller()
         key = check_key(key)
-        start, hint = current.host.child(signature, token(current.claim, derive(key, "child")))
+        default_id = id_for_key(current.claim, derive(key, "child"))
+        start, returns = current.host.child(signature, default_id)
         recorded = current.history.get(key)
         child_id = (recorded and recorded.child_id) or start.id
         interest = Interest(child_event(child_id), Filter.parse(None), addressed_only=True)
-        return Child(current, key, interest, start._replace(parent_id=current.claim.id), hint)
+        return Child(current, key, interest, start._replace(parent_id=current.claim.id), returns)
 
     def call(self, key: str, signature: Any, *, timeout: Timeout = None) -> Any:
         """Start a child, and give its result or raise its error."""
@@ -171,9 +172,9 @@ class Context(Steps):
         current = self._pass
         key, record = current.enter(key, Kind.SEND)
         if record is None:
-            send_id = token(current.claim, derive(key, "send"))
-            envelope = seal(event, payload, to, None, current.store.policy, send_id=send_id)
-            current.go_live(side_effect=True)
+            send_id = id_for_key(current.claim, derive(key, "send"))
+            envelope = make_envelope(current.values, event, payload, to, None, send_id=send_id)
+            current.before_new_work(side_effect=True)
             record = current.draft(key, Kind.SEND, StepStatus.COMPLETED, result="null")
             current.call(current.store.record_and_send, record, envelope)
             current.keep(record)
@@ -184,10 +185,10 @@ class Context(Steps):
         key, record = current.enter(key, Kind.NOW)
         if record is None:
             current.call(current.store.peek)
-            current.go_live()
-            result = codec.encode(to_datetime(current.claim.now))
+            current.before_new_work()
+            result = current.values.dump(to_datetime(current.claim.now), "time")
             record = current.save(current.draft(key, Kind.NOW, StepStatus.COMPLETED, result=result))
-        moment: datetime = codec.decode(record.result or "")
+        moment: datetime = current.values.load(record.result)
         return moment
 
     def patched(self, key: str) -> bool:
@@ -198,25 +199,25 @@ class Context(Steps):
             old = current.behind
             if old and current.claim.ending:
                 return False
-            current.go_live()
+            current.before_new_work()
             record = current.draft(
-                key, Kind.PATCH, StepStatus.COMPLETED, result=codec.encode(not old)
+                key, Kind.PATCH, StepStatus.COMPLETED, result=current.values.dump(not old, "patch")
             )
             record = current.save(record._replace(position=current.position) if old else record)
-        return record.result == "true"
+        return bool(current.values.load(record.result))
 
     def continue_as_new(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Start over with these arguments, an empty history and the same id."""
         current = self._pass
         current.check_caller()
-        fresh = current.host.restart(args, kwargs)
-        current.go_live()
-        current.stop(Continue(fresh))
+        fresh = current.host.continuation(args, kwargs)
+        current.before_new_work()
+        current.stop(ContinueAsNew(fresh))
 
     def set_progress(self, value: object) -> None:
         """Show a value in `executions.get`, the command line and the dashboard."""
         current = self._pass
-        text = codec.encode(value, what="progress", limit=current.store.policy.max_value_bytes)
+        text = current.values.dump(value, "progress")
         if current.step is None:
             current.check_caller()
         if current.step is not None or not current.replaying:
@@ -224,7 +225,7 @@ class Context(Steps):
 
     def idempotency_key(self, key: str) -> str:
         """A token for outside APIs that is the same on every pass."""
-        return token(self._pass.claim, check_key(key))
+        return id_for_key(self._pass.claim, check_key(key))
 
     def retry(
         self,

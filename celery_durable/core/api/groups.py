@@ -23,7 +23,7 @@ def wait_any(current: Pass, key: str, handles: Iterable[H], timeout: Deadline | 
     if not members:
         raise UsageError("wait_any needs at least one handle. To wait for time, use ctx.sleep.")
     winner = _named(current, key, members, _gather(current, key, Kind.ANY, members, timeout))
-    if isinstance(winner, Subscription):  # Having won, it is no longer news.
+    if isinstance(winner, Subscription):  # Counted as read, so `continue_as_new` will not keep it.
         winner._consume()
     return winner
 
@@ -67,16 +67,16 @@ def _gather(
     record = record or current.draft(key, kind, StepStatus.WAITING)
 
     def group() -> Group:
-        return Group([member._slot().key for member in members], every=kind == Kind.ALL)
+        return Group([member._next_record().key for member in members], every=kind == Kind.ALL)
 
     if record.status in UNSETTLED:
-        for member in members:  # The store would take a refused turn for an outcome.
-            _valid_slot(member)
+        for member in members:  # Skip turns that failed their schema, which the store counts.
+            _next_valid_record(member)
     record = poll(current, record, timeout, group())
     if record.status in UNSETTLED:
         for fresh in current.call(current.store.records, group().keys):
             current.keep(fresh)
-        slots = [(member.key, _valid_slot(member)) for member in members]
+        slots = [(member.key, _next_valid_record(member)) for member in members]
         ready = [(name, slot) for name, slot in slots if slot.status not in UNSETTLED]
         deciding = [(name, slot) for name, slot in ready if kind == Kind.ANY or _failed(slot)]
         if not deciding and len(ready) < len(slots):
@@ -91,8 +91,8 @@ def _gather(
     return decided
 
 
-def _valid_slot(member: Awaitable) -> Record:
-    while (slot := member._slot()).status not in UNSETTLED and not member._accepts(slot):
+def _next_valid_record(member: Awaitable) -> Record:
+    while (slot := member._next_record()).status not in UNSETTLED and not member._accepts(slot):
         pass
     return slot
 

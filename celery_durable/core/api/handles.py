@@ -5,23 +5,22 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic, TypeVar
 
-from celery_durable.core.api.waits import Timeout, park_on, parse_timeout, settle
+from celery_durable.core.api.waits import Timeout, outcome_or_park, park_on, parse_timeout
 from celery_durable.core.durations import Deadline, to_datetime
-from celery_durable.core.engine.attempts import Call, run_to_outcome
+from celery_durable.core.engine.attempts import run_to_outcome
+from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.events import Event, EventType, read_payload
 from celery_durable.core.keys import derive
 from celery_durable.core.records import CARRIED, Interest, Record, Start
 from celery_durable.core.states import Kind, StepStatus
-from celery_durable.core.values import codec
-from celery_durable.core.values.failures import decode_failure
 from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutError
 
 T = TypeVar("T")
 
 
 class Handle:
-    """A durable interest in events, under a key."""
+    """A subscription under a key. It is opened in the store when it is first reached."""
 
     _kind: ClassVar[Kind]
 
@@ -36,7 +35,8 @@ class Handle:
         if record is None or record.position == CARRIED:
             self._is_new = record is None
             self._open(current.draft(self.key, self._kind, StepStatus.WAITING), start)
-        elif record.scanning and not current.claim.ending:  # Undos may lie beyond it.
+        elif record.scanning and not current.claim.ending:
+            # Not while it is ending: `_open` would stop replay before all undos are known.
             self._open(record)
 
     def __repr__(self) -> str:
@@ -47,7 +47,7 @@ class Handle:
         current = self._pass
         current.check_caller()
         if self._record.status == StepStatus.WAITING:
-            current.go_live()
+            current.before_new_work()
             current.keep(current.call(current.store.close_wait, self._record))
         self._closed = True
         current.read.add(self.key)
@@ -58,7 +58,7 @@ class Handle:
 
     def _open(self, record: Record, start: Start | None = None) -> None:
         current = self._pass
-        current.go_live()
+        current.before_new_work()
         current.keep(current.call(current.store.subscribe, record, self._interest, start))
 
 
@@ -71,7 +71,7 @@ class Cancellation(Handle):
 class Awaitable(Handle, ABC):
     """A handle that `wait_any` and `wait_all` accept."""
 
-    def _slot(self) -> Record:
+    def _next_record(self) -> Record:
         """The record that its next outcome is, or will be, in."""
         return self._record
 
@@ -96,7 +96,9 @@ class Awaitable(Handle, ABC):
 
     def _take(self, timeout: Deadline | None) -> Any:
         self._check_usable()
-        while not self._accepts(record := settle(self._pass, self._slot(), timeout)):
+        while not self._accepts(
+            record := outcome_or_park(self._pass, self._next_record(), timeout)
+        ):
             if record.deadline is not None:
                 timeout = Deadline(at=record.deadline)
         self._consume()
@@ -123,14 +125,13 @@ class _EventHandle(Awaitable, Generic[T]):
     def __init__(
         self, current: Pass, key: object, event: str | EventType[T], interest: Interest
     ) -> None:
-        self._type = event if isinstance(event, EventType) else None
+        self._event = event
         self._latest: tuple[int | None, Event[T]] | None = None
         super().__init__(current, key, interest)
 
     def _read(self, record: Record) -> Event[T]:
         if self._latest is None or self._latest[0] != record.event_seq:
-            text, schema = record.result or "null", self._type
-            payload = read_payload(schema, text) if schema else codec.decode(text, plain=True)
+            payload = read_payload(self._pass.values, self._event, record.result or "null")
             sent_at = to_datetime(record.sent_at or 0)
             event = Event(self._interest.event, payload, record.event_id or "", sent_at)
             self._latest = (record.event_seq, event)
@@ -142,7 +143,7 @@ class _EventHandle(Awaitable, Generic[T]):
             if record.status == StepStatus.COMPLETED:
                 self._read(record)
         except EventValidationError as invalid:
-            current.go_live()
+            current.before_new_work()
             return current.keep(current.call(current.store.reject, record, str(invalid)))
         return record
 
@@ -158,7 +159,7 @@ class Subscription(_EventHandle[T]):
         return event
 
     def _wait_at_once(self) -> Event[T]:
-        """A new subscription has just seen all that there is, so it can park without looking."""
+        """A new subscription was just offered the stored events, so it parks without a poll."""
         record = self._record
         overdue = record.deadline is not None and record.deadline <= self._pass.claim.now
         if self._is_new and record.status == StepStatus.WAITING and not overdue:
@@ -183,7 +184,7 @@ class Stream(_EventHandle[T]):
         event: Event[T] = self._take(parse_timeout(timeout))
         return event
 
-    def _slot(self) -> Record:
+    def _next_record(self) -> Record:
         current, head = self._pass, self._record
         key = derive(self.key, current.turns.get(self.key, head.spent) + 1)
         if current.history.get(key) is None:
@@ -212,10 +213,10 @@ class Child(Awaitable, Generic[T]):
     _kind = Kind.CHILD
 
     def __init__(
-        self, current: Pass, key: str, interest: Interest, start: Start, hint: Any
+        self, current: Pass, key: str, interest: Interest, start: Start, returns: Any
     ) -> None:
         super().__init__(current, key, interest, start)
-        self._hint = hint
+        self._returns = returns
         #: Its Celery task id.
         self.id: str = self._record.child_id or start.id
 
@@ -230,9 +231,9 @@ class Child(Awaitable, Generic[T]):
         current.check_caller()
         record = current.history.get(key) or current.draft(key, Kind.STEP, StepStatus.RETRYING)
         call = Call(current.host.cancel, (self.id, reason), {})
-        return run_to_outcome(current, record, call).record.result == "true"
+        return bool(current.values.load(run_to_outcome(current, record, call).record.result))
 
     def _read(self, record: Record) -> Any:
         if record.result is None:
-            raise decode_failure(record.error or "", self.key)
-        return codec.decode(record.result, hint=self._hint)
+            raise self._pass.values.load_failure(record.error, self.key)
+        return self._pass.values.load(record.result, self._returns)

@@ -6,14 +6,15 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
 from celery_durable.core.durations import Duration, parse_duration
-from celery_durable.core.engine.attempts import Attempt, Call, run_to_outcome
+from celery_durable.core.engine.attempts import run_to_outcome
+from celery_durable.core.engine.hooks import Attempt, Call
 from celery_durable.core.engine.parallel import run_side_by_side
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.names import brief
 from celery_durable.core.records import Record
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.core.states import Kind, StepStatus
-from celery_durable.core.values import codec
+from celery_durable.core.values.annotations import ReturnOf
 from celery_durable.errors import UsageError
 
 P = ParamSpec("P")
@@ -54,23 +55,18 @@ class Steps:
     def step(self, key: str, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
     def step(self, key: str, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Run `fn` until its outcome is recorded. Later passes get that outcome."""
-        plain = type(key) is str and self._undo is None and callable(fn)
-        if plain and (result := self._pass.replay_step(key)) is not None:
-            return codec.decode(result, hint=codec.ReturnOf(fn))
-        return self._run(key, Call(fn, args, kwargs, self._retry, self._timeout))
+        return self._run(key, fn, args, kwargs)
 
     def transaction(
         self, key: str, fn: Callable[Concatenate[Any, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A step whose writes commit with its checkpoint. `fn` first gets a `Connection`."""
-        scope = self._pass.store.step_transaction
-        result: T = self._run(key, Call(fn, args, kwargs, self._retry, self._timeout, scope))
+        result: T = self._run(key, fn, args, kwargs, self._pass.store.step_transaction)
         return result
 
     def atomic(self, key: str, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """A step whose writes through Django's ORM commit with its checkpoint."""
-        scope = self._pass.host.atomic
-        result: T = self._run(key, Call(fn, args, kwargs, self._retry, self._timeout, scope))
+        result: T = self._run(key, fn, args, kwargs, self._pass.host.atomic)
         return result
 
     def parallel(
@@ -80,42 +76,48 @@ class Steps:
         if not isinstance(steps, Mapping):
             raise UsageError('ctx.parallel takes a dict of functions: {"key": lambda: fn(arg)}.')
         calls = {key: Call(fn, (), {}, self._retry, self._timeout) for key, fn in steps.items()}
-        done = {key: Attempt(self._enter(key, call)) for key, call in calls.items()}
+        attempts = {key: Attempt(self._enter(key, c.fn, Kind.STEP), c) for key, c in calls.items()}
         try:
-            run_side_by_side(self._pass, calls, done)
+            run_side_by_side(self._pass, attempts.values())
         finally:
-            for key, step in done.items():
-                self._remember_undo(step.record, calls[key])
-        if failed := [key for key, step in done.items() if step.record.result is None]:
-            self._pass.raise_failure(*done[failed[0]], also=failed)
-        return {key: self._outcome(step, calls[key]) for key, step in done.items()}
+            for attempt in attempts.values():
+                self._remember_undo(attempt)
+        if failed := [key for key, attempt in attempts.items() if attempt.record.result is None]:
+            first = attempts[failed[0]]
+            self._pass.raise_failure(first.record, first.failure, also=failed)
+        return {key: self._result(each.record, each.call.fn) for key, each in attempts.items()}
 
-    def _run(self, key: str, call: Call) -> Any:
-        done = run_to_outcome(self._pass, self._enter(key, call), call)
-        self._remember_undo(done.record, call)
-        return self._outcome(done, call)
+    def _run(self, key: str, fn: Any, args: Any, kwargs: Any, scope: Any = None) -> Any:
+        record = self._enter(key, fn, Kind.TRANSACTION if scope else Kind.STEP)
+        if record.result is None or self._undo is not None:
+            call = Call(fn, args, kwargs, self._retry, self._timeout, scope)
+            attempt = run_to_outcome(self._pass, record, call)
+            self._remember_undo(attempt)
+            if (record := attempt.record).result is None:
+                self._pass.raise_failure(record, attempt.failure)
+        return self._result(record, fn)
 
-    def _enter(self, key: str, call: Call) -> Record:
-        if not callable(call.fn):
+    def _enter(self, key: str, fn: object, kind: Kind) -> Record:
+        """The step's record. One that has yet to succeed or fail for good is `RETRYING`."""
+        if not callable(fn):
             raise UsageError(
-                f"Step {brief(key)} needs a function, but got {brief(call.fn)}. Pass the function "
+                f"Step {brief(key)} needs a function, but got {brief(fn)}. Pass the function "
                 "and its arguments without calling it: ctx.step(key, fn, arg)."
             )
-        kind = Kind.TRANSACTION if call.scope else Kind.STEP
         key, record = self._pass.enter(key, kind)
-        if record is None or record.status == StepStatus.RETRYING:
-            record = record or self._pass.draft(key, kind, StepStatus.RETRYING)
-            record = record._replace(undoable=self._undo is not None)
+        record = record or self._pass.draft(key, kind, StepStatus.RETRYING)
+        if record.result is None and record.status == StepStatus.RETRYING:
+            return record._replace(undoable=self._undo is not None)
         return record
 
-    def _remember_undo(self, record: Record, call: Call) -> None:
-        if self._undo is not None and record.result is not None:
-            result = codec.decode(record.result, hint=codec.ReturnOf(call.fn))
+    def _remember_undo(self, attempt: Attempt) -> None:
+        call = attempt.call
+        record = self._pass.history.get(attempt.record.key)  # Only what is recorded is undone.
+        if self._undo is not None and record and record.result is not None:
+            result = self._result(record, call.fn)
             # Undoing ORM writes is exactly once too. A `transaction` has no connection to give.
             scope = call.scope if call.scope is self._pass.host.atomic else None
             self._pass.undos[record.key] = Call(self._undo, (result,), {}, call.retry, None, scope)
 
-    def _outcome(self, done: Attempt, call: Call) -> Any:
-        if done.record.result is None:
-            self._pass.raise_failure(done.record, done.failure)
-        return codec.decode(done.record.result, hint=codec.ReturnOf(call.fn))
+    def _result(self, record: Record, fn: object) -> Any:
+        return self._pass.values.load(record.result, ReturnOf(fn))

@@ -1,4 +1,4 @@
-"""The one way to wait: a key is settled by an event or by its deadline, whichever comes first."""
+"""The one way to wait: a key is settled by an event, or times out at its deadline."""
 
 from __future__ import annotations
 
@@ -36,13 +36,9 @@ def parse_interest(
 ) -> Interest:
     name = event_name(event)
     require_defined(name, current.store.policy)
-    return Interest(
-        name,
-        Filter.parse(filter),
-        None if lookback is None else to_micros(parse_duration(lookback, "lookback")),
-        bool(addressed_only),
-        isinstance(event, EventType),
-    )
+    wanted = Filter.parse(filter)
+    back = None if lookback is None else to_micros(parse_duration(lookback, "lookback"))
+    return Interest(name, wanted, back, bool(addressed_only), typed=isinstance(event, EventType))
 
 
 def poll(
@@ -51,7 +47,7 @@ def poll(
     current.reach(record.key)
     if record.status not in UNSETTLED:
         return record
-    current.go_live()
+    current.before_new_work()
     return current.keep(current.call(current.store.poll, record, timeout, group))
 
 
@@ -60,8 +56,8 @@ def park_on(current: Pass, record: Record, group: Group | None = None) -> NoRetu
     current.stop(Suspend(Park(Status(record.status), record.key, until, group)))
 
 
-def settle(current: Pass, record: Record, timeout: Deadline | None) -> Record:
-    """Give the record once it is settled. Until then, end the pass."""
+def outcome_or_park(current: Pass, record: Record, timeout: Deadline | None) -> Record:
+    """Give the record if it is settled, and else end the pass."""
     record = poll(current, record, timeout)
     if record.status in UNSETTLED:
         park_on(current, record)

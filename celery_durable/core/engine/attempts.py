@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from contextlib import ExitStack
+from typing import Any
 
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.engine import timeouts
+from celery_durable.core.engine.hooks import Attempt, Call, enter_all
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import ClaimLost, Conflict, Suspend
 from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Park, Record
-from celery_durable.core.retries import RetryPolicy, pause_after
+from celery_durable.core.retries import pause_after
 from celery_durable.core.states import Status, StepStatus
-from celery_durable.core.values import codec
-from celery_durable.core.values.failures import decode_failure, encode_failure
+from celery_durable.core.values.annotations import ReturnOf
 from celery_durable.errors import (
     LimitExceededError,
     SerializationError,
@@ -29,32 +28,24 @@ from celery_durable.errors import (
 _MOST_CONFLICTS = 10
 
 
-class Call(NamedTuple):
-    """A step's function, and how to run it."""
-
-    fn: Callable[..., Any]
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-    retry: RetryPolicy | None = None
-    timeout: float | None = None
-    #: Opens a transaction. What it gives, if anything, is the function's first argument.
-    scope: Callable[[], AbstractContextManager[Any]] | None = None
-
-
-class Attempt(NamedTuple):
-    record: Record
-    failure: Exception | None = None
-
-
 def run_to_outcome(current: Pass, record: Record, call: Call) -> Attempt:
-    """Attempt a step until it has an outcome. A backoff ends the pass."""
-    done = Attempt(record)
-    while done.record.status == StepStatus.RETRYING:
-        if backing_off(current, done.record):
-            park_for(current, done.record)
-        current.go_live(side_effect=True)
-        done = conclude(current, attempt(current, done.record, call), call)
-    return done
+    """Attempt a step until it succeeds or fails for good. A backoff ends the pass."""
+    attempt = Attempt(record, call)
+    while attempt.record.status == StepStatus.RETRYING:
+        if backing_off(current, attempt.record):
+            park_for(current, attempt.record)
+        current.before_new_work(side_effect=True)
+        with begin_attempt(current, attempt):
+            run_function(current, attempt)
+            record_attempt(current, attempt)
+    return attempt
+
+
+def begin_attempt(current: Pass, attempt: Attempt) -> ExitStack[Any]:
+    """Count the step's next attempt, and enter the hooks around it."""
+    attempt.record = attempt.record._replace(attempts=attempt.record.attempts + 1, deadline=None)
+    attempt.fn, attempt.failure = attempt.call.fn, None
+    return enter_all(hook.around_step(current.claim, attempt) for hook in current.host.hooks)
 
 
 def backing_off(current: Pass, record: Record) -> bool:
@@ -62,29 +53,28 @@ def backing_off(current: Pass, record: Record) -> bool:
 
 
 def park_for(current: Pass, record: Record) -> None:
-    current.go_live()
+    current.before_new_work()
     park = Park(Status.RETRYING, None, Deadline(at=record.deadline))
-    current.stop(Suspend(park, decode_failure(record.error or "", record.key)))
+    current.stop(Suspend(park, current.values.load_failure(record.error, record.key)))
 
 
-def attempt(current: Pass, record: Record, call: Call) -> Attempt:
-    """Run the function once. Only a transactional step is recorded here."""
-    record = record._replace(attempts=record.attempts + 1, deadline=None)
+def run_function(current: Pass, attempt: Attempt) -> None:
+    """Run the function once. Only a transactional step that succeeds is recorded here."""
     try:
-        run = _commit_together if call.scope else _invoke
-        return Attempt(run(current, record, call))
+        attempt.record = (_commit_together if attempt.call.scope else _invoke)(current, attempt)
     except StoreUnavailableError as outage:
         current.stop(ClaimLost(str(outage)))
     except Exception as failure:
-        if isinstance(failure, current.host.signals) and not current.undoing:
+        if isinstance(failure, current.host.control_flow) and not current.undoing:
             raise
-        error = encode_failure(failure, current.store.policy.max_value_bytes)
-        return Attempt(record._replace(status=StepStatus.FAILED, error=error), failure)
+        error = current.values.dump_failure(failure)
+        attempt.record = attempt.record._replace(status=StepStatus.FAILED, error=error)
+        attempt.failure = failure
 
 
-def conclude(current: Pass, done: Attempt, call: Call) -> Attempt:
+def record_attempt(current: Pass, attempt: Attempt) -> None:
     """Record an attempt, with its backoff if there is to be another."""
-    record, failure = done
+    record, call, failure = attempt.record, attempt.call, attempt.failure
     # A result that cannot be stored means that the function did its work: never repeat that.
     if failure and not isinstance(failure, (SerializationError, LimitExceededError)):
         pause = pause_after(call.retry, record.attempts - record.spent, failure)
@@ -96,12 +86,11 @@ def conclude(current: Pass, done: Attempt, call: Call) -> Attempt:
         current.keep(record)
     else:
         current.save(record)
-    current.host.recorded(record)
-    return Attempt(record, failure)
+    attempt.record = record
 
 
-def _invoke(current: Pass, record: Record, call: Call, *first: Any) -> Record:
-    fn = current.host.stand_in(record.key, call.fn)
+def _invoke(current: Pass, attempt: Attempt, *first: Any) -> Record:
+    record, call, fn = attempt.record, attempt.call, attempt.fn
     if call.scope is current.host.atomic and inspect.iscoroutinefunction(fn):
         raise UsageError(
             "ctx.atomic cannot run a coroutine function: Django's async ORM writes on another "
@@ -110,30 +99,27 @@ def _invoke(current: Pass, record: Record, call: Call, *first: Any) -> Record:
     with current.inside(record.key):
         bound = functools.partial(fn, *first, *call.args, **call.kwargs)
         value = timeouts.call(bound, show_key(record.key), call.timeout)
-    limit = current.store.policy.max_value_bytes
-    result = codec.encode(value, what="result", limit=limit, hint=codec.ReturnOf(call.fn))
+    result = current.values.dump(value, "result", ReturnOf(call.fn))
     return record._replace(status=StepStatus.COMPLETED, result=result, error=None)
 
 
-def _commit_together(current: Pass, record: Record, call: Call) -> Record:
+def _commit_together(current: Pass, attempt: Attempt) -> Record:
+    """Run the function and record it in one transaction, again if another one was in the way."""
+    record, call = attempt.record, attempt.call
     assert call.scope is not None
     conflicts = 0
     while True:
         try:
             with call.scope() as connection:
-                done = _invoke(current, record, call, *(() if connection is None else [connection]))
+                done = _invoke(current, attempt, *(() if connection is None else [connection]))
                 # Last, so that the execution is locked only for the moment of the commit.
                 current.call(current.store.record, done)
         except Exception as error:
             # It may have committed all the same: the reply was lost, or a hook after it raised.
             found = current.call(current.store.recorded, record.key)
             if found and found.status == StepStatus.COMPLETED:
-                logger.warning(
-                    "Step %r committed, but then this was raised: %r",
-                    record.key,
-                    error,
-                    extra={"key": record.key},
-                )
+                message = "Step %r committed, but then this was raised: %r"
+                logger.warning(message, record.key, error, extra={"key": record.key})
                 return found
             if not isinstance(error, (Conflict, StoreUnavailableError)):
                 raise

@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from celery_durable.core.records import Record, Retry, Start
+from celery_durable.core.engine.hooks import Hook
+from celery_durable.core.records import NextRun, Start
 
 
 @dataclass(frozen=True)
 class Host:
+    """`core` knows neither Celery nor Django, so the runtime fills this in for each pass."""
+
     #: Builds the exception that asks for a task-level retry.
     retry: Callable[..., BaseException]
     #: Checks and packs the arguments of `continue_as_new`.
-    restart: Callable[[tuple[Any, ...], dict[str, Any]], Retry]
+    continuation: Callable[[tuple[Any, ...], dict[str, Any]], NextRun]
     #: From a signature and a default id: a child's start, and the annotation of its result.
     child: Callable[[Any, str], tuple[Start, Any]]
     cancel: Callable[[str, str | None], bool]
     #: Opens the web framework's transaction on the store's database.
     atomic: Callable[[], AbstractContextManager[None]]
-    #: Calls a function in the surroundings that the task's body has.
-    around: Callable[[Callable[[], Any]], Any]
+    #: Calls a function inside the task's `__call__`, where the task's body would run.
+    in_task: Callable[[Callable[[], Any]], Any]
     #: Makes a new thread part of the task, and tidies up after it.
     thread: Callable[[], AbstractContextManager[None]]
-    #: Told of each attempt of a step, once it is recorded.
-    recorded: Callable[[Record], object]
-    #: Lets a test put another function in the place of a step's: `stand_in(key, fn)`.
-    stand_in: Callable[[str, Callable[..., Any]], Callable[..., Any]]
-    #: Exceptions that steer the task, and so are never a step's failure.
-    signals: tuple[type[BaseException], ...]
-    #: True once the worker wants to shut down.
-    draining: Callable[[], bool]
+    is_shutting_down: Callable[[], bool]
+    #: Exceptions that steer the task, such as Celery's `Retry`. None is a step's failure.
+    control_flow: tuple[type[BaseException], ...]
+    hooks: Sequence[Hook]

@@ -4,52 +4,56 @@ from __future__ import annotations
 
 import contextvars
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from typing import Any
 
-from celery_durable.core.engine.attempts import (
-    Attempt,
-    Call,
-    attempt,
-    backing_off,
-    conclude,
-    park_for,
-)
+from celery_durable.core.engine import attempts
+from celery_durable.core.engine.hooks import Attempt
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.states import StepStatus
 
 MOST_THREADS = 32
 
 
-def run_side_by_side(current: Pass, calls: Mapping[str, Call], done: dict[str, Attempt]) -> None:
-    """Bring each of `done` to its outcome. Whatever ends the pass, running steps are recorded."""
+def run_side_by_side(current: Pass, steps: Collection[Attempt]) -> None:
+    """Bring each step to its outcome. Whatever ends the pass, those that run are recorded."""
 
-    def unsettled() -> list[str]:
-        return [key for key, step in done.items() if step.record.status == StepStatus.RETRYING]
+    def is_due(step: Attempt) -> bool:
+        return step.record.status == StepStatus.RETRYING and not attempts.backing_off(
+            current, step.record
+        )
 
-    def in_thread(key: str) -> Attempt:
+    def run(step: Attempt) -> None:
         with current.host.thread():
-            return attempt(current, done[key].record, calls[key])
+            attempts.run_function(current, step)
 
-    due = deque(key for key in unsettled() if not backing_off(current, done[key].record))
-    running: dict[Future[Attempt], str] = {}
+    def record(future: Future[None], step: Attempt, hooks: ExitStack[Any]) -> None:
+        with hooks:
+            future.result()
+            attempts.record_attempt(current, step)
+
+    due = deque(filter(is_due, steps))
+    running: dict[Future[None], tuple[Attempt, contextvars.Context, ExitStack[Any]]] = {}
     interrupt: BaseException | None = None
     with ThreadPoolExecutor(MOST_THREADS, "celery-durable-step") as threads:
         while running or (due and interrupt is None):
             try:
                 while due and interrupt is None and len(running) < MOST_THREADS:
-                    current.go_live(side_effect=True)
-                    key = due.popleft()
-                    running[threads.submit(contextvars.copy_context().run, in_thread, key)] = key
+                    current.before_new_work(side_effect=True)
+                    # The hooks and the function share a context, though not a thread.
+                    step, context = due.popleft(), contextvars.copy_context()
+                    hooks = context.run(attempts.begin_attempt, current, step)
+                    running[threads.submit(context.run, run, step)] = step, context, hooks
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    key = running.pop(future)
-                    done[key] = conclude(current, future.result(), calls[key])
-                    record = done[key].record
-                    if record.status == StepStatus.RETRYING and not backing_off(current, record):
-                        due.append(key)
+                    step, context, hooks = running.pop(future)
+                    context.run(record, future, step, hooks)
+                    if is_due(step):
+                        due.append(step)
             except BaseException as error:
                 interrupt = interrupt or error
     if interrupt is not None:
         raise interrupt
-    if waiting := [done[key].record for key in unsettled()]:
-        park_for(current, min(waiting, key=lambda record: record.deadline or 0))
+    if waiting := [step.record for step in steps if step.record.status == StepStatus.RETRYING]:
+        attempts.park_for(current, min(waiting, key=lambda record: record.deadline or 0))

@@ -6,17 +6,16 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Concatenate, NoReturn, ParamSpec, TypeVar
+from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
-from celery_durable.core.durations import Deadline
+from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.host import Host
 from celery_durable.core.history import History
 from celery_durable.core.interrupts import Interrupt, Suspend, Unwind
-from celery_durable.core.keys import SEPARATOR, check_key, show_key
-from celery_durable.core.records import Claim, Park, Record
-from celery_durable.core.states import Kind, Status, StepStatus
+from celery_durable.core.keys import check_key, show_key
+from celery_durable.core.records import HAND_OVER, Claim, Record
+from celery_durable.core.states import Kind, StepStatus
 from celery_durable.core.store import Store
-from celery_durable.core.values.failures import decode_failure
 from celery_durable.errors import (
     DuplicateKeyError,
     LimitExceededError,
@@ -24,23 +23,27 @@ from celery_durable.errors import (
     UsageError,
 )
 
-if TYPE_CHECKING:
-    from celery_durable.core.engine.attempts import Call
-
 P = ParamSpec("P")
 T = TypeVar("T")
 
-#: A checkpoint tells whether the claim holds and whether it was cancelled. A step that starts
-#: later than this after one asks again.
+#: The reply to a checkpoint says whether the claim holds, and whether a cancel has come. A step
+#: that starts later than this after such a reply asks the store again.
 FRESH_SECONDS = 0.025
-_STEP = str(Kind.STEP)
 
 _inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
 
 
 class Pass:
+    """The state of one call of a task's function, which `ctx` and its handles share.
+
+    Every `ctx` call has the same course. It calls `enter` with its key, and if that gives a record
+    with an outcome, it replays that. Otherwise it calls `before_new_work`, does the work and calls
+    `save`; or, if it must wait, it calls `stop`, which unwinds the function.
+    """
+
     def __init__(self, store: Store, claim: Claim, host: Host, history: History) -> None:
         self.store = store
+        self.values = store.values
         self.claim = claim
         self.host = host
         self.history = history
@@ -91,7 +94,7 @@ class Pass:
             _inside.reset(token)
 
     def reach(self, key: str) -> None:
-        """Note that the code is waiting on a key."""
+        """Note that the code has come to a wait, which may be where the last pass parked."""
         if key == self._parked_on:
             self._parked_on = None
 
@@ -99,6 +102,7 @@ class Pass:
         self.stopped, self.undoing = None, True
 
     def stop(self, reason: BaseException) -> NoReturn:
+        """End the pass by raising, and remember why."""
         self.stopped = reason
         raise reason
 
@@ -118,7 +122,7 @@ class Pass:
             )
 
     def enter(self, key: object, kind: Kind, *, again: bool = False) -> tuple[str, Record | None]:
-        """Use up a key, and give what is recorded under it."""
+        """Mark a key as used in this pass, and give what is recorded under it."""
         self.check_caller()
         key = check_key(key)
         if key in self.used and not again:
@@ -145,21 +149,6 @@ class Pass:
         self.used.add(key)
         return key, record
 
-    def replay_step(self, key: str) -> str | None:
-        """`enter` for a plain step with a result, where a long replay spends nearly all its time.
-
-        Gives None, and uses up nothing, for any other key.
-        """
-        record = self.history.get(key)
-        if record is None or record.kind != _STEP or key in self.used or SEPARATOR in key:
-            return None
-        if record.result is not None:
-            self.check_caller()
-            self.used.add(key)
-            if record.position > self.position:
-                self.position = record.position
-        return record.result
-
     def check_room(self) -> None:
         limit = self.store.policy.max_keys
         if len(self.used) >= limit:
@@ -175,22 +164,25 @@ class Pass:
         self._next_position += 1
         return Record(key, kind, status, self._next_position - 1, **fields)
 
-    def go_live(self, *, side_effect: bool = False) -> None:
-        """Called before anything that is not a replay."""
+    def before_new_work(self, *, side_effect: bool = False) -> None:
+        """Stop the pass here if it may only replay: after a cancel, a failure or a lost claim."""
         if self.store.in_transaction():
             raise UsageError(
                 "ctx was used inside a database transaction, whose rollback would forget a step "
                 "that has run. Move the call out of it; for writes that must commit with their "
                 "checkpoint, use ctx.atomic or ctx.transaction."
             )
-        # Twice, since the answer itself may come late.
-        for _ in range(2 if side_effect else 0):
-            if self.store.monotonic() - self.claim.confirmed > FRESH_SECONDS:
+        if side_effect and self._claim_is_stale():
+            self.call(self.store.confirm)
+            if self._claim_is_stale():  # The process was frozen while that reply was on its way.
                 self.call(self.store.confirm)
         if self.claim.ending and not self.undoing:
             self.stop(Unwind())
-        if side_effect and self.host.draining():
-            self.stop(Suspend(Park(Status.PENDING, until=Deadline(after=0))))
+        if side_effect and self.host.is_shutting_down():
+            self.stop(Suspend(HAND_OVER))
+
+    def _claim_is_stale(self) -> bool:
+        return self.store.monotonic() - self.claim.confirmed > FRESH_SECONDS
 
     def call(
         self, method: Callable[Concatenate[Claim, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -218,11 +210,11 @@ class Pass:
 
         It stands for the failures of the steps in `also` too, so that one retry clears them all.
         """
-        failure = decode_failure(record.error or "", record.key)
+        failure = self.values.load_failure(record.error, record.key)
         self._raised += [(failure, key) for key in (record.key, *also)]
         raise failure.with_traceback(cause.__traceback__ if cause else None) from None
 
-    def blame(self, *escaped: BaseException | None) -> set[str]:
+    def failed_keys_behind(self, *escaped: BaseException | None) -> set[str]:
         """The keys of the step failures in these exceptions' chains."""
         chain: dict[int, BaseException] = {}
         unseen = list(escaped)

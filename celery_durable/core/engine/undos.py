@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
-from celery_durable.core.engine.attempts import Call, run_to_outcome
+from celery_durable.core.engine.attempts import run_to_outcome
+from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.keys import undo_key
 from celery_durable.core.logs import logger
 from celery_durable.core.states import Kind, StepStatus
-from celery_durable.core.values.failures import describe_failure
 from celery_durable.errors import ReplayMismatchError
 
 
@@ -34,30 +35,21 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
             logger.error("Undoing step %r of %r keeps killing its process.", key, current.claim.id)
             record = current.save(record._replace(status=StepStatus.FAILED, error=deaths))
             current.claim.recoveries, deaths = 0, None
-        run = functools.partial(run_to_outcome, current, record, _discarding_result(call))
-        done = current.host.around(run)
+        undo = call._replace(fn=without_result(call.fn))
+        done = current.host.in_task(functools.partial(run_to_outcome, current, record, undo))
         if done.failure is not None:
-            error = describe_failure(done.record.error or "")
-            logger.error(
-                "Undoing step %r of %r failed: %r",
-                key,
-                current.claim.id,
-                str(error),
-                extra={"key": key},
-            )
+            error = current.values.describe_failure(done.record.error)
+            message = "Undoing step %r of %r failed: %r"
+            logger.error(message, key, current.claim.id, str(error), extra={"key": key})
 
 
-def _discarding_result(call: Call) -> Call:
+def without_result(undo: Callable[..., Any]) -> Callable[..., Any]:
     """Nobody reads an undo's result, so one that cannot be stored must not make it a failure."""
 
     async def finish(awaitable: Any) -> None:
         await awaitable
 
-    def undo(*args: Any) -> Any:
-        value = call.fn(*args)
-        return finish(value) if hasattr(value, "__await__") else None
-
-    return call._replace(fn=undo)
+    return lambda *args: finish(value) if hasattr(value := undo(*args), "__await__") else None
 
 
 def _unreachable(key: str) -> None:

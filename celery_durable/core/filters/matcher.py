@@ -41,7 +41,7 @@ class Mismatch:
 
 
 class Filter:
-    """Conditions that must all hold. Make one with `parse` or `load`."""
+    """Conditions that must all hold. Make one with `parse`, or from its stored `text`."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -53,11 +53,6 @@ class Filter:
         """Check a user's filter. None matches everything."""
         text = "[]" if spec is None else encode(flatten(spec), what="filter")
         return cls(text if text.isascii() else _COMPACT.encode(json.loads(text)))
-
-    @classmethod
-    def load(cls, text: str) -> Filter:
-        """Read back a filter's `text`."""
-        return cls(text)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Filter) and self.text == other.text
@@ -125,7 +120,7 @@ class FilterSet(Generic[T]):
         for order, (text, item) in enumerate(filtered):
             self._items[text].append((order, item))
         self._shapes: dict[str, dict[tuple[str | None, ...], set[Filter]]] = {}
-        for each in map(Filter.load, self._items):
+        for each in map(Filter, self._items):
             # To try such a filter on every payload is cheaper than to index its combinations.
             indexed = _EVERYTHING if each.multiplies else each
             by_values = self._shapes.setdefault(indexed.shape, defaultdict(set))

@@ -11,7 +11,7 @@ from uuid import UUID
 
 from celery_durable.core.filters.conditions import OPERATORS, ORDERINGS, as_number, token
 from celery_durable.core.names import brief, did_you_mean, is_instance, is_lazy_text
-from celery_durable.core.values.codec import MAX_DEPTH
+from celery_durable.core.values.encoder import MAX_DEPTH
 from celery_durable.errors import LimitExceededError, UsageError
 
 MAX_COMBINATIONS = 1_000
@@ -76,9 +76,9 @@ def _operator(key: str, path: str) -> str:
     if key not in OPERATORS:
         where = f" at {brief(path)}" if path else ""
         is_any_of = key in ("$in", "$or")
-        hint = " A plain list means any of." if is_any_of else did_you_mean(key, OPERATORS)
+        suggestion = " A plain list means any of." if is_any_of else did_you_mean(key, OPERATORS)
         raise UsageError(
-            f"The filter has the unknown operator {brief(key)}{where}.{hint} "
+            f"The filter has the unknown operator {brief(key)}{where}.{suggestion} "
             f"The operators are {', '.join(OPERATORS)}."
         )
     if not path:

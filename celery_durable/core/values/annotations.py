@@ -24,11 +24,11 @@ from celery_durable.core.values.objects import has_fields
 Place = tuple[Any, Any] | None
 KEY = object()
 
-_return_hints: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+_return_annotations: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
 class ReturnOf:
-    """A function's return annotation as a hint, resolved only if a value turns out to need it."""
+    """A function's return annotation, resolved only if a value turns out to need it."""
 
     __slots__ = ("fn",)
 
@@ -36,36 +36,37 @@ class ReturnOf:
         self.fn = fn
 
 
-def return_hint(fn: object) -> Any:
+def return_annotation(fn: object) -> Any:
     """The resolved return annotation of a callable, or None."""
     try:
         target = _unwrap(fn)
         if isinstance(target, type):
             return target
-        if target in _return_hints:
-            return _return_hints[target]
-        annotation = target.__annotations__["return"]
-        hint = _resolve(annotation, target.__globals__, _closure(target))
+        if target in _return_annotations:
+            return _return_annotations[target]
+        annotation = _resolve(
+            target.__annotations__["return"], target.__globals__, _closure(target)
+        )
     except Exception:  # an annotation is arbitrary code
         return None
-    # A local function's hint may refer back to it, and the entry would then never be freed.
+    # A local function's annotation may refer back to it, and the entry would then never be freed.
     if "<locals>" not in target.__qualname__:
-        _return_hints[target] = hint
-    return hint
+        _return_annotations[target] = annotation
+    return annotation
 
 
-def field_hints(cls: Any) -> dict[str, Any]:
+def field_annotations(cls: Any) -> dict[str, Any]:
     """The annotation of each field, or None where it cannot be resolved."""
     if issubclass(cls, BaseModel):
         return {name: field.annotation for name, field in cls.model_fields.items()}
-    hints = {}
+    found = {}
     for base in reversed(cls.__mro__):
         scope = getattr(sys.modules.get(base.__module__), "__dict__", {})
         nested = {name: item for name, item in vars(base).items() if isinstance(item, type)}
         with contextlib.suppress(NameError):  # from Python 3.14, reading annotations runs them
             for name, annotation in inspect.get_annotations(base).items():
-                hints[name] = _resolve(annotation, scope, {base.__name__: base, **nested})
-    return hints
+                found[name] = _resolve(annotation, scope, {base.__name__: base, **nested})
+    return found
 
 
 def class_name(cls: type) -> str:
@@ -81,12 +82,12 @@ def loaded_class(module: str, qualname: str) -> type | None:
 
 
 class Classes:
-    """The classes that one value may hold, given its hint."""
+    """The classes that one value may hold, given its annotation."""
 
-    def __init__(self, hint: Any) -> None:
-        self._given = hint
+    def __init__(self, annotation: Any) -> None:
+        self._given = annotation
         self._found: dict[str, type | None] = {}
-        self._field_hints: dict[type, dict[str, Any]] = {}
+        self._field_annotations: dict[type, dict[str, Any]] = {}
 
     def find(self, name: str) -> type | None:
         """The dataclass, model, NamedTuple or enum that was stored under this name."""
@@ -96,42 +97,43 @@ class Classes:
         return self._found[name]
 
     def expected_at(self, place: Place) -> type | None:
-        """The class that the hint has at this place, if it has exactly one."""
-        classes = {typing.get_origin(hint) or hint for hint in self._hints_at(place)}
+        """The class that the annotation has at this place, if it has exactly one."""
+        classes = {typing.get_origin(each) or each for each in self._annotations_at(place)}
         storable = [cls for cls in classes if _is_storable(cls)]
         return storable[0] if len(storable) == 1 else None
 
     def fields(self, cls: type) -> dict[str, Any]:
-        if cls not in self._field_hints:
-            self._field_hints[cls] = field_hints(cls)
-        return self._field_hints[cls]
+        if cls not in self._field_annotations:
+            self._field_annotations[cls] = field_annotations(cls)
+        return self._field_annotations[cls]
 
     @functools.cached_property
     def mentioned(self) -> list[type]:
-        """Every storable class in the hint, and in the fields of those classes."""
-        pending = [self._hint]
-        if self._hint is not None and isinstance(self._given, ReturnOf):
+        """Every storable class in the annotation, and in the fields of those classes."""
+        pending = [self._annotation]
+        if self._annotation is not None and isinstance(self._given, ReturnOf):
             # A local class's text annotations cannot be resolved, but the function that fills
             # its fields closes over their classes.
             local = _closure(_unwrap(self._given.fn)).values()
             pending += [item for item in local if _is_storable(item)]
         seen: dict[int, Any] = {}
         while pending:
-            for hint in _options(pending.pop()):
-                if id(hint) in seen:
+            for annotation in _options(pending.pop()):
+                if id(annotation) in seen:
                     continue
-                seen[id(hint)] = hint
-                if isinstance(hint, Enum):  # inside a Literal
-                    pending.append(type(hint))
-                elif _has_annotated_fields(hint):
-                    pending += self.fields(hint).values()
-                elif origin := typing.get_origin(hint):
-                    pending += [origin, *typing.get_args(hint)]
-        return [hint for hint in seen.values() if _is_storable(hint)]
+                seen[id(annotation)] = annotation
+                if isinstance(annotation, Enum):  # inside a Literal
+                    pending.append(type(annotation))
+                elif _has_annotated_fields(annotation):
+                    pending += self.fields(annotation).values()
+                elif origin := typing.get_origin(annotation):
+                    pending += [origin, *typing.get_args(annotation)]
+        return [annotation for annotation in seen.values() if _is_storable(annotation)]
 
     @functools.cached_property
-    def _hint(self) -> Any:
-        return return_hint(self._given.fn) if isinstance(self._given, ReturnOf) else self._given
+    def _annotation(self) -> Any:
+        given = self._given
+        return return_annotation(given.fn) if isinstance(given, ReturnOf) else given
 
     def _search(self, name: str) -> type | None:
         module, _, qualname = name.partition(":")
@@ -143,15 +145,15 @@ class Classes:
         candidates = exact or moved
         return candidates[0] if len(candidates) == 1 else None
 
-    def _hints_at(self, place: Place) -> list[Any]:
+    def _annotations_at(self, place: Place) -> list[Any]:
         if place is None:
-            return list(_options(self._hint))
+            return list(_options(self._annotation))
         parent, step = place
-        owners = [parent] if isinstance(parent, type) else self._hints_at(parent)
-        return [hint for owner in owners for hint in _options(self._inside(owner, step))]
+        owners = [parent] if isinstance(parent, type) else self._annotations_at(parent)
+        return [each for owner in owners for each in _options(self._inside(owner, step))]
 
-    def _inside(self, hint: Any, step: Any) -> Any:
-        origin, args = typing.get_origin(hint) or hint, typing.get_args(hint)
+    def _inside(self, annotation: Any, step: Any) -> Any:
+        origin, args = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
         if _has_annotated_fields(origin):
             return self.fields(origin).get(step)
         if not args or not isinstance(origin, type):
@@ -163,34 +165,34 @@ class Classes:
         return args[0]
 
 
-def _is_class(hint: object) -> bool:
+def _is_class(annotation: object) -> bool:
     # On Python 3.10, list[int] passes for a class.
-    return isinstance(hint, type) and typing.get_origin(hint) is None
+    return isinstance(annotation, type) and typing.get_origin(annotation) is None
 
 
-def _is_storable(hint: Any) -> bool:
-    return _is_class(hint) and (issubclass(hint, Enum) or has_fields(hint))
+def _is_storable(annotation: Any) -> bool:
+    return _is_class(annotation) and (issubclass(annotation, Enum) or has_fields(annotation))
 
 
-def _has_annotated_fields(hint: Any) -> bool:
-    return _is_class(hint) and (has_fields(hint) or hasattr(hint, "__required_keys__"))
+def _has_annotated_fields(cls: Any) -> bool:
+    return _is_class(cls) and (has_fields(cls) or hasattr(cls, "__required_keys__"))
 
 
-def _options(hint: Any) -> Iterator[Any]:
-    """The alternatives that a hint allows, without unions, aliases and metadata."""
-    origin = typing.get_origin(hint)
+def _options(annotation: Any) -> Iterator[Any]:
+    """The alternatives that an annotation allows, without unions, aliases and metadata."""
+    origin = typing.get_origin(annotation)
     if origin is typing.Annotated:
-        yield from _options(typing.get_args(hint)[0])
+        yield from _options(typing.get_args(annotation)[0])
     elif origin is typing.Union or origin is types.UnionType:
-        for arg in typing.get_args(hint):
+        for arg in typing.get_args(annotation):
             yield from _options(arg)
-    elif type(hint).__name__ == "TypeAliasType":
+    elif type(annotation).__name__ == "TypeAliasType":
         with contextlib.suppress(NameError):
-            yield from _options(hint.__value__)
-    elif hasattr(hint, "__supertype__"):
-        yield from _options(hint.__supertype__)
-    elif hint is not None:
-        yield hint
+            yield from _options(annotation.__value__)
+    elif hasattr(annotation, "__supertype__"):
+        yield from _options(annotation.__supertype__)
+    elif annotation is not None:
+        yield annotation
 
 
 def _unwrap(fn: Any) -> Any:
@@ -214,9 +216,9 @@ def _closure(fn: Any) -> dict[str, Any]:
 
 def _resolve(annotation: Any, scope: dict[str, Any], local: dict[str, Any]) -> Any:
     # One at a time, so that a name imported under TYPE_CHECKING spoils only its own annotation.
-    holder = types.SimpleNamespace(__annotations__={"hint": annotation})
+    holder = types.SimpleNamespace(__annotations__={"annotation": annotation})
     try:
-        hint = typing.get_type_hints(holder, scope, local)["hint"]
+        annotation = typing.get_type_hints(holder, scope, local)["annotation"]
     except Exception:
         return None
-    return None if hint is type(None) else hint
+    return None if annotation is type(None) else annotation

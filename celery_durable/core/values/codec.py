@@ -23,45 +23,35 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from celery_durable.core.values.annotations import ReturnOf, return_hint
 from celery_durable.core.values.decoder import Decoder
-from celery_durable.core.values.encoder import MAX_DEPTH, TYPE, Encoder, is_tag
+from celery_durable.core.values.encoder import TYPE, Encoder, is_tag
 from celery_durable.core.values.scalars import digits_text, number_text, typed_text
 
-__all__ = [
-    "MAX_DEPTH",
-    "ReturnOf",
-    "decode",
-    "encode",
-    "fingerprint",
-    "for_celery",
-    "return_hint",
-    "to_text",
-]
-
-_TAG_MARK = f'"{TYPE}"'
+TAG_MARK = f'"{TYPE}"'
 # Twice as quick as `json.loads` on a small value. Stored text has no spaces to skip.
 _parse = json.JSONDecoder().raw_decode
 _UNICODE = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _ASCII = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 
 
-def encode(value: Any, *, what: str = "value", limit: int | None = None, hint: Any = None) -> str:
+def encode(
+    value: Any, *, what: str = "value", limit: int | None = None, annotation: Any = None
+) -> str:
     """Give a value's text, of at most `limit` UTF-8 bytes. `what` names the value in errors."""
-    encoder = Encoder(what, limit, hint)
+    encoder = Encoder(what, limit, annotation)
     text, size = to_text(encoder.walk(value))
     if limit is not None and size > limit:
         raise encoder.too_large()
     return text
 
 
-def decode(text: str, *, hint: Any = None, plain: bool = False) -> Any:
+def decode(text: str, *, annotation: Any = None, plain: bool = False) -> Any:
     """Give the value back.
 
     With `plain`, objects become dicts, enums their values, and tuples and sets lists.
     """
     tree, _ = _parse(text)
-    return Decoder(hint, plain=plain).walk(tree) if _TAG_MARK in text else tree
+    return Decoder(annotation, plain=plain).walk(tree) if TAG_MARK in text else tree
 
 
 def to_text(tree: Any) -> tuple[str, int]:
@@ -72,12 +62,6 @@ def to_text(tree: Any) -> tuple[str, int]:
     except UnicodeEncodeError:  # a lone surrogate has no UTF-8 form
         text = _ASCII.encode(tree)
         return text, len(text)
-
-
-def for_celery(text: str) -> Any:
-    """Give the plain value in a form that kombu's JSON can write and read."""
-    value = decode(text, plain=True)
-    return _kombu_safe(value) if _TAG_MARK in text else value
 
 
 def fingerprint(text: str) -> str:
@@ -93,11 +77,12 @@ class _Unregistered(Decoder):
         return {TYPE: marker, "form": form}
 
 
-def _kombu_safe(value: Any) -> Any:
+def kombu_safe(value: Any) -> Any:
+    """A plain value, in a form that kombu's JSON can write and read."""
     if type(value) is list:
-        return [_kombu_safe(item) for item in value]
+        return [kombu_safe(item) for item in value]
     if type(value) is dict:
-        safe = {_key_text(key): _kombu_safe(item) for key, item in value.items()}
+        safe = {_key_text(key): kombu_safe(item) for key, item in value.items()}
         # kombu has no escape: it would fail on this dict, or decode it as something else.
         return {**safe, "__escaped__": True} if is_tag(safe) else safe
     return value.total_seconds() if type(value) is timedelta else value

@@ -35,8 +35,8 @@ _SCALARS: dict[str, Callable[[Any], Any]] = {
 class Decoder:
     """One walk over one stored tree."""
 
-    def __init__(self, hint: Any = None, *, plain: bool = False) -> None:
-        self._classes = Classes(hint)
+    def __init__(self, annotation: Any = None, *, plain: bool = False) -> None:
+        self._classes = Classes(annotation)
         self._plain = plain
 
     def walk(self, node: Any, place: Place = None) -> Any:
@@ -104,7 +104,7 @@ class Decoder:
 
     def _object(self, tag: str, node: dict[str, Any], place: Place) -> Any:
         cls = None if self._plain else self._class_of(node, place)
-        owner = cls or object  # which has no hints for its fields
+        owner = cls or object  # which has no annotations for its fields
         fields = {name: self.walk(item, (owner, name)) for name, item in node["fields"].items()}
         extra = self.walk(node["extra"], (object, None)) if "extra" in node else {}
         if cls is not None:
@@ -128,11 +128,11 @@ class Decoder:
 
     def _pydantic_field(self, form: Any, place: Place) -> Any:
         owner, name = place or (None, "")
-        hint = self._classes.fields(owner).get(name) if isinstance(owner, type) else None
-        if hint is None:
+        annotation = self._classes.fields(owner).get(name) if isinstance(owner, type) else None
+        if annotation is None:
             return form
         try:
-            return TypeAdapter(hint).validate_json(json.dumps(form))
+            return TypeAdapter(annotation).validate_json(json.dumps(form))
         except Exception as error:
             raise SerializationError(
                 f"The stored field {brief(name)} no longer fits its annotation. Widen the "

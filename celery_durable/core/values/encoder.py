@@ -44,10 +44,10 @@ def is_tag(node: Mapping[Any, Any]) -> bool:
 class Encoder:
     """One walk over one value."""
 
-    def __init__(self, what: str, limit: int | None, hint: Any) -> None:
+    def __init__(self, what: str, limit: int | None, annotation: Any) -> None:
         self._what = what
         self._limit = limit
-        self._classes = Classes(hint)
+        self._classes = Classes(annotation)
         # Never more than the text's real size, so it refuses early and never wrongly.
         self._size = 0
         self._open: set[int] = set()
@@ -328,10 +328,10 @@ def _is_database_object(value: object) -> bool:
     )
 
 
-def _pydantic_form(hint: Any, value: object) -> Any:
+def _pydantic_form(annotation: Any, value: object) -> Any:
     """A field as pydantic dumps it, provided that validating the dump gives the value back."""
     try:
-        adapter = TypeAdapter(hint)
+        adapter = TypeAdapter(annotation)
         text = adapter.dump_json(value, warnings=False)
         return json.loads(text) if adapter.validate_json(text) == value else _NO_FORM
     except Exception:

@@ -13,13 +13,12 @@ import contextlib
 import json
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from types import MemberDescriptorType
 from typing import Any
 
 from pydantic_core import PydanticCustomError, ValidationError
 
-from celery_durable.core.names import brief
+from celery_durable.core.names import brief, stored_under
 from celery_durable.core.values.annotations import loaded_class
 from celery_durable.core.values.codec import decode, encode, to_text
 from celery_durable.errors import LimitExceededError, StepError
@@ -34,18 +33,7 @@ _CUT = " ...[cut]... "
 _ABSENT = object()
 
 
-@dataclass(frozen=True)
-class ErrorInfo:
-    """A recorded failure, for display."""
-
-    type: str
-    message: str
-    traceback: str | None
-
-    def __str__(self) -> str:
-        return f"{self.type}: {self.message}" if self.message else self.type
-
-
+@stored_under("celery_durable.core.failures")
 class Unstored(str):
     """Prints like the part of an exception that it replaces, which could not be stored."""
 
@@ -88,13 +76,6 @@ def encode_failure(exc: BaseException, limit: int) -> str:
 def decode_failure(text: str, key: str | None = None) -> Exception:
     """Give the recorded exception, or a `StepError` if its class is not loaded."""
     return _restore(json.loads(text), key)
-
-
-def describe_failure(text: str) -> ErrorInfo:
-    """Read a record without touching its class."""
-    record = json.loads(text)
-    name = record["qualname"].rpartition(".")[2]
-    return ErrorInfo(name, record["message"], record.get("traceback"))
 
 
 class _Recorder:

@@ -1,25 +1,28 @@
-"""The `AsyncResult`s that starts and sends return. They ask SQL what the backend does not know."""
+"""The `AsyncResult`s of starts and sends. They ask the store what the backend does not know."""
 
 from __future__ import annotations
 
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from celery import exceptions, states
 from celery.backends.base import DisabledBackend
 from celery.result import assert_will_not_block
 
+from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
+from celery_durable.backends.executions.sweeps import read_agenda, take_due
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.core.names import stored_under
 from celery_durable.core.states import Status
-from celery_durable.core.values import codec
-from celery_durable.core.values.failures import decode_failure, describe_failure
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import (
     EventValidationError,
     ExecutionNotFoundError,
     StoreUnavailableError,
     UsageError,
 )
-from celery_durable.runtime.compat.apps import ResultWithFallback
+from celery_durable.runtime.compat.results import ResultWithFallback
 from celery_durable.runtime.runtime import runtime_of
 
 CELERY_STATES: dict[str, str] = {
@@ -35,6 +38,17 @@ CELERY_STATES: dict[str, str] = {
 #: How long `get` listens to the backend before it asks SQL.
 _LISTEN_SECONDS = 1.0
 _POLL_SECONDS = 0.1
+
+R_co = TypeVar("R_co", covariant=True)
+
+
+class Result(Protocol[R_co]):
+    """Celery's `AsyncResult`, as type checkers see it."""
+
+    id: str
+
+    def get(self, timeout: float | None = None, **options: Any) -> R_co: ...
+    def __getattr__(self, name: str) -> Any: ...
 
 
 class _StoredResult(ResultWithFallback):
@@ -99,18 +113,20 @@ class _StoredResult(ResultWithFallback):
         time.sleep(seconds)
 
 
+@stored_under("celery_durable.runtime.results")
 class ExecutionResult(_StoredResult):
     #: Whether the execution runs in this process, with no sweeper to fire its timers.
     eager = False
 
     def stored_meta(self) -> dict[str, Any] | None:
+        store = runtime_of(self.app).store
         try:
-            row = runtime_of(self.app).store.execution(self.id)
+            row = get_execution(store, self.id)
         except ExecutionNotFoundError:
             return None
         reporting = row.ended_at is not None and row.run_at is not None and self._uses_backend
         if row.status == Status.CANCELLED or (row.ended_at is not None and not reporting):
-            return ended_meta(row)
+            return ended_meta(store.values, row)
         if reporting or (row.status == Status.PENDING and row.passes):
             return _meta(states.STARTED)
         return _meta(CELERY_STATES[row.status])
@@ -118,8 +134,8 @@ class ExecutionResult(_StoredResult):
     def idle(self, seconds: float, *, forever: bool) -> None:
         runtime = runtime_of(self.app)
         if self.eager:
-            runtime.inline.run(item.hint for item in runtime.store.take_due(100))
-            if forever and runtime.store.agenda().next_in is None and not self.ready():
+            runtime.inline.run(item.hint for item in take_due(runtime.store, 100))
+            if forever and read_agenda(runtime.store).next_in is None and not self.ready():
                 raise UsageError(
                     f"The execution {self.id!r} waits for an event, so in eager mode get() would "
                     "block for ever. Send the event first, or pass a timeout."
@@ -127,6 +143,7 @@ class ExecutionResult(_StoredResult):
         time.sleep(seconds)
 
 
+@stored_under("celery_durable.runtime.results")
 class ReceiptResult(_StoredResult):
     #: The event's number in the store.
     seq: int | None = None
@@ -137,24 +154,20 @@ class ReceiptResult(_StoredResult):
         if self.repeated is not None:
             return _meta(states.SUCCESS, duplicate_receipt(self.repeated))
         try:
-            receipt = self.seq and runtime_of(self.app).store.receipt(self.seq)
+            receipt = self.seq and read_receipt(runtime_of(self.app).store, self.seq)
         except EventValidationError as rejected:
             return _meta(states.FAILURE, rejected)
         return _meta(states.SUCCESS, receipt) if receipt else None
 
 
-def ended_meta(row: Any) -> dict[str, Any]:
+def ended_meta(values: Values, row: Any) -> dict[str, Any]:
     """An ended execution, as a result backend holds it."""
     if row.status == Status.COMPLETED:
-        return _meta(states.SUCCESS, codec.for_celery(row.result))
-    error = describe_failure(row.error)
+        return _meta(states.SUCCESS, values.load_for_celery(row.result))
+    error = values.describe_failure(row.error)
     if row.status == Status.CANCELLED:
         return _meta(states.REVOKED, exceptions.TaskRevokedError(error.message))
-    return _meta(states.FAILURE, decode_failure(row.error), error.traceback)
-
-
-def duplicate_receipt(event_id: str) -> Any:
-    return {"event_id": event_id, "status": "duplicate", "matched": 0}
+    return _meta(states.FAILURE, values.load_failure(row.error), error.traceback)
 
 
 def _meta(state: str, result: Any = None, traceback: str | None = None) -> dict[str, Any]:

@@ -7,19 +7,36 @@ from uuid import UUID
 
 from celery import Celery
 
-from celery_durable.core.events import EventType, seal
-from celery_durable.core.records import Receipt
-from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.tasks import dispatcher
-from celery_durable.runtime.tasks.decorator import Result
+from celery_durable.backends.events.log import store_event
+from celery_durable.backends.events.receipts import duplicate_receipt
+from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.core.events import EventType, make_envelope
+from celery_durable.core.records import Envelope, Receipt
+from celery_durable.runtime.client.results import Result
+from celery_durable.runtime.client.triggers import save_local_triggers
+from celery_durable.runtime.runtime import Runtime, runtime_of
 
+DISPATCHER = "celery_durable.send_event"
 Id = str | int | UUID
+
+
+def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
+    """Store an event and match it in this process, unless it must wait for the caller's commit."""
+    store = runtime.store
+    save_local_triggers(runtime)
+    if store.in_transaction():
+        runtime.app.tasks[DISPATCHER].post(envelope, {"ignore_result": True})
+        return Receipt(event_id=envelope.event_id, status="queued", matched=0)
+    sent = store_event(store, envelope)
+    if sent.duplicate:
+        return duplicate_receipt(envelope.event_id)
+    return dispatch_event(store, sent.seq)
 
 
 class SendEvent:
     """Sends an event. All that a Celery task offers works too, such as `.s` and `.apply_async`."""
 
-    name = dispatcher.NAME
+    name = DISPATCHER
 
     def __call__(
         self,
@@ -32,9 +49,7 @@ class SendEvent:
     ) -> Receipt:
         """Store the event and match it in this process."""
         runtime = runtime_of(app)
-        return dispatcher.send_now(
-            runtime, seal(event, payload, to, event_id, runtime.store.policy)
-        )
+        return send_now(runtime, make_envelope(runtime.store.values, event, payload, to, event_id))
 
     def delay(
         self,
@@ -47,6 +62,7 @@ class SendEvent:
     ) -> Result[Receipt]:
         """Store the event, and leave the matching to a worker."""
         task = runtime_of(app).app.tasks[self.name]
+        # This leads to `Dispatcher.apply_async`, in `runtime/tasks/dispatcher.py`.
         result: Result[Receipt] = task.delay(event, payload, to=to, event_id=event_id)
         return result
 

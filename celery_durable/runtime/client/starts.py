@@ -1,8 +1,7 @@
-"""Turning a call of `apply_async`, or a plain Celery message, into a stored execution."""
+"""Turning a call of `apply_async`, or a plain Celery message, into a `Start` to store."""
 
 from __future__ import annotations
 
-import inspect
 import uuid
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -12,13 +11,12 @@ from celery import Task
 from celery.utils.functional import maybe_list
 from celery.utils.time import maybe_iso8601, maybe_make_aware
 
-from celery_durable.core.arguments import pack_arguments
 from celery_durable.core.durations import Deadline, parse_deadline, parse_duration
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.records import Start
-from celery_durable.core.values import codec
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.compat.tasks import check_arguments, task_options
 from celery_durable.runtime.transport import messages
 
 _MESSAGE_OPTIONS = (
@@ -47,18 +45,18 @@ def moment(task: Task, value: Any, what: str) -> datetime:
 
 
 def from_call(
-    task: Task, args: Any, kwargs: Any, task_id: Any, options: dict[str, Any], limit: int
+    task: Task, args: Any, kwargs: Any, task_id: Any, options: dict[str, Any], values: Values
 ) -> Start:
     """Does what `Task.apply_async` and `send_task` do, short of publishing."""
     app = task.app
     args, kwargs = args or (), kwargs or {}
     if not isinstance(args, (list, tuple)) or not isinstance(kwargs, Mapping):
         raise UsageError("args must be a list or tuple, and kwargs a dict: apply_async((42,)).")
-    internals.check_arguments(task, args, kwargs)
-    arguments = pack_arguments(args, kwargs, limit)
+    check_arguments(task, args, kwargs)
+    arguments = values.dump_arguments(args, kwargs)
     task_id = str(uuid.uuid4()) if task_id is None else check_name(task_id, "task_id")
     shadow = options.get("shadow") or task.shadow_name(args, kwargs, options)
-    options = {**internals.task_options(task), "ignore_result": task.ignore_result, **options}
+    options = {**task_options(task), "ignore_result": task.ignore_result, **options}
     options = (options.pop("router", None) or app.amqp.router).route(
         options, options.pop("route_name", None) or task.name, args, kwargs, task
     )
@@ -79,33 +77,27 @@ def from_call(
         **{name: options[name] for name in (*_MESSAGE_OPTIONS, *stamps) if name in options},
     )
     request = {**message.headers, **message.properties, **message.body[2]}
-    return Start(
-        id=task_id,
-        task=task.name,
-        arguments=arguments,
-        fingerprint=_fingerprint(task, args, kwargs),
-        route=messages.pack_route(request, options, options.get("headers")),
-        canvas=messages.pack_canvas(request),
-        not_before=not_before(task, options.get("countdown"), options.get("eta")),
-    )
+    fingerprint = values.fingerprint(_by_name(task, args, kwargs))
+    route = messages.pack_route(request, options, options.get("headers"))
+    canvas = messages.pack_canvas(request)
+    when = not_before(task, options.get("countdown"), options.get("eta"))
+    return Start(task_id, task.name, arguments, fingerprint, route, canvas, when)
 
 
-def from_message(task: Task, args: Any, kwargs: Any, request: dict[str, Any], limit: int) -> Start:
+def from_message(
+    task: Task, args: Any, kwargs: Any, request: dict[str, Any], values: Values
+) -> Start:
     """For a message that was published without this library."""
     publishing = {"serializer": task.serializer, **(request.get("delivery_info") or {})}
     if not publishing.get("exchange"):
-        publishing |= {
-            "queue": publishing.get("routing_key"),
-            "exchange": None,
-            "routing_key": None,
-        }
+        publishing |= {"queue": publishing.pop("routing_key", None), "exchange": None}
     if request.get("ignore_result") is None:
         request = {**request, "ignore_result": task.ignore_result}
     return Start(
         id=check_name(request["id"], "task_id"),
         task=task.name,
-        arguments=pack_arguments(args, kwargs, limit),
-        fingerprint=_fingerprint(task, args, kwargs),
+        arguments=values.dump_arguments(args, kwargs),
+        fingerprint=values.fingerprint(_by_name(task, args, kwargs)),
         route=messages.pack_route(request, publishing, messages.own_headers(request)),
         canvas=messages.pack_canvas(request),
         not_before=not_before(task, None, request.get("eta")),
@@ -114,7 +106,7 @@ def from_message(task: Task, args: Any, kwargs: Any, request: dict[str, Any], li
 
 def for_trigger(task: Task) -> tuple[str, str]:
     """The route and canvas of every execution that the task's trigger starts."""
-    publishing = task.app.amqp.router.route(internals.task_options(task), task.name, (), {}, task)
+    publishing = task.app.amqp.router.route(task_options(task), task.name, (), {}, task)
     canvas = messages.pack_canvas({"ignore_result": task.ignore_result})
     return messages.pack_route({}, publishing, None), canvas
 
@@ -137,11 +129,13 @@ def _expiry(task: Task, expires: Any) -> float | datetime | None:
     return moment(task, expires, "expires")
 
 
-def _fingerprint(task: Task, args: Any, kwargs: Mapping[str, Any]) -> str:
+def _by_name(task: Task, args: Any, kwargs: Mapping[str, Any]) -> dict[str, Any]:
     """Equal for `f(1)` and `f(x=1)`."""
     try:
-        signature: inspect.Signature = task.call_signature
-        named = dict(signature.bind(*args, **kwargs).arguments)
+        return dict(task.call_signature.bind(*args, **kwargs).arguments)
     except TypeError:
-        named = {"args": list(args), "kwargs": kwargs}
-    return codec.fingerprint(codec.encode(named, what="arguments"))
+        return {"args": list(args), "kwargs": kwargs}
+
+
+def is_durable(task: object) -> bool:
+    return hasattr(task, "call_signature")

@@ -11,19 +11,21 @@ import sqlalchemy as sa
 from celery import Celery
 
 from celery_durable.backends.db.outer_transactions import (
+    OuterConnection,
     StepConnection,
-    follow,
     for_the_store,
     joining,
 )
 from celery_durable.backends.db.urls import show_url
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import ConfigurationError, UsageError
+from celery_durable.runtime.compat.commits import after_each_commit
 from celery_durable.runtime.runtime import runtime_of
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session, scoped_session
 
+_ATTRIBUTE = "_celery_durable_joined"
 _reached: weakref.WeakKeyDictionary[sa.Engine, SqlStore] = weakref.WeakKeyDictionary()
 
 
@@ -35,7 +37,7 @@ def using(
 ) -> Iterator[None]:
     """Starts and sends in this block take effect if, and when, that transaction commits."""
     store = runtime_of(app).store
-    connection, current = _connection_of(session_or_connection), store.joined()
+    connection, current = _connection_of(session_or_connection), store.outer_transaction()
     if isinstance(current, StepConnection) and current.connection is connection:
         yield
         return
@@ -60,10 +62,21 @@ class _Given:
         self._given = given
 
     def borrow(self) -> AbstractContextManager[sa.Connection]:
-        return follow(_connection_of(self._given)).borrow()
+        return _follow(_connection_of(self._given)).borrow()
 
     def on_commit(self, callback: Callable[[], object]) -> None:
-        follow(_connection_of(self._given)).on_commit(callback)
+        _follow(_connection_of(self._given)).on_commit(callback)
+
+
+def _follow(connection: sa.Connection) -> OuterConnection:
+    """Join a connection, and learn of its commits and rollbacks."""
+    outer: OuterConnection | None = vars(connection).get(_ATTRIBUTE)
+    if outer is None:
+        outer = vars(connection)[_ATTRIBUTE] = OuterConnection(connection)
+        for event in ("rollback", "rollback_twophase"):
+            sa.event.listen(connection, event, lambda *_: outer.callbacks.clear())
+        after_each_commit(connection, outer.committed)
+    return outer
 
 
 def _autocommits(connection: sa.Connection) -> bool:

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from celery import Celery
+from celery import Celery, Task
 
 from celery_durable.backends.store import SqlStore
-from celery_durable.backends.waits.triggers import Trigger
+from celery_durable.backends.waits.triggers import Trigger, drop_trigger, write_triggers
 from celery_durable.core.durations import to_micros
-from celery_durable.core.events import EventType, event_name, read_payload
+from celery_durable.core.events import EventType, event_name
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.logs import logger
-from celery_durable.core.values import codec
 from celery_durable.errors import UsageError
-from celery_durable.runtime.client import starts as starting
+from celery_durable.runtime.client import starts
+from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport import messages
 
-#: A trigger that no worker can vouch for, or against, is dropped after this long.
+#: A trigger whose task this worker would not run anyway is dropped only after this long unsaved.
 _ORPHAN_SECONDS = 7 * 86400
 
 
@@ -27,11 +27,6 @@ class On(NamedTuple):
 
     event: str | EventType[Any]
     filter: Filter
-
-    def argument(self, payload: str) -> Any:
-        if isinstance(self.event, EventType):
-            return read_payload(self.event, payload)
-        return codec.decode(payload, plain=True)
 
 
 def parse_on(event: Any, filter: Mapping[str, Any] | None) -> On | None:
@@ -43,13 +38,23 @@ def parse_on(event: Any, filter: Mapping[str, Any] | None) -> On | None:
     return On(event, Filter.parse(filter))
 
 
+def _trigger_of(task: Task) -> On | None:
+    return on if isinstance(on := getattr(task, "trigger", None), On) else None
+
+
 def save_triggers(app: Celery, store: SqlStore) -> list[tuple[str, str, int]]:
     known = []
     for task in list(app.tasks.values()):
-        if isinstance(on := getattr(task, "trigger", None), On):
-            route, canvas = starting.for_trigger(task)
+        if on := _trigger_of(task):
+            route, canvas = starts.for_trigger(task)
             known.append(Trigger(task.name, event_name(on.event), on.filter.text, route, canvas))
-    return store.save_triggers(known)
+    return write_triggers(store, known)
+
+
+def save_local_triggers(runtime: Runtime) -> None:
+    """Where no worker does it, before each dispatch: a test may define a task at any time."""
+    if not runtime.has_workers and any(map(_trigger_of, list(runtime.app.tasks.values()))):
+        save_triggers(runtime.app, runtime.store)
 
 
 def sync_triggers(app: Celery, store: SqlStore, queues: Collection[str], *, starting: bool) -> None:
@@ -59,8 +64,8 @@ def sync_triggers(app: Celery, store: SqlStore, queues: Collection[str], *, star
     workers that still know one have stopped saving it, so that a rolling deploy loses no event.
     """
     for task, route, unseen in save_triggers(app, store):
-        witness = task in app.tasks or messages.destination(route)[0] in queues
+        would_know = task in app.tasks or messages.destination(route)[0] in queues
         patience = 0 if starting else store.policy.lease * 2
-        least = to_micros(patience if witness else _ORPHAN_SECONDS)
-        if unseen >= least and store.drop_trigger(task, least):
+        least = to_micros(patience if would_know else _ORPHAN_SECONDS)
+        if unseen >= least and drop_trigger(store, task, least):
             logger.warning("Task %r no longer has a trigger, so events will not start it.", task)

@@ -1,21 +1,17 @@
-"""Every use of Celery's private names. `tests/runtime/test_internals.py` pins each one."""
+"""Finding Celery's apps, and cutting one off from its servers."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from billiard.einfo import ExceptionInfo
-from celery import Celery, _state, states
-from celery.app.trace import TraceInfo, build_tracer, trace_ok_t
-from celery.exceptions import Ignore
-from celery.result import AsyncResult
+from celery import Celery, _state
 from kombu.pools import ProducerPool
 
-#: Runs one message: `tracer(task_id, args, kwargs, request)`.
-Tracer = Callable[[str, Any, Any, dict[str, Any]], Any]
+from celery_durable.runtime.compat import require
+
+require("celery._state", "get_current_task", "connect_on_app_finalize", "_get_active_apps")
 
 
 def current_app() -> Celery:
@@ -29,74 +25,15 @@ def on_every_app(register: Callable[[Celery], object]) -> None:
     _state.connect_on_app_finalize(register)
     for app in list(_state._get_active_apps()):
         if app.finalized:
+            require("celery:Celery", "_finalize_mutex", instance=app)
             with app._finalize_mutex:
                 register(app)
-
-
-@contextmanager
-def running(task: Any, request: Any) -> Iterator[None]:
-    """Make a task, with its request, the current one in this thread."""
-    _state.push_current_task(task)
-    task.request_stack.push(request)
-    try:
-        yield
-    finally:
-        task.request_stack.pop()
-        _state.pop_current_task()
-
-
-def task_options(task: Any) -> dict[str, Any]:
-    """The publishing options that a task was declared with."""
-    return dict(task._get_exec_options())
-
-
-def check_arguments(task: Any, args: Any, kwargs: Mapping[str, Any]) -> None:
-    if task.typing:
-        task.__header__(*args, **kwargs)
-
-
-def never_call_inline(task_class: Any) -> None:
-    """Celery calls an errback like a function, unless its argument checker is a `partial`."""
-    if check := getattr(task_class, "__header__", None):
-        task_class.__header__ = staticmethod(functools.partial(check))
 
 
 def changed_settings(app: Celery) -> Mapping[str, Any]:
     """The settings assigned in code, as a plain dict that is quick to read."""
     changes: Mapping[str, Any] = app.conf.changes
     return getattr(getattr(changes, "data", None), "changes", changes)
-
-
-class Traced:
-    """Lets a task wrap the tracer that each worker process assigns to `__trace__`.
-
-    That is the only place before Celery reads a message's arguments and canvas, and after it has
-    stored the result.
-    """
-
-    _wrapped_tracer: Tracer | None = None
-
-    def wrap_tracer(self, tracer: Tracer) -> Tracer:
-        return tracer
-
-    @property
-    def __trace__(self) -> Tracer | None:
-        return self._wrapped_tracer
-
-    @__trace__.setter
-    def __trace__(self, tracer: Tracer | None) -> None:
-        self._wrapped_tracer = tracer and self.wrap_tracer(tracer)
-
-
-def eager_tracer(task: Any) -> Tracer:
-    tracer: Tracer = build_tracer(task.name, task, eager=True, app=task.app)
-    return tracer
-
-
-def worker_tracer(task: Any, hostname: str) -> Tracer:
-    """The tracer that a worker would run a task's messages with."""
-    tracer: Tracer = build_tracer(task.name, task, app=task.app, hostname=hostname)
-    return task.wrap_tracer(tracer) if isinstance(task, Traced) else tracer
 
 
 @contextmanager
@@ -119,6 +56,9 @@ def diverted(
     app: Celery, connect: Callable[..., Any], backend: Any, settings: Mapping[str, Any]
 ) -> Iterator[None]:
     """Make an app the current one, with another broker and result backend, and these settings."""
+    # Without these checks, a test could reach the app's real servers.
+    require("celery:Celery", "_connection", "_pool", "_backend_cache", instance=app)
+    require("celery.app.amqp:AMQP", "_producer_pool", "create_task_message", instance=app.amqp)
     pool = connect().Pool()
     servers = {"_connection": connect, "_pool": pool, "_backend_cache": backend}
     sending = {"_producer_pool": ProducerPool(pool), "create_task_message": app.amqp.as_task_v2}
@@ -137,53 +77,3 @@ def diverted(
             if task.backend is not backend:
                 stack.enter_context(overlaid(vars(task), own))
         yield
-
-
-def untraced(signal: Exception | None = None) -> Any:
-    """What a tracer gives for a message that is ignored, or rejected."""
-    return _IGNORED if signal is None else _as_traced(signal)
-
-
-def _as_traced(signal: Exception) -> Any:
-    try:
-        raise signal
-    except Exception:
-        return trace_ok_t(ExceptionInfo(internal=True), TraceInfo(states.IGNORED, signal), 0, None)
-
-
-_IGNORED = _as_traced(Ignore())
-
-
-def traced_result(traced: Any) -> str:
-    """The repr that a tracer made of a task's result."""
-    return str(traced.retstr)
-
-
-def traced_error(traced: Any) -> BaseException:
-    """The exception that a tracer caught."""
-    error: BaseException = traced.info.retval
-    return error
-
-
-class ResultWithFallback(AsyncResult):  # type: ignore[misc]
-    """An `AsyncResult` whose subclass decides where its state comes from."""
-
-    def read_meta(self) -> dict[str, Any]:
-        meta: dict[str, Any] = self.backend.get_task_meta(self.id)
-        return meta
-
-    def _get_task_meta(self) -> dict[str, Any]:
-        meta: dict[str, Any] | None = self._cache
-        if meta is None:
-            meta = self.read_meta()
-            if meta["status"] in states.READY_STATES:
-                self.settle(meta)
-        return meta
-
-    def settle(self, meta: dict[str, Any]) -> None:
-        self._set_cache(meta)
-        self.on_ready(self)
-
-    @property
-    def settled(self) -> bool:
-        return self._cache is not None

@@ -1,28 +1,40 @@
-"""How a worker's main process treats our messages."""
+"""Changing when a worker's main process acknowledges, holds, drops and fails a message."""
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from billiard.einfo import ExceptionWithTraceback
 from celery.exceptions import Ignore, Reject, Retry, Terminated, TimeLimitExceeded
 from celery.platforms import signals
-from celery.utils.imports import symbol_by_name
 from celery.worker import state
 from celery.worker.request import Request
 
-from celery_durable.runtime.passes.announcer import MONITORED
-from celery_durable.runtime.passes.arrivals import TOKEN, new_token
-from celery_durable.runtime.passes.celery_pass import REVOKED
-from celery_durable.runtime.receiving import Requeue
+from celery_durable.runtime.compat import require
 from celery_durable.runtime.transport import messages
-from celery_durable.runtime.worker.sweeper import sweeper_of
+from celery_durable.runtime.transport.messages import MONITORED, REVOKED
 
+require("celery.worker.state", "task_ready", "revoked", "revoked_stamps")
+require("celery.worker.request:Request", "on_accepted", "on_success", "on_failure", "on_timeout")
+require("celery.worker.request:Request", "acknowledge", "reject", "revoked", "terminate", "cancel")
+
+_REQUEUE_PAUSE_SECONDS = 1
 #: What the gevent and eventlet pools report, as a success, for a greenlet that was killed.
 _KILLED = (False, None, None)
 
 
-class KeptUntilStored(Request):  # type: ignore[misc]
+class Requeue(Ignore):  # type: ignore[misc]
+    """Gives a message back to the broker. Celery's `Reject` would log a traceback each time."""
+
+
+def requeue() -> Requeue:
+    """For a message that is the only copy of a start or an event, while it cannot be stored."""
+    time.sleep(_REQUEUE_PAUSE_SECONDS)
+    return Requeue()
+
+
+class LateAckRequest(Request):  # type: ignore[misc]
     """A message that is the only copy, as from a plain producer, is acknowledged late."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -82,24 +94,19 @@ class KeptUntilStored(Request):  # type: ignore[misc]
             self.reject(requeue=True)
 
 
-class DurableRequest(KeptUntilStored):
-    _buried = False
+class PassThroughRequest(LateAckRequest):
+    """The main process never delays, expires or revokes it. The pass does, from the store."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # Chosen here, so that this process can end the claim of a child that dies.
-        self.request_dict[TOKEN] = new_token()
+        self.expires = None
         events = self.eventer
         wanted = events and events.enabled and (not events.groups or "task" in events.groups)
         self.request_dict[MONITORED] = bool(wanted and self.task.monitored)
-        # The store keeps these times. Held here, the message would sit in memory, unacknowledged.
-        self.expires = None
-        if sweeper := sweeper_of(self.app):
-            sweeper.pacer.saw(self.request_dict)
 
     @property
     def eta(self) -> None:
-        return None
+        """With one, the message would wait in the worker's memory, unacknowledged."""
 
     def revoked(self) -> bool:
         """Never dropped here: the pass cancels it in SQL, and a retried one must get through."""
@@ -113,28 +120,8 @@ class DurableRequest(KeptUntilStored):
 
     def terminate(self, pool: Any, signal: Any = None) -> None:
         """Only stops the process. The pass that takes over reports the cancellation."""
-        if self.time_start:
-            self.cancel(pool, signal)
+        self.cancel(pool, signal)
 
     def cancel(self, pool: Any, signal: Any = None, emit_retry: bool = True) -> None:
         if self.time_start:
             pool.terminate_job(self.worker_pid, signals.signum(signal or "TERM"))
-
-    def on_death(self, error: BaseException) -> None:
-        super().on_death(error)
-        # A hard time limit is reported twice: as a timeout and as a failure.
-        if not self._buried and (sweeper := sweeper_of(self.app)):
-            self._buried = True
-            sweeper.bury(self.id, self.request_dict[TOKEN], error)
-
-
-def request_class(own: Any) -> type:
-    """Ours, on top of any that the task declares."""
-    base = symbol_by_name(own)
-    if issubclass(DurableRequest, base):
-        return DurableRequest
-    return (
-        base
-        if issubclass(base, DurableRequest)
-        else type(base.__name__, (DurableRequest, base), {})
-    )

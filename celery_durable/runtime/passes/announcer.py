@@ -11,29 +11,30 @@ from celery.app.task import Context as CeleryRequest
 from celery.backends.base import DisabledBackend
 from celery.utils.saferepr import saferepr
 
+from celery_durable.backends.reads.executions import get_execution
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Claim, Park
 from celery_durable.core.states import Status
-from celery_durable.core.values.failures import describe_failure
 from celery_durable.errors import DurableError
 from celery_durable.runtime.client.results import CELERY_STATES, ended_meta
-from celery_durable.runtime.compat import apps as internals
-from celery_durable.runtime.passes.reports import best_effort, has_expired, storable
+from celery_durable.runtime.compat.tracers import traced_result
+from celery_durable.runtime.passes.reports import has_expired
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport import messages
-
-#: Set on a request by the worker's main process, when it sends task events.
-MONITORED = f"{messages.HEADER}_monitored"
+from celery_durable.runtime.transport.messages import MONITORED
+from celery_durable.runtime.transport.result_backend import best_effort, storable
 
 
 class Announcer:
+    """Sends one pass's task events and stores its passing states. Celery itself stores its end."""
+
     def __init__(self, runtime: Runtime, task: Task, request: dict[str, Any]) -> None:
-        self._runtime = runtime
+        self._store, self._broker = runtime.store, runtime.broker
         self._task = task
         self._request = request
-        self._stored = False
+        self._wrote_state = False
 
     def running(self, *, first: bool) -> None:
         known_by = messages.describe(self._task.name, self._request)
@@ -72,39 +73,40 @@ class Announcer:
 
     def ended(self, claim: Claim, traced: Any, seconds: float) -> None:
         if claim.status == Status.COMPLETED:
-            self._event("succeeded", result=internals.traced_result(traced), runtime=seconds)
+            self._event("succeeded", result=traced_result(traced), runtime=seconds)
         elif claim.status == Status.FAILED:
-            error = describe_failure(claim.error or "")
+            error = self._store.values.describe_failure(claim.error)
             shown = f"{error.type}({error.message!r})"
             self._event("failed", exception=shown, traceback=error.traceback)
         else:
             known_by = messages.describe(claim.task, self._request)
-            self._event("revoked", state=states.REVOKED, expired=has_expired(claim), **known_by)
+            expired = has_expired(self._store.values, claim)
+            self._event("revoked", state=states.REVOKED, expired=expired, **known_by)
 
     def retract(self) -> None:
-        """For a pass that has lost its claim. The backend has no fence, so what this pass stored
-        there may have overwritten the end that another pass reported.
+        """For a pass that has lost its claim. The backend knows no claims, so a state that this
+        pass stored there may have overwritten the end that another pass reported. Store that again.
         """
-        if not (self._stored or self._task.track_started):
+        if not (self._wrote_state or self._task.track_started):
             return
         with suppress(DurableError):
-            row = self._runtime.store.execution(self._request["id"])
+            row = get_execution(self._store, self._request["id"])
             if row.ended_at is not None:
-                end = ended_meta(row)
+                end = ended_meta(self._store.values, row)
                 self._state(end["status"], end["result"], end["traceback"])
 
     def _event(self, type_: str, **fields: Any) -> None:
         request = self._request
         if request.get(MONITORED):
             fields["uuid"] = request["id"]
-            self._runtime.broker.send_monitor_event(f"task-{type_}", request["hostname"], fields)
+            self._broker.send_monitor_event(f"task-{type_}", request["hostname"], fields)
 
     def _state(self, state: str, result: Any = None, lines: str | None = None) -> None:
         backend, fields = self._task.backend, self._request
         unwanted = fields.get("ignore_result") or fields.get("is_eager")
         if unwanted or isinstance(backend, DisabledBackend):
             return
-        self._stored, request = True, CeleryRequest(fields)
+        self._wrote_state, request = True, CeleryRequest(fields)
         best_effort(lambda: backend.store_result(request.id, result, state, lines, request=request))
 
 

@@ -8,6 +8,8 @@ from typing import Any
 from celery import Task
 from celery.app.task import Context as CeleryRequest
 
+from celery_durable.backends.executions.claims import claim_execution
+from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.logs import logger, subject
 from celery_durable.errors import (
@@ -16,16 +18,14 @@ from celery_durable.errors import (
     IdempotencyConflictError,
     StoreUnavailableError,
 )
-from celery_durable.runtime.client import starts as starting
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.client import starts
+from celery_durable.runtime.compat.requests import requeue
+from celery_durable.runtime.compat.tracers import Tracer, untraced
 from celery_durable.runtime.passes.celery_pass import CeleryPass
-from celery_durable.runtime.passes.reports import best_effort
-from celery_durable.runtime.receiving import is_for_this_store, requeue
 from celery_durable.runtime.runtime import Runtime, runtime_of
 from celery_durable.runtime.transport import messages
-
-#: Set on a request by the worker's main process.
-TOKEN = f"{messages.HEADER}_token"
+from celery_durable.runtime.transport.messages import TOKEN_FIELD, is_for_this_store
+from celery_durable.runtime.transport.result_backend import best_effort
 
 
 def new_token() -> int:
@@ -34,7 +34,7 @@ def new_token() -> int:
 
 def trace(
     task: Task,
-    tracer: internals.Tracer,
+    tracer: Tracer,
     task_id: str,
     args: Any,
     kwargs: Any,
@@ -46,28 +46,28 @@ def trace(
     try:
         store = runtime.store
         if not hinted:
-            start = starting.from_message(task, args, kwargs, request, store.policy.max_value_bytes)
-            store.start(start)
+            start = starts.from_message(task, args, kwargs, request, store.values)
+            store_starts(store, [start], hint=False)
         elif not is_for_this_store(store, request):
-            return internals.untraced()
-        claim = store.claim(task_id, request.get(TOKEN) or new_token())
+            return untraced()
+        claim = claim_execution(store, task_id, request.get(TOKEN_FIELD) or new_token())
     except DurableError as error:
         return _refuse(runtime, task, request, error)
     store.outage.ended()
     if claim is None:
         runtime.look_soon()  # It may be early, for a timer that the sweeper has not seen yet.
-        return internals.untraced()
-    current = CeleryPass(runtime, task, claim, request)
+        return untraced()
+    celery_pass = CeleryPass(runtime, task, claim, request)
     about = subject.set(task_id)
     try:
         with runtime.heartbeat.holding(store, claim):
-            return current.trace(tracer)
+            return celery_pass.trace(tracer)
     except (ClaimLost, StoreUnavailableError) as lost:
         logger.warning(
             "%s[%r] stops here, and another pass takes over: %s", task.name, task_id, lost
         )
-        current.announcer.retract()
-        return internals.untraced()
+        celery_pass.announcer.retract()
+        return untraced()
     finally:
         subject.reset(about)
 
@@ -81,8 +81,8 @@ def _refuse(runtime: Runtime, task: Task, request: dict[str, Any], error: Durabl
     if isinstance(error, (StoreUnavailableError, ConfigurationError)):
         if request.get("is_eager"):
             raise error
-        return internals.untraced(None if hinted else requeue())
+        return untraced(None if hinted else requeue())
     if not isinstance(error, IdempotencyConflictError):  # That id's result is not ours to set.
         context = CeleryRequest(request)
         best_effort(lambda: task.backend.mark_as_failure(context.id, error, request=context))
-    return internals.untraced()
+    return untraced()

@@ -11,20 +11,24 @@ from celery.exceptions import Ignore, NotRegistered, Retry
 from celery_durable.core.api.context import Context
 from celery_durable.core.names import brief
 from celery_durable.core.records import Start
-from celery_durable.core.values import codec
+from celery_durable.core.values.annotations import ReturnOf
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
-from celery_durable.runtime.client import starts as starting
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.client import starts
+from celery_durable.runtime.compat.tasks import check_arguments, task_options
+from celery_durable.runtime.compat.tracers import eager_tracer, traced_error
 from celery_durable.runtime.transport import messages
 
 PLAIN = "celery_durable.run_child"
 
 
-def prepare(app: Celery, limit: int, signature: Any, default_id: str) -> tuple[Start, Any]:
+def prepare(app: Celery, values: Values, signature: Any, default_id: str) -> tuple[Start, Any]:
     """The start of a child, and the annotation of its result."""
     if not isinstance(signature, Signature):
-        hint = f"{signature.name}.s(...)" if hasattr(signature, "delay") else "task.s(...)"
-        raise UsageError(f"A child must be given as a signature, {hint}, not {brief(signature)}.")
+        suggestion = f"{signature.name}.s(...)" if hasattr(signature, "delay") else "task.s(...)"
+        raise UsageError(
+            f"A child must be given as a signature, {suggestion}, not {brief(signature)}."
+        )
     if signature.subtask_type:
         raise UsageError(
             f"A child must be a single task, not a {signature.subtask_type}. For a chain, ctx.call "
@@ -33,18 +37,18 @@ def prepare(app: Celery, limit: int, signature: Any, default_id: str) -> tuple[S
     name, args, kwargs = signature.task, signature.args, signature.kwargs
     options = dict(signature.options)
     child_id, task = options.pop("task_id", None) or default_id, app.tasks.get(name)
-    if task is not None and hasattr(task, "call_signature"):
-        return starting.from_call(task, args, kwargs, child_id, options, limit), task.returns
+    if starts.is_durable(task):
+        return starts.from_call(task, args, kwargs, child_id, options, values), task.returns
     if task is not None:
-        internals.check_arguments(task, args, kwargs)
-        options = {**internals.task_options(task), "ignore_result": task.ignore_result, **options}
+        check_arguments(task, args, kwargs)
+        options = {**task_options(task), "ignore_result": task.ignore_result, **options}
     options = {
         **app.amqp.router.route(options, name, args, kwargs, task),
         "shadow": options.get("shadow") or name,
         **messages.shown_arguments(args, kwargs),
     }
-    start = starting.from_call(app.tasks[PLAIN], (name, args, kwargs), {}, child_id, options, limit)
-    return start, task and codec.ReturnOf(task.run)
+    start = starts.from_call(app.tasks[PLAIN], (name, args, kwargs), {}, child_id, options, values)
+    return start, task and ReturnOf(task.run)
 
 
 def run_child(self: Task, ctx: Context, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -53,12 +57,12 @@ def run_child(self: Task, ctx: Context, name: str, args: Any, kwargs: dict[str, 
         raise NotRegistered(name)
     inherited = ("id", "retries", "root_id", "parent_id", "hostname", "headers", "delivery_info")
     request = {field: getattr(self.request, field) for field in (*inherited, "timelimit")}
-    tracer = internals.eager_tracer(self.app.tasks[name])
+    tracer = eager_tracer(self.app.tasks[name])
     # As an eager task it publishes no retry and stores no result: this execution does both.
     traced = tracer(ctx.execution_id, args, kwargs, {**request, "task": name, "is_eager": True})
     if traced.info is None:
         return traced.retval
-    error = internals.traced_error(traced)
+    error = traced_error(traced)
     if isinstance(error, Retry) and error.sig is not None:
         when = {option: error.sig.options.get(option) for option in ("countdown", "eta")}
         raise self.retry((name, error.sig.args, error.sig.kwargs), exc=error.exc, **when)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import functools
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -13,20 +12,15 @@ from celery.backends.base import DisabledBackend
 from celery.exceptions import TaskRevokedError
 from kombu.exceptions import EncodeError
 
-from celery_durable.core.logs import Outage, logger
+from celery_durable.core.logs import logger
 from celery_durable.core.records import Claim
-from celery_durable.core.values import codec
-from celery_durable.core.values.failures import decode_failure
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import ExecutionCancelledError, StoreUnavailableError
+from celery_durable.runtime.transport.result_backend import backend_outage, storable
 
-#: A backend that is down can block each call for long, so passing states skip it for a while.
-_REST_SECONDS = 30
 _OUTAGES = (Task.OperationalError, StoreUnavailableError)
 
 _HOOKS = ("on_success", "after_return")
-
-backend_outage = Outage("result backend")
-_resting_until = 0.0
 
 
 class ReportFailed(BaseException):
@@ -41,29 +35,8 @@ def is_awaited(task: Task, request: dict[str, Any]) -> bool:
     return stored or continued or hooked
 
 
-def storable(backend: Any, request: Any) -> Any:
-    """The request with plain arguments, if the backend is going to serialize them."""
-    if request is None or not backend.app.conf.result_extended:
-        return request
-    plain = copy.copy(request)
-    plain.args, plain.kwargs = codec.for_celery(codec.encode([request.args, request.kwargs]))
-    return plain
-
-
-def best_effort(store: Callable[[], object]) -> None:
-    """For a write to the result backend that may be lost."""
-    global _resting_until  # noqa: PLW0603
-    if time.monotonic() < _resting_until:
-        return
-    try:
-        store()
-    except Exception as error:  # Each backend has errors of its own.
-        backend_outage.began(repr(error))
-        _resting_until = time.monotonic() + _REST_SECONDS
-
-
-def has_expired(claim: Claim) -> bool:
-    error = decode_failure(claim.error or "")
+def has_expired(values: Values, claim: Claim) -> bool:
+    error = values.load_failure(claim.error)
     return isinstance(error, ExecutionCancelledError) and error.reason == "expired"
 
 

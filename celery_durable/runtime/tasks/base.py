@@ -4,34 +4,33 @@ from __future__ import annotations
 
 import functools
 import inspect
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from celery import Celery, Task
-from celery.exceptions import Retry
 
-from celery_durable.core.durations import to_micros
+from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
 from celery_durable.errors import UsageError
-from celery_durable.runtime.client import starts as starting
+from celery_durable.runtime.client import starts
 from celery_durable.runtime.client.results import ExecutionResult
 from celery_durable.runtime.client.triggers import On
-from celery_durable.runtime.compat import apps as internals
-from celery_durable.runtime.compat.requests import request_class
-from celery_durable.runtime.passes import arrivals as claiming
+from celery_durable.runtime.compat.tasks import PatchedTask, never_call_inline, running
+from celery_durable.runtime.compat.tracers import Traced, Tracer
+from celery_durable.runtime.passes import arrivals
 from celery_durable.runtime.passes.celery_pass import backend_for, pass_of
-from celery_durable.runtime.passes.reports import storable
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.transport.result_backend import storable
+from celery_durable.runtime.worker.requests import request_class
 
 #: The options that Celery's methods also take by position, after `args` and `kwargs`.
 _APPLY_ASYNC_ORDER = ("task_id", "producer", "link", "link_error", "shadow")
 _APPLY_ORDER = (
     *("link", "link_error", "task_id", "retries", "throw", "logfile", "loglevel", "headers"),
 )
-#: The hooks that `Outer` stands in front of, even when they are given as options.
+#: The hooks that `DurableWrapper` stands in front of, even when they are given as options.
 _GUARDED_HOOKS = ("before_start", "on_retry", "on_failure")
 
 
@@ -44,8 +43,8 @@ def _logging_errors(hook: str, task: Task) -> Iterator[None]:
         logger.exception("%s of %s[%r] failed.", hook, task.name, task.request.id)
 
 
-class Outer(internals.Traced):
-    """Comes before the user's base class, whose `__call__` then runs inside each pass."""
+class DurableWrapper(Traced):
+    """The worker's side. It precedes the user's base class, whose `__call__` runs in each pass."""
 
     #: The task's own `send_events`. Celery's are off: it would announce every hint as a new task.
     monitored: bool
@@ -57,27 +56,27 @@ class Outer(internals.Traced):
     #: The function's signature, without `self` and `ctx`.
     call_signature: inspect.Signature
 
-    def wrap_tracer(self, tracer: internals.Tracer) -> internals.Tracer:
-        return functools.partial(claiming.trace, self, tracer)
+    def wrap_tracer(self, tracer: Tracer) -> Tracer:
+        return functools.partial(arrivals.trace, self, tracer)
 
     @classmethod
     def on_bound(cls, app: Celery) -> None:
-        internals.never_call_inline(cls)
+        never_call_inline(cls)
         super().on_bound(app)  # type: ignore[misc]
 
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
-        current = pass_of(self)
-        if current is None or current.context is not None:
+        celery_pass = pass_of(self)
+        if celery_pass is None or celery_pass.context is not None:
             raise called_directly(self.name)
-        return current.run(super().__call__)  # type: ignore[misc]
+        return celery_pass.run(super().__call__)  # type: ignore[misc]
 
     def before_start(self: Any, task_id: str, args: Any, kwargs: Any) -> None:
         try:
             super().before_start(task_id, args, kwargs)  # type: ignore[misc]
         except Exception as error:
-            if (current := pass_of(self)) is None:
+            if (celery_pass := pass_of(self)) is None:
                 raise
-            current.early_error = error
+            celery_pass.early_error = error
 
     def on_retry(self: Any, *args: Any, **kwargs: Any) -> None:
         with _logging_errors("on_retry", self):
@@ -96,17 +95,13 @@ class Outer(internals.Traced):
         self.own_backend = backend
 
 
-class Inner(Task):  # type: ignore[misc]
-    """Comes after the user's base class, in the place of Celery's own publishing."""
+class DurableBase(PatchedTask):
+    """The caller's side. It follows the user's base class, and stores what Celery would publish."""
 
     own_backend: Any = None
 
-    def push_request(self, *args: Any, **kwargs: Any) -> None:
-        """`Task.__call__` pushes a request, which in Celery 5.4 would be blank."""
-        super().push_request(*args, **{**vars(self.request), **kwargs})
-
     def update_state(self, *args: Any, **kwargs: Any) -> None:
-        with internals.running(self, storable(self.backend, self.request)):
+        with running(self, storable(self.backend, self.request)):
             super().update_state(*args, **kwargs)
 
     def apply_async(
@@ -127,28 +122,22 @@ class Inner(Task):  # type: ignore[misc]
     ) -> ExecutionResult:
         runtime, task_id = runtime_of(self.app), options.pop("task_id", None)
         store = runtime.store
-        start = starting.from_call(
-            self, args, kwargs, task_id, options, store.policy.max_value_bytes
-        )
-        if eager:  # As in Celery, which does not wait either.
-            start = start._replace(not_before=None)
-        created = store.start(start)
+        start = starts.from_call(self, args, kwargs, task_id, options, store.values)
         result = self.AsyncResult(start.id)
-        result.sql_only, result.eager = eager or not created, eager
-        hint = Hint(start.id, start.task, start.route)
-        result.ignored = not eager and bool(options.get("ignore_result", self.ignore_result))
-        if eager:
+        if eager:  # As in Celery, which does not wait for a countdown either.
+            store_starts(store, [start._replace(not_before=None)], hint=False)
+            result.sql_only = result.eager = True
+            hint = Hint(start.id, start.task, start.route)
             store.after_commit(lambda: runtime.inline.run_now(hint))
             throw = options.get("throw")
             if self.app.conf.task_eager_propagates if throw is None else throw:
                 result.maybe_throw()
             return result
+        result.ignored = bool(options.get("ignore_result", self.ignore_result))
         if not result.ignored:
             runtime.expect_result(self.backend)
-        # A hint that comes too early starts nothing, but makes its worker's sweeper look.
-        when = start.not_before
-        if created and (when is None or runtime.is_soon(when, to_micros(time.time()))):
-            runtime.hint_start(hint)
+        [created] = store_starts(store, [start._replace(by_caller=True)])
+        result.sql_only = not created
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
             parent.add_trail(result)
         return result
@@ -169,23 +158,11 @@ class Inner(Task):  # type: ignore[misc]
         backend = self.own_backend or self.app.backend
         return ExecutionResult(task_id, backend=backend, app=self.app, **kwargs)
 
-    def retry(
-        self,
-        args: Any = None,
-        kwargs: Any = None,
-        exc: Any = None,
-        throw: bool = True,
-        **options: Any,
-    ) -> Retry:
-        """Celery counts the attempt and works out the delay. The store keeps it, not the broker."""
-        request = self.request
-        was_eager, request.is_eager = request.is_eager, True  # So that nothing is published.
-        try:
-            retry = super().retry(args, kwargs, exc, throw, **options)
-        finally:
-            request.is_eager = was_eager
-        if current := pass_of(self):
-            current.retry = retry
+    def retry(self, *args: Any, **kwargs: Any) -> Any:
+        """The store keeps the next attempt, not the broker."""
+        retry = super().retry(*args, **kwargs)
+        if celery_pass := pass_of(self):
+            celery_pass.retry = retry
         return retry
 
 
@@ -212,4 +189,6 @@ def task_class(app: Celery, options: dict[str, Any]) -> type:
     if not isinstance(own_backend, property):
         attributes["own_backend"] = own_backend
     hooks = {name: options.pop(name) for name in _GUARDED_HOOKS if name in options}
-    return type("DurableTask", (Outer, type("Hooks", (), hooks), *bases, Inner), attributes)
+    return type(
+        "DurableTask", (DurableWrapper, type("Hooks", (), hooks), *bases, DurableBase), attributes
+    )

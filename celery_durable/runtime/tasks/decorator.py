@@ -12,10 +12,11 @@ from celery.local import Proxy
 
 from celery_durable.core.api.context import Context
 from celery_durable.core.names import brief
-from celery_durable.core.values import codec
+from celery_durable.core.values.annotations import ReturnOf
 from celery_durable.errors import UsageError
+from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import parse_on
-from celery_durable.runtime.compat import apps as internals
+from celery_durable.runtime.compat.apps import on_every_app
 from celery_durable.runtime.passes import children
 from celery_durable.runtime.passes.celery_pass import pass_of
 from celery_durable.runtime.tasks.base import called_directly, task_class
@@ -23,15 +24,6 @@ from celery_durable.runtime.tasks.base import called_directly, task_class
 P = ParamSpec("P")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
-
-
-class Result(Protocol[R_co]):
-    """Celery's `AsyncResult`, as type checkers see it."""
-
-    id: str
-
-    def get(self, timeout: float | None = None, **options: Any) -> R_co: ...
-    def __getattr__(self, name: str) -> Any: ...
 
 
 class DurableTask(Protocol[P, R_co]):
@@ -73,7 +65,7 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     register = functools.partial(_register, fn, options)
     if app is not None:
         return register(app)
-    internals.on_every_app(register)
+    on_every_app(register)
 
     def registered() -> Task:
         name = options.get("name") or current_app.gen_task_name(fn.__name__, fn.__module__)
@@ -124,12 +116,13 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
 
     @functools.wraps(fn)
     def run(*args: Any, **kwargs: Any) -> Any:
-        current = pass_of(app.tasks[name])
-        if current is None:
+        # The task's body, as Celery sees it. This is where the user's function gets its `ctx`.
+        celery_pass = pass_of(app.tasks[name])
+        if celery_pass is None:
             raise called_directly(name)
-        if current.instead is not None:
-            return current.instead()
-        return fn(*args[:bind], current.context, *args[bind:], **kwargs)
+        if celery_pass.instead is not None:
+            return celery_pass.instead()
+        return fn(*args[:bind], celery_pass.context, *args[bind:], **kwargs)
 
     signature = inspect.signature(fn)
     parameters = list(signature.parameters.values())
@@ -143,7 +136,7 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
         run,
         base=base,
         shared=False,
-        returns=codec.ReturnOf(fn),
+        returns=ReturnOf(fn),
         call_signature=signature.replace(parameters=parameters[bind:]),
         **options,
     )

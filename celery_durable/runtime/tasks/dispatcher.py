@@ -12,8 +12,11 @@ from celery.utils.functional import maybe_list
 from celery.utils.saferepr import saferepr
 from kombu.exceptions import OperationalError
 
-from celery_durable.backends.events.log import Sent
-from celery_durable.core.events import seal
+from celery_durable.backends.events.log import Sent, number_queued_event, queue_event, store_event
+from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
+from celery_durable.backends.executions.sweeps import note_event_unhinted
+from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.core.events import make_envelope
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.errors import (
@@ -22,41 +25,19 @@ from celery_durable.errors import (
     StoreUnavailableError,
     UsageError,
 )
-from celery_durable.runtime.client.results import ReceiptResult, duplicate_receipt
-from celery_durable.runtime.client.triggers import save_triggers
-from celery_durable.runtime.compat import apps as internals
-from celery_durable.runtime.compat.requests import KeptUntilStored
-from celery_durable.runtime.receiving import is_for_this_store, requeue
-from celery_durable.runtime.runtime import Runtime, runtime_of
+from celery_durable.runtime.client.results import ReceiptResult
+from celery_durable.runtime.client.sender import DISPATCHER, send_now
+from celery_durable.runtime.client.triggers import save_local_triggers
+from celery_durable.runtime.compat.requests import LateAckRequest, requeue
+from celery_durable.runtime.compat.tasks import task_options
+from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport import messages
+from celery_durable.runtime.transport.messages import is_for_this_store
 
-NAME = "celery_durable.send_event"
-_REPR_SIZE = 256
 _MESSAGE_OPTIONS = (
     *("countdown", "eta", "group_id", "group_index", "chord", "chain", "root_id", "parent_id"),
     *("ignore_result", "shadow", "time_limit", "soft_time_limit", "stamped_headers"),
 )
-
-
-def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
-    """Store an event and match it in this process, unless it must wait for the caller's commit."""
-    store = runtime.store
-    if runtime.eager:  # No worker has stored the triggers.
-        save_triggers(runtime.app, store)
-    if store.in_transaction():
-        runtime.app.tasks[NAME].post(envelope, {"ignore_result": True})
-        return Receipt(event_id=envelope.event_id, status="queued", matched=0)
-    sent = store.store_event(envelope)
-    if sent.duplicate:
-        receipt: Receipt = duplicate_receipt(envelope.event_id)
-        return receipt
-    return store.dispatch(sent.seq)
-
-
-def _shown_arguments(envelope: Envelope) -> str:
-    """The payload stays JSON, as it is stored."""
-    more = "..." if len(envelope.payload) > _REPR_SIZE else ""
-    return f"({envelope.name!r}, {envelope.payload[:_REPR_SIZE]}{more})"
 
 
 def _report_lost_canvas(envelope: Envelope, *, committed: bool) -> None:
@@ -72,16 +53,18 @@ def _report_lost_canvas(envelope: Envelope, *, committed: bool) -> None:
 
 
 class Dispatcher(Task):  # type: ignore[misc]
-    Request = KeptUntilStored
+    """The sender's side of the task. `send_event`, below, is what a worker runs."""
+
+    Request = LateAckRequest
 
     def apply_async(
         self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
     ) -> Any:
         """The event is sent when this returns. The options affect only the dispatcher's message."""
-        runtime, envelope = runtime_of(self.app), self._seal(args, kwargs, task_id)
+        runtime, envelope = runtime_of(self.app), self._envelope(args, kwargs, task_id)
         if runtime.eager and not runtime.store.in_transaction():
             # Stored here, so that a failure is raised in the sender and not left in the result.
-            runtime.store.store_event(envelope)
+            store_event(runtime.store, envelope)
             return self.apply((), {"event": envelope}, task_id=envelope.send_id, **options)
         return self.post(envelope, options)
 
@@ -98,28 +81,29 @@ class Dispatcher(Task):  # type: ignore[misc]
             if sent is None:
                 return
             result.seq, result.repeated = sent.seq, envelope.event_id if sent.duplicate else None
+            save_local_triggers(runtime)
             if runtime.eager:
-                save_triggers(self.app, store)
                 with suppress(EventValidationError):
-                    store.dispatch(sent.seq)
+                    dispatch_event(store, sent.seq)
                 return
             mark = messages.mark(store, seq=sent.seq, repeated=result.repeated, canvas=canvas)
             message.headers.update(mark)
             if not result.ignored:
                 runtime.expect_result(self.backend)
             if not runtime.broker.send(message):
-                runtime.expedite(sent.seq)
+                with suppress(StoreUnavailableError):
+                    note_event_unhinted(store, sent.seq)
                 if canvas:
                     _report_lost_canvas(envelope, committed=deferred)
 
         if deferred:
-            store.queue_event(envelope)
-            store.after_commit(lambda: hint(store.admit_queued(envelope)))
+            queue_event(store, envelope)
+            store.after_commit(lambda: hint(number_queued_event(store, envelope)))
         else:
-            hint(store.store_event(envelope))
+            hint(store_event(store, envelope))
         return result
 
-    def _seal(self, args: Any, kwargs: Any, task_id: Any) -> Envelope:
+    def _envelope(self, args: Any, kwargs: Any, task_id: Any) -> Envelope:
         try:
             call = _SIGNATURE.bind(*(args or ()), **(kwargs or {}))
         except TypeError as error:
@@ -128,21 +112,21 @@ class Dispatcher(Task):  # type: ignore[misc]
                 "the event's data in one payload, such as a dict."
             ) from None
         call.apply_defaults()
-        return seal(**call.arguments, policy=runtime_of(self.app).store.policy, send_id=task_id)
+        return make_envelope(runtime_of(self.app).store.values, **call.arguments, send_id=task_id)
 
     def _message(self, envelope: Envelope, options: dict[str, Any]) -> messages.Message:
-        app = self.app
+        app, payload = self.app, runtime_of(self.app).store.values.preview(envelope.payload)
         shown = {"to": envelope.addressee} if envelope.addressee else {}
-        options = {**internals.task_options(self), "ignore_result": self.ignore_result, **options}
-        options = app.amqp.router.route(options, NAME, (envelope.name,), shown, self)
+        options = {**task_options(self), "ignore_result": self.ignore_result, **options}
+        options = app.amqp.router.route(options, DISPATCHER, (envelope.name,), shown, self)
         passed = (*_MESSAGE_OPTIONS, *(options.get("stamped_headers") or ()))
         message = app.amqp.as_task_v2(
             envelope.send_id,
-            NAME,
+            DISPATCHER,
             callbacks=maybe_list(options.get("link")),
             errbacks=maybe_list(options.get("link_error")),
             create_sent_event=app.conf.task_send_sent_event,
-            argsrepr=options.get("argsrepr") or _shown_arguments(envelope),
+            argsrepr=options.get("argsrepr") or f"({envelope.name!r}, {payload})",
             kwargsrepr=options.get("kwargsrepr") or saferepr(shown),
             **{name: options[name] for name in passed if name in options},
         )
@@ -152,7 +136,7 @@ class Dispatcher(Task):  # type: ignore[misc]
         }
         headers = {**message.headers, **(options.get("headers") or {})}
         return messages.Message(
-            NAME, envelope.send_id, headers, message.body, publishing, message.sent_event
+            DISPATCHER, envelope.send_id, headers, message.body, publishing, message.sent_event
         )
 
 
@@ -168,21 +152,20 @@ def send_event(
             if not is_for_this_store(store, vars(request)):
                 raise Ignore
             if stored.get("repeated") is not None:
-                receipt: Receipt = duplicate_receipt(stored["repeated"])
-                return receipt
+                return duplicate_receipt(stored["repeated"])
             # Under load, an earlier message's batch has usually dealt with it.
-            return store.receipt(stored["seq"]) or store.dispatch(stored["seq"])
+            return read_receipt(store, stored["seq"]) or dispatch_event(store, stored["seq"])
         if not isinstance(event, Envelope):
             send_id = None if request.called_directly else request.id
-            event = seal(
-                event, payload, to, event_id, store.policy, send_id=send_id, validate=local
+            event = make_envelope(
+                store.values, event, payload, to, event_id, send_id=send_id, validate=local
             )
         return send_now(runtime_of(self.app), event)
     except (StoreUnavailableError, ConfigurationError, SoftTimeLimitExceeded) as error:
         if local:
             raise
         store.outage.began(error)
-        # A stored event is the sweeper's now. Anything else must go back to the broker.
+        # The sweeper will dispatch a stored event. Any other must go back to the broker.
         raise (requeue() if messages.is_only_copy(vars(request)) else Ignore()) from None
 
 
@@ -196,4 +179,4 @@ _SIGNATURE = inspect.signature(_arguments)
 def register(app: Celery) -> None:
     base = type("Dispatcher", (Dispatcher, app.Task), {})
     # Celery stores STARTED before the body, and a failure there would drop an unstored event.
-    app.task(send_event, name=NAME, base=base, bind=True, shared=False, track_started=False)
+    app.task(send_event, name=DISPATCHER, base=base, bind=True, shared=False, track_started=False)

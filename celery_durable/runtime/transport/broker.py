@@ -1,4 +1,4 @@
-"""Publishing that fails fast. Nothing is lost when it does, because SQL already has the news."""
+"""Publishing that fails fast. Nothing is lost when it does, since the sweeper repeats hints."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from celery.app.amqp import task_message
 from kombu import Connection, Producer, Queue
 from kombu.exceptions import OperationalError
 
-from celery_durable.core.logs import Outage, logger
+from celery_durable.core.logs import Outage, Throttle, logger
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.transport.messages import Message, continues_canvas
 
@@ -24,6 +24,7 @@ _TIMEOUT_SECONDS = 0.8
 #: After a failure, callers are not made to wait for the next one for this long.
 _REST_SECONDS = 1
 _LOG_REFUSALS_EVERY_SECONDS = 60
+_REFUSED = "The broker is up, but a message could not be published: %r"
 _TIMEOUTS = {
     "redis": ("socket_timeout", "socket_connect_timeout"),
     "amqp": ("read_timeout", "write_timeout"),
@@ -60,6 +61,7 @@ class Broker:
     def __init__(self, app: Celery) -> None:
         self._app = app
         self._outage = Outage("broker")
+        self._throttle = Throttle()
         self._inherited: list[object] = []
         self._reset()
 
@@ -67,7 +69,7 @@ class Broker:
         self._lock = threading.RLock()
         self._producer: Producer | None = None
         self._monitor: Any = None
-        self._resting_until = self._quiet_until = 0.0
+        self._resting_until = 0.0
         self._pid = os.getpid()  # Last, or another thread could take the parent's connection.
 
     def send(self, message: Message) -> bool:
@@ -94,6 +96,9 @@ class Broker:
             self._monitor.send(type_, **fields)
 
         self.use(publish)
+
+    def is_reachable(self) -> bool:
+        return self.use(bool)
 
     def depth(self, queue: str) -> int:
         """How many messages wait in a queue; 0 if that cannot be known."""
@@ -131,7 +136,8 @@ class Broker:
                     if reused:
                         continue
                     if producer is not None and not _is_outage(error, producer.connection):
-                        self._log_refusal(error)
+                        if self._throttle.allows("refusal", _LOG_REFUSALS_EVERY_SECONDS):
+                            logger.error(_REFUSED, error)
                         return if_refused
                     self._outage.began(repr(error))
                     self._resting_until = time.monotonic() + _REST_SECONDS
@@ -145,11 +151,6 @@ class Broker:
         if producer is not None:
             with suppress(Exception):
                 producer.connection.collect()
-
-    def _log_refusal(self, error: Exception) -> None:
-        if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _LOG_REFUSALS_EVERY_SECONDS
-            logger.error("The broker is up, but a message could not be published: %r", error)
 
     def _connect(self) -> Producer:
         connection = connect(self._app, _TIMEOUT_SECONDS)

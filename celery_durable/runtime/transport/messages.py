@@ -18,11 +18,17 @@ from celery.utils.saferepr import saferepr
 from kombu.utils import json
 
 from celery_durable.backends.db.database import Database
+from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
 from celery_durable.errors import SerializationError
 
 #: Marks a message as a hint. It holds the sender's store id and URL, and the time of sending.
 HEADER = "celery_durable"
+#: What a worker's main process adds to a request for its pool: the token to claim with, whether
+#: to send task events, and whether the id is revoked. `PASS` holds the running pass.
+TOKEN_FIELD, MONITORED, REVOKED, PASS = (
+    f"{HEADER}_{name}" for name in ("token", "monitored", "revoked", "pass")
+)
 
 _PUBLISHING = (
     *("queue", "exchange", "exchange_type", "routing_key", "priority"),
@@ -134,7 +140,7 @@ def is_only_copy(headers: Mapping[str, Any]) -> bool:
     return HEADER not in headers or continues_canvas(headers)
 
 
-def hint_message(app: Celery, store: Database, hint: Hint, *, first: bool) -> Message:
+def hint_message(app: Celery, store: Database, hint: Hint) -> Message:
     route = json.loads(hint.route)
     request = route.get("request", {})
     headers = {
@@ -150,7 +156,7 @@ def hint_message(app: Celery, store: Database, hint: Hint, *, first: bool) -> Me
         **mark(store),
     }
     sent_event = None
-    if first and app.conf.task_send_sent_event:
+    if hint.reason == "start" and app.conf.task_send_sent_event:
         sent_event = {"uuid": hint.id, **describe(hint.task, request)}
     options = route.get("options", {})
     return Message(hint.task, hint.id, headers, ((), {}, _NO_CANVAS), options, sent_event)
@@ -180,3 +186,18 @@ def _dump(fields: Mapping[str, Any]) -> str:
             f"JSON: {error}. Use JSON values there.",
             path="options",
         ) from None
+
+
+def is_for_this_store(store: Database, request: Mapping[str, Any]) -> bool:
+    sender = request[HEADER]
+    if sender.get("store", store.id) == store.id:
+        return True
+    logger.error(
+        "%s[%r] was stored in %r, but this worker uses another store, %r, and cannot run it. Give "
+        "senders and workers the same durable_database_url.",
+        request.get("task"),
+        request.get("id"),
+        sender.get("url"),
+        store.shown_url,
+    )
+    return False

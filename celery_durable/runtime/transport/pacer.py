@@ -1,11 +1,11 @@
-"""Telling a lost hint from one that is still queued, so that a backlog breeds no messages."""
+"""Telling a lost hint from one that is still queued, so that a backlog causes no repeats."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from celery_durable.core.logs import Throttle
 from celery_durable.core.records import Hint, Overdue
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.transport.broker import Broker
@@ -25,7 +25,7 @@ class Pacer:
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
         self._latest_received: dict[_Lane, float] = {}
-        self._probed: dict[_Lane, float] = {}
+        self._probes = Throttle()
 
     def saw(self, request: Mapping[str, Any]) -> None:
         """Note a message that this worker received."""
@@ -43,14 +43,7 @@ class Pacer:
             if queue is not None and queue not in depths:
                 depths[queue] = self._broker.depth(queue)
             overtaken = self._latest_received.get(lane, 0) > (hinted_at or 0) / 1e6 + patience
-            if depths[queue] < DEEP or overtaken or self._probe(lane, patience):
+            # One is repeated now and then: its arrival shows that all hints before it are lost.
+            if depths[queue] < DEEP or overtaken or self._probes.allows(lane, patience):
                 lost.append(hint)
         return lost
-
-    def _probe(self, lane: _Lane, patience: float) -> bool:
-        """One repeat now and then, whose arrival shows that all hints before it are lost."""
-        now = time.monotonic()
-        if now < self._probed.get(lane, 0):
-            return False
-        self._probed[lane] = now + patience
-        return True

@@ -1,22 +1,17 @@
-"""Adding the dispatcher task and the sweeper to every worker that has imported this library."""
+"""What is added to every worker that has imported this library."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
-from celery import bootsteps, signals
-from celery.worker.control import Panel
+from celery import Celery, bootsteps, signals
 
 from celery_durable.runtime import shutdown
 from celery_durable.runtime.alarm import Alarm
-from celery_durable.runtime.compat import apps as internals
-from celery_durable.runtime.passes import children, chords
+from celery_durable.runtime.client.starts import is_durable
+from celery_durable.runtime.compat.control import before_command, dead_child_check
+from celery_durable.runtime.passes import children
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.tasks import decorator, dispatcher
-from celery_durable.runtime.tasks.base import Outer
-from celery_durable.runtime.worker import revokes as revoking
 from celery_durable.runtime.worker.sweeper import Sweeper
 
 _CHILD_CHECK_SECONDS = 0.25
@@ -28,7 +23,7 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
     def include_if(self, worker: Any) -> bool:
         """The `celery` command loads this library for every app, also one that never uses it."""
         tasks = worker.app.tasks.values()
-        has_tasks = any(isinstance(task, Outer) and task.name != children.PLAIN for task in tasks)
+        has_tasks = any(is_durable(task) and task.name != children.PLAIN for task in tasks)
         return has_tasks or runtime_of(worker.app).has_store
 
     def create(self, worker: Any) -> Sweeper:
@@ -56,7 +51,7 @@ class ChildWatchStep(bootsteps.StartStopStep):  # type: ignore[misc]
         """Called again after each reconnection to the broker."""
         if self._timer is not None:
             self._timer.cancel()
-        if check := getattr(worker.pool, "maintain_pool", None):
+        if check := dead_child_check(worker.pool):
             self._timer = hub.call_repeatedly(_CHILD_CHECK_SECONDS, check)
 
 
@@ -65,26 +60,13 @@ def _on_worker_init(sender: Any, **_: Any) -> None:
     sender.app.steps["worker"].update((SweeperStep, ChildWatchStep))
 
 
-def _on_shutting_down(**_: Any) -> None:
+def _on_shutdown_command(app: Celery, command: str, arguments: Any) -> Any:
+    """The remote command is a warm shutdown too, but sends no `worker_shutting_down`."""
     shutdown.begin()
-
-
-def _draining(handler: Callable[..., Any]) -> Callable[..., Any]:
-    """The remote `shutdown` command is a warm shutdown that sends no `worker_shutting_down`."""
-
-    @functools.wraps(handler)
-    def receive(*args: Any, **arguments: Any) -> Any:
-        shutdown.begin()
-        return handler(*args, **arguments)
-
-    return receive
+    return arguments
 
 
 def install() -> None:
-    internals.on_every_app(dispatcher.register)
-    internals.on_every_app(decorator.register_builtin)
-    revoking.install()
-    chords.install()
-    Panel.data["shutdown"] = _draining(Panel.data["shutdown"])
     signals.worker_init.connect(_on_worker_init)
-    signals.worker_shutting_down.connect(_on_shutting_down)
+    signals.worker_shutting_down.connect(shutdown.begin)
+    before_command("shutdown", _on_shutdown_command)

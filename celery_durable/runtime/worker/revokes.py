@@ -6,15 +6,13 @@ The caller does it if it can, and otherwise each worker that hears the command.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from celery import Celery
-from celery.app.control import Control
 from celery.utils.functional import maybe_list
-from celery.worker.control import Panel
 
+from celery_durable.backends.executions.endings import cancel_execution
 from celery_durable.core.logs import logger
 from celery_durable.core.names import check_name
 from celery_durable.errors import (
@@ -23,7 +21,8 @@ from celery_durable.errors import (
     LimitExceededError,
     UsageError,
 )
-from celery_durable.runtime import control
+from celery_durable.runtime.client import control
+from celery_durable.runtime.compat.control import before_broadcast, before_command
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.worker.sweeper import sweeper_of
@@ -57,37 +56,29 @@ def _cancel_from_caller(app: Celery, ids: list[Any]) -> list[Any]:
 
 def _cancel_from_worker(app: Celery, task_id: Any) -> None:
     with suppress(*_NOT_AN_EXECUTION):
-        runtime_of(app).store.cancel(check_name(task_id, "task_id"), _REASON)
+        cancel_execution(runtime_of(app).store, check_name(task_id, "task_id"), _REASON)
 
 
-def _sending(broadcast: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(broadcast)
-    def send(self: Control, command: str, arguments: Any = None, *args: Any, **options: Any) -> Any:
-        if command in _COMMANDS and arguments:
-            ids = list(maybe_list(arguments.get("task_id")) or ())
-            if handled := _cancel_from_caller(self.app, ids):
-                arguments = {**arguments, _HANDLED: handled}
-        return broadcast(self, command, arguments, *args, **options)
-
-    return send
+def _on_broadcast(app: Celery, command: str, arguments: Any) -> Any:
+    if command in _COMMANDS and arguments:
+        ids = list(maybe_list(arguments.get("task_id")) or ())
+        if handled := _cancel_from_caller(app, ids):
+            return {**arguments, _HANDLED: handled}
+    return arguments
 
 
-def _receiving(command: str, handler: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(handler)
-    def receive(state: Any, task_id: Any, **arguments: Any) -> Any:
-        handled = set(arguments.pop(_HANDLED, ()))
-        others = [one for one in maybe_list(task_id) or () if one not in handled]
-        if sweeper := sweeper_of(state.app):
-            # Before any process is killed, so that the cancel comes ahead of its burial.
-            for one in others:
-                sweeper.add_chore(functools.partial(_cancel_from_worker, state.app, one))
-        kills = command == "terminate" or arguments.get("terminate")
-        return handler(state, task_id=task_id if kills else others, **arguments)
-
-    return receive
+def _on_command(app: Celery, command: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    handled = set(arguments.pop(_HANDLED, ()))
+    others = [one for one in maybe_list(arguments["task_id"]) or () if one not in handled]
+    if sweeper := sweeper_of(app):
+        # Before any process is killed, so that the cancel is stored before its claim is released.
+        for one in others:
+            sweeper.add_chore(functools.partial(_cancel_from_worker, app, one))
+    kills = command == "terminate" or arguments.get("terminate")
+    return arguments if kills else {**arguments, "task_id": others}
 
 
 def install() -> None:
-    Control.broadcast = _sending(Control.broadcast)
+    before_broadcast(_on_broadcast)
     for command in _COMMANDS:
-        Panel.data[command] = _receiving(command, Panel.data[command])
+        before_command(command, _on_command)

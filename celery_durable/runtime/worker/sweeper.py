@@ -1,4 +1,4 @@
-"""The thread in every worker that hints whatever is due."""
+"""The thread in every worker's main process that finds due work in the store."""
 
 from __future__ import annotations
 
@@ -11,8 +11,12 @@ from contextlib import suppress
 
 from celery import Celery
 
-from celery_durable.core.logs import logger
-from celery_durable.core.values.failures import encode_failure
+from celery_durable.backends.events.log import empty_outbox
+from celery_durable.backends.executions.scheduling import release_dead_claim
+from celery_durable.backends.executions.sweeps import note_repeated, read_agenda, take_due
+from celery_durable.backends.retention import prune_in_batches
+from celery_durable.backends.waits.dispatch import dispatch_neglected
+from celery_durable.core.logs import Throttle, logger
 from celery_durable.errors import ConfigurationError, DurableError, StoreUnavailableError
 from celery_durable.runtime.client.triggers import sync_triggers
 from celery_durable.runtime.runtime import Runtime
@@ -37,6 +41,8 @@ def sweeper_of(app: Celery) -> Sweeper | None:
 
 
 class Sweeper:
+    """Hints due executions, dispatches events whose message was lost, and prunes old rows."""
+
     def __init__(self, runtime: Runtime, queues: Collection[str] = ()) -> None:
         self._runtime = runtime
         self._queues = queues
@@ -46,7 +52,7 @@ class Sweeper:
         self._stopping = False
         self._pruning: Iterator[object] = iter(())
         self._prune_at = 0.0
-        self._quiet_until: dict[str, float] = {}
+        self._warnings = Throttle()
         self._thread = threading.Thread(
             target=self._run, name="celery-durable-sweeper", daemon=True
         )
@@ -65,16 +71,12 @@ class Sweeper:
             self._thread.join(_FORK_WAIT_SECONDS)
         _sweepers.pop(self._runtime.app, None)
 
-    def bury(self, execution_id: str, token: int, cause: BaseException) -> None:
+    def release_dead_claim(self, execution_id: str, token: int, cause: BaseException) -> None:
         """End a dead child's claim now rather than when its lease runs out."""
-        logger.warning(
-            "The process that ran %r died, so it will run again: %r",
-            execution_id,
-            cause,
-            extra={"execution_id": execution_id},
-        )
-        error = encode_failure(cause, 10_000)
-        self.add_chore(lambda: self._runtime.store.abandon(execution_id, token, error))
+        message = "The process that ran %r died, so it will run again: %r"
+        logger.warning(message, execution_id, cause, extra={"execution_id": execution_id})
+        error = self._runtime.store.values.dump_failure(cause, 10_000)
+        self.add_chore(lambda: release_dead_claim(self._runtime.store, execution_id, token, error))
 
     def add_chore(self, chore: Callable[[], object]) -> None:
         """For SQL that the event loop must not wait for. Chores run in order, past any outage."""
@@ -100,7 +102,7 @@ class Sweeper:
         except StoreUnavailableError as error:
             store.outage.began(error)
         except Exception as error:  # Every timer depends on this thread, so it must go on.
-            if self._may_warn(type(error).__name__):
+            if self._warnings.allows(type(error), _WARN_EVERY_SECONDS):
                 expected = isinstance(error, ConfigurationError)
                 logger.error("The sweep failed: %s", error, exc_info=not expected)
         else:
@@ -116,14 +118,14 @@ class Sweeper:
             self._chores.popleft()
         self._sync_triggers()
         interval = store.policy.sweep_interval
-        next_in, neglected, queued = store.agenda()
+        next_in, neglected, queued = read_agenda(store)
         if queued:
-            store.admit()
-            neglected = store.agenda().neglected_event
+            store.work(empty_outbox)
+            neglected = read_agenda(store).neglected_event
         busy = neglected is not None and self._dispatch(neglected)
         if next_in is not None and next_in <= 0:
             # If it gets none, other sweepers have them. It looks again soon, for the next timer.
-            reachable = self._runtime.broker.use(bool)
+            reachable = self._runtime.broker.is_reachable()
             busy = (reachable and self._hint_due()) or busy
             next_in = _RIVAL_PAUSE if reachable else None
         if self._prune():
@@ -135,22 +137,22 @@ class Sweeper:
     def _hint_due(self) -> bool:
         """False if that got nowhere, because the broker is down or others hold the rows."""
         runtime, store = self._runtime, self._runtime.store
-        due = store.take_due(BATCH)
+        due = take_due(store, BATCH)
         hinted = [item for item in due if item.hinted_at is not None]
         lost = self.pacer.lost(hinted, store.policy.redeliver_after)
         if lost:
-            store.note_repeated([hint.id for hint in lost])
+            note_repeated(store, [hint.id for hint in lost])
         fresh = [item.hint for item in due if item.hinted_at is None]
-        return runtime.hint(fresh + lost) and bool(due)
+        return runtime.publish(fresh + lost) and bool(due)
 
     def _dispatch(self, seq: int) -> bool:
-        if self._may_warn("dispatch"):
+        if self._warnings.allows("dispatch", _WARN_EVERY_SECONDS):
             logger.warning(
                 "No worker ran the task celery_durable.send_event for an event in time, so this "
                 "worker dispatches it. Unless the broker was down or busy, start a worker on the "
                 "queue that the task is routed to."
             )
-        return self._runtime.store.dispatch_neglected(seq)
+        return dispatch_neglected(self._runtime.store, seq)
 
     def _sync_triggers(self) -> None:
         runtime, first = self._runtime, self._sync_at is None
@@ -160,7 +162,8 @@ class Sweeper:
 
     def for_tests(self) -> None:
         """Prune nothing, and do not warn of a dispatcher's message that was lost on purpose."""
-        self._prune_at = self._quiet_until["dispatch"] = float("inf")
+        self._prune_at = float("inf")
+        self._warnings.allows("dispatch", float("inf"))
 
     def _prune(self) -> bool:
         """One batch. True if there may be more."""
@@ -172,15 +175,8 @@ class Sweeper:
                 kept for kept in (policy.retention, policy.event_retention) if kept is not None
             ]
             self._prune_at = time.monotonic() + min([_PRUNE_EVERY_SECONDS, *periods])
-            self._pruning = store.prune(policy.retention, policy.event_retention)
+            self._pruning = prune_in_batches(store, policy.retention, policy.event_retention)
         return False
-
-    def _may_warn(self, topic: str) -> bool:
-        now = time.monotonic()
-        if now < self._quiet_until.get(topic, 0):
-            return False
-        self._quiet_until[topic] = now + _WARN_EVERY_SECONDS
-        return True
 
 
 def _before_fork() -> None:

@@ -12,9 +12,10 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection, connections, transaction
 
 from celery_durable import ConfigurationError, executions, send_event
+from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.runtime import framework
 from tests.proof.world import empty
-from tests.support.rig import Rig
+from tests.support.rig import RiggedHarness
 
 django.setup()
 
@@ -25,7 +26,7 @@ SQLITE = connection.vendor == "sqlite"
 
 @pytest.fixture
 def rig():
-    with contextlib.closing(Rig(None)) as rig:
+    with contextlib.closing(RiggedHarness(None)) as rig:
         empty(rig.store)
         Order.objects.all().delete()
         yield rig
@@ -79,8 +80,6 @@ def elsewhere(fn):
 
 def drop_connection():
     """Have the server end this thread's session, as a failover or an idle timeout does."""
-    if SQLITE:
-        pytest.skip("It has no server.")
     find, kill = {
         "postgresql": ("SELECT pg_backend_pid()", "SELECT pg_terminate_backend(%s, 10000)"),
         "mysql": ("SELECT CONNECTION_ID()", "KILL %s"),
@@ -198,7 +197,7 @@ def test_a_lost_claim_commits_neither(rig):
     @rig.task
     def task(ctx):
         rig.skip("1h")
-        assert rig.store.claim(ctx.execution_id, 1)
+        assert claim_execution(rig.store, ctx.execution_id, 1)
         ctx.atomic("step", lambda: rig.effect("step", write()))
 
     with pytest.MonkeyPatch.context() as patch:
@@ -307,7 +306,7 @@ def test_ctx_is_refused_inside_atomic(rig, call):
 
 
 def test_a_url_of_the_same_database_joins_too():
-    with contextlib.closing(Rig(os.environ["TEST_SAME_URL"])) as rig:
+    with contextlib.closing(RiggedHarness(os.environ["TEST_SAME_URL"])) as rig:
         task = as_task(rig, lambda: write("by url"))
         with transaction.atomic():
             write("undone")
@@ -318,7 +317,7 @@ def test_a_url_of_the_same_database_joins_too():
 
 
 def test_another_database_joins_nothing_and_refuses_atomic_steps(tmp_path):
-    with contextlib.closing(Rig(f"sqlite:///{tmp_path}/other.sqlite3")) as rig:
+    with contextlib.closing(RiggedHarness(f"sqlite:///{tmp_path}/other.sqlite3")) as rig:
         call_command("migrate", verbosity=0)
         assert (tmp_path / "other.sqlite3").exists()
 

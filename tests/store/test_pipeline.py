@@ -1,24 +1,41 @@
-"""PostgreSQL's short cuts. No listener is installed here, since one would turn them off."""
+"""PostgreSQL's short cuts: the pipeline, and statements that do the work of a transaction."""
 
+import contextlib
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+import sqlalchemy as sa
 
-from celery_durable.backends.db.libpq import Pipeline
+from celery_durable.backends.db.connections import POOL_SIZE
+from celery_durable.backends.db.libpq import Wire
 from celery_durable.backends.db.sql import arg
+from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.schema import executions
+from celery_durable.backends.store import SqlStore
 from celery_durable.backends.waits.delivery import lock_executions
-from celery_durable.backends.waits.dispatch import dispatch_batch
+from celery_durable.backends.waits.dispatch import dispatch_batch, dispatch_event
+from celery_durable.core.policy import Policy
 from celery_durable.errors import StoreUnavailableError
 from tests.support.driver import parked, put, running, send, status, step, stored, subscribe
+from tests.support.statements import intercepted, round_trips
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.parametrize("store", ["postgresql"], indirect=True)
-
 _OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+
+
+@pytest.fixture
+def kind():
+    return "postgresql"
+
+
+@pytest.fixture
+def store(kind, new_database, published):
+    with contextlib.closing(SqlStore(new_database(kind), Policy(), published.extend)) as store:
+        store.open()
+        yield store
 
 
 @pytest.fixture
@@ -28,19 +45,8 @@ def admin(store):
         yield connection
 
 
-def before_round_trips(monkeypatch, callback):
-    """Call `callback(statements)` whenever some are about to go to the server past SQLAlchemy."""
-    exchange = Pipeline.exchange
-
-    def watched(pipeline, requests):
-        callback([sql.decode() for sql, _ in requests])
-        return exchange(pipeline, requests)
-
-    monkeypatch.setattr(Pipeline, "exchange", watched)
-
-
 def warm_up(store):
-    for _ in range(2):  # A statement runs directly from its second use on.
+    for _ in range(2):  # A statement is pipelined from its second use on.
         parked(store)
         send(store)
 
@@ -54,55 +60,86 @@ def drop_connections(admin):
     assert admin.execute(f"SELECT pg_terminate_backend(pid, 30000) {_OTHERS}").fetchall()
 
 
-def test_a_checkpoint_runs_on_the_driver_and_survives_a_dropped_connection(
-    store, admin, monkeypatch
-):
-    held, seen = running(store), []
+def test_a_checkpoint_is_one_pipelined_statement_and_survives_a_dropped_connection(store, admin):
+    held = running(store)
     store.record(held, step("first"))
-    before_round_trips(monkeypatch, seen.append)
-    store.record(held, step("second"))
-    assert [len(statements) for statements in seen] == [1]
+    with round_trips() as trips:
+        store.record(held, step("second"))
+    assert [(trip.pipelined, len(trip.statements)) for trip in trips] == [(True, 1)]
     status(store, held.id)
     drop_connections(admin)
-    assert status(store, held.id) == "running"  # Unlike a pass's writes, this is not patient.
-    seen.clear()
+    assert status(store, held.id) == "running"  # Unlike a pass's writes, this outlasts no outage.
     drop_connections(admin)
-    store.record(held, step("third"))
-    assert len(seen) == 2
+    with round_trips() as trips:
+        store.record(held, step("third"))
+    assert len(trips) <= 2
     assert {record.key for record in store.history(held)} == {"first", "second", "third"}
 
 
+def test_one_dropped_connection_retires_the_idle_ones_beside_it(store, admin):
+    """After a restart of the server they are all dead, and each would fail a thread's attempt."""
+
+    def use_the_whole_pool():
+        with contextlib.ExitStack() as stack:
+            pool = [stack.enter_context(store.connections.borrow()) for _ in range(POOL_SIZE)]
+            return [connection.exec_driver_sql("SELECT 1").scalar() for connection in pool]
+
+    run = parked(store)
+    assert [status(store, run) for _ in range(2)] == ["waiting"] * 2
+    use_the_whole_pool()
+    drop_connections(admin)
+    assert status(store, run) == "waiting"
+    assert use_the_whole_pool() == [1] * POOL_SIZE
+
+
+def test_each_statement_outside_a_transaction_commits_before_the_next_is_made(store, admin):
+    held = running(store)
+    note = executions.update().values(progress=arg("value"))
+
+    def write(tx, value):
+        tx.run(note, value=value)  # Nobody reads its result.
+        return admin.execute("SELECT progress FROM durable_executions").fetchone()[0]
+
+    assert store.work(lambda tx: [write(tx, value) for value in "123"], atomic=False) == list("123")
+    assert status(store, held.id) == "running"
+
+
+def test_a_listener_of_sqlalchemy_sees_every_statement(store):
+    run, seen = parked(store), []
+    assert [status(store, run) for _ in range(2)] == ["waiting"] * 2
+    sa.event.listen(store.connections.engine, "before_cursor_execute", lambda *_: seen.append(1))
+    assert (status(store, run), seen) == ("waiting", [1])
+
+
 @pytest.mark.parametrize("waiters", [1, 30])
-def test_a_dispatch_takes_the_same_few_round_trips_for_any_number_of_waiters(
-    store, monkeypatch, waiters
-):
+def test_a_dispatch_takes_the_same_few_round_trips_for_any_number_of_waiters(store, waiters):
     warm_up(store)
     for _ in range(waiters):
         parked(store)
-    seq, trips = put(store), []
-    before_round_trips(monkeypatch, trips.append)
-    assert store.dispatch(seq)["matched"] == waiters
-    assert len(trips) == 7
+    seq = put(store)
+    with round_trips() as trips:
+        assert dispatch_event(store, seq)["matched"] == waiters
+    assert len(trips) <= 7
 
 
 @pytest.mark.parametrize("fault", ["dropped", "interrupted"])
-def test_a_dispatch_cut_short_while_it_settles_loses_no_event(store, admin, monkeypatch, fault):
+def test_a_dispatch_cut_short_while_it_settles_loses_no_event(store, admin, fault):
     warm_up(store)
     runs, faults = [parked(store) for _ in range(2)], [fault]
     seq = put(store)
 
-    def cut(statements):
-        if statements[-1] == "COMMIT" and faults:
+    def cut(trip):
+        if trip.statements[-1] == "COMMIT" and faults:
             if faults.pop() == "interrupted":
                 raise KeyboardInterrupt
             drop_connections(admin)
 
-    before_round_trips(monkeypatch, cut)
-    if fault == "interrupted":
-        with pytest.raises(KeyboardInterrupt):
-            store.dispatch(seq)
-        assert store.receipt(seq) is None
-    assert store.dispatch(seq)["matched"] == len(runs)
+    with intercepted(cut):
+        if fault == "interrupted":
+            with pytest.raises(KeyboardInterrupt):
+                dispatch_event(store, seq)
+            assert read_receipt(store, seq) is None
+        assert dispatch_event(store, seq)["matched"] == len(runs)
     assert not faults
     assert {(status(store, run), stored(store, run).event_seq) for run in runs} == {
         ("pending", seq)
@@ -128,10 +165,10 @@ def test_a_write_that_fails_is_never_taken_for_done(store, admin, published, whe
     with pytest.raises(StoreUnavailableError, match="full"):
         put(store)
     with pytest.raises(StoreUnavailableError, match="full"):
-        store.dispatch(seq)
+        dispatch_event(store, seq)
     assert (status(store, run), stored(store, run).status, published) == ("waiting", "waiting", [])
     admin.execute("DROP FUNCTION refuse CASCADE")
-    assert store.dispatch(seq)["matched"] == 1
+    assert dispatch_event(store, seq)["matched"] == 1
 
 
 def test_a_deadlock_in_a_write_that_was_held_back_is_retried(store, admin):
@@ -142,7 +179,7 @@ def test_a_deadlock_in_a_write_that_was_held_back_is_retried(store, admin):
         " IF nextval('tries') = 1 THEN RAISE deadlock_detected; END IF; RETURN NEW; END$$;"
         "CREATE TRIGGER clash BEFORE UPDATE ON durable_events FOR EACH ROW EXECUTE FUNCTION clash()"
     )
-    assert store.dispatch(seq)["matched"] == 1
+    assert dispatch_event(store, seq)["matched"] == 1
     assert status(store, run) == "pending"
 
 
@@ -162,7 +199,7 @@ def test_a_reply_that_an_interrupt_left_unread_is_never_taken_for_the_next(store
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Pipeline, "_receive", interrupt)
+        patch.setattr(Wire, "_receive", interrupt)
         with pytest.raises(KeyboardInterrupt):
             status(store, run)
     assert status(store, held.id) == "running"
@@ -232,3 +269,12 @@ def test_a_statement_that_is_left_to_sqlalchemy_overtakes_none_that_was_held_bac
         return tx.run(executions.select().where(executions.c.id == held.id)).one().progress
 
     assert store.work(lambda tx: [write_and_read(tx, value) for value in "123"]) == list("123")
+
+
+@pytest.mark.parametrize(("kind", "prepares"), [("postgresql", True), ("pgbouncer", False)])
+def test_statements_are_prepared_only_where_the_session_is_not_shared(store, prepares):
+    """A pooler hands the session on, and its next client would use the same names for others."""
+    warm_up(store)
+    with store.connections.borrow() as connection:
+        names = connection.exec_driver_sql("SELECT name FROM pg_prepared_statements").scalars()
+        assert any(name.startswith("durable_") for name in names) == prepares

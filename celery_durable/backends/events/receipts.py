@@ -1,0 +1,55 @@
+"""What became of an event."""
+
+from __future__ import annotations
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sql import arg
+from celery_durable.backends.schema import events, executions, matches
+from celery_durable.core.records import Receipt
+from celery_durable.core.states import EventStatus
+from celery_durable.errors import EventValidationError
+
+V, M = events.c, matches.c
+
+_OUTCOME = sa.select(
+    V.name,
+    V.event_id,
+    V.status,
+    V.error,
+    sa.select(sa.func.count())
+    .where(M.event_seq == V.seq, M.rejection.is_(None))
+    .scalar_subquery()
+    .label("matched"),
+    sa.exists().where(executions.c.id == V.addressee).label("known"),
+).where(V.seq == arg("seq"))
+
+
+@autocommit
+def read_receipt(tx: Tx, seq: int) -> Receipt | None:
+    """None while the event is not dispatched. Raises if it was rejected."""
+    row = tx.run(_OUTCOME, seq=seq).first()
+    if row is None:  # Only a dispatched event is pruned.
+        return duplicate_receipt("")
+    if row.status == EventStatus.PENDING:
+        return None
+    if row.status == EventStatus.REJECTED:
+        raise EventValidationError(row.error, event=row.name)
+    status = outcome_word(row.status, row.matched, known=row.known)
+    return Receipt(event_id=row.event_id, status=status, matched=row.matched)
+
+
+def outcome_word(status: str, matched: int, *, known: bool) -> str:
+    """`known` is whether the addressee exists."""
+    if status in (EventStatus.PENDING, EventStatus.REJECTED):
+        return status
+    if matched:
+        return "delivered"
+    if status == EventStatus.DISPATCHED:
+        return "unmatched"
+    return status if known else "unknown_execution"
+
+
+def duplicate_receipt(event_id: str) -> Receipt:
+    return Receipt(event_id=event_id, status="duplicate", matched=0)

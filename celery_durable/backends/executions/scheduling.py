@@ -1,0 +1,232 @@
+"""Every start, wake and end of an execution passes through here, inside the caller's transaction.
+
+Each function takes a list, changes the rows, and queues their hints on the transaction, to be
+published after its commit. It also sets `due_at`, so that the sweeper repeats a hint that is lost.
+"""
+
+from __future__ import annotations
+
+import itertools
+import json
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.sql import (
+    DEADLINE,
+    NOW,
+    PerDialect,
+    Returning,
+    Row,
+    Rows,
+    arg,
+    args,
+    chunks,
+    later,
+    many,
+    word,
+)
+from celery_durable.backends.events.log import insert_event
+from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
+from celery_durable.backends.schema import executions, subscriptions
+from celery_durable.core.durations import Deadline, to_micros
+from celery_durable.core.events import child_event
+from celery_durable.core.records import Claim, Envelope, Hint, HintReason, Start
+from celery_durable.core.states import Status
+from celery_durable.errors import IdempotencyConflictError
+
+E = executions.c
+
+#: The row may run now, and its hint is on the way.
+_RUNNABLE = {"run_at": NOW, "hinted_at": NOW, "due_at": later("grace")}
+_ERROR_IF_ENDING = sa.case((E.ending.is_not(None), E.error))
+
+
+def _queue_hint(tx: Tx, execution: Start | Claim | Row, reason: HintReason = "wake") -> None:
+    hint = Hint(execution.id, execution.task, execution.route, reason)
+    tx.post_commit.hints.setdefault(hint.id, hint)
+
+
+_COPIED = ("id", "task", "arguments", "fingerprint", "route", "canvas", "parent_id")
+_GRACE = arg("grace", sa.BigInteger)
+_INSERT = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        dialect.insert(executions)
+        .inline()
+        .values(
+            **args(executions, *_COPIED),
+            status=word(Status.PENDING),
+            run_at=DEADLINE,
+            due_at=DEADLINE + _GRACE,
+            hinted_at=sa.case((_GRACE > 0, NOW)),
+            created_at=NOW,
+        )
+    ).execution_options(preserve_rowcount=True)
+)
+_ORIGINAL = sa.select(E.task, E.fingerprint).where(E.id == arg("id"))
+
+
+def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
+    """Insert executions, and give False for each that is a repeat. Locks nothing.
+
+    Without `hint`, the caller runs them itself.
+    """
+    inserts = [_insert(tx, each) for each in starts]
+    created = [_was_created(tx, *pair) for pair in zip(starts, inserts, strict=True)]
+    for each, is_new in zip(starts, created, strict=True):
+        # After a lost reply, the row may be this call's own. Nobody else would hint it in time.
+        if hint and (is_new or tx.repeated) and _needs_hint(tx, each):
+            _queue_hint(tx, each, "start" if is_new and each.by_caller else "wake")
+    return created
+
+
+def store_starts(db: Database, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
+    """`start` as a transaction of its own. One start is one statement."""
+    return db.work(lambda tx: start(tx, starts, hint=hint), atomic=len(starts) > 1)
+
+
+def _insert(tx: Tx, new: Start) -> Rows:
+    when = new.not_before or Deadline(after=0)
+    grace = 0 if new.not_before else tx.db.redeliver_after
+    fields = {name: getattr(new, name) for name in _COPIED}
+    return tx.run(_INSERT, **fields, after=when.after, at=when.at, grace=grace)
+
+
+def _was_created(tx: Tx, new: Start, insert: Rows) -> bool:
+    if insert.rowcount:
+        return True
+    original = tx.run(_ORIGINAL, id=new.id).first()
+    if original is None:  # A caller's transaction on MySQL may read from an older snapshot.
+        original = tx.run(_ORIGINAL.with_for_update(read=True), id=new.id).first()
+    if original is None:  # Pruned between the two statements.
+        return _was_created(tx, new, _insert(tx, new))
+    if tuple(original) != (new.task, new.fingerprint):
+        how = "other arguments" if original.task == new.task else f"task {original.task!r}"
+        raise IdempotencyConflictError(
+            f"The execution {new.id!r} was already started with {how}. Repeat the original call, "
+            "or choose a new task_id.",
+            execution_id=new.id,
+        )
+    return False
+
+
+def _needs_hint(tx: Tx, new: Start) -> bool:
+    """A delayed start is the sweeper's. If it is due soon, an early hint makes a sweeper look."""
+    if new.not_before is None:
+        return True
+    is_soon = tx.db.policy.is_before_next_sweep(new.not_before, to_micros(time.time()))
+    return new.by_caller and is_soon
+
+
+_WAKE = (
+    executions.update()
+    .where(E.id.in_(many("ids")))
+    .values(**_RUNNABLE, status=word(Status.PENDING), awaiting=None, version=E.version + 1)
+)
+
+
+def wake(tx: Tx, rows: Sequence[Row], reason: HintReason = "wake") -> None:
+    """Let executions that nobody has claimed run now. The caller has locked them."""
+    for ids in chunks([row.id for row in rows]):
+        tx.run(_WAKE, ids=ids, grace=tx.db.redeliver_after)
+    for row in rows:
+        _queue_hint(tx, row, reason)
+
+
+# Due at once, since a worker that is shutting down may never publish the hint.
+_HAND_OVER = (
+    executions.update()
+    .where(HELD)
+    .values(status=word(Status.PENDING), run_at=NOW, due_at=NOW, error=_ERROR_IF_ENDING)
+    .values(claim=None, hinted_at=None)
+)
+
+
+def hand_over(tx: Tx, claims: Sequence[Claim]) -> None:
+    """Give up claims, so that new passes go on at once. The caller has locked the executions."""
+    tx.run_each(_HAND_OVER, ({"id": claim.id, "token": claim.token} for claim in claims))
+    for claim in claims:
+        _queue_hint(tx, claim)
+
+
+_DECIDED = sa.or_(E.ending.is_not(None), E.ended_at.is_not(None))
+_RELEASE = Returning(
+    executions.update()
+    .where(HELD)
+    .values(
+        **_RUNNABLE,
+        claim=0,  # Nobody's token, but not NULL, so that the next claim counts a death.
+        error=sa.case((_DECIDED, E.error), else_=arg("error", E.error.type)),
+    ),
+    sa.select(*HINT_COLUMNS).where(E.id == arg("id")),
+)
+
+
+@transaction
+def release_dead_claim(tx: Tx, execution_id: str, token: int, error: str) -> None:
+    """End the lease of a process that is known to be dead. Locks the execution."""
+    grace = tx.db.redeliver_after
+    if row := tx.change(_RELEASE, id=execution_id, token=token, error=error, grace=grace):
+        _queue_hint(tx, row)
+
+
+class End(NamedTuple):
+    #: The claim of the pass that ends it, or the locked row of one that nobody has claimed.
+    execution: Claim | Row
+    status: Status
+    result: str | None
+    error: str | None
+    #: False only if it is certain that no subscription is open.
+    subscribed: bool = True
+
+
+_END = (
+    executions.update()
+    .where(E.id == arg("id"))
+    .where(sa.func.coalesce(E.ending, word(Status.COMPLETED)) == arg("status", E.status.type))
+    .values(**args(executions, "status", "result"), error=_ERROR_IF_ENDING)
+    .values(recoveries=0, ended_at=NOW)
+)
+# The lease runs on, so the sweeper hints an end that its pass fails to report to Celery.
+_END_CLAIMED = _END.where(E.claim == TOKEN)
+_END_UNREPORTED = _END_CLAIMED.values(run_at=None, due_at=None)
+_END_UNCLAIMED = _END.values(**_RUNNABLE, awaiting=None)
+# The waits stay recorded as unsettled, so that `executions.retry` can open them again.
+_UNSUBSCRIBE_ALL = subscriptions.delete().where(subscriptions.c.execution_id == arg("id"))
+
+
+def end(tx: Tx, ends: Sequence[End]) -> list[bool]:
+    """End executions, and tell their parents. Locks them.
+
+    Gives False for each whose claim is lost, or that is already ending with another status.
+    """
+    updates = [_write_end(tx, each) for each in ends]
+    ended = [bool(update.rowcount) for update in updates]
+    for each in itertools.compress(ends, ended):
+        if each.subscribed:
+            tx.run(_UNSUBSCRIBE_ALL, id=each.execution.id)
+        if each.execution.parent_id is not None:
+            _tell_parent(tx, each)
+    return ended
+
+
+def _write_end(tx: Tx, each: End) -> Rows:
+    execution = each.execution
+    fields = {"id": execution.id, "status": each.status, "result": each.result}
+    if not isinstance(execution, Claim):
+        _queue_hint(tx, execution)  # So that a worker reports the end to Celery.
+        return tx.run(_END_UNCLAIMED, **fields, grace=tx.db.redeliver_after)
+    reports = execution.reports or each.status != Status.COMPLETED
+    return tx.run(_END_CLAIMED if reports else _END_UNREPORTED, **fields, token=execution.token)
+
+
+def _tell_parent(tx: Tx, each: End) -> None:
+    """A child's end is an event addressed to its parent, committed with that end."""
+    child, end_id = each.execution, f"end-{each.execution.restarts}"
+    payload = json.dumps({"result": each.result, "error": each.error}, ensure_ascii=False)
+    envelope = Envelope(end_id, child_event(child.id), payload, child.parent_id, end_id, True)
+    if sent := insert_event(tx, envelope):
+        tx.post_commit.events.append(sent.seq)

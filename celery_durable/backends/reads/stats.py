@@ -1,0 +1,58 @@
+"""The store as a whole: its clock, its counts, and how far behind it is."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sql import NOW, Query, Row, word
+from celery_durable.backends.schema import events, executions, outbox
+from celery_durable.backends.waits.delivery import PENDING
+from celery_durable.core.states import Status
+
+E, V = executions.c, events.c
+
+#: `run_at` has no index, so the most overdue execution is sought among this many next due.
+_NEXT_DUE = 1000
+
+_SOONEST = (
+    sa.select(E.run_at).where(E.due_at.is_not(None)).order_by(E.due_at).limit(_NEXT_DUE).subquery()
+)
+_RUNNABLE_SINCE = sa.select(sa.func.min(_SOONEST.c.run_at)).scalar_subquery()
+UNDISPATCHED_SINCE = sa.select(V.sent_at).where(PENDING).order_by(V.seq).limit(1).scalar_subquery()
+QUEUED_SINCE = sa.select(outbox.c.sent_at).order_by(outbox.c.seq).limit(1).scalar_subquery()
+
+
+def _count(rows: Query, cap: int | None) -> sa.ScalarSelect[Any]:
+    # In the order of an index, or a planner may hope to meet enough rows by scanning the table.
+    counted = rows if cap is None else rows.order_by(*rows.selected_columns).limit(cap)
+    return sa.select(sa.func.count()).select_from(counted.subquery()).scalar_subquery()
+
+
+@autocommit
+def read_totals(tx: Tx, cap: int | None) -> Row:
+    """A count under each status's name, and since when timers and events have waited."""
+    by_status = (
+        _count(sa.select(E.status, E.seq).where(E.status == word(status)), cap).label(str(status))
+        for status in Status
+    )
+    query = sa.select(
+        *by_status,
+        _count(sa.select(V.status, V.seq).where(PENDING), cap).label("undispatched"),
+        _count(sa.select(outbox.c.seq), cap).label("queued"),
+        _RUNNABLE_SINCE.label("runnable_since"),
+        UNDISPATCHED_SINCE.label("undispatched_since"),
+        QUEUED_SINCE.label("queued_since"),
+        NOW.label("now"),
+    )
+    return tx.run(query).one()
+
+
+_NOW = sa.select(NOW)
+
+
+@autocommit
+def read_clock(tx: Tx) -> int:
+    return int(tx.run(_NOW).scalar_one())

@@ -1,0 +1,63 @@
+"""How a pass and its steps are watched, by the signals and the test harness."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from celery_durable.core.records import Claim, Park, Record
+from celery_durable.core.retries import RetryPolicy
+from celery_durable.core.states import Status
+
+
+class Call(NamedTuple):
+    """A step's function, and how to run it."""
+
+    fn: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    retry: RetryPolicy | None = None
+    timeout: float | None = None
+    #: Opens a transaction. What it gives, if anything, is the function's first argument.
+    scope: Callable[[], AbstractContextManager[Any]] | None = None
+
+
+class Attempt:
+    """One run of a step's function. `record` and `failure` are filled in as it ends."""
+
+    def __init__(self, record: Record, call: Call) -> None:
+        self.record = record
+        self.call = call
+        #: What is called. A hook may put another function in its place.
+        self.fn = call.fn
+        self.failure: Exception | None = None
+
+
+@dataclass
+class Outcome:
+    """How a pass ends. It is filled in once the store has that."""
+
+    status: Status = Status.RUNNING
+    #: The exception behind a failure or a retry, if this pass raised it.
+    raised: BaseException | None = None
+    park: Park | None = None
+
+
+class Hook:
+    """Each method gives a context manager, whose block ends without error only after the commit."""
+
+    def around_pass(self, claim: Claim, outcome: Outcome) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def around_step(self, claim: Claim, attempt: Attempt) -> AbstractContextManager[None]:
+        """Around running a step's function and recording it. Replay calls no hook."""
+        return nullcontext()
+
+
+def enter_all(blocks: Iterable[AbstractContextManager[None]]) -> ExitStack[Any]:
+    with ExitStack() as stack:
+        for block in blocks:
+            stack.enter_context(block)
+        return stack.pop_all()

@@ -1,0 +1,43 @@
+"""Stepping in on Celery's remote control, at both ends, and on a worker's care of its pool."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from celery import Celery
+from celery.app.control import Control
+from celery.worker.control import Panel
+
+from celery_durable.runtime.compat import require
+
+require("celery.app.control:Control", "broadcast")
+require("celery.worker.control:Panel.data", "revoke", "terminate", "shutdown")
+
+
+def before_broadcast(amend: Callable[[Celery, str, Any], Any]) -> None:
+    """`amend(app, command, arguments)` gives the arguments to send."""
+    broadcast = Control.broadcast
+
+    @functools.wraps(broadcast)
+    def send(self: Control, command: str, arguments: Any = None, *args: Any, **options: Any) -> Any:
+        return broadcast(self, command, amend(self.app, command, arguments), *args, **options)
+
+    Control.broadcast = send
+
+
+def before_command(command: str, amend: Callable[[Celery, str, Any], Any]) -> None:
+    """The same in a worker: `amend` gives the arguments for Celery's handler."""
+    handler = Panel.data[command]
+
+    @functools.wraps(handler)
+    def receive(state: Any, *args: Any, **arguments: Any) -> Any:
+        return handler(state, *args, **amend(state.app, command, arguments))
+
+    Panel.data[command] = receive
+
+
+def dead_child_check(pool: Any) -> Callable[[], None] | None:
+    """What makes a prefork pool notice its dead processes. In other pools it does nothing."""
+    return getattr(pool, "maintain_pool", None)

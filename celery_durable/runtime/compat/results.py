@@ -1,0 +1,36 @@
+"""Where an `AsyncResult` gets its state."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from celery import states
+from celery.result import AsyncResult
+
+from celery_durable.runtime.compat import require
+
+require("celery.result:AsyncResult", "_get_task_meta", "_set_cache")
+
+
+class ResultWithFallback(AsyncResult):  # type: ignore[misc]
+    """An `AsyncResult` whose subclass decides where its state comes from."""
+
+    def read_meta(self) -> dict[str, Any]:
+        meta: dict[str, Any] = self.backend.get_task_meta(self.id)
+        return meta
+
+    def _get_task_meta(self) -> dict[str, Any]:
+        meta: dict[str, Any] | None = self._cache
+        if meta is None:
+            meta = self.read_meta()
+            if meta["status"] in states.READY_STATES:
+                self.settle(meta)
+        return meta
+
+    def settle(self, meta: dict[str, Any]) -> None:
+        self._set_cache(meta)
+        self.on_ready(self)
+
+    @property
+    def settled(self) -> bool:
+        return self._cache is not None
