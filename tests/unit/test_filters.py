@@ -223,3 +223,10 @@ def test_nesting_stops_at_one_hundred():
     assert delivered(deep, deep)
     with pytest.raises(LimitExceededError, match="100 deep"):
         Filter.parse({"a": deep})
+
+
+@pytest.mark.parametrize("app", ["shop", {"kubernetes": {"version": 1}}])
+def test_a_key_with_dots_is_found_beside_a_key_that_begins_like_it(app):
+    wanted = Filter.parse({"labels": {"app.kubernetes.io/name": "web"}})
+    assert wanted.matches({"labels": {"app": app, "app.kubernetes.io/name": "web"}})
+    assert not wanted.matches({"labels": {"app": app, "app.kubernetes.io/name": "db"}})

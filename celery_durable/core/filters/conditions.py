@@ -94,15 +94,14 @@ def as_number(value: object) -> Decimal | None:
 
 
 def look_up(payload: Any, path: str) -> Any:
-    """The value at a dotted path, or MISSING."""
-    key = None
-    for part in path.split("."):
-        # A key may itself hold dots, so a part that leads nowhere is joined to the next.
-        key = part if key is None else f"{key}.{part}"
-        found = _child(payload, key)
-        if found is not MISSING:
-            payload, key = found, None
-    return payload if key is None else MISSING
+    """The value at a dotted path, or MISSING. A key may itself hold dots; shorter keys go first."""
+    end = path.find(".")
+    while end >= 0:
+        inner = _child(payload, path[:end])
+        if inner is not MISSING and (found := look_up(inner, path[end + 1 :])) is not MISSING:
+            return found
+        end = path.find(".", end + 1)
+    return _child(payload, path)
 
 
 def _child(parent: Any, key: str) -> Any:
