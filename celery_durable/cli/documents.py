@@ -70,7 +70,7 @@ def _as_json(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return {_key(key): _as_json(item) for key, item in value.items()}
-    if type(value) in (list, tuple, set, frozenset):
+    if type(value) is tuple or isinstance(value, (list, set, frozenset)):
         return [_as_json(item) for item in value]
     if isinstance(value, ErrorInfo):
         return _pick(value, "type message traceback")

@@ -150,7 +150,10 @@ def make_envelope(
     name = event_name(event)
     require_defined(name, values.policy)
     definition = event if isinstance(event, EventType) else _definitions.get(name)
-    text = values.dump(payload, "payload", definition.schema if definition else None)
+    # With no schema it is read as plain data, so a lost class is no surprise.
+    text = values.dump(
+        payload, "payload", definition and definition.schema, None if definition else []
+    )
     checked = definition if validate else None
     if checked and isinstance(payload, (bytes, str)):
         text = _as_json_if_needed(values, checked, payload, text)

@@ -90,15 +90,15 @@ class Execution:
 
     @property
     def args(self) -> list[Any]:
-        return self._store.values.load_arguments(self._row.arguments)[0]
+        return self._store.values.arguments_to_show(self._row.arguments)[0]
 
     @property
     def kwargs(self) -> dict[str, Any]:
-        return self._store.values.load_arguments(self._row.arguments)[1]
+        return self._store.values.arguments_to_show(self._row.arguments)[1]
 
     @property
     def result(self) -> Any:
-        return self._store.values.load(self._row.result)
+        return self._store.values.load_to_show(self._row.result)
 
     @property
     def error(self) -> ErrorInfo | None:
@@ -106,7 +106,7 @@ class Execution:
 
     @property
     def progress(self) -> Any:
-        return self._store.values.load(self._row.progress)
+        return self._store.values.load_to_show(self._row.progress)
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -116,7 +116,7 @@ class Execution:
                 key=show_key(row.key),
                 kind=row.kind,
                 status=self._status_of(row),
-                result=self._store.values.load(row.result),
+                result=self._store.values.load_to_show(row.result),
                 error=self._error(row.error) or self._undo_error(row),
                 attempts=row.attempts,
                 created_at=to_datetime(row.created_at),

@@ -32,7 +32,7 @@ def test_a_value_whose_class_has_changed_is_unreadable_only_where_the_class_is_n
     monkeypatch.setattr(sys.modules[Cart.__module__], "Cart", changed)
 
     with pytest.raises(UnreadableValueError, match="lacks the field 'currency'"):
-        VALUES.load_arguments(stored)
+        VALUES.load(stored)
     assert VALUES.load(stored, plain=True)["args"] == [{"total": 5}]
 
 

@@ -141,14 +141,14 @@ def nested(depth, wrap):
 def test_values_round_trip(value):
     text = encode(value)
     assert decode(text) == value
-    assert type(decode(text)) is type(value)
+    assert isinstance(decode(text), type(value))
     assert encode(decode(text)) == text
 
 
 @quick
 @given(values)
 def test_the_limit_is_exact_in_utf8_bytes(value):
-    text = encode(value)
+    text = encode(value, notes=False)
     size = len(text.encode())
     assert encode(value, limit=size) == text
     with pytest.raises(LimitExceededError, match="durable_max_value_bytes"):
@@ -238,7 +238,7 @@ def test_a_local_class_needs_an_annotation():
 def test_local_classes_that_celery_accepts_become_their_base_type():
     size = enum.IntEnum("Size", "SMALL")
     row = collections.namedtuple("Row", "id")
-    value = [size.SMALL, row(7), collections.OrderedDict(a=1), type("Name", (str,), {})("x")]
+    value = [size.SMALL, row(7), type("Options", (dict,), {})(a=1), type("Name", (str,), {})("x")]
     result = decode(encode(value))
     assert result == [1, (7,), {"a": 1}, "x"]
     assert [type(item) for item in result] == [int, tuple, dict, str]

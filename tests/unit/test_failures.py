@@ -12,7 +12,8 @@ from pydantic_core import PydanticCustomError
 
 from celery_durable.core.policy import Policy
 from celery_durable.core.values.boundary import Values
-from celery_durable.core.values.failures import decode_failure, encode_failure
+from celery_durable.core.values.failures.recording import encode_failure
+from celery_durable.core.values.failures.restoring import decode_failure
 from celery_durable.errors import StepError, WaitTimeoutError
 
 VALUES = Values(Policy())
@@ -159,7 +160,7 @@ def test_an_unstored_attribute_explains_itself_and_the_message_survives():
     assert isinstance(copy, HttpError)
     assert str(copy) == "status 502"
     with pytest.raises(AttributeError, match="inside the step"):
-        _ = copy.response.status
+        _ = copy.response.json
 
 
 def test_an_error_that_holds_itself_or_cannot_be_printed_is_recorded():
@@ -168,17 +169,35 @@ def test_an_error_that_holds_itself_or_cannot_be_printed_is_recorded():
     assert type(replayed(error)) is HttpError
 
 
-def test_a_class_that_cannot_be_found_becomes_a_step_error():
-    class LocalError(Exception):
-        pass
+def test_a_class_that_is_made_at_run_time_is_caught_by_itself_its_bases_and_step_error():
+    class LocalError(KeyError):
+        def __init_subclass__(cls):
+            raise AssertionError("A registry of subclasses would be changed.")
 
-    copy = replayed(LocalError("no"))
-    assert (type(copy), str(copy), copy.key) == (StepError, "no", "pay")
+    copy = replayed(replayed(LocalError("no")))
+    assert isinstance(copy, LocalError)
+    assert isinstance(copy, StepError)
+    assert (repr(copy), str(copy), copy.key) == ("LocalError('no')", "'no'", "pay")
     assert copy.error_type == f"{__name__}.{LocalError.__qualname__}"
 
 
-def test_only_an_exception_class_is_rebuilt():
-    assert type(replayed(SystemExit(1))) is StepError
+def test_a_class_whose_module_is_not_loaded_keeps_its_bases():
+    elsewhere = type("Gone", (ConnectionError,), {"__module__": "elsewhere"})
+    text = encode_failure(elsewhere("down"), LIMIT).replace('"Gone"', '"Other"')
+    copy = decode_failure(text)
+    assert isinstance(copy, ConnectionError)
+    assert (type(copy).__name__, str(copy)) == ("Other", "down")
+
+
+@pytest.mark.parametrize("name", [("builtins", "SystemExit"), (__name__, "f.<locals>.Local")])
+def test_the_first_releases_record_of_an_unfound_class_is_still_a_step_error(name):
+    text = json.dumps({"module": name[0], "qualname": name[1], "message": "no"})
+    assert type(decode_failure(text)) is StepError
+
+
+def test_a_stored_name_builds_only_an_exception():
+    record = {"module": "subprocess", "qualname": "Popen", "message": "ls", "bases": []}
+    assert type(decode_failure(json.dumps(record))) is StepError
 
 
 def test_a_message_just_below_the_limit_is_whole():

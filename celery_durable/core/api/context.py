@@ -217,7 +217,7 @@ class Context(Steps):
     def set_progress(self, value: object) -> None:
         """Show a value in `executions.get`, the command line and the dashboard."""
         current = self._pass
-        text = current.values.dump(value, "progress")
+        text = current.values.dump(value, "progress", losses=[])
         if current.step is None:
             current.check_caller()
         if current.step is not None or not current.replaying:

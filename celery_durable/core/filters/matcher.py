@@ -51,7 +51,7 @@ class Filter:
     @classmethod
     def parse(cls, spec: Mapping[Any, Any] | None) -> Filter:
         """Check a user's filter. None matches everything."""
-        text = "[]" if spec is None else encode(flatten(spec), what="filter")
+        text = "[]" if spec is None else encode(flatten(spec), what="filter", notes=False)
         return cls(text if text.isascii() else _COMPACT.encode(json.loads(text)))
 
     def __eq__(self, other: object) -> bool:

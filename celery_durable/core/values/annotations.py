@@ -1,7 +1,4 @@
-"""Finds the class that a stored name stands for, in annotations and in loaded modules.
-
-Nothing is imported: a name that comes from data must not be able to run code.
-"""
+"""Finds the class that a stored name stands for, with the help of annotations."""
 
 from __future__ import annotations
 
@@ -18,6 +15,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel
 
+from celery_durable.core.values.classes import class_name, loaded_class
 from celery_durable.core.values.objects import has_fields
 
 # Where a value sits: None at the root, else (parent place or owning class, index, key or KEY).
@@ -34,6 +32,29 @@ class ReturnOf:
 
     def __init__(self, fn: object) -> None:
         self.fn = fn
+
+
+class ArgumentsOf:
+    """The annotation of `{"args": [...], "kwargs": {...}}` for a task, resolved only if needed."""
+
+    def __init__(self, fn: object, signature: inspect.Signature) -> None:
+        self._fn = fn
+        self._signature = signature
+
+    @functools.cached_property
+    def annotation(self) -> Any:
+        target = _unwrap(self._fn)
+        scope, local = getattr(target, "__globals__", {}), _closure(target)
+        by_name: dict[str, Any] = {}
+        by_position = []
+        for name, each in self._signature.parameters.items():
+            given = None if each.annotation is each.empty else each.annotation
+            by_name[name] = _resolve(given, scope, local) or Any
+            if each.kind <= each.POSITIONAL_OR_KEYWORD:
+                by_position.append(by_name[name])
+        typed_dict: Any = typing.TypedDict
+        args = types.GenericAlias(tuple, (*by_position, Any))
+        return typed_dict("Arguments", {"args": args, "kwargs": typed_dict("Keywords", by_name)})
 
 
 def return_annotation(fn: object) -> Any:
@@ -69,18 +90,6 @@ def field_annotations(cls: Any) -> dict[str, Any]:
     return found
 
 
-def class_name(cls: type) -> str:
-    return f"{cls.__module__}:{cls.__qualname__}"
-
-
-def loaded_class(module: str, qualname: str) -> type | None:
-    """Look a class up without triggering a module's lazy imports."""
-    found: object = sys.modules.get(module)
-    for name in qualname.split("."):
-        found = None if found is None else inspect.getattr_static(found, name, None)
-    return found if isinstance(found, type) else None
-
-
 class Classes:
     """The classes that one value may hold, given its annotation."""
 
@@ -101,6 +110,13 @@ class Classes:
         classes = {typing.get_origin(each) or each for each in self._annotations_at(place)}
         storable = [cls for cls in classes if _is_storable(cls)]
         return storable[0] if len(storable) == 1 else None
+
+    def expects_plain(self, place: Place, plain: type) -> bool:
+        """Whether the annotation at this place asks for that plain type, and for no class."""
+        classes = [typing.get_origin(each) or each for each in self._annotations_at(place)]
+        asked = (cls for cls in classes if _is_class(cls) and cls is not Any)
+        wanted = Mapping if plain is dict else plain
+        return not any(map(_is_storable, classes)) and any(issubclass(c, wanted) for c in asked)
 
     def fields(self, cls: type) -> dict[str, Any]:
         if cls not in self._field_annotations:
@@ -133,6 +149,8 @@ class Classes:
     @functools.cached_property
     def _annotation(self) -> Any:
         given = self._given
+        if isinstance(given, ArgumentsOf):
+            return given.annotation
         return return_annotation(given.fn) if isinstance(given, ReturnOf) else given
 
     def _search(self, name: str) -> type | None:

@@ -6,16 +6,24 @@ Reading raises `UnreadableValueError`: it was valid, and a process with other co
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from celery_durable.core.logs import logger, subject
 from celery_durable.core.names import stored_under
 from celery_durable.core.policy import Policy
 from celery_durable.core.values import codec
-from celery_durable.core.values.failures import decode_failure, encode_failure
-from celery_durable.errors import UnreadableValueError
+from celery_durable.core.values.encoder import Loss
+from celery_durable.core.values.failures.classes import by_known_class
+from celery_durable.core.values.failures.recording import encode_failure
+from celery_durable.core.values.failures.restoring import decode_failure
+from celery_durable.core.values.reading import Reading
+from celery_durable.errors import ReplayMismatchError, UnreadableValueError
+
+__all__ = ["ErrorInfo", "Values", "as_plain", "by_known_class"]
 
 _PREVIEW_SIZE = 256
 _BEFORE_PAYLOAD, _AFTER_PAYLOAD = '{"args":[', '],"kwargs":{},"triggered":true}'
@@ -40,18 +48,39 @@ class Values:
 
     policy: Policy
 
-    def dump(self, value: Any, what: str, annotation: Any = None) -> str:
-        """`what` names the value in errors."""
-        return codec.encode(
-            value, what=what, limit=self.policy.max_value_bytes, annotation=annotation
-        )
+    def dump(
+        self, value: Any, what: str, annotation: Any = None, losses: list[Loss] | None = None
+    ) -> str:
+        """`what` names the value in errors. What it will lose is logged, or added to `losses`."""
+        found = [] if losses is None else losses
+        limit = self.policy.max_value_bytes
+        text = codec.encode(value, what=what, limit=limit, annotation=annotation, losses=found)
+        if losses is None:
+            _warn_of(found)
+        return text
 
-    def load(self, text: str | None, annotation: Any = None, *, plain: bool = False) -> Any:
+    def load(
+        self,
+        text: str | None,
+        annotation: Any = None,
+        *,
+        plain: bool = False,
+        reading: Reading | None = None,
+    ) -> Any:
         """With `plain`, no class is needed: objects come as dicts, and tuples and sets as lists."""
+        if text is None:
+            return None
         try:
-            return None if text is None else codec.decode(text, annotation=annotation, plain=plain)
-        except ValueError as error:
+            return codec.decode(text, annotation=annotation, plain=plain, reading=reading)
+        except Exception as error:  # A default's factory, or a key's hash, is the user's code.
             raise UnreadableValueError(str(error)) from error.__cause__
+
+    def load_to_show(self, text: str | None) -> Any:
+        """As plain data, if its classes no longer fit it."""
+        try:
+            return self.load(text)
+        except UnreadableValueError:
+            return self.load(text, plain=True)
 
     def load_for_celery(self, text: str | None) -> Any:
         """In a form that Celery's JSON can carry, for the result backend and the canvas."""
@@ -64,13 +93,13 @@ class Values:
 
     def fingerprint(self, arguments: Mapping[str, Any]) -> str:
         """A stored hash, by which a repeated start is told from a different one."""
-        return codec.fingerprint(codec.encode(arguments, what="arguments"))
+        return codec.fingerprint(codec.encode(arguments, what="arguments", notes=False))
 
     def dump_arguments(self, args: Iterable[Any], kwargs: Mapping[str, Any]) -> str:
         return self.dump({"args": list(args), "kwargs": kwargs}, "arguments")
 
-    def load_arguments(self, text: str) -> tuple[list[Any], dict[str, Any]]:
-        arguments = self.load(text)
+    def arguments_to_show(self, text: str) -> tuple[list[Any], dict[str, Any]]:
+        arguments = self.load_to_show(text)
         return arguments["args"], arguments["kwargs"]
 
     def payload_as_arguments(self, payload: str) -> str:
@@ -85,15 +114,52 @@ class Values:
         """Never raises: what is too large is cut."""
         return encode_failure(error, limit or self.policy.max_value_bytes)
 
-    def load_failure(self, text: str | None, key: str | None = None) -> Exception:
-        """The exception, or a `StepError` for `key` if its class is not loaded."""
-        return decode_failure(text or "", key)
+    def dump_step_failure(self, error: BaseException, handling: BaseException | None) -> str:
+        """`handling` is what the task had caught when it ran the step."""
+        losses: list[Loss] = []
+        text = encode_failure(error, self.policy.max_value_bytes, handling, losses)
+        _warn_of(losses)
+        return text
+
+    def load_failure(
+        self, text: str | None, key: str | None = None, reading: Reading | None = None
+    ) -> BaseException:
+        """The exception, or one that stands in for it. Raises only if a task is `reading`."""
+        try:
+            return decode_failure(text or "", key, reading)
+        except ValueError as error:
+            raise UnreadableValueError(str(error)) from error.__cause__
+
+    def is_mismatch(self, text: str | None, execution_id: str) -> bool:
+        """Whether it is the error with which a deploy has stopped that execution."""
+        if text is None or ReplayMismatchError.__name__ not in text:
+            return False
+        error = self.load_failure(text)
+        return isinstance(error, ReplayMismatchError) and error.execution_id == execution_id
 
     def describe_failure(self, text: str | None) -> ErrorInfo:
         """It needs no class."""
         record = json.loads(text or "")
         name = record["qualname"].rpartition(".")[2]
         return ErrorInfo(name, record["message"], record.get("traceback"))
+
+
+def _warn_of(losses: Iterable[Loss]) -> None:
+    for loss in losses:
+        # Once for each execution. Outside one, there is no telling a repeat from a new caller.
+        told = set() if subject.get() is None else _told_of(subject.get())
+        if loss.type not in told:
+            told.add(loss.type)
+            logger.warning(
+                "%s is a %s, which is stored without %s. Use plain data, a dataclass or a "
+                "pydantic model.",
+                *loss,
+            )
+
+
+@functools.lru_cache(maxsize=256)
+def _told_of(execution_id: str) -> set[str]:
+    return set()
 
 
 def as_plain(value: Any, *, for_celery: bool = False) -> Any:

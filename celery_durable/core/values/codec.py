@@ -11,6 +11,7 @@ form never changes:
     dict                       [[key, value], ...], if a key is not text or it looks like a tag
     enum                       {"class": "module:qualname", "value": value}
     object, namedtuple, root   {"class": ..., "fields": {...}}, perhaps "extra", "unset", "state"
+    root, with "as"            {"class": "", "fields": {"root": value}, "as": note}; see `variants`
     pydantic                   one field of an object, as pydantic dumps it
     kombu                      [marker, form] of a type registered with kombu
 """
@@ -24,8 +25,10 @@ from decimal import Decimal
 from typing import Any
 
 from celery_durable.core.values.decoder import Decoder
-from celery_durable.core.values.encoder import TYPE, Encoder, is_tag
+from celery_durable.core.values.encoder import TYPE, Encoder, Loss, is_tag
+from celery_durable.core.values.reading import Reading
 from celery_durable.core.values.scalars import digits_text, number_text, typed_text
+from celery_durable.errors import LimitExceededError
 
 TAG_MARK = f'"{TYPE}"'
 # Twice as quick as `json.loads` on a small value. Stored text has no spaces to skip.
@@ -35,23 +38,43 @@ _ASCII = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 
 
 def encode(
-    value: Any, *, what: str = "value", limit: int | None = None, annotation: Any = None
+    value: Any,
+    *,
+    what: str = "value",
+    limit: int | None = None,
+    annotation: Any = None,
+    losses: list[Loss] | None = None,
+    notes: bool = True,
 ) -> str:
-    """Give a value's text, of at most `limit` UTF-8 bytes. `what` names the value in errors."""
-    encoder = Encoder(what, limit, annotation)
-    text, size = to_text(encoder.walk(value))
-    if limit is not None and size > limit:
-        raise encoder.too_large()
+    """Give a value's text, of at most `limit` UTF-8 bytes. `what` names the value in errors.
+
+    What will not come back whole is added to `losses`. Text that is only compared needs no `notes`.
+    """
+    encoder = Encoder(what, limit, annotation, notes=notes)
+    try:
+        text, size = to_text(encoder.walk(value))
+        if limit is not None and size > limit:
+            raise encoder.too_large()
+    except LimitExceededError:
+        if not (notes and encoder.noted):
+            raise
+        return encode(
+            value, what=what, limit=limit, annotation=annotation, losses=losses, notes=False
+        )
+    if losses is not None:
+        losses += encoder.losses.values()
     return text
 
 
-def decode(text: str, *, annotation: Any = None, plain: bool = False) -> Any:
+def decode(
+    text: str, *, annotation: Any = None, plain: bool = False, reading: Reading | None = None
+) -> Any:
     """Give the value back.
 
     With `plain`, objects become dicts, enums their values, and tuples and sets lists.
     """
     tree, _ = _parse(text)
-    return Decoder(annotation, plain=plain).walk(tree) if TAG_MARK in text else tree
+    return Decoder(annotation, reading, plain=plain).walk(tree) if TAG_MARK in text else tree
 
 
 def to_text(tree: Any) -> tuple[str, int]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import base64
 import json
 import math
+from collections import deque
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from kombu.utils.json import JSONEncoder
@@ -17,7 +18,9 @@ from pydantic import BaseModel, TypeAdapter
 
 from celery_durable.core.names import brief, is_instance
 from celery_durable.core.values import objects
-from celery_durable.core.values.annotations import Classes, class_name
+from celery_durable.core.values.annotations import Classes
+from celery_durable.core.values.classes import class_name
+from celery_durable.core.values.variants import variant_of
 from celery_durable.errors import LimitExceededError, SerializationError
 
 MAX_DEPTH = 100
@@ -37,6 +40,14 @@ class _Field(str):
     __slots__ = ()
 
 
+class Loss(NamedTuple):
+    """A part of a value that is stored, but will come back as less than it was."""
+
+    path: str
+    type: str
+    loses: str
+
+
 def is_tag(node: Mapping[Any, Any]) -> bool:
     return len(node) == 2 and TYPE in node and VALUE in node
 
@@ -44,7 +55,12 @@ def is_tag(node: Mapping[Any, Any]) -> bool:
 class Encoder:
     """One walk over one value."""
 
-    def __init__(self, what: str, limit: int | None, annotation: Any) -> None:
+    def __init__(self, what: str, limit: int | None, annotation: Any, *, notes: bool) -> None:
+        #: The first loss of each type.
+        self.losses: dict[type, Loss] = {}
+        #: Whether any note was written, or would have been. See `variants`.
+        self.noted = False
+        self._notes = notes
         self._what = what
         self._limit = limit
         self._classes = Classes(annotation)
@@ -136,6 +152,31 @@ class Encoder:
         cls = type(value)
         if issubclass(cls, Enum) or objects.has_fields(cls):
             return self._nested(self._instance, value, path)
+        node = self._simpler(value, path)
+        if node is None:
+            return self._nested(self._foreign, value, path)
+        return self._noted(value, node, path)
+
+    def _noted(self, value: Any, node: Any, path: _Path) -> Any:
+        note, loses = variant_of(value)
+        if note is not None:
+            self.noted = True
+            if self._notes:
+                # A release that knows no notes reads this as a root model whose class is missing.
+                node = self._tag("root", {"class": "", "fields": {"root": node}, "as": note})
+            else:
+                loses = "its class, order or time zone, for which the size limit leaves no room"
+        if loses is not None:
+            self._lose(value, path, loses)
+        return node
+
+    def _lose(self, value: Any, path: _Path, loses: str) -> None:
+        if (cls := type(value)) not in self.losses:
+            self.losses[cls] = Loss(self._where(path), cls.__name__, loses)
+
+    def _simpler(self, value: Any, path: _Path) -> Any:
+        """The node of the standard type that it is, or derives from. None if there is none."""
+        cls = type(value)
         if issubclass(cls, str):
             return self.walk(str.__str__(value), path)
         if issubclass(cls, int):
@@ -152,7 +193,7 @@ class Encoder:
             return self._nested(self._tuple, value, path)
         if issubclass(cls, (set, frozenset)):
             return self._nested(self._set, value, path)
-        return self._scalar(value, path) or self._nested(self._foreign, value, path)
+        return self._scalar(value, path)
 
     def _scalar(self, value: Any, path: _Path) -> Any:
         if isinstance(value, datetime):
@@ -178,9 +219,10 @@ class Encoder:
     def _foreign(self, value: Any, path: _Path) -> Any:
         form = self._kombu_form(value, path)
         if form is not _NO_FORM:
-            return self._from_kombu(form, path)
-        if isinstance(value, Mapping):
-            return self._dict(value, path)
+            return self._from_kombu(value, form, path)
+        if isinstance(value, (Mapping, deque)):
+            convert = self._list if isinstance(value, deque) else self._dict
+            return self._noted(value, convert(value, path), path)
         name = value.__class__.__name__
         if _is_database_object(value):
             return self._refuse(
@@ -204,9 +246,10 @@ class Encoder:
             problem = f"failed in its own JSON encoder: {type(error).__name__} {brief(str(error))}."
             raise self._error(path, f"{problem} Fix that encoder, or use plain data.") from error
 
-    def _from_kombu(self, form: Any, path: _Path) -> Any:
+    def _from_kombu(self, value: Any, form: Any, path: _Path) -> Any:
         if isinstance(form, dict) and is_tag(form):
             return self._tag("kombu", [str(form[TYPE]), self.walk(form[VALUE], path)])
+        self._lose(value, path, "its class")
         return self.walk(form, path)
 
     def _instance(self, value: Any, path: _Path) -> Any:
@@ -216,7 +259,7 @@ class Encoder:
         form = _NO_FORM if is_native else self._kombu_form(value, path)
         is_registered = isinstance(form, dict) and is_tag(form)
         if is_registered or (form is not _NO_FORM and cls not in self._classes.mentioned):
-            return self._from_kombu(form, path)
+            return self._from_kombu(value, form, path)
         if _is_database_object(value):
             return self._foreign(value, path)
         found = self._classes.find(class_name(cls))
@@ -227,6 +270,7 @@ class Encoder:
                 return self._tag("enum", {"class": class_name(cls), "value": member})
             return self._object(value, found, path)
         if is_native:
+            self._lose(value, path, "its class, which is not at module level")
             is_enum = isinstance(value, Enum)
             return self.walk(value.value, path) if is_enum else self._tuple(value, path)
         return self._refuse(
@@ -254,7 +298,7 @@ class Encoder:
     def _field(self, cls: type, name: str, value: Any, path: _Path) -> Any:
         # Unsupported parts are collected, not raised, so that the whole field has passed the
         # size check before pydantic is asked to dump it.
-        outer, start = self._unsupported, self._size
+        outer, start, losses = self._unsupported, self._size, self.losses.copy()
         unsupported = self._unsupported = []
         try:
             node = self.walk(value, path)
@@ -268,7 +312,7 @@ class Encoder:
                 raise unsupported[0]
             outer.append(unsupported[0])
             return None
-        self._size = start
+        self._size, self.losses = start, losses
         return {TYPE: "pydantic", VALUE: self.walk(form, path)}
 
     def _state(self, state: dict[str, Any], path: _Path) -> dict[str, Any]:
@@ -281,6 +325,7 @@ class Encoder:
                 kept[name] = self.walk(item, (path, _Field(name)))
             except SerializationError:
                 self._size = start
+                self._lose(item, (path, _Field(name)), "everything, as it is no field and no data")
         self._unsupported = outer
         return kept
 
@@ -306,12 +351,15 @@ class Encoder:
         return self._error(path, f"is {brief(value)}, which JSON cannot hold. Use None or text.")
 
     def _error(self, path: _Path, problem: str) -> SerializationError:
+        where = self._where(path)
+        return SerializationError(f"{where} {problem}", path=where)
+
+    def _where(self, path: _Path) -> str:
         steps = ""
         while path is not None:
             path, key = path
             steps = (f".{key}" if type(key) is _Field else f"[{brief(key, 40)}]") + steps
-        where = self._what + steps
-        return SerializationError(f"{where} {problem}", path=where)
+        return self._what + steps
 
 
 def _set_order(node: Any) -> tuple[int, Any]:

@@ -1,4 +1,4 @@
-"""Takes dataclasses, pydantic models and NamedTuples apart, and puts them together again.
+"""Takes dataclasses, attrs classes, pydantic models and NamedTuples apart, and rebuilds them.
 
 No constructor, validator or post-init hook runs: each has already had its effect on the stored
 fields, and one that transforms a value would transform it twice.
@@ -9,12 +9,18 @@ from __future__ import annotations
 import copy
 import dataclasses
 import functools
+from collections.abc import Mapping
+from datetime import date
+from types import SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import PydanticUndefined
 
 from celery_durable.errors import SerializationError
+
+#: Where attrs keeps a hash, which is no use in another process.
+_CACHED_HASH = "_attrs_cached_hash"
 
 
 def is_namedtuple(cls: type) -> bool:
@@ -26,7 +32,11 @@ def has_fields(cls: type) -> bool:
     if issubclass(cls, BaseModel) or is_namedtuple(cls):
         return True
     builtin_base = issubclass(cls, (BaseException, dict, list, tuple, set, str, int, float))
-    return dataclasses.is_dataclass(cls) and not builtin_base
+    return (dataclasses.is_dataclass(cls) or _is_attrs(cls)) and not builtin_base
+
+
+def _is_attrs(cls: type) -> bool:
+    return hasattr(cls, "__attrs_attrs__") and not issubclass(cls, Mapping)
 
 
 def field_names(cls: Any) -> list[str]:
@@ -34,6 +44,8 @@ def field_names(cls: Any) -> list[str]:
         return list(cls.model_fields)
     if is_namedtuple(cls):
         return list(cls._fields)
+    if _is_attrs(cls):
+        return [field.name for field in cls.__attrs_attrs__]
     return [field.name for field in dataclasses.fields(cls)]
 
 
@@ -54,7 +66,7 @@ def state_of(value: Any, fields: dict[str, Any]) -> dict[str, Any]:
         name: item
         for name, item in getattr(value, "__dict__", {}).items()
         if name not in fields
-        and not name.startswith("__")
+        and not name.startswith(("__", _CACHED_HASH))
         and not isinstance(getattr(type(value), name, None), functools.cached_property)
     }
 
@@ -76,9 +88,23 @@ def rebuild(
     instance = object.__new__(cls)
     if state and hasattr(instance, "__dict__"):
         vars(instance).update(state)
+    if _CACHED_HASH in getattr(getattr(cls.__hash__, "__code__", None), "co_names", ()):
+        object.__setattr__(instance, _CACHED_HASH, None)
     for name, value in fields.items():
         object.__setattr__(instance, name, value)
     return instance
+
+
+def has_unsteady_default(cls: type, stored: dict[str, Any]) -> bool:
+    """Whether a field that was added since would get another default each time."""
+    added = (name for name in field_names(cls) if name not in stored)
+    return any(_is_made_anew(cls, name, stored) for name in added)
+
+
+def _is_made_anew(cls: type, name: str, stored: dict[str, Any]) -> bool:
+    first, second = _default(cls, name, stored), _default(cls, name, stored)
+    # A clock may give the same time twice.
+    return first is not second and (first != second or isinstance(first, (date, float)))
 
 
 def _rebuild_model(
@@ -113,6 +139,8 @@ def _default(cls: Any, name: str, earlier: dict[str, Any]) -> Any:
         value = _pydantic_default(cls.model_fields[name], earlier)
     elif is_namedtuple(cls):
         value = cls._field_defaults.get(name, dataclasses.MISSING)
+    elif _is_attrs(cls):
+        value = _attrs_default(getattr(cls.__attrs_attrs__, name).default, earlier)
     else:
         field = cls.__dataclass_fields__[name]
         if name in getattr(cls, "__pydantic_fields__", ()):
@@ -121,14 +149,25 @@ def _default(cls: Any, name: str, earlier: dict[str, Any]) -> Any:
             value = field.default_factory()
         else:
             value = field.default
-        if not field.init:
-            return value
-    if value is dataclasses.MISSING:
+    if value is dataclasses.MISSING and _is_required(cls, name):
         raise SerializationError(
             f"A stored {cls.__name__} lacks the field {name!r}, which the class now requires. "
             "Give that field a default, so that values stored earlier can be read."
         )
     return value
+
+
+def _is_required(cls: Any, name: str) -> bool:
+    """A field that the constructor does not take may be left unset."""
+    if _is_attrs(cls):
+        return bool(getattr(cls.__attrs_attrs__, name).init)
+    return not dataclasses.is_dataclass(cls) or cls.__dataclass_fields__[name].init
+
+
+def _attrs_default(default: Any, earlier: dict[str, Any]) -> Any:
+    if type(default).__name__ == "Factory":
+        return default.factory(*([SimpleNamespace(**earlier)] if default.takes_self else []))
+    return dataclasses.MISSING if type(default).__name__ == "_Nothing" else default
 
 
 def _pydantic_default(field: Any, earlier: dict[str, Any]) -> Any:

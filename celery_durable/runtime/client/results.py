@@ -15,7 +15,7 @@ from celery_durable.backends.executions.sweeps import read_agenda, take_due
 from celery_durable.backends.reads.executions import get_execution
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import Status
-from celery_durable.core.values.boundary import Values
+from celery_durable.core.values.boundary import Values, by_known_class
 from celery_durable.errors import (
     EventValidationError,
     ExecutionNotFoundError,
@@ -167,7 +167,7 @@ def ended_meta(values: Values, row: Any) -> dict[str, Any]:
     error = values.describe_failure(row.error)
     if row.status == Status.CANCELLED:
         return _meta(states.REVOKED, exceptions.TaskRevokedError(error.message))
-    return _meta(states.FAILURE, values.load_failure(row.error), error.traceback)
+    return _meta(states.FAILURE, by_known_class(values.load_failure(row.error)), error.traceback)
 
 
 def _meta(state: str, result: Any = None, traceback: str | None = None) -> dict[str, Any]:

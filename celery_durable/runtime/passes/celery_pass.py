@@ -31,6 +31,7 @@ from celery_durable.core.interrupts import RetryTask
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
+from celery_durable.core.values.boundary import by_known_class
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client import starts
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
@@ -119,7 +120,7 @@ class CeleryPass:
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}
         self.request |= {"headers": headers, PASS: self}
-        args, kwargs = self.values.load_arguments(claim.arguments)
+        args, kwargs = self.values.arguments_to_show(claim.arguments)
         if "argsrepr" not in self.request:  # Started by a trigger.
             self.request |= messages.shown_arguments(args, kwargs)
         try:
@@ -200,7 +201,8 @@ class CeleryPass:
         if status == Status.COMPLETED:
             return self.values.load_for_celery(claim.result)
         if status == Status.FAILED:
-            raise outcome.raised or self.values.load_failure(claim.error)
+            failure = outcome.raised or self.values.load_failure(claim.error)
+            raise failure if isinstance(failure, Exception) else by_known_class(failure)
         self._report_revoked(self.backend)
         raise _nothing_to_store()
 
@@ -233,7 +235,8 @@ class CeleryPass:
         payload = self.task.trigger and self.values.triggering_payload(self.claim.arguments)
         if payload:
             return [read_payload(self.values, self.task.trigger.event, payload)], {}
-        return self.values.load_arguments(self.claim.arguments)
+        arguments = self.values.load(self.claim.arguments)
+        return arguments["args"], arguments["kwargs"]
 
     def _body(self, call: Callable[[], Any], current: Pass) -> Any:
         self.context, self.retry = Context(current), None

@@ -14,7 +14,7 @@ from kombu.exceptions import EncodeError
 
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Claim
-from celery_durable.core.values.boundary import Values
+from celery_durable.core.values.boundary import Values, by_known_class
 from celery_durable.errors import ExecutionCancelledError, StoreUnavailableError
 from celery_durable.runtime.transport.result_backend import backend_outage, storable
 
@@ -71,7 +71,9 @@ class GuardedBackend:
     ) -> None:
         if self._succeeded and not self.continued and isinstance(exc, (OSError, *self._outages)):
             raise ReportFailed(exc)  # Only a server failed, while the canvas was continued.
-        fail = functools.partial(self._backend.mark_as_failure, task_id, exc, traceback)
+        fail = functools.partial(
+            self._backend.mark_as_failure, task_id, by_known_class(exc), traceback
+        )
         self._guard(fail, request=storable(self._backend, request), call_errbacks=False, **options)
         if call_errbacks and request and request.errbacks:
             errbacks_only = copy.copy(request)

@@ -1,59 +1,46 @@
-"""Exceptions as stored JSON text, so that every pass raises the same one.
-
-A record holds the class's name, `message`, `traceback`, `args` and `attributes`. Each argument or
-attribute is a part: `{"value": ...}` in the codec's format, `{"message": true}` for text equal to
-the message, `{"error": record}`, a `list`, `tuple` or `dict` of parts, or the `text` and `repr` of
-something that could not be stored.
-"""
+"""Turns an exception into its record."""
 
 from __future__ import annotations
 
 import builtins
 import contextlib
 import json
-import traceback
 from collections.abc import Callable
 from types import MemberDescriptorType
 from typing import Any
 
-from pydantic_core import PydanticCustomError, ValidationError
+from pydantic_core import ValidationError
 
-from celery_durable.core.names import brief, stored_under
-from celery_durable.core.values.annotations import loaded_class
+from celery_durable.core.names import brief
 from celery_durable.core.values.codec import decode, encode, to_text
-from celery_durable.errors import LimitExceededError, StepError
+from celery_durable.core.values.encoder import Loss
+from celery_durable.core.values.failures.classes import Record, identity
+from celery_durable.core.values.failures.frames import users_frames, users_traceback
+from celery_durable.core.values.failures.unstored import Unstored, remains_of
+from celery_durable.errors import LimitExceededError
 
-_Record = dict[str, Any]
-
-_GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())  # from Python 3.11
+GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())  # from Python 3.11
 _MAX_DEPTH = 20
 _MAX_PARTS = 10_000
 _MAX_STAND_IN = 2_000
+#: With less room than this for each part, the chain and the frames are left out.
+_ROOM_FOR_CHAIN = 1_000
 _CUT = " ...[cut]... "
-_ABSENT = object()
 
 
-@stored_under("celery_durable.core.failures")
-class Unstored(str):
-    """Prints like the part of an exception that it replaces, which could not be stored."""
+def encode_failure(
+    exc: BaseException,
+    limit: int,
+    handling: BaseException | None = None,
+    losses: list[Loss] | None = None,
+) -> str:
+    """Record an exception in `limit` bytes, cutting its message last. Never raises.
 
-    shown = "<unstored>"
-
-    def __repr__(self) -> str:
-        return self.shown
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(
-            f"{brief(self.shown)} was not stored with its exception, so it has no {name!r}. Catch "
-            "the exception inside the step, and return or raise the plain data that you need."
-        )
-
-
-def encode_failure(exc: BaseException, limit: int) -> str:
-    """Record an exception in `limit` bytes, cutting its message last. Never raises."""
-    message = _printed(str, exc)
-    trace = _printed(lambda error: "".join(traceback.format_exception(error)), exc)
-    bare = {**_identity(exc), "message": message[: limit + 1], "args": [{"message": True}]}
+    Its chain is recorded as far as `handling`, which its caller had caught and will catch again.
+    """
+    message = printed(str, exc)
+    trace = printed(users_traceback, exc)
+    bare = {**identity(type(exc)), "message": message[: limit + 1], "args": [{"message": True}]}
     if to_text(bare)[1] > limit:
         # Half, to leave room for the attributes and the traceback.
         length = limit // 2
@@ -63,39 +50,63 @@ def encode_failure(exc: BaseException, limit: int) -> str:
     room = limit
     while room >= 16:
         with contextlib.suppress(Exception):
-            record = _Recorder(room, limit).record(exc, message)
-            record["message"] = bare["message"]
+            recorder = _Recorder(room, limit, handling)
+            record = {**recorder.with_chain(exc, message), "message": bare["message"]}
             for shown in (_cut(trace, room), _cut(trace, min(room, limit // 16))):
                 text, size = to_text({**record, "traceback": shown})
                 if size <= limit:
+                    if losses is not None:
+                        losses += recorder.losses
                     return text
         room //= 4
     return to_text(bare)[0]
 
 
-def decode_failure(text: str, key: str | None = None) -> Exception:
-    """Give the recorded exception, or a `StepError` if its class is not loaded."""
-    return _restore(json.loads(text), key)
-
-
 class _Recorder:
     """One attempt at a record, with at most `room` bytes for each part."""
 
-    def __init__(self, room: int, limit: int) -> None:
+    def __init__(self, room: int, limit: int, handling: BaseException | None) -> None:
+        #: Of the outermost exception's own attributes.
+        self.losses: list[Loss] = []
         self._room = room
         self._limit = limit
         self._size = 0
         self._parts_left = min(room, _MAX_PARTS)
         self._open: list[int] = []
+        self._handling = handling
 
-    def record(self, exc: Any, message: str) -> _Record:
-        record = {**_identity(exc), "message": _cut(message, self._room)}
+    def with_chain(self, exc: BaseException, message: str) -> Record:
+        record = self._record(exc, message)
+        if self._room < _ROOM_FOR_CHAIN:
+            return record
+        self._open.append(id(exc))
+        cause, context = exc.__cause__, exc.__context__
+        chain = {
+            "frames": users_frames(exc),
+            "cause": self._link(cause),
+            "context": "cause" if cause is not None and context is cause else self._link(context),
+            "suppress": exc.__suppress_context__,
+        }
+        self._open.pop()
+        return record | {name: each for name, each in chain.items() if each}
+
+    def _link(self, exc: BaseException | None) -> Record | str | None:
+        if exc is None or not self._may_enter(exc):
+            return None
+        return "handled" if exc is self._handling else self.with_chain(exc, printed(str, exc))
+
+    def _may_enter(self, value: object) -> bool:
+        return id(value) not in self._open and len(self._open) < _MAX_DEPTH and self._parts_left > 0
+
+    def _record(self, exc: Any, message: str) -> Record:
+        record = {**identity(type(exc)), "message": _cut(message, self._room)}
         attributes = _attributes(exc)
         args = exc.args
+        self._parts_left -= 1
         self._open.append(id(exc))
-        if isinstance(exc, _GROUP):
+        if isinstance(exc, GROUP):
             members = exc.exceptions[: max(self._room // 64, 1)]
-            record["group"] = [self.record(each, _printed(str, each)) for each in members]
+            record["group"] = [self.with_chain(each, printed(str, each)) for each in members]
             del attributes["exceptions"]
             if args[1:] in ((exc.exceptions,), (list(exc.exceptions),)):
                 args = None
@@ -107,15 +118,23 @@ class _Recorder:
             record["args"] = [self._part(arg, message) for arg in args]
         record["attributes"] = self._parts(attributes, message)
         self._open.pop()
+        if not self._open:
+            self.losses = [
+                Loss(f"error.{name}", type(value).__name__, "all but its text and plain attributes")
+                for name, value in attributes.items()
+                if "text" in (part := record["attributes"][name]) and "http" not in part
+            ]
         return record
 
-    def _parts(self, values: dict[str, Any], message: str) -> _Record:
+    def _parts(self, values: dict[str, Any], message: str) -> Record:
         return {name: self._part(value, message) for name, value in values.items()}
 
-    def _part(self, value: Any, message: str) -> _Record:
+    def _part(self, value: Any, message: str) -> Record:
         if type(value) is str and value == message:
             return {"message": True}
         self._parts_left -= 1
+        if type(value) is Unstored:
+            return self._unencodable(value, message)
         try:
             text = encode(value, limit=self._room)
             tree = json.loads(text)
@@ -131,10 +150,10 @@ class _Recorder:
             raise OverflowError  # ends this attempt before it fills memory
         return {"value": tree}
 
-    def _unencodable(self, value: Any, message: str) -> _Record:
-        if id(value) not in self._open and len(self._open) < _MAX_DEPTH and self._parts_left > 0:
-            if isinstance(value, Exception):
-                return {"error": self.record(value, _printed(str, value))}
+    def _unencodable(self, value: Any, message: str) -> Record:
+        if self._may_enter(value):
+            if isinstance(value, BaseException):
+                return {"error": self._record(value, printed(str, value))}
             self._open.append(id(value))
             try:
                 if type(value) in (list, tuple) and len(value) <= self._parts_left:
@@ -144,15 +163,12 @@ class _Recorder:
             finally:
                 self._open.pop()
         length = min(self._room, _MAX_STAND_IN)
-        text, shown = _printed(str, value), _printed(repr, value)
-        return {"text": _cut(text, length), "repr": _cut(shown, length)}
+        text, shown = printed(str, value), printed(repr, value)
+        remains = remains_of(value, self._room)
+        return {"text": _cut(text, length), "repr": _cut(shown, length), **remains}
 
 
-def _identity(exc: BaseException) -> _Record:
-    return {"module": str(type(exc).__module__), "qualname": type(exc).__qualname__}
-
-
-def _printed(show: Callable[[Any], str], value: object) -> str:
+def printed(show: Callable[[Any], str], value: object) -> str:
     try:
         return str.__str__(show(value))
     except Exception:
@@ -166,7 +182,7 @@ def _cut(text: str, length: int) -> str:
     return text[:half] + _CUT + text[-half:] if half > 0 else text[:length]
 
 
-def _slots(cls: type) -> dict[str, Any]:
+def slots_of(cls: type) -> dict[str, Any]:
     """`__slots__`, and the fields of classes written in C, such as OSError's errno."""
     return {
         name: member
@@ -183,114 +199,9 @@ def _attributes(exc: BaseException) -> dict[str, Any]:
         state = exc.__reduce__()[2]
         if isinstance(state, dict):
             found.update({name: state[name] for name in found if name in state})
-    for name, member in _slots(type(exc)).items():
+    for name, member in slots_of(type(exc)).items():
         with contextlib.suppress(AttributeError):
             found[name] = member.__get__(exc)
     if isinstance(exc, AttributeError):
         found.pop("obj", None)  # the whole object that lacked the attribute
     return found
-
-
-def _restore(record: _Record, key: str | None) -> Exception:
-    message = record["message"]
-    cls = loaded_class(record["module"], record["qualname"])
-    if cls is not None and issubclass(cls, Exception):
-        with contextlib.suppress(Exception):
-            exc = _build(cls, record, key)
-            if _printed(str, exc) != message:
-                with contextlib.suppress(Exception):
-                    return _build(_with_message(cls, message), record, key)
-            return exc
-    return StepError(message, key=key, error_type=f"{record['module']}.{record['qualname']}")
-
-
-def _with_message(cls: type, message: str) -> type[Exception]:
-    """A namesake subclass, for a class that computes its text from what could not be stored."""
-    names = {"__module__": cls.__module__, "__qualname__": cls.__qualname__}
-    return type(cls.__name__, (cls,), {**names, "__str__": lambda self: message})
-
-
-def _build(cls: type[Exception], record: _Record, key: str | None) -> Exception:
-    def read(part: _Record) -> Any:
-        return _read_part(part, record["message"], key)
-
-    attributes = {name: read(part) for name, part in record.get("attributes", {}).items()}
-    args = tuple(read(part) for part in record.get("args", ()))
-    exc: Exception
-    if "group" in record:
-        members = [_restore(member, key) for member in record["group"]]
-        title = attributes.pop("message")
-        exc = _GROUP.__new__(cls, title, members)
-        args = args if "args" in record else (title, members)
-    elif "lines" in record:
-        lines = [read({"dict": line}) for line in record["lines"]]
-        exc = _validation_error(cls, record, lines)
-    else:
-        exc = _allocate(cls)
-    object.__setattr__(exc, "args", args)
-    _set_attributes(exc, attributes)
-    return exc
-
-
-def _allocate(cls: type[Exception]) -> Exception:
-    """Make an instance without the class's own constructor, whose signature may be anything."""
-    base: Any = cls
-    # `__base__` follows the memory layout, which the method resolution order may not.
-    while isinstance(vars(base).get("__new__", staticmethod(id)), staticmethod):
-        base = base.__base__
-    exc: Exception = base.__new__(cls)
-    return exc
-
-
-def _set_attributes(exc: Exception, attributes: dict[str, Any]) -> None:
-    slots = _slots(type(exc))
-    read_only = {}
-    for name, value in attributes.items():
-        if name not in slots:
-            vars(exc)[name] = value
-        # An empty C field reads as None, but OSError prints one that was set to None.
-        elif getattr(exc, name, _ABSENT) is not value:
-            try:
-                slots[name].__set__(exc, value)
-            except (AttributeError, TypeError):
-                read_only[name] = value
-    if read_only:  # such as psycopg2's pgcode
-        with contextlib.suppress(Exception):
-            exc.__setstate__(read_only)
-
-
-def _read_part(part: _Record, message: str, key: str | None) -> Any:
-    if "value" in part:
-        return decode(json.dumps(part["value"]))
-    if "message" in part:
-        return message
-    if "error" in part:
-        return _restore(part["error"], key)
-    if "list" in part:
-        return [_read_part(item, message, key) for item in part["list"]]
-    if "tuple" in part:
-        return tuple(_read_part(item, message, key) for item in part["tuple"])
-    if "dict" in part:
-        return {name: _read_part(item, message, key) for name, item in part["dict"].items()}
-    stand_in = Unstored(part["text"])
-    stand_in.shown = part["repr"]
-    return stand_in
-
-
-def _validation_error(cls: Any, record: _Record, lines: list[Any]) -> Exception:
-    """Rebuild pydantic's error, which keeps its data out of reach and words its own messages."""
-
-    def rewords(line: Any, mode: str) -> bool:
-        try:
-            error = cls.from_exception_data("", [line], mode)
-            return bool(error.errors()[0]["msg"] != line["msg"])
-        except Exception:  # a custom type
-            return True
-
-    mode = min(("python", "json"), key=lambda mode: sum(rewords(line, mode) for line in lines))
-    for line in lines:
-        if rewords(line, mode):
-            line["type"] = PydanticCustomError(line["type"], line["msg"], line.get("ctx"))
-    hide_input = "input_value=" not in record["message"]
-    exc: Exception = cls.from_exception_data(record["title"], lines, mode, hide_input)
-    return exc
