@@ -117,7 +117,8 @@ class Steps:
             result = self._result(record, call.fn)
             # Undoing ORM writes is exactly once too. A `transaction` has no connection to give.
             scope = call.scope if call.scope is self._pass.host.atomic else None
-            self._pass.undos[record.key] = Call(self._undo, (result,), {}, call.retry, None, scope)
+            undo = Call(self._undo, (result,), {}, call.retry, None, scope)
+            self._pass.undos[record.key] = undo._replace(in_task=self._pass.host.as_here())
 
     def _result(self, record: Record, fn: object) -> Any:
         return self._pass.values.load(record.result, ReturnOf(fn))

@@ -98,7 +98,7 @@ def _invoke(current: Pass, attempt: Attempt, *first: Any) -> Record:
         )
     with current.inside(record.key):
         bound = functools.partial(fn, *first, *call.args, **call.kwargs)
-        value = timeouts.call(bound, show_key(record.key), call.timeout)
+        value = timeouts.call(bound, show_key(record.key), call.timeout, current.host)
     result = current.values.dump(value, "result", ReturnOf(call.fn))
     return record._replace(status=StepStatus.COMPLETED, result=result, error=None)
 

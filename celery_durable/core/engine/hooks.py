@@ -22,6 +22,8 @@ class Call(NamedTuple):
     timeout: float | None = None
     #: Opens a transaction. What it gives, if anything, is the function's first argument.
     scope: Callable[[], AbstractContextManager[Any]] | None = None
+    #: For an undo, what `Host.as_here` gave at its step.
+    in_task: Callable[[Callable[[], Any]], Any] | None = None
 
 
 class Attempt:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from celery_durable.core.engine.hooks import Hook
+from celery_durable.core.engine.surroundings import InTask, Surroundings
 from celery_durable.core.records import NextRun, Start
 
 
@@ -25,10 +26,16 @@ class Host:
     #: Opens the web framework's transaction on the store's database.
     atomic: Callable[[], AbstractContextManager[None]]
     #: Calls a function inside the task's `__call__`, where the task's body would run.
-    in_task: Callable[[Callable[[], Any]], Any]
-    #: Makes a new thread part of the task, and tidies up after it.
-    thread: Callable[[], AbstractContextManager[None]]
+    in_task: InTask
+    #: Releases what a step's thread has opened.
+    leave_thread: Callable[[], None]
+    #: Captures what this thread has active, for a step in another thread or for an undo.
+    surroundings: Callable[[], Surroundings]
     is_shutting_down: Callable[[], bool]
     #: Exceptions that steer the task, such as Celery's `Retry`. None is a step's failure.
     control_flow: tuple[type[BaseException], ...]
     hooks: Sequence[Hook]
+
+    def as_here(self) -> InTask:
+        """An `in_task` for a step's undo, which must see what the step sees, such as its tenant."""
+        return self.surroundings().for_undo(self.in_task)

@@ -1,15 +1,18 @@
-"""Running steps side by side in threads. Only the task's own thread writes to the store."""
+"""Running steps side by side. Only the task's own thread writes to the store.
+
+Each function is called in a thread. If it gives a coroutine, that runs on the task thread's loop.
+"""
 
 from __future__ import annotations
 
 import contextvars
 from collections import deque
 from collections.abc import Collection
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
-from celery_durable.core.engine import attempts
+from celery_durable.core.engine import attempts, loops
 from celery_durable.core.engine.hooks import Attempt
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.states import StepStatus
@@ -26,8 +29,11 @@ def run_side_by_side(current: Pass, steps: Collection[Attempt]) -> None:
         )
 
     def run(step: Attempt) -> None:
-        with current.host.thread():
-            attempts.run_function(current, step)
+        try:
+            with loops.borrowing(loop):
+                surroundings.call(attempts.run_function, current, step)
+        finally:
+            current.host.leave_thread()
 
     def record(future: Future[None], step: Attempt, hooks: ExitStack[Any]) -> None:
         with hooks:
@@ -35,6 +41,8 @@ def run_side_by_side(current: Pass, steps: Collection[Attempt]) -> None:
             attempts.record_attempt(current, step)
 
     due = deque(filter(is_due, steps))
+    if due:  # Replay needs none of this.
+        surroundings, loop = current.host.surroundings(), loops.current()
     running: dict[Future[None], tuple[Attempt, contextvars.Context, ExitStack[Any]]] = {}
     interrupt: BaseException | None = None
     with ThreadPoolExecutor(MOST_THREADS, "celery-durable-step") as threads:
@@ -46,13 +54,18 @@ def run_side_by_side(current: Pass, steps: Collection[Attempt]) -> None:
                     step, context = due.popleft(), contextvars.copy_context()
                     hooks = context.run(attempts.begin_attempt, current, step)
                     running[threads.submit(context.run, run, step)] = step, context, hooks
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                loop.wait(running)
+                for future in [future for future in running if future.done()]:
                     step, context, hooks = running.pop(future)
                     context.run(record, future, step, hooks)
                     if is_due(step):
                         due.append(step)
             except BaseException as error:
                 interrupt = interrupt or error
+        if interrupt is not None:
+            # It may have come between starting a thread and noting it. That one needs the loop too.
+            with ThreadPoolExecutor(1) as joiner:
+                loop.wait([joiner.submit(threads.shutdown)])
     if interrupt is not None:
         raise interrupt
     if waiting := [step.record for step in steps if step.record.status == StepStatus.RETRYING]:

@@ -36,7 +36,8 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
             record = current.save(record._replace(status=StepStatus.FAILED, error=deaths))
             current.claim.recoveries, deaths = 0, None
         undo = call._replace(fn=without_result(call.fn))
-        done = current.host.in_task(functools.partial(run_to_outcome, current, record, undo))
+        in_task = call.in_task or current.host.in_task
+        done = in_task(functools.partial(run_to_outcome, current, record, undo))
         if done.failure is not None:
             error = current.values.describe_failure(done.record.error)
             message = "Undoing step %r of %r failed: %r"

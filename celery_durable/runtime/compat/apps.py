@@ -12,12 +12,28 @@ from kombu.pools import ProducerPool
 from celery_durable.runtime.compat import require
 
 require("celery._state", "get_current_task", "connect_on_app_finalize", "_get_active_apps")
+require("celery._state", "_tls", "_set_current_app")
 
 
 def current_app() -> Celery:
     """The app of the running task, else Celery's current one."""
     task = _state.get_current_task()
     return task.app if task is not None else _state.get_current_app()
+
+
+def app_of_thread() -> Celery | None:
+    """The app that was made current in this thread, if any."""
+    return _state._tls.current_app
+
+
+@contextmanager
+def as_app_of_thread(app: Celery | None) -> Iterator[None]:
+    before = app_of_thread()
+    _state._set_current_app(app)
+    try:
+        yield
+    finally:
+        _state._set_current_app(before)
 
 
 def on_every_app(register: Callable[[Celery], object]) -> None:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from celery import Task
@@ -13,10 +12,10 @@ from celery.exceptions import Ignore, Reject, Retry
 from celery_durable.core import records
 from celery_durable.core.durations import Deadline
 from celery_durable.core.engine.host import Host
-from celery_durable.runtime import framework, shutdown
+from celery_durable.runtime import framework, shutdown, surroundings
 from celery_durable.runtime.client import control
 from celery_durable.runtime.client.triggers import save_local_triggers
-from celery_durable.runtime.compat.tasks import check_arguments, running
+from celery_durable.runtime.compat.tasks import check_arguments
 from celery_durable.runtime.passes import children
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport import messages
@@ -25,7 +24,7 @@ from celery_durable.runtime.transport import messages
 def host_for(
     runtime: Runtime, task: Task, claim: records.Claim, in_task: Callable[[Callable[[], Any]], Any]
 ) -> Host:
-    store, request = runtime.store, task.request
+    store = runtime.store
     if runtime.eager:  # The harness saves them once for each drain.
         save_local_triggers(runtime)
 
@@ -34,14 +33,6 @@ def host_for(
         route = messages.with_arguments(claim.route, args, kwargs)
         return records.NextRun(store.values.dump_arguments(args, kwargs), route, Deadline(after=0))
 
-    @contextmanager
-    def thread() -> Iterator[None]:
-        try:
-            with running(task, request):
-                yield
-        finally:
-            framework.current.leave_thread()
-
     return Host(
         retry=task.retry,
         continuation=continuation,
@@ -49,7 +40,8 @@ def host_for(
         cancel=functools.partial(control.cancel, runtime),
         atomic=functools.partial(framework.current.atomic, store),
         in_task=in_task,
-        thread=thread,
+        leave_thread=framework.current.leave_thread,
+        surroundings=functools.partial(surroundings.capture, task),
         is_shutting_down=shutdown.is_draining,
         control_flow=(Retry, Ignore, Reject),
         hooks=runtime.hooks,

@@ -1,0 +1,82 @@
+"""Running a step's coroutine to its end, whichever way the loop is driven."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+import weakref
+from collections.abc import Awaitable, Collection
+from concurrent import futures
+from contextlib import suppress
+from typing import Any
+
+from celery_durable.core.engine.loops.job import CLEANUP_SECONDS, Job, new_event_loop
+from celery_durable.core.engine.surroundings import Surroundings
+
+_inherited: list[asyncio.AbstractEventLoop] = []
+
+
+class Loop:
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+        self._jobs: set[Job] = set()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._opening = threading.Lock()
+
+    def run(self, awaitable: Awaitable[Any], seconds: float, surroundings: Surroundings) -> Any:
+        """Raises `Expired` if it takes longer. Whatever is raised, none of its tasks goes on."""
+        loop = self._open()
+        job = Job(loop, self._jobs, awaitable, seconds, surroundings)
+        try:
+            self._jobs.add(job)
+            self._start(loop, job)
+            self._wait_for(job)
+        except BaseException:  # Such as a time limit.
+            try:
+                job.cancel()
+                self._wait_for(job)
+            finally:
+                job.cancel()
+                self._leave(job)
+            raise
+        return job.outcome()
+
+    def is_running_here(self) -> bool:
+        return self._loop is not None and asyncio._get_running_loop() is self._loop
+
+    def wait(self, calls: Collection[futures.Future[Any]]) -> None:
+        """Until one is done. Meanwhile their threads may borrow this loop."""
+        futures.wait(calls, return_when=futures.FIRST_COMPLETED)
+
+    def _open(self) -> asyncio.AbstractEventLoop:
+        with self._opening:
+            if self._loop is None or self._loop.is_closed():
+                self._loop = new_event_loop()
+                weakref.finalize(self, _close, self._loop, self.pid)
+            return self._loop
+
+    def _start(self, loop: asyncio.AbstractEventLoop, job: Job) -> None:
+        loop.call_soon_threadsafe(job.start)
+
+    def _wait_for(self, job: Job) -> None:
+        raise NotImplementedError
+
+    def _leave(self, job: Job) -> None:
+        """The caller waits no longer, though the job may not be over."""
+
+
+def _close(loop: asyncio.AbstractEventLoop, pid: int) -> None:
+    """When its thread or its process ends."""
+    if pid != os.getpid():
+        # Closing a fork's copy, or collecting it, would unregister the parent's sockets.
+        vars(loop)["close"] = lambda: None
+        _inherited.append(loop)
+    elif not (loop.is_running() or loop.is_closed()):
+        if tasks := asyncio.all_tasks(loop):
+            for task in tasks:
+                task.cancel()
+            if asyncio._get_running_loop() is None:
+                with suppress(RuntimeError):  # Something stopped the loop.
+                    loop.run_until_complete(asyncio.wait(tasks, timeout=CLEANUP_SECONDS))
+        loop.close()

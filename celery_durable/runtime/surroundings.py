@@ -1,0 +1,110 @@
+"""What Celery and Django keep for each thread: the task and app, language, time zone and tenant.
+
+It is not in `celery_durable.django`, because a project can use Django without installing that app.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from celery import Task
+
+from celery_durable.core.engine.surroundings import Surroundings
+from celery_durable.runtime.compat.apps import app_of_thread, as_app_of_thread
+from celery_durable.runtime.compat.tasks import running
+
+T = TypeVar("T")
+
+
+def capture(task: Task) -> Surroundings:
+    registry = getattr(sys.modules.get("django.apps"), "apps", None)
+    return _Celery(task, _Django() if registry is not None and registry.ready else Surroundings())
+
+
+class _Celery(Surroundings):
+    def __init__(self, task: Task, others: Surroundings) -> None:
+        self._task, self._request, self._app = task, task.request, app_of_thread()
+        self._others = others
+
+    def call(self, fn: Callable[..., T], /, *args: Any) -> T:
+        with as_app_of_thread(self._app), running(self._task, self._request):
+            return self._others.call(fn, *args)
+
+    async def await_(self, awaitable: Awaitable[T]) -> T:
+        return await self._others.await_(awaitable)
+
+
+class _Django(Surroundings):
+    def __init__(self) -> None:
+        from django.utils import timezone, translation
+
+        self._language: str | None = translation.get_language()
+        # `get_current_timezone` would load the default one, which a project need not have.
+        self._zone = getattr(vars(timezone)["_active"], "value", None)
+        self._tenants = _tenants()
+
+    def call(self, fn: Callable[..., T], /, *args: Any) -> T:
+        before = _Django()
+        try:
+            self._activate()
+            return fn(*args)
+        finally:
+            before._activate()
+
+    async def await_(self, awaitable: Awaitable[T]) -> T:
+        self._activate()  # Only in this task's context, so there is nothing to put back.
+        if not self._tenants:
+            return await awaitable
+        from asgiref.sync import SyncToAsync, ThreadSensitiveContext
+        from django.db import connections
+
+        # The async ORM has one thread for the whole process. This step's tenant needs its own.
+        thread = ThreadPoolExecutor(1, "celery-durable-tenant", initializer=self._activate)
+        key = ThreadSensitiveContext()  # type: ignore[no-untyped-call,unused-ignore]
+        SyncToAsync.context_to_thread_executor[key] = thread
+        SyncToAsync.thread_sensitive_context.set(key)
+        try:
+            return await awaitable
+        finally:
+            closed = thread.submit(connections.close_all)
+            thread.shutdown(wait=False)
+            await asyncio.shield(asyncio.wrap_future(closed))
+
+    def _activate(self) -> None:
+        from django.db import connections
+        from django.utils import timezone, translation
+
+        now = _Django()
+        if now._language != self._language:
+            translation.activate(self._language) if self._language else translation.deactivate_all()
+        if now._zone is not self._zone:
+            timezone.activate(self._zone) if self._zone else timezone.deactivate()
+        for alias in {*now._tenants, *self._tenants}:
+            connection: Any = connections[alias]
+            if alias in self._tenants:
+                connection.set_tenant(*self._tenants[alias])
+            else:
+                connection.set_schema_to_public()
+
+
+def _tenants() -> dict[str, tuple[Any, bool]]:
+    """For each database that is not as a new connection would be, what `set_tenant` was given."""
+    utils = sys.modules.get("django_tenants.utils")
+    if utils is None:
+        return {}
+    from django.db import connections
+
+    opened: list[Any] = list(connections.all(initialized_only=True))
+    return {
+        each.alias: (each.tenant, each.include_public_schema)
+        for each in opened
+        if hasattr(each, "set_tenant")
+        and not (
+            each.schema_name == utils.get_public_schema_name()
+            and not hasattr(each.tenant, "pk")  # The public schema can have a tenant's row too.
+        )
+    }
