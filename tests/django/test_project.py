@@ -83,6 +83,22 @@ def test_transactions_and_deaths_on_a_migrated_database(database_url):
     run([*INNER_PYTEST, "live.py", *chosen], database, env={"TEST_SAME_URL": database_url})
 
 
+def test_steps_and_undos_stay_with_their_tenant(new_database):
+    database = database_at(new_database("postgresql"), ENGINE="django_tenants.postgresql_backend")
+    shared = ["django_tenants", "django.contrib.contenttypes", "celery_durable.django", "customers"]
+    run(
+        [*INNER_PYTEST, "tenants.py"],
+        database,
+        INSTALLED_APPS=[*shared, "shop"],
+        SHARED_APPS=shared,
+        TENANT_APPS=["shop"],
+        TENANT_MODEL="customers.Customer",
+        TENANT_DOMAIN_MODEL="customers.Domain",
+        DATABASE_ROUTERS=["django_tenants.routers.TenantSyncRouter"],
+        CELERY_TASK_ALWAYS_EAGER=True,
+    )
+
+
 def test_a_skip_inside_the_project_fails_in_ci(tmp_path):
     (skipping := tmp_path / "skipping.py").write_text("import pytest\ndef test(): pytest.skip()")
     output = run([*INNER_PYTEST, str(skipping)], {}, succeeds=False, env={"CI": "true"})
