@@ -4,8 +4,9 @@ The names in `__all__`, and the modules that the reference lists, are public. Al
 """
 
 from celery_durable import executions, migrations, signals
+from celery_durable.core.api.children import Child
 from celery_durable.core.api.context import Context
-from celery_durable.core.api.handles import Cancellation, Child, Stream, Subscription
+from celery_durable.core.api.handles import Cancellation, Stream, Subscription
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.events import Event, EventType, define_event
 from celery_durable.core.records import Receipt

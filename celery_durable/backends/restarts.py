@@ -12,34 +12,30 @@ from celery_durable.backends.db.sql import Row, arg, args, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import THIS_STEP, clear_failures, forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
-from celery_durable.backends.executions.endings import lock_execution
+from celery_durable.backends.executions.endings import (
+    LOCK_CHILD,
+    REOPEN,
+    cancel_tree,
+    lock_execution,
+    with_its_parent,
+)
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
-from celery_durable.core.keys import show_key, split
+from celery_durable.core.keys import child_key, show_key, split
 from celery_durable.core.names import did_you_mean
-from celery_durable.core.records import CARRIED, Claim, NextRun
+from celery_durable.core.records import CARRIED, Claim, NextRun, Resume
 from celery_durable.core.states import Kind, Status, StepStatus
-from celery_durable.errors import UsageError
+from celery_durable.errors import ExecutionCancelledError, UsageError
 
 E, S = executions.c, steps.c
 
 # It locks, because a caller's transaction on MySQL would otherwise see an older snapshot.
 _OUTLINE = (
-    sa.select(S.key, S.kind, S.status, S.position, S.spent)
+    sa.select(S.key, S.kind, S.status, S.position, S.spent, S.child_id)
     .where(S.execution_id == arg("id"))
     .with_for_update()
 )
-_RESTART = (
-    executions.update()
-    .where(E.id == arg("id"))
-    .values(
-        **dict.fromkeys(("ending", "error", "blamed", "claim", "ended_at")),
-        status=word(Status.PENDING),
-        retries=0,
-        recoveries=0,
-        restarts=E.restarts + 1,
-    )
-)
+_RESTART = REOPEN.values(blamed=None, retries=0)
 _NEXT_GENERATION = {"generation": E.generation + 1, "parked_on": None}
 _RESCAN = (
     steps.update()
@@ -59,13 +55,52 @@ def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> 
             f"The execution {row.id!r} is {row.status}. Only a failed or cancelled one can be "
             "retried."
         )
-    records = {record.key: record for record in tx.run(_OUTLINE, id=row.id)}
-    forget(tx, row.id, _cleared(records, from_step))
-    clear_failures(tx, row.id, json.loads(row.blamed or "[]"))
+    _restart(tx, row, _outline(tx, row.id), from_step, Resume.FAILED_OR_CANCELLED)
+
+
+def restart_child(tx: Tx, child: Row, resume: Resume) -> None:
+    """From the first step that was undone, if any. The caller has locked it."""
+    records = _outline(tx, child.id)
+    undone = _first_undone(records)
+    _restart(tx, child, records, None if undone is None else undone.key, resume)
+
+
+def _outline(tx: Tx, execution_id: str) -> dict[str, Row]:
+    return {record.key: record for record in tx.run(_OUTLINE, id=execution_id)}
+
+
+def _restart(
+    tx: Tx, row: Row, records: Mapping[str, Row], from_step: str | None, resume: Resume
+) -> None:
+    forgotten = _cleared(records, from_step)
+    forget(tx, row.id, forgotten)
+    clear_failures(tx, row.id, json.loads(row.blamed or "[]"), resume)
+    if row.status == Status.CANCELLED:
+        children = (each for each in records.values() if _was_cancelled_with(tx, row, each))
+        clear_failures(tx, row.id, [child_key(each.key) for each in children], resume)
+    for child_id in sorted(each.child_id for each in forgotten if each.child_id):
+        if tx.run(LOCK_CHILD, id=child_id, parent=row.id).first():
+            cancel_tree(tx, child_id, f"its parent {row.id!r} was retried from {from_step!r}")
     tx.run(_RESCAN, id=row.id)
     restart = _RESTART if from_step is None else _RESTART.values(_NEXT_GENERATION)
     tx.run(restart, id=row.id)
     scheduling.wake(tx, [row], "retry")
+
+
+def _was_cancelled_with(tx: Tx, parent: Row, record: Row) -> bool:
+    if record.child_id is None or record.status == StepStatus.COMPLETED:
+        return False
+    child = tx.run(LOCK_CHILD, id=record.child_id, parent=parent.id).first()
+    if child is None or child.ending != Status.CANCELLED:
+        return False
+    error = tx.db.values.load_failure(child.error)
+    return isinstance(error, ExecutionCancelledError) and error.reason == with_its_parent(parent.id)
+
+
+def _first_undone(records: Mapping[str, Row]) -> Row | None:
+    undos = [record for record in records.values() if record.kind == Kind.UNDO]
+    undone = [records[split(undo.key)[0]] for undo in undos if undo.status == StepStatus.COMPLETED]
+    return min(undone, key=lambda step: step.position, default=None)
 
 
 def _cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:
@@ -76,9 +111,7 @@ def _cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:
             f"{did_you_mean(from_step, map(show_key, records))} See executions.get(id).steps."
         )
     first = float("inf") if from_step is None else records[from_step].position
-    undos = [record for record in records.values() if record.kind == Kind.UNDO]
-    undone = [records[split(undo.key)[0]] for undo in undos if undo.status == StepStatus.COMPLETED]
-    if undone and (earliest := min(undone, key=lambda step: step.position)).position < first:
+    if (earliest := _first_undone(records)) is not None and earliest.position < first:
         raise UsageError(
             f"Step {earliest.key!r} was undone, so its recorded result no longer holds. Retry with "
             f"from_step={earliest.key!r}, or an earlier key, to run it again."
@@ -98,7 +131,7 @@ _CARRY = (
 _CONTINUE = (
     executions.update()
     .where(HELD)
-    .values(**_NEXT_GENERATION, **args(executions, "arguments", "route"), retries=0)
+    .values(**_NEXT_GENERATION, **args(executions, "arguments", "route"), retries=0, seen=None)
 )
 
 
@@ -122,6 +155,7 @@ def continue_as_new(
     forget(tx, claim.id, [row for row in records if not is_kept(row)])
     tx.run_each(_CARRY, ({"id": claim.id, "key": key, "spent": n} for key, n in kept.items()))
     tx.run(_CONTINUE, id=claim.id, token=claim.token, arguments=fresh.arguments, route=fresh.route)
+    claim.unread = None
     scheduling.hand_over(tx, [claim])
     return True
 

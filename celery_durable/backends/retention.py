@@ -9,10 +9,11 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import NOW, Row, arg, many, word
+from celery_durable.backends.events.namesakes import disown_events
 from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.core.durations import to_micros
 from celery_durable.core.events import RESERVED_PREFIX
-from celery_durable.core.states import KEPT, EventStatus
+from celery_durable.core.states import KEPT, EventStatus, Status
 
 E, S, V, M = executions.c, steps.c, events.c, matches.c
 
@@ -55,6 +56,12 @@ def _fitting(rows: list[Row]) -> list[Row]:
 
 
 _PARENT = executions.alias("parent")
+_COMPLETED = word(Status.COMPLETED)
+# A parent that is retried resumes a child that did not complete, with the steps that it recorded.
+_NEEDS_ITS_CHILD = sa.or_(
+    _PARENT.c.ended_at.is_(None),
+    sa.and_(_PARENT.c.status != _COMPLETED, E.status != _COMPLETED, _PARENT.c.ended_at > _CUTOFF),
+)
 _OLD_EXECUTIONS = (
     sa.select(
         E.id,
@@ -68,7 +75,7 @@ _OLD_EXECUTIONS = (
         sa.or_(E.ended_at > arg("ended_at"), E.seq > arg("seq")),
         # Celery has been told of its end.
         E.run_at.is_(None),
-        ~sa.exists().where(_PARENT.c.id == E.parent_id, _PARENT.c.ended_at.is_(None)),
+        ~sa.exists().where(_PARENT.c.id == E.parent_id, _PARENT.c.seq < E.seq, _NEEDS_ITS_CHILD),
     )
     .order_by(E.ended_at, E.seq)
     .limit(BATCH)
@@ -85,6 +92,7 @@ def _prune_executions(tx: Tx, age: int, after: Row | None, dry_run: bool) -> tup
     rows = _fitting(list(tx.run(_OLD_EXECUTIONS, age=age, **start)))
     if rows and not dry_run:
         ids = [row.id for row in rows]
+        disown_events(tx, ids)
         tx.run(_DELETE_STEPS, ids=ids)
         tx.run(_DELETE_EXECUTIONS, ids=ids)
     return len(rows), rows[-1] if rows else None

@@ -76,6 +76,10 @@ executions = sa.Table(
     _counter("generation"),
     sa.Column("created_at", TIME, nullable=False),
     sa.Column("ended_at", TIME),
+    # What passes leave for later ones. See `Claim`.
+    sa.Column("seen", JSON),
+    sa.Column("tries", JSON),
+    sa.Column("unread", JSON),
     sa.UniqueConstraint("id", name="durable_executions_id"),
     sa.CheckConstraint(_one_of("status", Status), name="durable_executions_status"),
     sa.CheckConstraint(
@@ -126,6 +130,8 @@ steps = sa.Table(
     sa.Column("sent_at", TIME),
     sa.Column("created_at", TIME, nullable=False),
     sa.Column("updated_at", TIME, nullable=False),
+    # What passes have made of `result`.
+    sa.Column("seen", JSON),
     sa.CheckConstraint(_one_of("status", StepStatus), name="durable_steps_status"),
     _partial("durable_steps_open", "execution_id", "status", "event", where="event IS NOT NULL"),
 )

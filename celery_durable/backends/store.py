@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from celery_durable.backends import restarts
+from celery_durable.backends import restarts, resumption
 from celery_durable.backends.db.database import Database, PostCommit
 from celery_durable.backends.executions import (
     checkpoints,
@@ -29,12 +29,14 @@ class SqlStore(Database):
     records = checkpoints.records
     record = checkpoints.record
     record_and_send = checkpoints.record_and_send
+    pin = checkpoints.pin
     step_transaction = step_transactions.step_transaction
     recorded = step_transactions.recorded
     confirm = claims.confirm
     peek = claims.peek
     set_progress = claims.set_progress
     subscribe = subscriptions.subscribe
+    resume_child = resumption.resume_child
     reject = subscriptions.reject
     close_wait = subscriptions.close_wait
     poll = deadlines.poll

@@ -11,12 +11,19 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar, overload
 
 import pydantic
+from pydantic_core import to_json
 
 from celery_durable.core.names import brief, check_name, did_you_mean
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import Envelope
 from celery_durable.core.values.boundary import Values
-from celery_durable.errors import EventValidationError, UnknownEventError, UsageError
+from celery_durable.core.values.shapes import Schema
+from celery_durable.errors import (
+    EventValidationError,
+    UnknownEventError,
+    UnreadableValueError,
+    UsageError,
+)
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -41,6 +48,7 @@ class EventType(Generic[T]):
     def __init__(self, name: str, schema: Any) -> None:
         self.name = name
         self.schema = schema
+        self._schema = Schema(schema)
         try:
             self._adapter: pydantic.TypeAdapter[T] = pydantic.TypeAdapter(schema)
         except (pydantic.PydanticUserError, TypeError) as error:
@@ -94,26 +102,48 @@ def require_defined(name: str, policy: Policy) -> None:
         )
 
 
-def read_payload(values: Values, event: str | EventType[Any], text: str) -> Any:
-    """A stored payload: validated for an event that has a schema, and else as plain data."""
-    if not isinstance(event, EventType):
-        return values.load(text, plain=True)
+def read_payload(values: Values, event: EventType[Any], text: str) -> Any:
+    """A stored payload, validated. Raises `UnreadableValueError` if only other code can tell."""
+    payload = values.load(text, event.schema)
+    if type(payload) is event.schema and hasattr(payload, "__pydantic_validator__"):
+        return payload  # The sender's instance is already its validators' output.
+    is_json = not values.needs_code(text)
+    if dataclasses.is_dataclass(payload) and not hasattr(payload, "__pydantic_validator__"):
+        is_json = is_json or type(payload) is event.schema
+        payload = {f.name: getattr(payload, f.name) for f in dataclasses.fields(payload)}
     try:
-        payload = values.load(text, event.schema)
-        if type(payload) is event.schema and hasattr(payload, "__pydantic_validator__"):
-            return payload  # The sender's instance is already its validators' output.
-        if dataclasses.is_dataclass(payload) and not hasattr(payload, "__pydantic_validator__"):
-            payload = {f.name: getattr(payload, f.name) for f in dataclasses.fields(payload)}
-        return event._adapter.validate_python(payload)
+        try:
+            return event._adapter.validate_python(payload)
+        except pydantic.ValidationError as error:
+            # A strict schema takes text for a UUID or a time only from JSON.
+            if is_json and any(map(_is_about_type, error.errors())):
+                return _validate_as_json(event, payload, error)
+            raise
     except Exception as error:  # A validator is the user's code: it may raise anything.
         raise EventValidationError(
-            f"The payload of event {event.name!r} does not fit its schema: {_problems(error)}. "
+            f"The payload of event {event.name!r} does not fit its schema: {problems_of(error)}. "
             "Correct the payload and send it again.",
             event=event.name,
         ) from None
 
 
-def _problems(error: Exception) -> str:
+def _is_about_type(problem: Any) -> bool:
+    return bool(problem["type"].endswith(("_type", "is_instance_of")))
+
+
+def _validate_as_json(event: EventType[Any], payload: Any, first: pydantic.ValidationError) -> Any:
+    try:
+        return event._adapter.validate_json(to_json(payload))
+    except pydantic.ValidationError as error:
+        raise min(first, error, key=lambda each: each.error_count()) from None
+    except ValueError:  # It has no JSON form.
+        raise first from None
+
+
+def problems_of(error: BaseException) -> str:
+    """What a schema has against a value."""
+    if isinstance(error, EventValidationError) and error.__context__ is not None:
+        error = error.__context__
     if not isinstance(error, pydantic.ValidationError):
         return f"{type(error).__name__}: {brief(str(error), 200)}"
     return "; ".join(
@@ -133,6 +163,8 @@ def schema_rejection(values: Values, name: str, payload: str) -> str | None:
             read_payload(values, _definitions[name], payload)
     except EventValidationError as error:
         return str(error)
+    except UnreadableValueError:  # That is for its waiter to judge.
+        pass
     return None
 
 

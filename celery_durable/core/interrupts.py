@@ -38,6 +38,10 @@ class Unwind(Interrupt):
     """The execution has failed or is cancelled, and replay has reached its last record."""
 
 
+class ReplayAgain(Interrupt):
+    """This pass has raised a recorded exception before the process had its class. Now it has."""
+
+
 class ClaimLost(Interrupt):
     """This pass may write nothing more. That is no failure: another pass takes over."""
 

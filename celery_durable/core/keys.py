@@ -29,6 +29,11 @@ def undo_key(key: str) -> str:
     return derive(key, "undo")
 
 
+def child_key(key: str) -> str:
+    """Names a child in its default id, and among the failures that a retry clears."""
+    return derive(key, "child")
+
+
 def split(key: str) -> tuple[str, str]:
     """The user's key, and the part that was added to it, if any."""
     base, _, part = key.partition(SEPARATOR)

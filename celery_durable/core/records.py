@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Literal, NamedTuple, TypedDict
 
 from celery_durable.core.durations import Deadline
@@ -76,6 +77,10 @@ class Claim:
     parked_on: str | None
     created_at: int
     now: int
+    #: Notes that passes leave for later ones. See `engine.recall`, `engine.tries` and `unread`.
+    seen: str | None = None
+    tries: str | None = None
+    unread: str | None = None
     #: True only if it is certain that nothing is recorded yet.
     is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.
@@ -103,9 +108,20 @@ class Record(NamedTuple):
     event_id: str | None = None
     sent_at: int | None = None
     #: A step's attempts before a retry last cleared it, or a stream's turns before it was carried.
+    #: For a child, the `Resume` that a retry has asked for.
     spent: int = 0
     undoable: bool = False
     child_id: str | None = None
+    #: What passes have made of `result`. See `engine.recall`.
+    seen: str | None = None
+
+
+class Resume(IntEnum):
+    """Which ends of a child a retry of its parent clears."""
+
+    NONE = 0
+    FAILED = 1
+    FAILED_OR_CANCELLED = 2
 
 
 #: The position of a record that `continue_as_new` carried over, until the code takes it up.

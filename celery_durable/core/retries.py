@@ -38,7 +38,7 @@ class RetryPolicy:
         object.__setattr__(self, "on", classes)
 
 
-def pause_after(policy: RetryPolicy | None, attempt: int, failure: Exception) -> float | None:
+def pause_after(policy: RetryPolicy | None, attempt: int, failure: BaseException) -> float | None:
     """Seconds until the next attempt, or None if there is to be none."""
     if policy is None or attempt >= policy.attempts or not isinstance(failure, policy.on):
         return None

@@ -53,6 +53,12 @@ class Store(Protocol):
 
     def set_progress(self, claim: Claim, /, value: str) -> None: ...
 
+    def pin(self, claim: Claim, /, seen: Mapping[str | None, str]) -> None:
+        """Store the `seen` of these keys. None stands for the arguments."""
+
+    def resume_child(self, claim: Claim, /, record: Record, interest: Interest) -> Record:
+        """After a retry: run a child again if that is called for, and take its latest end."""
+
     def record_and_send(self, claim: Claim, /, record: Record, envelope: Envelope) -> None:
         """Store an event together with the record that says so."""
 

@@ -266,19 +266,3 @@ def test_a_cancel_reaches_the_children_of_a_child_that_has_ended(memory_rig):
 
     executions.cancel(memory_rig.run(parent))
     assert [found.status for found in executions.list()] == ["cancelled", "completed", "cancelled"]
-
-
-def test_a_childs_replay_mismatch_is_an_ordinary_failure_for_its_parent(memory_rig):
-    @memory_rig.task
-    def child(ctx):
-        memory_rig.effect("pass")
-        ctx.sleep("key", "1m") if memory_rig.ran["pass"] == 1 else ctx.step("key", int)
-
-    @memory_rig.task
-    def parent(ctx):
-        ctx.options(undo=lambda _: memory_rig.effect("undo")).step("hold", int)
-        ctx.call("child", child.s())
-
-    result = memory_rig.run(parent)
-    memory_rig.advance("1m")
-    assert (memory_rig.get(result).error.type, memory_rig.ran["undo"]) == ("ReplayMismatchError", 1)

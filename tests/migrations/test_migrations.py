@@ -65,10 +65,10 @@ def test_a_parked_execution_survives_an_upgrade(process, how):
     new = process(WITH_LATER, durable_auto_migrate=how == "automatic")
     if how != "automatic":
         with pytest.raises(
-            ConfigurationError, match=r"at revision 0001, not 0002.*durable migrate"
+            ConfigurationError, match=r"at revision 0002, not 0003.*durable migrate"
         ):
             send_event("go")
-        migrations.migrate() if how == "function" else run_sql(new, migrations.sql(since="0001"))
+        migrations.migrate() if how == "function" else run_sql(new, migrations.sql(since="0002"))
     send_event("go", "upgraded")
     new.drain()
     assert (new.get(result).result, new.ran) == ("upgraded", {})
@@ -82,7 +82,7 @@ def test_an_older_worker_runs_on_a_newer_schema_unless_that_forbids_it(process):
     send_event("go", "by the old worker")
     old.drain()
     assert old.get(result).result == "by the old worker"
-    run_sql(old, "UPDATE durable_store SET oldest_revision = '0002'")
+    run_sql(old, "UPDATE durable_store SET oldest_revision = '0003'")
     process()
     with pytest.raises(ConfigurationError, match="Upgrade it"):
         send_event("go")
@@ -149,4 +149,4 @@ def test_the_command_migrates_or_prints_sql(tmp_path):
 
     assert "CREATE TABLE durable_executions" in celery("--sql").stdout
     assert not (tmp_path / "store.db").exists()
-    assert "store.db is at revision 0001" in " ".join(celery().stdout.split())
+    assert "store.db is at revision 0002" in " ".join(celery().stdout.split())

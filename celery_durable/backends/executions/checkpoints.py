@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,14 +14,16 @@ from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import empty_outbox, insert_event
 from celery_durable.backends.executions.claims import (
     CHECKPOINT,
+    HELD,
     lock_claim,
     retry_on_outage,
     update_claim,
 )
-from celery_durable.backends.schema import steps, subscriptions
+from celery_durable.backends.schema import executions, steps, subscriptions
 from celery_durable.core.history import History
-from celery_durable.core.records import Claim, Envelope, Record
-from celery_durable.core.states import StepStatus
+from celery_durable.core.keys import child_key, split
+from celery_durable.core.records import Claim, Envelope, Record, Resume
+from celery_durable.core.states import Kind, StepStatus
 
 S = steps.c
 
@@ -123,11 +125,36 @@ _CLEAR = (
     .where(THIS_STEP, S.status == word(StepStatus.FAILED))
     .values(status=word(StepStatus.RETRYING), deadline=None, spent=S.attempts, updated_at=NOW)
 )
+_RESUME = (
+    steps.update()
+    .where(THIS_STEP, S.kind == word(Kind.CHILD))
+    .where(S.status.in_([word(StepStatus.FAILED), word(StepStatus.WAITING)]))
+    .values(args(steps, "spent"))
+)
 
 
-def clear_failures(tx: Tx, execution_id: str, keys: Collection[str]) -> None:
-    """Let these steps run again. The caller has locked the execution."""
-    tx.run_each(_CLEAR, ({"id": execution_id, "key": key} for key in keys))
+def clear_failures(tx: Tx, execution_id: str, keys: Collection[str], resume: Resume) -> None:
+    """Let these steps and children run again. The caller has locked the execution."""
+    children = {key: split(key)[0] for key in keys if key == child_key(split(key)[0])}
+    tx.run_each(_CLEAR, ({"id": execution_id, "key": key} for key in keys if key not in children))
+    marks = ({"id": execution_id, "key": key, "spent": resume.value} for key in children.values())
+    tx.run_each(_RESUME, marks)
+
+
+_PIN = steps.update().where(THIS_STEP).values(args(steps, "seen"))
+_PIN_ARGUMENTS = executions.update().where(HELD).values(args(executions, "seen"))
+
+
+@retry_on_outage
+@transaction
+def pin(tx: Tx, claim: Claim, seen: Mapping[str | None, str]) -> None:
+    """Locks the execution."""
+    lock_claim(tx, claim, checkpoint=False)
+    pins = ({"id": claim.id, "key": key, "seen": text} for key, text in seen.items() if key)
+    tx.run_each(_PIN, pins)
+    if None in seen:
+        tx.run(_PIN_ARGUMENTS, id=claim.id, token=claim.token, seen=seen[None])
+        claim.seen = seen[None]
 
 
 UNSUBSCRIBE = subscriptions.delete().where(

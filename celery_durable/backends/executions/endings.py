@@ -10,10 +10,11 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import Row, arg, args, later, word
 from celery_durable.backends.executions import scheduling
+from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core.records import Claim
-from celery_durable.core.states import ENDED, Status
+from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.errors import ExecutionCancelledError, ExecutionNotFoundError
 
 E, S = executions.c, steps.c
@@ -21,11 +22,13 @@ E, S = executions.c, steps.c
 _THIS = E.id == arg("id")
 _LOCK = (
     sa.select(
-        *(E.id, E.task, E.route, E.status, E.ending, E.claim, E.blamed, E.restarts, E.parent_id)
+        *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed),
+        *(E.restarts, E.parent_id),
     )
     .where(_THIS)
     .with_for_update()
 )
+LOCK_CHILD = _LOCK.where(E.parent_id == arg("parent"))
 # These reads lock, because a caller's transaction on MySQL would otherwise see an older snapshot.
 _HAS_UNDOS = (
     sa.select(S.key)
@@ -33,8 +36,29 @@ _HAS_UNDOS = (
     .limit(1)
     .with_for_update()
 )
-# Ended ones too, whose own children may still be live.
-_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id")).order_by(E.id).with_for_update()
+_FAILED_UNDOS = (
+    sa.select(S.key, S.status, S.error)
+    .where(S.execution_id == arg("id"), S.kind == word(Kind.UNDO))
+    .where(S.status == word(StepStatus.FAILED))
+    .with_for_update()
+)
+# Ended ones too, whose own children may still be live. An older one is a namesake's child.
+_CHILDREN = (
+    sa.select(E.id)
+    .where(E.parent_id == arg("id"), E.seq > arg("seq"))
+    .order_by(E.id)
+    .with_for_update()
+)
+REOPEN = (
+    executions.update()
+    .where(_THIS)
+    .values(
+        **dict.fromkeys(("ending", "error", "claim", "ended_at")),
+        status=word(Status.PENDING),
+        recoveries=0,
+        restarts=E.restarts + 1,
+    )
+)
 _FLAG = (
     executions.update()
     .where(_THIS)
@@ -53,26 +77,45 @@ def lock_execution(tx: Tx, execution_id: str) -> Row:
 @transaction
 def cancel_execution(tx: Tx, execution_id: str, reason: str | None) -> Status | None:
     """Locks the execution, then its descendants. Gives its new status, or None if it had ended."""
-    status = lock_execution(tx, execution_id).status
-    was_live = tx.first_seen("status", status) not in ENDED
-    if status not in ENDED:
+    row = lock_execution(tx, execution_id)
+    is_live = row.status not in ENDED or _held_undos(tx, row) is not None
+    was_live = tx.first_seen("live", is_live)
+    # An earlier attempt may have cancelled it, and the reply to that commit have been lost.
+    if is_live and row.restarts == tx.first_seen("restarts", row.restarts):
         return cancel_tree(tx, execution_id, reason)
-    # If it was live, an earlier attempt has ended it, and the reply to that commit was lost.
-    return Status.CANCELLED if was_live and status == Status.CANCELLED else None
+    return Status(row.status) if was_live and row.ending == Status.CANCELLED else None
 
 
 def cancel_tree(tx: Tx, execution_id: str, reason: str | None) -> Status:
-    status = _cancel(tx, lock_execution(tx, execution_id), reason)
-    parents = [execution_id]
+    parents = [lock_execution(tx, execution_id)]
+    status = _cancel(tx, parents[0], reason)
     while parents:
         parent = parents.pop()
-        for child in sorted(tx.run(_CHILDREN, id=parent).scalars()):
-            _cancel(tx, lock_execution(tx, child), f"its parent {parent!r} was cancelled")
-            parents.append(child)
+        for child_id in sorted(tx.run(_CHILDREN, id=parent.id, seq=parent.seq).scalars()):
+            parents.append(child := lock_execution(tx, child_id))
+            _cancel(tx, child, with_its_parent(parent.id))
     return status
 
 
+def with_its_parent(parent_id: str) -> str:
+    """The reason for a child's cancel. It is stored, and a retry of the parent looks for it."""
+    return f"its parent {parent_id!r} was cancelled"
+
+
+def _held_undos(tx: Tx, row: Row) -> list[Row] | None:
+    """For an execution that has ended: None, unless a deploy has kept its undos from running."""
+    if row.status == Status.COMPLETED:
+        return None
+    is_mismatch = tx.db.values.is_mismatch
+    held = [undo for undo in tx.run(_FAILED_UNDOS, id=row.id) if is_mismatch(undo.error, row.id)]
+    return held if held or is_mismatch(row.error, row.id) else None
+
+
 def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
+    if row.status in ENDED and (held := _held_undos(tx, row)) is not None:
+        forget(tx, row.id, held)
+        tx.run(REOPEN, id=row.id)
+        row = lock_execution(tx, row.id)
     if row.ending or row.status in ENDED:
         return Status(row.status)
     message = f"The execution {row.id!r} was cancelled{f': {reason}' if reason else '.'}"
@@ -92,7 +135,7 @@ def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
 _MARK_FAILING = (
     executions.update()
     .where(HELD)
-    .values(ending=word(Status.FAILED), **args(executions, "error", "blamed"))
+    .values(ending=word(Status.FAILED), **args(executions, "error", "blamed", "tries", "unread"))
 )
 
 
@@ -103,7 +146,8 @@ def mark_failing(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> N
     lock_claim(tx, claim)
     if not claim.ending:
         keys = json.dumps(sorted(blamed))
-        tx.run(_MARK_FAILING, id=claim.id, token=claim.token, error=error, blamed=keys)
+        notes = {"tries": claim.tries, "unread": claim.unread}
+        tx.run(_MARK_FAILING, id=claim.id, token=claim.token, error=error, blamed=keys, **notes)
         claim.ending, claim.error = Status.FAILED, error
 
 

@@ -15,7 +15,7 @@ from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core.durations import Deadline
 from celery_durable.core.keys import split
-from celery_durable.core.records import Claim, Group, NextRun, Park
+from celery_durable.core.records import Claim, Group, NextRun, Park, Resume
 from celery_durable.core.states import UNSETTLED, Status, StepStatus
 
 E, S = executions.c, steps.c
@@ -24,7 +24,7 @@ _PARK = (
     executions.update()
     .where(HELD)
     .values(
-        **args(executions, "status", "awaiting", "needed"),
+        **args(executions, "status", "awaiting", "needed", "unread"),
         parked_on=sa.func.coalesce(arg("awaiting", E.awaiting.type), E.parked_on),
         claim=None,
         run_at=DEADLINE,
@@ -35,7 +35,7 @@ _PARK = (
     )
 )
 _PARK_IF_UNCHANGED = _PARK.where(E.version == arg("version"))
-_BACK_OFF = _PARK.values(**args(executions, "arguments", "route"), retries=E.retries + 1)
+_BACK_OFF = _PARK.values(**args(executions, "arguments", "route", "tries"), retries=E.retries + 1)
 _MEMBERS = sa.and_(S.execution_id == arg("id"), S.key.in_(many("keys")))
 _STATUSES = sa.select(S.key, S.status).where(_MEMBERS)
 _MARK = steps.update().where(_MEMBERS).values(awaited_by=arg("group", S.awaited_by.type))
@@ -49,6 +49,7 @@ def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:
         "status": park.status,
         "awaiting": park.key,
         "needed": needed,
+        "unread": claim.unread,
         "after": until.after,
         "at": until.at,
     }
@@ -113,7 +114,7 @@ def back_off(tx: Tx, claim: Claim, retry: NextRun, blamed: Collection[str]) -> b
     lock_claim(tx, claim)
     if claim.ending:
         return False
-    clear_failures(tx, claim.id, blamed)
+    clear_failures(tx, claim.id, blamed, Resume.FAILED)
     values = _values(claim, Park(Status.RETRYING, until=retry.until))
-    tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, **values)
+    tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, tries=claim.tries, **values)
     return True

@@ -141,13 +141,14 @@ _HAND_OVER = (
     executions.update()
     .where(HELD)
     .values(status=word(Status.PENDING), run_at=NOW, due_at=NOW, error=_ERROR_IF_ENDING)
-    .values(claim=None, hinted_at=None)
+    .values(**args(executions, "unread"), claim=None, hinted_at=None)
 )
 
 
 def hand_over(tx: Tx, claims: Sequence[Claim]) -> None:
     """Give up claims, so that new passes go on at once. The caller has locked the executions."""
-    tx.run_each(_HAND_OVER, ({"id": claim.id, "token": claim.token} for claim in claims))
+    held = ({"id": claim.id, "token": claim.token, "unread": claim.unread} for claim in claims)
+    tx.run_each(_HAND_OVER, held)
     for claim in claims:
         _queue_hint(tx, claim)
 
@@ -191,7 +192,7 @@ _END = (
     .values(recoveries=0, ended_at=NOW)
 )
 # The lease runs on, so the sweeper hints an end that its pass fails to report to Celery.
-_END_CLAIMED = _END.where(E.claim == TOKEN)
+_END_CLAIMED = _END.where(E.claim == TOKEN).values(args(executions, "unread"))
 _END_UNREPORTED = _END_CLAIMED.values(run_at=None, due_at=None)
 _END_UNCLAIMED = _END.values(**_RUNNABLE, awaiting=None)
 # The waits stay recorded as unsettled, so that `executions.retry` can open them again.
@@ -220,13 +221,19 @@ def _write_end(tx: Tx, each: End) -> Rows:
         _queue_hint(tx, execution)  # So that a worker reports the end to Celery.
         return tx.run(_END_UNCLAIMED, **fields, grace=tx.db.redeliver_after)
     reports = execution.reports or each.status != Status.COMPLETED
-    return tx.run(_END_CLAIMED if reports else _END_UNREPORTED, **fields, token=execution.token)
+    statement = _END_CLAIMED if reports else _END_UNREPORTED
+    return tx.run(statement, **fields, token=execution.token, unread=execution.unread)
+
+
+def end_id(restarts: int) -> str:
+    """The `event_id` of a child's end."""
+    return f"end-{restarts}"
 
 
 def _tell_parent(tx: Tx, each: End) -> None:
     """A child's end is an event addressed to its parent, committed with that end."""
-    child, end_id = each.execution, f"end-{each.execution.restarts}"
+    child, name = each.execution, end_id(each.execution.restarts)
     payload = json.dumps({"result": each.result, "error": each.error}, ensure_ascii=False)
-    envelope = Envelope(end_id, child_event(child.id), payload, child.parent_id, end_id, True)
+    envelope = Envelope(name, child_event(child.id), payload, child.parent_id, name, True)
     if sent := insert_event(tx, envelope):
         tx.post_commit.events.append(sent.seq)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
+from celery_durable.backends.events.namesakes import IS_FOR_A_NAMESAKE
 from celery_durable.backends.schema import events, executions, matches
 from celery_durable.core.events import RESERVED_PREFIX
 
@@ -89,7 +90,7 @@ def whole_payload(tx: Tx, seq: int) -> str | None:
 
 
 _TAKEN = _has_any(sa.select(M.event_seq).where(M.event_seq == V.seq))
-_SEEN = _LISTED.add_columns(_TAKEN.label("taken")).limit(WINDOW)
+_SEEN = _LISTED.add_columns(_TAKEN.label("taken")).where(~IS_FOR_A_NAMESAKE).limit(WINDOW)
 _NAMED = _SEEN.where(V.name == arg("name"))
 _LATEST = _NAMED.order_by(V.sent_at.desc())
 _BEFORE = _LATEST.where(V.sent_at <= arg("at"))

@@ -15,6 +15,7 @@ from celery_durable.backends.reads.stats import QUEUED_SINCE, UNDISPATCHED_SINCE
 from celery_durable.backends.schema import executions
 
 E = executions.c
+_PARENT = executions.alias("parent")
 
 #: A clipped value comes back cut to one character more than this.
 CLIP = 16_000
@@ -29,10 +30,12 @@ def clipped(table: sa.Table, names: Sequence[str]) -> sa.Select[Any]:
 
 
 # The columns that a reader may ask for. Each set has the store's time too, as `now`.
-_BULKY = (*EXECUTION_VALUES, "route", "canvas", "blamed")
+_BULKY = (*EXECUTION_VALUES, "route", "canvas", "blamed", "seen", "tries", "unread")
 SUMMARY = sa.select(*(column for column in E if column.name not in _BULKY), NOW.label("now"))
 WHOLE = sa.select(executions, NOW.label("now"))
-CLIPPED = clipped(executions, (*EXECUTION_VALUES, "canvas")).add_columns(NOW.label("now"))
+CLIPPED = clipped(executions, (*EXECUTION_VALUES, "canvas", "seen", "tries")).add_columns(
+    NOW.label("now")
+)
 WITH_ROUTE = SUMMARY.add_columns(E.route)
 TO_EXPLAIN = WITH_ROUTE.add_columns(
     E.error, UNDISPATCHED_SINCE.label("undispatched_since"), QUEUED_SINCE.label("queued_since")
@@ -85,6 +88,9 @@ def find_executions(
         query, conditions = query.order_by(column.desc(), E.seq.desc()), [column.in_([value] * 2)]
     else:
         query = query.order_by(E.seq.desc())
+    if which.parent_id is not None:  # An older one is the child of an earlier namesake.
+        parent = sa.select(_PARENT.c.seq).where(_PARENT.c.id == which.parent_id).scalar_subquery()
+        conditions.append(E.seq > sa.func.coalesce(parent, 0))
     if which.ids is not None:
         conditions.append(E.id.in_(which.ids))
     if which.before is not None:

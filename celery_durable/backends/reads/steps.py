@@ -40,7 +40,9 @@ def page_of_steps(
     order = (S.position, S.created_at, sa.func.length(S.key), S.key)
     outline = sa.select(S.key).where(its).order_by(*order).offset(offset).limit(limit)
     keys = tx.run(outline).scalars().all()
-    rows = tx.run(clipped(steps, STEP_VALUES).where(its, S.key.in_(keys)).order_by(*order)).all()
+    rows = tx.run(
+        clipped(steps, (*STEP_VALUES, "seen")).where(its, S.key.in_(keys)).order_by(*order)
+    ).all()
     undos = [undo_key(row.key) for row in rows if row.undoable]
     done = sa.select(S.key).where(its, S.key.in_(undos), S.status == str(StepStatus.COMPLETED))
     return rows, {split(key)[0] for key in tx.run(done).scalars()}
@@ -76,7 +78,7 @@ def whole_value(tx: Tx, execution_id: str, key: str | None, name: str) -> str | 
 
 _MOST_STEPS = 50
 _STEPS = (
-    sa.select(*(column for column in S if column.name != "result"))
+    sa.select(*(column for column in S if column.name not in ("result", "seen")))
     .where(S.execution_id == arg("id"))
     .limit(_MOST_STEPS)
 )

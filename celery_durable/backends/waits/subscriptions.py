@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import DEADLINE, NOW, PerDialect, arg, args, many, word
 from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.events import namesakes
 from celery_durable.backends.events.log import ANY_QUEUED, empty_outbox
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import (
@@ -36,7 +37,7 @@ from celery_durable.backends.waits.delivery import (
 )
 from celery_durable.core.durations import Deadline
 from celery_durable.core.interrupts import Unwind
-from celery_durable.core.keys import derive, split
+from celery_durable.core.keys import child_key, derive, id_for_key, split
 from celery_durable.core.records import CARRIED, Claim, Interest, Record, Start
 from celery_durable.core.states import KEPT, EventStatus, Kind, StepStatus
 from celery_durable.errors import EventValidationError, IdempotencyConflictError
@@ -136,6 +137,7 @@ def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> R
         typed=interest.typed,
         child_id=None,
         lookback=None,
+        restarts=claim.restarts,
         shape=interest.filter.shape,
         buckets=[] if interest.addressed_only else interest.filter.buckets(interest.event),
     ).first()
@@ -185,8 +187,16 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start
         if not fresh.scanning:  # Carried over, or this very write, whose reply was lost.
             return fresh
         break
+    else:
+        if interest.lookback is not None and not claim.generation:
+            earliest = claim.now - interest.lookback
+            namesakes.forget_matches(
+                tx, claim.id, record.key, interest.event, earliest, claim.created_at
+            )
     if start is not None:
         _start_child(tx, start)
+        if start.id != id_for_key(claim, child_key(record.key)):
+            namesakes.disown_ends(tx, claim.id, interest.event)
     if not interest.addressed_only:
         buckets = interest.filter.buckets(interest.event)
         shape = interest.filter.shape
@@ -210,6 +220,8 @@ _IN_INBOX = sa.and_(
     V.name == arg("event"),
     # A pending one too: its dispatcher may have looked before this execution was started.
     V.status.in_([word(status) for status in (*KEPT, EventStatus.PENDING)]),
+    # One that came after an end is for a retry, and not for a later execution with that id.
+    sa.or_(V.status != word(EventStatus.FINISHED), arg("restarts", sa.Integer) > 0),
     _UNTAKEN,
 )
 _ANY_IN_INBOX = sa.select(V.seq).where(_IN_INBOX).exists()
@@ -256,7 +268,7 @@ def _offer_stored(
     after = 0
     while record.status == StepStatus.WAITING:
         this = {"id": claim.id, "event": interest.event, "after": after}
-        page = read_events(tx, _INBOX, **this)
+        page = read_events(tx, _INBOX, **this, restarts=claim.restarts)
         if first_broadcast is not None:
             window = {**this, "after": max(after, first_broadcast - 1)}
             page = in_order(page, read_events(tx, _BROADCASTS, **window))[:_PAGE]

@@ -12,16 +12,16 @@ from typing import Any, NoReturn
 from typing_extensions import TypeVar
 
 from celery_durable.core.api import groups
-from celery_durable.core.api.handles import Awaitable, Cancellation, Child, Stream, Subscription
+from celery_durable.core.api.children import Child
+from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Subscription
 from celery_durable.core.api.logger import PassLogger
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.api.waits import Timeout, outcome_or_park, parse_interest, parse_timeout
 from celery_durable.core.durations import Duration, parse_deadline, parse_duration, to_datetime
-from celery_durable.core.events import Event, EventType, child_event, make_envelope
-from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.events import Event, EventType, make_envelope
 from celery_durable.core.interrupts import ContinueAsNew
 from celery_durable.core.keys import check_key, derive, id_for_key
-from celery_durable.core.records import Interest
+from celery_durable.core.records import Record
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.core.states import Kind, StepStatus
 
@@ -79,7 +79,8 @@ class Context(Steps):
 
     def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
         """Park until a time that is fixed when this call is first reached."""
-        until = parse_deadline(duration_or_datetime, "sleep")
+        # The record wins: a duration that is worked out from the clock may be negative by now.
+        until = None if self._recorded(key) else parse_deadline(duration_or_datetime, "sleep")
         key, record = self._pass.enter(key, Kind.SLEEP)
         record = record or self._pass.draft(key, Kind.SLEEP, StepStatus.SLEEPING)
         outcome_or_park(self._pass, record, until)
@@ -109,7 +110,9 @@ class Context(Steps):
     ) -> Event[T]:
         """Subscribe and wait. Gives the event, or raises `WaitTimeoutError`."""
         interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
-        interest = interest._replace(timeout=parse_timeout(timeout))
+        interest = interest._replace(
+            timeout=parse_timeout(self._pass, self._recorded(key), timeout)
+        )
         return Subscription(self._pass, key, event, interest)._wait_at_once()
 
     def listen(
@@ -140,30 +143,22 @@ class Context(Steps):
 
     def start(self, key: str, signature: Any) -> Child[Any]:
         """Start a task, given as `task.s(...)`, as a child of this execution."""
-        current = self._pass
-        current.check_caller()
-        key = check_key(key)
-        default_id = id_for_key(current.claim, derive(key, "child"))
-        start, returns = current.host.child(signature, default_id)
-        recorded = current.history.get(key)
-        child_id = (recorded and recorded.child_id) or start.id
-        interest = Interest(child_event(child_id), Filter.parse(None), addressed_only=True)
-        return Child(current, key, interest, start._replace(parent_id=current.claim.id), returns)
+        return Child(self._pass, key, signature)
 
     def call(self, key: str, signature: Any, *, timeout: Timeout = None) -> Any:
         """Start a child, and give its result or raise its error."""
-        parse_timeout(timeout)
-        return self.start(key, signature).wait(timeout)
+        until = parse_timeout(self._pass, self._recorded(key), timeout)
+        return Child(self._pass, key, signature, until).wait(timeout)
 
     def wait_any(self, key: str, handles: Iterable[H], *, timeout: Timeout = None) -> H:
         """Give the handle that was ready first. The others stay usable."""
-        return groups.wait_any(self._pass, key, handles, parse_timeout(timeout))
+        return groups.wait_any(self._pass, key, handles, timeout)
 
     def wait_all(
         self, key: str, handles: Iterable[Awaitable], *, timeout: Timeout = None
     ) -> list[Any]:
         """Give the handles' outcomes in their order, or raise the first failure."""
-        return groups.wait_all(self._pass, key, handles, parse_timeout(timeout))
+        return groups.wait_all(self._pass, key, handles, timeout)
 
     def send_event(
         self, key: str, event: str | EventType[Any], payload: object = None, *, to: object = None
@@ -237,3 +232,7 @@ class Context(Steps):
         self._pass.check_caller()
         seconds = None if countdown is None else parse_duration(countdown, "countdown")
         return self._pass.host.retry(exc=exc, countdown=seconds, max_retries=max_retries)
+
+    def _recorded(self, key: str) -> Record | None:
+        self._pass.check_caller()
+        return self._pass.history.get(check_key(key))

@@ -6,19 +6,20 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
+from celery_durable.core.api.children import Child
 from celery_durable.core.api.handles import Awaitable, Stream, Subscription, timed_out
-from celery_durable.core.api.waits import park_on, poll
-from celery_durable.core.durations import Deadline
+from celery_durable.core.api.waits import Timeout, park_on, parse_timeout, poll
 from celery_durable.core.engine.replay import Pass
+from celery_durable.core.keys import child_key
 from celery_durable.core.names import brief
 from celery_durable.core.records import Group, Record
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
-from celery_durable.errors import ReplayMismatchError, UsageError
+from celery_durable.errors import UsageError
 
 H = TypeVar("H", bound=Awaitable)
 
 
-def wait_any(current: Pass, key: str, handles: Iterable[H], timeout: Deadline | None) -> H:
+def wait_any(current: Pass, key: str, handles: Iterable[H], timeout: Timeout) -> H:
     members = _check(current, handles)
     if not members:
         raise UsageError("wait_any needs at least one handle. To wait for time, use ctx.sleep.")
@@ -28,15 +29,17 @@ def wait_any(current: Pass, key: str, handles: Iterable[H], timeout: Deadline | 
     return winner
 
 
-def wait_all(
-    current: Pass, key: str, handles: Iterable[Awaitable], timeout: Deadline | None
-) -> list[Any]:
+def wait_all(current: Pass, key: str, handles: Iterable[Awaitable], timeout: Timeout) -> list[Any]:
     members = _check(current, handles)
     streams = [member for member in members if isinstance(member, Stream)]
     if len(set(streams)) < len(streams):
         raise UsageError("wait_all got one stream twice. For several events, call next in a loop.")
     if (failed := _gather(current, key, Kind.ALL, members, timeout)) is not None:
-        _named(current, key, members, failed)._take(None)
+        first = _named(current, key, members, failed)
+        if isinstance(first, Child):  # One retry clears them all, as it does for parallel steps.
+            others = (each for each in members if isinstance(each, Child))
+            first._blamed = [child_key(key), *(child_key(each.key) for each in others)]
+        first._take(None)
     return [member._take(None) for member in members]
 
 
@@ -60,15 +63,22 @@ def _check(current: Pass, handles: Iterable[H]) -> list[H]:
 
 
 def _gather(
-    current: Pass, key: str, kind: Kind, members: Sequence[Awaitable], timeout: Deadline | None
+    current: Pass, key: str, kind: Kind, members: Sequence[Awaitable], given: Timeout
 ) -> str | None:
     """The key of the member that decided it: the first to be ready, or the first to fail."""
     key, record = current.enter(key, kind)
     record = record or current.draft(key, kind, StepStatus.WAITING)
+    current.reach(key)
 
     def group() -> Group:
         return Group([member._next_record().key for member in members], every=kind == Kind.ALL)
 
+    if _is_outdated(current, record):
+        current.before_new_work()
+        record = current.save(
+            record._replace(status=StepStatus.WAITING, result=None, deadline=None)
+        )
+    timeout = parse_timeout(current, record, given)
     if record.status in UNSETTLED:
         for member in members:  # Skip turns that failed their schema, which the store counts.
             _next_valid_record(member)
@@ -91,6 +101,15 @@ def _gather(
     return decided
 
 
+def _is_outdated(current: Pass, record: Record) -> bool:
+    """Whether it is a `wait_all` that was decided by a failure which a retry has since cleared."""
+    failed = json.loads(record.result or "null") if record.kind == Kind.ALL else None
+    member = None if failed is None else current.history.get(failed)
+    if member is None or member.kind != Kind.CHILD:
+        return False
+    return member.status in (StepStatus.WAITING, StepStatus.COMPLETED)
+
+
 def _next_valid_record(member: Awaitable) -> Record:
     while (slot := member._next_record()).status not in UNSETTLED and not member._accepts(slot):
         pass
@@ -104,12 +123,9 @@ def _failed(slot: Record) -> bool:
 def _named(current: Pass, key: str, members: Sequence[H], name: str | None) -> H:
     named = next((member for member in members if member.key == name), None)
     if named is None:
-        current.stop(
-            ReplayMismatchError(
-                f"The wait {key!r} was decided by {name!r}, which is no longer among its handles. "
-                "Put that handle back, or give the wait a new key.",
-                key=key,
-                execution_id=current.claim.id,
-            )
+        current.mismatch(
+            f"The wait {key!r} was decided by {name!r}, which is no longer among its handles. Put "
+            "that handle back, or give the wait a new key.",
+            key,
         )
     return named

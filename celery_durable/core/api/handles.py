@@ -1,17 +1,18 @@
-"""What `subscribe`, `listen`, `cancel_on` and `start` return."""
+"""What `subscribe`, `listen` and `cancel_on` return."""
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic, TypeVar
 
 from celery_durable.core.api.waits import Timeout, outcome_or_park, park_on, parse_timeout
 from celery_durable.core.durations import Deadline, to_datetime
-from celery_durable.core.engine.attempts import run_to_outcome
-from celery_durable.core.engine.hooks import Call
+from celery_durable.core.engine import recall
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.events import Event, EventType, read_payload
 from celery_durable.core.keys import derive
+from celery_durable.core.logs import logger
 from celery_durable.core.records import CARRIED, Interest, Record, Start
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutError
@@ -35,9 +36,8 @@ class Handle:
         if record is None or record.position == CARRIED:
             self._is_new = record is None
             self._open(current.draft(self.key, self._kind, StepStatus.WAITING), start)
-        elif record.scanning and not current.claim.ending:
-            # Not while it is ending: `_open` would stop replay before all undos are known.
-            self._open(record)
+        elif not current.claim.ending:  # That would stop replay before all undos are known.
+            self._catch_up(record)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.key!r}>"
@@ -55,6 +55,13 @@ class Handle:
     @property
     def _record(self) -> Record:
         return self._pass.history[self.key]
+
+    def _catch_up(self, record: Record) -> None:
+        """After a retry, or a refused event: look through the events that came meanwhile."""
+        current = self._pass
+        if record.scanning:
+            current.before_new_work()
+            current.refresh(current.call(current.store.subscribe, record, self._interest))
 
     def _open(self, record: Record, start: Start | None = None) -> None:
         current = self._pass
@@ -94,6 +101,13 @@ class Awaitable(Handle, ABC):
             "under a new key."
         )
 
+    def _wait(self, timeout: Timeout) -> Any:
+        self._check_usable()
+        while (slot := self._next_record()).kind == Kind.TURN and slot.status == StepStatus.FAILED:
+            self._pass.reach(slot.key)
+            self._accepts(slot)  # Past a turn whose event was refused.
+        return self._take(parse_timeout(self._pass, slot, timeout))
+
     def _take(self, timeout: Deadline | None) -> Any:
         self._check_usable()
         while not self._accepts(
@@ -110,6 +124,7 @@ class Awaitable(Handle, ABC):
 
     def _consume(self) -> None:
         self._pass.read.add(self.key)
+        self._pass.unread.pop(self.key, None)
 
 
 def timed_out(key: str, event: str | None) -> WaitTimeoutError:
@@ -128,14 +143,25 @@ class _EventHandle(Awaitable, Generic[T]):
         self._event = event
         self._latest: tuple[int | None, Event[T]] | None = None
         super().__init__(current, key, interest)
+        current.unread[self.key] = self._record.spent
 
     def _read(self, record: Record) -> Event[T]:
         if self._latest is None or self._latest[0] != record.event_seq:
-            payload = read_payload(self._pass.values, self._event, record.result or "null")
+            payload = self._payload(record)
             sent_at = to_datetime(record.sent_at or 0)
             event = Event(self._interest.event, payload, record.event_id or "", sent_at)
             self._latest = (record.event_seq, event)
         return self._latest[1]
+
+    def _payload(self, record: Record) -> Any:
+        current, event, source = self._pass, self._event, recall.Source.of(record, "payload")
+        if not isinstance(event, EventType):
+            return recall.plain_value(current, source)
+        read = functools.partial(read_payload, current.values, event, record.result or "null")
+        # The first release pinned nothing, so all that tells is how far it had got.
+        is_old = record.key not in current.kept and not current.left_unread.has(record.key)
+        was_read = is_old and current.behind
+        return recall.validated(current, source, event._schema, read, was_read=was_read)
 
     def _refuse_if_invalid(self, record: Record) -> Record:
         current = self._pass
@@ -143,20 +169,39 @@ class _EventHandle(Awaitable, Generic[T]):
             if record.status == StepStatus.COMPLETED:
                 self._read(record)
         except EventValidationError as invalid:
-            current.before_new_work()
-            return current.keep(current.call(current.store.reject, record, str(invalid)))
-        return record
+            reason = str(invalid)
+        else:
+            return record
+        current.before_new_work()
+        message = "The wait %r skips the event %r, and goes on. %s"
+        logger.warning(message, self.key, record.event_id, reason, extra={"key": self.key})
+        return current.keep(current.call(current.store.reject, record, reason))
 
 
 class Subscription(_EventHandle[T]):
     """Takes one event."""
 
     _kind = Kind.EVENT
+    _waits_in_vain = 0
 
     def wait(self, timeout: Timeout = None) -> Event[T]:
         """Give the event, or raise `WaitTimeoutError`: the same outcome at every call."""
-        event: Event[T] = self._take(parse_timeout(timeout))
+        self._check_usable()
+        self._warn_if_spent()
+        event: Event[T] = self._wait(timeout)
         return event
+
+    def _warn_if_spent(self) -> None:
+        current = self._pass
+        if self._record.status == StepStatus.TIMED_OUT and self.key in current.read:
+            self._waits_in_vain += 1
+            if self._waits_in_vain == 1 and not current.replaying:
+                logger.warning(
+                    "The wait %r has already timed out, so wait() raises at once, now and at each "
+                    "later call. To wait again, use ctx.listen and next(timeout=...).",
+                    self.key,
+                    extra={"key": self.key},
+                )
 
     def _wait_at_once(self) -> Event[T]:
         """A new subscription was just offered the stored events, so it parks without a poll."""
@@ -169,8 +214,7 @@ class Subscription(_EventHandle[T]):
 
     def _accepts(self, record: Record) -> bool:
         record = self._refuse_if_invalid(record)
-        if record.scanning:
-            self._open(record)
+        self._catch_up(record)
         return not record.scanning
 
 
@@ -181,7 +225,7 @@ class Stream(_EventHandle[T]):
 
     def next(self, timeout: Timeout = None) -> Event[T]:
         """Give the next event, or raise `WaitTimeoutError`. The stream stays open either way."""
-        event: Event[T] = self._take(parse_timeout(timeout))
+        event: Event[T] = self._wait(timeout)
         return event
 
     def _next_record(self) -> Record:
@@ -199,41 +243,10 @@ class Stream(_EventHandle[T]):
         return not refused
 
     def _consume(self) -> None:
-        self._pass.used.add(derive(self.key, self._advance()))
+        self._pass.used[derive(self.key, self._advance())] = None
 
     def _advance(self) -> int:
         turns = self._pass.turns
         turns[self.key] = turns.get(self.key, self._record.spent) + 1
+        self._pass.unread[self.key] = turns[self.key]
         return turns[self.key]
-
-
-class Child(Awaitable, Generic[T]):
-    """A task that this execution started."""
-
-    _kind = Kind.CHILD
-
-    def __init__(
-        self, current: Pass, key: str, interest: Interest, start: Start, returns: Any
-    ) -> None:
-        super().__init__(current, key, interest, start)
-        self._returns = returns
-        #: Its Celery task id.
-        self.id: str = self._record.child_id or start.id
-
-    def wait(self, timeout: Timeout = None) -> T:
-        """Give its result or raise its error. A timeout is final, and leaves the child running."""
-        result: T = self._take(parse_timeout(timeout))
-        return result
-
-    def cancel(self, reason: str | None = None) -> bool:
-        """False if it had already ended."""
-        current, key = self._pass, derive(self.key, "cancel")
-        current.check_caller()
-        record = current.history.get(key) or current.draft(key, Kind.STEP, StepStatus.RETRYING)
-        call = Call(current.host.cancel, (self.id, reason), {})
-        return bool(current.values.load(run_to_outcome(current, record, call).record.result))
-
-    def _read(self, record: Record) -> Any:
-        if record.result is None:
-            raise self._pass.values.load_failure(record.error, self.key)
-        return self._pass.values.load(record.result, self._returns)

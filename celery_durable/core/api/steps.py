@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Coroutine, Mapping
-from typing import Any, Concatenate, ParamSpec, TypeVar, overload
+from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar, overload
 
 from celery_durable.core.durations import Duration, parse_duration
+from celery_durable.core.engine import recall
 from celery_durable.core.engine.attempts import run_to_outcome
 from celery_durable.core.engine.hooks import Attempt, Call
 from celery_durable.core.engine.parallel import run_side_by_side
@@ -37,10 +38,11 @@ class Steps:
             raise UsageError(f"undo must be a function of the step's result, not {brief(undo)}.")
         self._pass = current
         self._retry = retry
-        self._timeout = None if timeout is None else parse_duration(timeout, "timeout")
+        self._timeout = timeout
         self._undo = undo
-        if self._timeout == 0:
-            raise UsageError("A step's timeout must be longer than zero. For no limit, pass None.")
+        # One that is worked out from the clock may have run out since its step was recorded.
+        if timeout is not None and not len(current.history):
+            self._seconds()
 
     @overload
     def step(
@@ -75,26 +77,27 @@ class Steps:
         """Run steps side by side. Once all have an outcome, raises the first failure, if any."""
         if not isinstance(steps, Mapping):
             raise UsageError('ctx.parallel takes a dict of functions: {"key": lambda: fn(arg)}.')
-        calls = {key: Call(fn, (), {}, self._retry, self._timeout) for key, fn in steps.items()}
-        attempts = {key: Attempt(self._enter(key, c.fn, Kind.STEP), c) for key, c in calls.items()}
+        attempts = {
+            key: self._attempt(self._enter(key, fn, Kind.STEP), Call(fn, (), {}))
+            for key, fn in steps.items()
+        }
         try:
             run_side_by_side(self._pass, attempts.values())
         finally:
             for attempt in attempts.values():
                 self._remember_undo(attempt)
         if failed := [key for key, attempt in attempts.items() if attempt.record.result is None]:
-            first = attempts[failed[0]]
-            self._pass.raise_failure(first.record, first.failure, also=failed)
+            self._raise(attempts[failed[0]], [attempts[key].record.key for key in failed])
         return {key: self._result(each.record, each.call.fn) for key, each in attempts.items()}
 
     def _run(self, key: str, fn: Any, args: Any, kwargs: Any, scope: Any = None) -> Any:
         record = self._enter(key, fn, Kind.TRANSACTION if scope else Kind.STEP)
         if record.result is None or self._undo is not None:
-            call = Call(fn, args, kwargs, self._retry, self._timeout, scope)
+            call = self._attempt(record, Call(fn, args, kwargs, scope=scope)).call
             attempt = run_to_outcome(self._pass, record, call)
             self._remember_undo(attempt)
             if (record := attempt.record).result is None:
-                self._pass.raise_failure(record, attempt.failure)
+                self._raise(attempt, [record.key])
         return self._result(record, fn)
 
     def _enter(self, key: str, fn: object, kind: Kind) -> Record:
@@ -110,6 +113,26 @@ class Steps:
             return record._replace(undoable=self._undo is not None)
         return record
 
+    def _attempt(self, record: Record, call: Call) -> Attempt:
+        runs = record.status == StepStatus.RETRYING and not self._pass.claim.ending
+        return Attempt(
+            record, call._replace(retry=self._retry, timeout=self._seconds() if runs else None)
+        )
+
+    def _seconds(self) -> float | None:
+        seconds = None if self._timeout is None else parse_duration(self._timeout, "timeout")
+        if seconds == 0:
+            raise UsageError("A step's timeout must be longer than zero. For no limit, pass None.")
+        return seconds
+
+    def _raise(self, attempt: Attempt, keys: list[str]) -> NoReturn:
+        """The first pass too gets the recorded failure, so it sees just what replays will."""
+        original = attempt.failure
+        failure = recall.failure(self._pass, attempt.record, own=True, is_new=original is not None)
+        if original is not None:
+            failure = failure.with_traceback(original.__traceback__)
+        self._pass.raise_failure(failure, keys)
+
     def _remember_undo(self, attempt: Attempt) -> None:
         call = attempt.call
         record = self._pass.history.get(attempt.record.key)  # Only what is recorded is undone.
@@ -121,4 +144,4 @@ class Steps:
             self._pass.undos[record.key] = undo._replace(in_task=self._pass.host.as_here())
 
     def _result(self, record: Record, fn: object) -> Any:
-        return self._pass.values.load(record.result, ReturnOf(fn))
+        return recall.value(self._pass, recall.Source.of(record), ReturnOf(fn))

@@ -23,8 +23,12 @@ from celery_durable.core.states import UNSETTLED, Status
 Timeout = Duration | datetime | None
 
 
-def parse_timeout(timeout: Timeout) -> Deadline | None:
-    return None if timeout is None else parse_deadline(timeout, "timeout")
+def parse_timeout(current: Pass, record: Record | None, timeout: Timeout) -> Deadline | None:
+    """The record wins: a timeout that is worked out from the clock may be negative by now."""
+    is_fixed = record is not None and (record.deadline or record.status not in UNSETTLED)
+    if timeout is None or (is_fixed and not current.claim.is_fresh) or current.claim.ending:
+        return None
+    return parse_deadline(timeout, "timeout")
 
 
 def parse_interest(

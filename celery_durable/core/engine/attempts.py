@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from contextlib import ExitStack
 from typing import Any
 
@@ -60,14 +61,16 @@ def park_for(current: Pass, record: Record) -> None:
 
 def run_function(current: Pass, attempt: Attempt) -> None:
     """Run the function once. Only a transactional step that succeeds is recorded here."""
+    handling = sys.exc_info()[1]
     try:
         attempt.record = (_commit_together if attempt.call.scope else _invoke)(current, attempt)
     except StoreUnavailableError as outage:
         current.stop(ClaimLost(str(outage)))
-    except Exception as failure:
-        if isinstance(failure, current.host.control_flow) and not current.undoing:
+    except BaseException as failure:
+        steers = isinstance(failure, current.host.control_flow) and not current.undoing
+        if steers or not current.is_failure(failure):
             raise
-        error = current.values.dump_failure(failure)
+        error = current.values.dump_step_failure(failure, handling)
         attempt.record = attempt.record._replace(status=StepStatus.FAILED, error=error)
         attempt.failure = failure
 
@@ -76,7 +79,7 @@ def record_attempt(current: Pass, attempt: Attempt) -> None:
     """Record an attempt, with its backoff if there is to be another."""
     record, call, failure = attempt.record, attempt.call, attempt.failure
     # A result that cannot be stored means that the function did its work: never repeat that.
-    if failure and not isinstance(failure, (SerializationError, LimitExceededError)):
+    if failure is not None and not isinstance(failure, (SerializationError, LimitExceededError)):
         pause = pause_after(call.retry, record.attempts - record.spent, failure)
         if pause is not None:
             current.call(current.store.confirm)

@@ -34,7 +34,7 @@ class Attempt:
         self.call = call
         #: What is called. A hook may put another function in its place.
         self.fn = call.fn
-        self.failure: Exception | None = None
+        self.failure: BaseException | None = None
 
 
 @dataclass

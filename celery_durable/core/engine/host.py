@@ -20,8 +20,10 @@ class Host:
     retry: Callable[..., BaseException]
     #: Checks and packs the arguments of `continue_as_new`.
     continuation: Callable[[tuple[Any, ...], dict[str, Any]], NextRun]
-    #: From a signature and a default id: a child's start, and the annotation of its result.
-    child: Callable[[Any, str], tuple[Start, Any]]
+    #: From a signature and a default id: a child's start.
+    child: Callable[[Any, str], Start]
+    #: From a signature: the annotation of its result.
+    child_returns: Callable[[Any], Any]
     cancel: Callable[[str, str | None], bool]
     #: Opens the web framework's transaction on the store's database.
     atomic: Callable[[], AbstractContextManager[None]]
@@ -32,6 +34,8 @@ class Host:
     #: Captures what this thread has active, for a step in another thread or for an undo.
     surroundings: Callable[[], Surroundings]
     is_shutting_down: Callable[[], bool]
+    #: Whether something that is no `Exception` is the worker's own unwinding, not the user's doing.
+    is_death: Callable[[BaseException], bool]
     #: Exceptions that steer the task, such as Celery's `Retry`. None is a step's failure.
     control_flow: tuple[type[BaseException], ...]
     hooks: Sequence[Hook]

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
+from functools import cached_property
+from typing import Any, Concatenate, NamedTuple, NoReturn, ParamSpec, TypeVar
 
 from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.host import Host
 from celery_durable.core.history import History
-from celery_durable.core.interrupts import Interrupt, Suspend, Unwind
+from celery_durable.core.interrupts import Interrupt, ReplayAgain, Suspend, Unwind
 from celery_durable.core.keys import check_key, show_key
 from celery_durable.core.records import HAND_OVER, Claim, Record
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.core.store import Store
+from celery_durable.core.unread import Unread
 from celery_durable.errors import (
     DuplicateKeyError,
     LimitExceededError,
@@ -33,6 +36,13 @@ FRESH_SECONDS = 0.025
 _inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
 
 
+class _Raised(NamedTuple):
+    failure: BaseException
+    keys: Iterable[str]
+    #: What the task had caught at the time.
+    handling: BaseException | None
+
+
 class Pass:
     """The state of one call of a task's function, which `ctx` and its handles share.
 
@@ -41,7 +51,9 @@ class Pass:
     `save`; or, if it must wait, it calls `stop`, which unwinds the function.
     """
 
-    def __init__(self, store: Store, claim: Claim, host: Host, history: History) -> None:
+    def __init__(
+        self, store: Store, claim: Claim, host: Host, history: History, *, is_past: bool = False
+    ) -> None:
         self.store = store
         self.values = store.values
         self.claim = claim
@@ -49,26 +61,41 @@ class Pass:
         self.history = history
         #: What ended the pass. Every later call raises it again, so `except:` cannot lose it.
         self.stopped: BaseException | None = None
-        self.used: set[str] = set()
+        #: Whether it replays an earlier try, only to learn that try's undos.
+        self.is_past = is_past
+        #: In the order reached.
+        self.used: dict[str, None] = {}
+        #: The keys that this pass has stored, or has had news of.
+        self.kept: set[str] = set()
         #: The handles whose one event was read, and how many turns of each stream were.
         self.read: set[str] = set()
         self.turns: dict[str, int] = {}
+        #: The event handles that may hold something unread, each with the turns that were read.
+        self.unread: dict[str, int] = {}
+        #: The new `seen` of each key. See `recall`.
+        self.pins: dict[str | None, str] = {}
+        #: What came back as less than was stored, each with a sentence that says so.
+        self.losses: dict[str, str] = {}
+        #: Keys whose exceptions were raised without their own class, and whether it has come since.
+        self.awaited_classes: list[tuple[str, Callable[[], bool]]] = []
         #: How to undo the steps so far, oldest first.
         self.undos: dict[str, Call] = {}
         self.undoing = False
         #: The position of the latest recorded key that this pass has come to.
         self.position = 0
+        self.last_recorded = history.last_position(derived=False)
+        #: The key that the execution last parked on, until this pass comes to it.
+        self.yet_to_reach = claim.parked_on if history.get(claim.parked_on or "") else None
         self._progressed = False
-        self._last_recorded = history.last_position(derived=False)
-        self._parked_on = claim.parked_on if history.get(claim.parked_on or "") else None
+        self._unsaved_pins: dict[str | None, str] = {}
         self._next_position = history.last_position(derived=True) + 1
-        self._raised: list[tuple[BaseException, str]] = []
+        self._raised: dict[int, _Raised] = {}
         self._thread = threading.get_ident()
 
     @property
     def behind(self) -> bool:
         """Whether an earlier pass got further than this one has."""
-        return self.position < self._last_recorded or self._parked_on is not None
+        return self.position < self.last_recorded or self.yet_to_reach is not None or self.is_past
 
     @property
     def replaying(self) -> bool:
@@ -78,6 +105,11 @@ class Pass:
     def subscribed(self) -> bool:
         """Whether a subscription may still be open."""
         return any(record.status == StepStatus.WAITING for record in self.history)
+
+    @cached_property
+    def left_unread(self) -> Unread:
+        """What the last pass had yet to read."""
+        return Unread.load(self.claim.unread)
 
     @property
     def step(self) -> str | None:
@@ -95,8 +127,8 @@ class Pass:
 
     def reach(self, key: str) -> None:
         """Note that the code has come to a wait, which may be where the last pass parked."""
-        if key == self._parked_on:
-            self._parked_on = None
+        if key == self.yet_to_reach:
+            self.yet_to_reach = None
 
     def begin_undoing(self) -> None:
         self.stopped, self.undoing = None, True
@@ -105,6 +137,31 @@ class Pass:
         """End the pass by raising, and remember why."""
         self.stopped = reason
         raise reason
+
+    def mismatch_error(self, problem: str, key: str | None = None) -> ReplayMismatchError:
+        """`problem` ends with its fix."""
+        return ReplayMismatchError(
+            f"{problem} Then call executions.retry({self.claim.id!r}).",
+            key=key and show_key(key),
+            execution_id=self.claim.id,
+        )
+
+    def mismatch(self, problem: str, key: str | None = None) -> NoReturn:
+        """Stop the execution for a fault of the deploy, which no `except` can catch for good."""
+        self.stop(self.mismatch_error(problem, key))
+
+    def is_failure(self, raised: BaseException) -> bool:
+        """Whether the user's code has raised it, and not this library or a worker that is dying."""
+        if isinstance(raised, Exception) or id(raised) in self._raised:
+            return True
+        return not isinstance(raised, Interrupt) and not self.host.is_death(raised)
+
+    def check_classes(self) -> None:
+        """An `except` clause may make its class only when it is tried, which is too late."""
+        awaited, self.awaited_classes = self.awaited_classes, []
+        for key, has_come in awaited:
+            if has_come():
+                self.stop(ReplayAgain(key))
 
     def check_caller(self) -> None:
         if self.stopped is not None:
@@ -135,18 +192,14 @@ class Pass:
         if record is None:
             self.check_room()
         elif record.kind != kind:
-            self.stop(
-                ReplayMismatchError(
-                    f"The key {key!r} was recorded as kind '{record.kind}', but the code now uses "
-                    f"it as '{kind}'. Give the new call a new key, deploy, and call "
-                    f"executions.retry({self.claim.id!r}).",
-                    key=key,
-                    execution_id=self.claim.id,
-                )
+            self.mismatch(
+                f"The key {key!r} was recorded as kind '{record.kind}', but the code now uses it "
+                f"as '{kind}'. Give the new call a new key.",
+                key,
             )
         elif record.position > self.position:
             self.position = record.position
-        self.used.add(key)
+        self.used[key] = None
         return key, record
 
     def check_room(self) -> None:
@@ -172,6 +225,9 @@ class Pass:
                 "that has run. Move the call out of it; for writes that must commit with their "
                 "checkpoint, use ctx.atomic or ctx.transaction."
             )
+        if self.awaited_classes:
+            self.check_classes()
+        self.save_pins()
         if side_effect and self._claim_is_stale():
             self.call(self.store.confirm)
             if self._claim_is_stale():  # The process was frozen while that reply was on its way.
@@ -195,35 +251,56 @@ class Pass:
 
     def keep(self, record: Record) -> Record:
         """Note a record that the store now holds."""
+        self._progressed = self._progressed or record.kind != Kind.PATCH
+        return self.refresh(record)
+
+    def refresh(self, record: Record) -> Record:
+        """Like `keep`, for a change that takes the task no further."""
         self.history.add(record)
-        self._progressed = True
+        self.kept.add(record.key)
         return record
 
+    def pin(self, key: str | None, seen: str) -> None:
+        """It is stored before the pass does anything that could rest on it."""
+        self.pins[key] = self._unsaved_pins[key] = seen
+
+    def save_pins(self) -> None:
+        if self._unsaved_pins and not self.is_past:
+            self.call(self.store.pin, self._unsaved_pins)
+            self._unsaved_pins = {}
+
     def save(self, record: Record) -> Record:
+        self.save_pins()
         self.call(self.store.record, record)
         return self.keep(record)
 
-    def raise_failure(
-        self, record: Record, cause: BaseException | None = None, also: Iterable[str] = ()
-    ) -> NoReturn:
-        """Raise a step's recorded failure: the first pass sees just what replays will.
+    def raise_failure(self, failure: BaseException, keys: Iterable[str]) -> NoReturn:
+        """Raise a recorded failure, which a retry is to clear under all of these keys."""
+        self.blame(failure, keys)
+        context = failure.__context__
+        try:
+            raise failure
+        finally:
+            if context is not None:  # Raising has put in its place what the task is handling.
+                object.__setattr__(failure, "__context__", context)
 
-        It stands for the failures of the steps in `also` too, so that one retry clears them all.
-        """
-        failure = self.values.load_failure(record.error, record.key)
-        self._raised += [(failure, key) for key in (record.key, *also)]
-        raise failure.with_traceback(cause.__traceback__ if cause else None) from None
+    def blame(self, failure: BaseException, keys: Iterable[str]) -> None:
+        self._raised[id(failure)] = _Raised(failure, keys, sys.exc_info()[1])
 
     def failed_keys_behind(self, *escaped: BaseException | None) -> set[str]:
-        """The keys of the step failures in these exceptions' chains."""
+        """The keys of the recorded failures in these exceptions' chains."""
         chain: dict[int, BaseException] = {}
+        keys: set[str] = set()
         unseen = list(escaped)
         while unseen:
             error = unseen.pop()
             if error is not None and id(error) not in chain:
                 chain[id(error)] = error
                 unseen += [error.__cause__, error.__context__]
+                if raised := self._raised.get(id(error)):
+                    keys.update(raised.keys)
+                    unseen.append(raised.handling)
                 members = getattr(error, "exceptions", ())
                 if isinstance(members, tuple):
                     unseen += [member for member in members if isinstance(member, BaseException)]
-        return {key for failure, key in self._raised if id(failure) in chain}
+        return keys

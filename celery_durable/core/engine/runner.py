@@ -6,15 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from celery_durable.core.engine import diagnosis, tries
 from celery_durable.core.engine.hooks import Outcome, enter_all
 from celery_durable.core.engine.host import Host
 from celery_durable.core.engine.replay import Pass
-from celery_durable.core.engine.undos import undo_all
+from celery_durable.core.engine.undos import hold_all, missed_undos, undo_all
 from celery_durable.core.history import History
 from celery_durable.core.interrupts import (
     ClaimLost,
     ContinueAsNew,
     Interrupt,
+    ReplayAgain,
     RetryTask,
     Suspend,
     Unwind,
@@ -22,9 +24,9 @@ from celery_durable.core.interrupts import (
 from celery_durable.core.records import Claim, Park
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.store import Store
+from celery_durable.core.unread import Unread
 from celery_durable.errors import (
     LimitExceededError,
-    ReplayMismatchError,
     StoreUnavailableError,
     UsageError,
 )
@@ -65,41 +67,49 @@ class Runner:
             store.mark_failing(claim, self._too_many_deaths(), ())
             claim.recoveries = 0
         history = History() if claim.is_fresh else store.history(claim)
-        while (outcome := self._replay(Pass(store, claim, self.host, history))) is None:
+        late: set[str] = set()
+        while (outcome := self._replay(Pass(store, claim, self.host, history), late)) is None:
             self.announce(Status.RUNNING, None)
             history = store.history(claim)
         history.clear()  # Tracebacks put the pass in cycles, which may be collected much later.
         return outcome
 
-    def _replay(self, current: Pass) -> Outcome | None:
-        """Run the body once and act on how it ended. None means that it must run again."""
-        store, claim = self.store, self.claim
+    def _replay(self, current: Pass, late: set[str]) -> Outcome | None:
+        """Run the body once and act on how it ended. None means that it must run again.
+
+        `late` has the keys for whose exceptions' classes it has been run again already.
+        """
+        store, claim, was_ending = self.store, self.claim, bool(self.claim.ending)
         result, raised = self._call_body(current)
-        if isinstance(raised, ClaimLost):
-            raise raised
-        if isinstance(raised, StoreUnavailableError):
-            raise ClaimLost(str(raised))
+        if isinstance(raised, ReplayAgain):
+            if (key := raised.args[0]) not in late:
+                late.add(key)
+                return None
+            raised = diagnosis.class_is_always_late(current, key)
+        if not was_ending and not current.replaying:
+            is_final = not isinstance(raised, (Suspend, RetryTask))
+            claim.unread = Unread(current.unread, is_final).dump()
+        if raised is not None and not isinstance(raised, ContinueAsNew):
+            current.save_pins()
         if claim.ending:
-            return self._end(current)
+            return self._end(current, raised)
         if isinstance(raised, Suspend):
             return self._park(raised.park, raised.cause)
         # Where the store refuses what follows, a cancel came first, and `_end` carries it out.
-        if isinstance(raised, RetryTask):
-            self.announce(Status.RETRYING, raised.cause)
-            parked = store.back_off(
-                claim, raised.retry, current.failed_keys_behind(raised, raised.cause)
-            )
-            park = Park(Status.RETRYING, until=raised.retry.until)
-            return Outcome(park.status, raised, park) if parked else self._end(current)
         if isinstance(raised, ContinueAsNew):
             renewed = store.continue_as_new(claim, raised.fresh, current.read, current.turns)
-            return Outcome(Status.PENDING) if renewed else self._end(current)
-        if raised is not None:
-            error = store.values.dump_failure(raised)
-            store.mark_failing(claim, error, current.failed_keys_behind(raised))
-            return self._end(current, raised if claim.error == error else None)
-        completed = store.finish(claim, Status.COMPLETED, result, current.subscribed)
-        return Outcome(Status.COMPLETED) if completed else self._end(current)
+            return Outcome(Status.PENDING) if renewed else self._end(current, raised)
+        if raised is None:
+            completed = store.finish(claim, Status.COMPLETED, result, current.subscribed)
+            return Outcome(Status.COMPLETED) if completed else self._end(current, raised)
+        cause = raised.cause if isinstance(raised, RetryTask) else raised
+        # A failure that an earlier pass got past is no reason to run its step again.
+        blamed = (
+            set() if tries.has_gone_astray(current) else current.failed_keys_behind(raised, cause)
+        )
+        if isinstance(raised, RetryTask):
+            return self._retry(current, raised, blamed)
+        return self._fail(current, raised, blamed)
 
     def _call_body(self, current: Pass) -> tuple[str | None, BaseException | None]:
         result: str | None = None
@@ -108,9 +118,15 @@ class Runner:
             # An execution that is ending is replayed only to learn its undos.
             if self.claim.ending and not any(step.undoable for step in current.history):
                 raise Unwind
-            value = self.body(current)
+            try:
+                value = self.body(current)
+            finally:
+                if current.stopped is None:
+                    current.check_classes()
             result = current.values.dump(value, "result", self.returns)
-        except (Exception, Interrupt) as error:
+        except BaseException as error:
+            if not (isinstance(error, Interrupt) or current.is_failure(error)):
+                raise
             raised = error
         # The body may have swallowed what stopped the pass.
         raised = raised if current.stopped is None else current.stopped
@@ -118,25 +134,58 @@ class Runner:
             "This ctx, or handle, belongs to a pass that is over, perhaps of another execution. "
             "Keep both in the task's local variables."
         )
+        if isinstance(raised, ClaimLost):
+            raise raised
+        if isinstance(raised, StoreUnavailableError):
+            raise ClaimLost(str(raised))
         return result, raised
 
     def _park(self, park: Park, cause: BaseException | None) -> Outcome | None:
         self.announce(park.status, cause)
         return Outcome(park.status, park=park) if self.store.park(self.claim, park) else None
 
-    def _end(self, current: Pass, raised: BaseException | None = None) -> Outcome | None:
+    def _retry(self, current: Pass, raised: RetryTask, blamed: set[str]) -> Outcome | None:
+        self.announce(Status.RETRYING, raised.cause)
+        if not tries.has_gone_astray(current):
+            tries.note_end(current, blamed)
+        if not self.store.back_off(self.claim, raised.retry, blamed):
+            return self._end(current, raised)
+        return Outcome(Status.RETRYING, raised, Park(Status.RETRYING, until=raised.retry.until))
+
+    def _fail(self, current: Pass, raised: BaseException, blamed: set[str]) -> Outcome | None:
+        failure = diagnosis.fault_of_deploy(current, raised)
+        if failure is None and not tries.has_gone_astray(current):
+            tries.note_end(current, blamed)
+        error = current.values.dump_failure(raised if failure is None else failure)
+        self.store.mark_failing(self.claim, error, blamed)
+        outcome = self._end(current, raised)
+        if outcome is not None and outcome.status in ENDED and self.claim.error == error:
+            outcome.raised = raised if failure is None else failure
+        return outcome
+
+    def _end(self, current: Pass, raised: BaseException | None) -> Outcome | None:
         """Undo what can be undone, and only then end as failed or cancelled."""
         status = Status(self.claim.ending)
         try:
             # A mismatch is a fault of the deploy, and must leave the execution fit for a retry.
-            error = current.values.load_failure(self.claim.error)
-            if not (isinstance(error, ReplayMismatchError) and error.execution_id == self.claim.id):
-                keeps_dying = self.claim.recoveries >= self.store.policy.max_recoveries
-                undo_all(current, self._too_many_deaths() if keeps_dying else None)
+            if not current.values.is_mismatch(self.claim.error, self.claim.id):
+                self._undo(current, raised)
         except Suspend as suspend:
             return self._park(suspend.park._replace(undoing=True), suspend.cause)
         self.store.finish(self.claim, status, None, current.subscribed)
-        return Outcome(status, raised)
+        return Outcome(status)
+
+    def _undo(self, current: Pass, raised: BaseException | None) -> None:
+        obstacle = diagnosis.obstacle(current, raised)
+        earlier = tries.earlier_passes(current)
+        while missed_undos(current) and (past := next(earlier, None)):
+            obstacle = diagnosis.obstacle(past, self._call_body(past)[1]) or obstacle
+            current.undos = past.undos | current.undos
+        if obstacle and missed_undos(current):
+            hold_all(current, obstacle)
+        else:
+            keeps_dying = self.claim.recoveries >= self.store.policy.max_recoveries
+            undo_all(current, self._too_many_deaths() if keeps_dying else None)
 
     def _too_many_deaths(self) -> str:
         claim, policy, values = self.claim, self.store.policy, self.store.values

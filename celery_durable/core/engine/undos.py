@@ -11,8 +11,29 @@ from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.keys import undo_key
 from celery_durable.core.logs import logger
+from celery_durable.core.records import Record
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.errors import ReplayMismatchError
+
+
+def missed_undos(current: Pass) -> list[str]:
+    """The steps that were recorded with an undo, which replay has not come to."""
+    done = (record for record in current.history if record.undoable and record.result is not None)
+    return [record.key for record in done if record.key not in current.undos]
+
+
+def hold_all(current: Pass, mismatch: ReplayMismatchError) -> None:
+    """Run none, since some cannot be found. A cancel runs them once the code is mended."""
+    logger.error("The undos of %r are held back: %s", current.claim.id, mismatch)
+    error = current.values.dump_failure(mismatch)
+    for key in [*missed_undos(current), *current.undos]:
+        if (record := _record_for(current, key)).status == StepStatus.RETRYING:
+            current.save(record._replace(status=StepStatus.FAILED, error=error))
+
+
+def _record_for(current: Pass, key: str) -> Record:
+    own_key = undo_key(key)
+    return current.history.get(own_key) or current.draft(own_key, Kind.UNDO, StepStatus.RETRYING)
 
 
 def undo_all(current: Pass, deaths: str | None = None) -> None:
@@ -21,16 +42,9 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
     If the next undo keeps killing its process, `deaths` is the error that it fails with.
     """
     current.begin_undoing()
-    missed = [
-        (record.key, Call(_unreachable, (record.key,), {}))
-        for record in current.history
-        if record.undoable and record.result is not None and record.key not in current.undos
-    ]
+    missed = [(key, Call(_unreachable, (key,), {})) for key in missed_undos(current)]
     for key, call in [*missed, *reversed(current.undos.items())]:
-        own_key = undo_key(key)
-        record = current.history.get(own_key) or current.draft(
-            own_key, Kind.UNDO, StepStatus.RETRYING
-        )
+        record = _record_for(current, key)
         if deaths and record.status == StepStatus.RETRYING:
             logger.error("Undoing step %r of %r keeps killing its process.", key, current.claim.id)
             record = current.save(record._replace(status=StepStatus.FAILED, error=deaths))

@@ -21,6 +21,7 @@ from celery_durable.core.values.objects import has_fields
 # Where a value sits: None at the root, else (parent place or owning class, index, key or KEY).
 Place = tuple[Any, Any] | None
 KEY = object()
+_typed_dict: Any = typing.TypedDict
 
 _return_annotations: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
@@ -39,22 +40,30 @@ class ArgumentsOf:
 
     def __init__(self, fn: object, signature: inspect.Signature) -> None:
         self._fn = fn
-        self._signature = signature
+        self._parameters = signature.parameters
 
     @functools.cached_property
     def annotation(self) -> Any:
+        leading = (
+            name for name, p in self._parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD
+        )
+        args = types.GenericAlias(tuple, (*map(self._by_name.get, leading), Any))
+        return _typed_dict("Arguments", {"args": args, "kwargs": self.keywords})
+
+    @functools.cached_property
+    def keywords(self) -> Any:
+        """The annotation of a dict that has the arguments by name."""
+        return _typed_dict("Keywords", self._by_name)
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, Any]:
         target = _unwrap(self._fn)
         scope, local = getattr(target, "__globals__", {}), _closure(target)
-        by_name: dict[str, Any] = {}
-        by_position = []
-        for name, each in self._signature.parameters.items():
-            given = None if each.annotation is each.empty else each.annotation
-            by_name[name] = _resolve(given, scope, local) or Any
-            if each.kind <= each.POSITIONAL_OR_KEYWORD:
-                by_position.append(by_name[name])
-        typed_dict: Any = typing.TypedDict
-        args = types.GenericAlias(tuple, (*by_position, Any))
-        return typed_dict("Arguments", {"args": args, "kwargs": typed_dict("Keywords", by_name)})
+        given = {name: p.annotation for name, p in self._parameters.items()}
+        return {
+            name: (each is not inspect.Parameter.empty and _resolve(each, scope, local)) or Any
+            for name, each in given.items()
+        }
 
 
 def return_annotation(fn: object) -> Any:
@@ -134,13 +143,13 @@ class Classes:
             pending += [item for item in local if _is_storable(item)]
         seen: dict[int, Any] = {}
         while pending:
-            for annotation in _options(pending.pop()):
+            for annotation in options(pending.pop()):
                 if id(annotation) in seen:
                     continue
                 seen[id(annotation)] = annotation
                 if isinstance(annotation, Enum):  # inside a Literal
                     pending.append(type(annotation))
-                elif _has_annotated_fields(annotation):
+                elif has_annotated_fields(annotation):
                     pending += self.fields(annotation).values()
                 elif origin := typing.get_origin(annotation):
                     pending += [origin, *typing.get_args(annotation)]
@@ -165,14 +174,14 @@ class Classes:
 
     def _annotations_at(self, place: Place) -> list[Any]:
         if place is None:
-            return list(_options(self._annotation))
+            return list(options(self._annotation))
         parent, step = place
         owners = [parent] if isinstance(parent, type) else self._annotations_at(parent)
-        return [each for owner in owners for each in _options(self._inside(owner, step))]
+        return [each for owner in owners for each in options(self._inside(owner, step))]
 
     def _inside(self, annotation: Any, step: Any) -> Any:
         origin, args = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
-        if _has_annotated_fields(origin):
+        if has_annotated_fields(origin):
             return self.fields(origin).get(step)
         if not args or not isinstance(origin, type):
             return None
@@ -192,23 +201,23 @@ def _is_storable(annotation: Any) -> bool:
     return _is_class(annotation) and (issubclass(annotation, Enum) or has_fields(annotation))
 
 
-def _has_annotated_fields(cls: Any) -> bool:
+def has_annotated_fields(cls: Any) -> bool:
     return _is_class(cls) and (has_fields(cls) or hasattr(cls, "__required_keys__"))
 
 
-def _options(annotation: Any) -> Iterator[Any]:
+def options(annotation: Any) -> Iterator[Any]:
     """The alternatives that an annotation allows, without unions, aliases and metadata."""
     origin = typing.get_origin(annotation)
     if origin is typing.Annotated:
-        yield from _options(typing.get_args(annotation)[0])
+        yield from options(typing.get_args(annotation)[0])
     elif origin is typing.Union or origin is types.UnionType:
         for arg in typing.get_args(annotation):
-            yield from _options(arg)
+            yield from options(arg)
     elif type(annotation).__name__ == "TypeAliasType":
         with contextlib.suppress(NameError):
-            yield from _options(annotation.__value__)
+            yield from options(annotation.__value__)
     elif hasattr(annotation, "__supertype__"):
-        yield from _options(annotation.__supertype__)
+        yield from options(annotation.__supertype__)
     elif annotation is not None:
         yield annotation
 

@@ -15,13 +15,18 @@ from typing import Any
 from celery_durable.core.logs import logger, subject
 from celery_durable.core.names import stored_under
 from celery_durable.core.policy import Policy
-from celery_durable.core.values import codec
+from celery_durable.core.values import codec, shapes
 from celery_durable.core.values.encoder import Loss
 from celery_durable.core.values.failures.classes import by_known_class
 from celery_durable.core.values.failures.recording import encode_failure
 from celery_durable.core.values.failures.restoring import decode_failure
 from celery_durable.core.values.reading import Reading
-from celery_durable.errors import ReplayMismatchError, UnreadableValueError
+from celery_durable.errors import (
+    LimitExceededError,
+    ReplayMismatchError,
+    SerializationError,
+    UnreadableValueError,
+)
 
 __all__ = ["ErrorInfo", "Values", "as_plain", "by_known_class"]
 
@@ -58,6 +63,23 @@ class Values:
         if losses is None:
             _warn_of(found)
         return text
+
+    def dump_whole(self, value: Any, annotation: Any) -> str:
+        """Its text, or none at all if it would not come back as it is."""
+        losses: list[Loss] = []
+        try:
+            text = self.dump(value, "value", annotation, losses)
+        except (SerializationError, LimitExceededError):
+            return ""
+        return "" if losses else text
+
+    def overlay(self, old: str, new: str) -> str:
+        """`new`, with the values of `old` in each place where it has one of the same kind."""
+        return codec.to_text(shapes.overlay(json.loads(old), json.loads(new)))[0]
+
+    def needs_code(self, text: str | None) -> bool:
+        """False for plain JSON, which every process reads alike."""
+        return text is not None and codec.TAG_MARK in text
 
     def load(
         self,

@@ -12,7 +12,7 @@ from celery.result import assert_will_not_block
 
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.executions.sweeps import read_agenda, take_due
-from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.reads.executions import Selection, find_executions, get_execution
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import Status
 from celery_durable.core.values.boundary import Values, by_known_class
@@ -24,6 +24,7 @@ from celery_durable.errors import (
 )
 from celery_durable.runtime.compat.results import ResultWithFallback
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.transport.result_backend import tell_backend
 
 CELERY_STATES: dict[str, str] = {
     Status.PENDING: states.PENDING,
@@ -130,6 +131,18 @@ class ExecutionResult(_StoredResult):
         if reporting or (row.status == Status.PENDING and row.passes):
             return _meta(states.STARTED)
         return _meta(CELERY_STATES[row.status])
+
+    def forget_namesake(self) -> None:
+        """Before a start: the backend may have the result of a pruned execution with this id."""
+        store, expires = runtime_of(self.app).store, self.backend.prepare_expires(None)
+        retention = store.policy.retention
+        outlives = retention is not None and (not expires or expires >= retention)
+        if (
+            outlives
+            and self._uses_backend
+            and not find_executions(store, Selection(ids=[self.id]), 1)
+        ):
+            tell_backend(self.backend, lambda: self.backend.forget(self.id))
 
     def idle(self, seconds: float, *, forever: bool) -> None:
         runtime = runtime_of(self.app)

@@ -46,8 +46,12 @@ def never_call_inline(task_class: Any) -> None:
 
 class PatchedTask(Task):  # type: ignore[misc]
     def push_request(self, *args: Any, **kwargs: Any) -> None:
-        """`Task.__call__` pushes a request, which in Celery 5.4 would be blank."""
-        super().push_request(*args, **{**vars(self.request), **kwargs})
+        """`Task.__call__` pushes a request, which in Celery 5.4 would be blank.
+
+        It would also put there the very arguments that the task may change, for a retry to store.
+        """
+        is_from_call = self.request.args is not None and kwargs.keys() == {"args", "kwargs"}
+        super().push_request(*args, **{**vars(self.request), **({} if is_from_call else kwargs)})
 
     def retry(self, *args: Any, **kwargs: Any) -> Any:
         """Count the attempt and work out the delay, but publish nothing, as for an eager task."""

@@ -26,7 +26,6 @@ from celery_durable.core.durations import Deadline, to_datetime, to_micros
 from celery_durable.core.engine.hooks import Outcome
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.runner import Runner
-from celery_durable.core.events import read_payload
 from celery_durable.core.interrupts import RetryTask
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
@@ -35,7 +34,7 @@ from celery_durable.core.values.boundary import by_known_class
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client import starts
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
-from celery_durable.runtime.passes import chords
+from celery_durable.runtime.passes import arguments, chords
 from celery_durable.runtime.passes.announcer import Announcer, TrackingBackend
 from celery_durable.runtime.passes.host import host_for
 from celery_durable.runtime.passes.reports import (
@@ -158,6 +157,8 @@ class CeleryPass:
     def _cancel_if_unwanted(self) -> None:
         claim, expires = self.claim, self.request.get("expires")
         is_new = claim.passes == 1 and not claim.restarts
+        if claim.status in ENDED:
+            return
         if is_new and expires and starts.moment(self.task, expires, "") < to_datetime(claim.now):
             reason = "expired"
         elif self.request.get(REVOKED) and not claim.restarts:
@@ -211,7 +212,8 @@ class CeleryPass:
             """`task_call` leads through the base classes to `decorator._register`'s `run`."""
             if self.early_error is not None:
                 raise self.early_error
-            args, kwargs = self._arguments()
+            assert self.context is not None
+            args, kwargs = arguments.load(self.context._pass, self.task)
             return task_call(*args, **kwargs)
 
         in_task = functools.partial(self._in_task, call_task)
@@ -231,16 +233,11 @@ class CeleryPass:
             self.instead = None
         return outcomes[0] if outcomes else action()
 
-    def _arguments(self) -> tuple[list[Any], dict[str, Any]]:
-        payload = self.task.trigger and self.values.triggering_payload(self.claim.arguments)
-        if payload:
-            return [read_payload(self.values, self.task.trigger.event, payload)], {}
-        arguments = self.values.load(self.claim.arguments)
-        return arguments["args"], arguments["kwargs"]
-
     def _body(self, call: Callable[[], Any], current: Pass) -> Any:
         self.context, self.retry = Context(current), None
+        request, retries = self.task.request, self.claim.retries
         try:
+            request.retries = current.claim.retries  # It may be an earlier try's.
             result = call()
             if self.retry is not None:
                 raise self.retry
@@ -251,18 +248,30 @@ class CeleryPass:
                 f"A durable task cannot raise Celery's {type(signal).__name__}: it has no message "
                 "to drop or give back. Return or raise to end it, or raise ctx.retry()."
             ) from signal
+        finally:
+            request.retries = retries
         return result
 
     def _next_attempt(self, retry: Retry) -> records.NextRun:
-        arguments, route, until = self.claim.arguments, self.claim.route, None
+        stored, route, until = self.claim.arguments, self.claim.route, None
         if retry.sig is not None:
             options = retry.sig.options
-            arguments = self.values.dump_arguments(retry.sig.args, retry.sig.kwargs)
+            if not self._has_own_arguments(retry.sig):
+                stored = self.values.dump_arguments(retry.sig.args, retry.sig.kwargs)
             route = messages.reroute(route, retry.sig)
             until = starts.not_before(self.task, options.get("countdown"), options.get("eta"))
         if until is None or self.request.get("is_eager"):
             until = Deadline(after=0)
-        return records.NextRun(arguments, route, until)
+        return records.NextRun(stored, route, until)
+
+    def _has_own_arguments(self, signature: Any) -> bool:
+        """Whether a retry was given no others. The request's are a copy that the task never had."""
+        request = self.task.request
+        ids = [
+            ([*map(id, each.args)], {name: id(value) for name, value in each.kwargs.items()})
+            for each in (signature, request)
+        ]
+        return ids[0] == ids[1]
 
     def _report_revoked(self, backend: GuardedBackend) -> None:
         task, request = self.task, self.task.request

@@ -6,7 +6,7 @@ from typing import Any
 
 from celery import Celery, Task
 from celery.canvas import Signature
-from celery.exceptions import Ignore, NotRegistered, Retry
+from celery.exceptions import Ignore, Retry
 
 from celery_durable.core.api.context import Context
 from celery_durable.core.names import brief
@@ -22,8 +22,7 @@ from celery_durable.runtime.transport import messages
 PLAIN = "celery_durable.run_child"
 
 
-def prepare(app: Celery, values: Values, signature: Any, default_id: str) -> tuple[Start, Any]:
-    """The start of a child, and the annotation of its result."""
+def prepare(app: Celery, values: Values, signature: Any, default_id: str) -> Start:
     if not isinstance(signature, Signature):
         suggestion = f"{signature.name}.s(...)" if hasattr(signature, "delay") else "task.s(...)"
         raise UsageError(
@@ -38,7 +37,7 @@ def prepare(app: Celery, values: Values, signature: Any, default_id: str) -> tup
     options = dict(signature.options)
     child_id, task = options.pop("task_id", None) or default_id, app.tasks.get(name)
     if starts.is_durable(task):
-        return starts.from_call(task, args, kwargs, child_id, options, values), task.returns
+        return starts.from_call(task, args, kwargs, child_id, options, values)
     if task is not None:
         check_arguments(task, args, kwargs)
         options = {**task_options(task), "ignore_result": task.ignore_result, **options}
@@ -47,14 +46,21 @@ def prepare(app: Celery, values: Values, signature: Any, default_id: str) -> tup
         "shadow": options.get("shadow") or name,
         **messages.shown_arguments(args, kwargs),
     }
-    start = starts.from_call(app.tasks[PLAIN], (name, args, kwargs), {}, child_id, options, values)
-    return start, task and ReturnOf(task.run)
+    return starts.from_call(app.tasks[PLAIN], (name, args, kwargs), {}, child_id, options, values)
+
+
+def returns(app: Celery, signature: Any) -> Any:
+    """The annotation of a child's result."""
+    task = app.tasks.get(getattr(signature, "task", None))
+    return task.returns if starts.is_durable(task) else task and ReturnOf(task.run)
 
 
 def run_child(self: Task, ctx: Context, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     """Runs a plain task, with its hooks and signals. Its retries become this execution's."""
     if name not in self.app.tasks:
-        raise NotRegistered(name)
+        ctx._pass.mismatch(
+            f"This worker has no task {name!r}. Put the task back, or keep its name with name=."
+        )
     inherited = ("id", "retries", "root_id", "parent_id", "hostname", "headers", "delivery_info")
     request = {field: getattr(self.request, field) for field in (*inherited, "timelimit")}
     tracer = eager_tracer(self.app.tasks[name])

@@ -15,6 +15,7 @@ from celery_durable.core.engine.host import Host
 from celery_durable.runtime import framework, shutdown, surroundings
 from celery_durable.runtime.client import control
 from celery_durable.runtime.client.triggers import save_local_triggers
+from celery_durable.runtime.compat import deaths
 from celery_durable.runtime.compat.tasks import check_arguments
 from celery_durable.runtime.passes import children
 from celery_durable.runtime.runtime import Runtime
@@ -37,12 +38,16 @@ def host_for(
         retry=task.retry,
         continuation=continuation,
         child=functools.partial(children.prepare, task.app, store.values),
+        child_returns=functools.partial(children.returns, task.app),
         cancel=functools.partial(control.cancel, runtime),
         atomic=functools.partial(framework.current.atomic, store),
         in_task=in_task,
         leave_thread=framework.current.leave_thread,
         surroundings=functools.partial(surroundings.capture, task),
         is_shutting_down=shutdown.is_draining,
+        is_death=functools.partial(
+            deaths.is_death, in_worker=messages.MONITORED in vars(task.request)
+        ),
         control_flow=(Retry, Ignore, Reject),
         hooks=runtime.hooks,
     )

@@ -13,6 +13,7 @@ from celery import Celery, Task
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
+from celery_durable.core.values.annotations import ArgumentsOf
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client import starts
 from celery_durable.runtime.client.results import ExecutionResult
@@ -53,6 +54,7 @@ class DurableWrapper(Traced):
     trigger: On | None
     #: What the function is annotated to return.
     returns: Any
+    parameter_types: ArgumentsOf
     #: The function's signature, without `self` and `ctx`.
     call_signature: inspect.Signature
 
@@ -136,6 +138,8 @@ class DurableBase(PatchedTask):
         result.ignored = bool(options.get("ignore_result", self.ignore_result))
         if not result.ignored:
             runtime.expect_result(self.backend)
+            if task_id is not None:
+                result.forget_namesake()
         [created] = store_starts(store, [start._replace(by_caller=True)])
         result.sql_only = not created
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):

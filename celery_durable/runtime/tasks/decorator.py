@@ -12,14 +12,16 @@ from celery.local import Proxy
 
 from celery_durable.core.api.context import Context
 from celery_durable.core.names import brief
-from celery_durable.core.values.annotations import ReturnOf
+from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import parse_on
 from celery_durable.runtime.compat.apps import on_every_app
+from celery_durable.runtime.compat.validation import take_validation
 from celery_durable.runtime.passes import children
 from celery_durable.runtime.passes.celery_pass import pass_of
 from celery_durable.runtime.tasks.base import called_directly, task_class
+from celery_durable.runtime.tasks.body import Body
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -122,7 +124,7 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
             raise called_directly(name)
         if celery_pass.instead is not None:
             return celery_pass.instead()
-        return fn(*args[:bind], celery_pass.context, *args[bind:], **kwargs)
+        return body.call(celery_pass, args, kwargs)
 
     signature = inspect.signature(fn)
     parameters = list(signature.parameters.values())
@@ -131,12 +133,15 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
     run.__annotations__ = {p.name: p.annotation for p in parameters if p.annotation is not p.empty}
     if signature.return_annotation is not signature.empty:
         run.__annotations__["return"] = signature.return_annotation
+    body = Body(fn, bind, inspect.signature(run), take_validation(app, run, options))
+    call_signature = signature.replace(parameters=parameters[bind:])
     base = task_class(app, options)
     return app.task(
         run,
         base=base,
         shared=False,
         returns=ReturnOf(fn),
-        call_signature=signature.replace(parameters=parameters[bind:]),
+        call_signature=call_signature,
+        parameter_types=ArgumentsOf(fn, call_signature),
         **options,
     )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 from celery_durable.core.values.classes import (
@@ -27,6 +27,7 @@ Record = dict[str, Any]
 _IDENTITY = ("module", "qualname", "bases", "made")
 #: A function that is called often makes many classes of one name. So many from each end are used.
 _NAMESAKES = 16
+_subclasses: Callable[[type], list[type]] = type.__subclasses__
 
 
 class StandIn:
@@ -93,9 +94,7 @@ def _lineage(record: Record) -> tuple[list[type], list[type]]:
         if cls is not None and issubclass(cls, BaseException):
             found = [cls]
             continue
-        heirs: Iterator[type] = (
-            each for base in (*bases, BaseException) for each in type.__subclasses__(base)
-        )
+        heirs = (each for base in (*bases, BaseException) for each in _subclasses(base))
         named = (each for each in heirs if class_name(each) == name)
         found = list(dict.fromkeys(each for each in named if not issubclass(each, StandIn)))
         del found[_NAMESAKES:-_NAMESAKES]

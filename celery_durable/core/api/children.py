@@ -1,0 +1,91 @@
+"""What `ctx.start` returns."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, NoReturn, TypeVar
+
+from celery_durable.core.api.handles import Awaitable
+from celery_durable.core.api.waits import Timeout
+from celery_durable.core.durations import Deadline
+from celery_durable.core.engine import recall
+from celery_durable.core.engine.attempts import run_to_outcome
+from celery_durable.core.engine.hooks import Call
+from celery_durable.core.engine.replay import Pass
+from celery_durable.core.events import child_event
+from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.keys import check_key, child_key, derive, id_for_key
+from celery_durable.core.records import Interest, Record
+from celery_durable.core.states import Kind, StepStatus
+
+T = TypeVar("T")
+
+
+class Child(Awaitable, Generic[T]):
+    """A task that this execution started."""
+
+    _kind = Kind.CHILD
+
+    def __init__(
+        self, current: Pass, key: str, signature: Any, timeout: Deadline | None = None
+    ) -> None:
+        current.check_caller()
+        key, start = check_key(key), None
+        recorded = current.history.get(key)
+        child_id = recorded and recorded.child_id
+        if not child_id:
+            default_id = id_for_key(current.claim, child_key(key))
+            start = current.host.child(signature, default_id)._replace(parent_id=current.claim.id)
+            child_id = start.id
+        #: Its Celery task id.
+        self.id: str = child_id
+        #: What a retry is to clear, if its failure is the cause.
+        self._blamed = [child_key(key)]
+        self._returns = current.host.child_returns(signature)
+        end = Interest(child_event(child_id), Filter.parse(None), None, True, timeout=timeout)
+        super().__init__(current, key, end, start)
+
+    def wait(self, timeout: Timeout = None) -> T:
+        """Give its result or raise its error. A timeout is final, and leaves the child running."""
+        result: T = self._wait(timeout)
+        return result
+
+    def cancel(self, reason: str | None = None) -> bool:
+        """False if it had already ended."""
+        current, key = self._pass, derive(self.key, "cancel")
+        current.check_caller()
+        record = current.history.get(key) or current.draft(key, Kind.STEP, StepStatus.RETRYING)
+        call = Call(current.host.cancel, (self.id, reason), {})
+        return bool(current.values.load(run_to_outcome(current, record, call).record.result))
+
+    def _catch_up(self, record: Record) -> None:
+        current = self._pass
+        is_open = record.status in (StepStatus.WAITING, StepStatus.FAILED)
+        if is_open and (record.spent or record.scanning):
+            current.before_new_work()
+            current.refresh(current.call(current.store.resume_child, record, self._interest))
+
+    def _accepts(self, record: Record) -> bool:
+        # A child that was still undoing when its parent was retried can be resumed only now.
+        if record.status == StepStatus.FAILED and record.spent and not self._pass.claim.ending:
+            self._catch_up(record)
+            return False
+        return True
+
+    def _read(self, record: Record) -> Any:
+        if record.result is None:
+            self._raise(record)
+        return recall.value(self._pass, recall.Source.of(record), self._returns, own=False)
+
+    def _raise(self, record: Record) -> NoReturn:
+        current = self._pass
+        failure = recall.failure(current, record, own=False, is_new=False)
+        # Unless an earlier pass has got past it.
+        if current.values.is_mismatch(record.error, self.id) and not current.replaying:
+            own = current.mismatch_error(
+                f"The child {self.id!r} was stopped by a change of the code, so its parent stops "
+                "too. Mend what the child's error names.",
+                self.key,
+            )
+            own.__cause__, current.stopped = failure, own
+            failure = own
+        current.raise_failure(failure, self._blamed)

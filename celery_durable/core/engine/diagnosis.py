@@ -1,0 +1,73 @@
+"""Telling a fault of the deploy from a failure of the task. Only a failure is undone."""
+
+from __future__ import annotations
+
+from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.tries import falls_short, has_gone_astray
+from celery_durable.core.interrupts import Interrupt, RetryTask
+from celery_durable.core.keys import show_key
+from celery_durable.core.names import brief
+from celery_durable.errors import ReplayMismatchError
+
+
+def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError | None:
+    """The error to stop with, unless the task has really failed."""
+    if isinstance(raised, ReplayMismatchError) and _is_own(current, raised):
+        return raised
+    if current.losses and isinstance(raised, (AttributeError, TypeError)):
+        problem = (
+            f"{next(iter(current.losses.values()))} The task then raised {_shown(raised)}. Put "
+            "back what is lacking, or import it in the task's module."
+        )
+    elif has_gone_astray(current) and _could_be_undone(current):
+        problem = (
+            f"Replay raised {_shown(raised)} before it came to where an earlier pass had got. "
+            "Look for a change to the task, or for code outside steps that decides differently now."
+        )
+    else:
+        return None
+    mismatch = current.mismatch_error(problem)
+    mismatch.__cause__ = raised
+    return mismatch
+
+
+def obstacle(current: Pass, raised: BaseException | None) -> ReplayMismatchError | None:
+    """For a replay that looks for undos: what has cut it short, if the deploy has."""
+    cause = raised.cause if isinstance(raised, RetryTask) else raised
+    if cause is None or isinstance(cause, Interrupt):
+        return None
+    if current.is_past:  # It ought to end in its retry, or at least not before its last record.
+        is_short = cause is raised and current.position < current.last_recorded
+    else:
+        is_short = falls_short(current)
+    if not (is_short or _is_own(current, cause)):
+        return None
+    mismatch = ReplayMismatchError(
+        "Replay could not come to every step that has an undo, so none has run. Mend the code, "
+        f"then call executions.cancel({current.claim.id!r}). It stopped at: {_shown(cause)}",
+        execution_id=current.claim.id,
+    )
+    mismatch.__cause__ = cause
+    return mismatch
+
+
+def class_is_always_late(current: Pass, key: str) -> ReplayMismatchError:
+    return current.mismatch_error(
+        f"The class of the error of {show_key(key)!r} is made anew on each pass, after the error "
+        "has been raised, so no `except` can name it. Make its owner, such as a boto3 session, at "
+        "module level, or catch a base class.",
+        key,
+    )
+
+
+def _is_own(current: Pass, error: BaseException) -> bool:
+    return isinstance(error, ReplayMismatchError) and error.execution_id == current.claim.id
+
+
+def _could_be_undone(current: Pass) -> bool:
+    """With nothing at stake, the error itself says more than a mismatch would."""
+    return current.claim.parent_id is not None or any(step.undoable for step in current.history)
+
+
+def _shown(error: BaseException) -> str:
+    return brief(error, 300)
