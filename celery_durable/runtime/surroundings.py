@@ -59,14 +59,13 @@ class _Django(Surroundings):
         self._activate()  # Only in this task's context, so there is nothing to put back.
         if not self._tenants:
             return await awaitable
-        from asgiref.sync import SyncToAsync, ThreadSensitiveContext
         from django.db import connections
+
+        from celery_durable.runtime.compat.async_orm import use_thread
 
         # The async ORM has one thread for the whole process. This step's tenant needs its own.
         thread = ThreadPoolExecutor(1, "celery-durable-tenant", initializer=self._activate)
-        key = ThreadSensitiveContext()  # type: ignore[no-untyped-call,unused-ignore]
-        SyncToAsync.context_to_thread_executor[key] = thread
-        SyncToAsync.thread_sensitive_context.set(key)
+        use_thread(thread)
         try:
             return await awaitable
         finally:

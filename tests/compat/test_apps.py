@@ -2,7 +2,14 @@
 
 from celery import Celery
 
-from celery_durable.runtime.compat.apps import changed_settings, current_app, diverted, on_every_app
+from celery_durable.runtime.compat.apps import (
+    app_of_thread,
+    as_app_of_thread,
+    changed_settings,
+    current_app,
+    diverted,
+    on_every_app,
+)
 
 
 def test_the_running_tasks_app_outranks_the_current_one(app):
@@ -42,3 +49,10 @@ def test_a_diverted_app_has_other_servers_and_settings_until_the_block_ends():
         assert current_app() is app
     assert (app.backend, app.conf.task_always_eager) == (own, True)
     assert current_app() is not app
+
+
+def test_a_threads_app_can_be_set_and_unset(app):
+    with as_app_of_thread(None):
+        with as_app_of_thread(app):
+            assert (app_of_thread(), current_app()) == (app, app)
+        assert app_of_thread() is None

@@ -45,7 +45,7 @@ def stall(ctx: Context, parallel):
         return ctx.step("after", asyncio.sleep, 0, "freed")
 
 
-@durable_task(soft_time_limit=0.3)
+@durable_task(soft_time_limit=1.5)
 def overrun(ctx: Context):
     async def endless():
         try:
