@@ -18,8 +18,8 @@ from celery_durable.runtime.runtime import Runtime, runtime_of
 
 
 def check_setup(**_: Any) -> list[CheckMessage]:
-    runtime = runtime_of()
     try:
+        runtime = runtime_of()
         runtime.store  # noqa: B018
     except ConfigurationError as error:
         return [Error(str(error), hint="Correct the setting.", id="celery_durable.E001")]

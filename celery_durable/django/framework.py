@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django import db
+from django import conf, db
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 from celery_durable.backends.db.database import Database
@@ -39,6 +39,12 @@ class Django(Framework):
         if url and not (under_test() and names_database(url, wrapper.vendor, self._real_name)):
             return Location(url)
         return locate(wrapper)
+
+    def is_settings(self, source: object) -> bool:
+        if isinstance(source, str):
+            names = ("django.conf.settings", conf.settings.SETTINGS_MODULE)
+            return source.replace(":", ".") in names
+        return source is conf.settings
 
     def attach(self, store: Database, *, native: bool) -> None:
         def find_transaction() -> DjangoTransaction | None:

@@ -30,6 +30,10 @@ class Framework:
         """Where the store is, given the URL that the settings name, if any."""
         return Location(url) if url else None
 
+    def is_settings(self, source: object) -> bool:
+        """Whether an app that is configured from `source` is the project's own."""
+        return False
+
     def attach(self, store: Database, *, native: bool) -> None:
         """Let a new store find the framework's open transaction."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -24,7 +25,8 @@ from celery_durable.core.records import Hint
 from celery_durable.errors import DurableError, StoreUnavailableError
 from celery_durable.runtime import framework, settings
 from celery_durable.runtime.alarm import Alarm
-from celery_durable.runtime.compat.apps import changed_settings, current_app
+from celery_durable.runtime.app_choice import app_behind, chosen_app
+from celery_durable.runtime.compat.apps import changed_settings, config_source
 from celery_durable.runtime.eager import Inline
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.signal_hook import SignalHook
@@ -59,7 +61,9 @@ class Runtime:
         """Follows `app.conf`, which tests change from one case to the next."""
         changed = changed_settings(self.app)
         current = [changed.get(name, self) for name in settings.NAMES]
-        current.append(framework.current.version())
+        # A URL may also come late in another spelling, in another source, or as a default.
+        current += [len(changed), id(config_source(self.app)), len(self.app.conf.defaults)]
+        current += [os.environ.get(settings.URL_VARIABLE), framework.current.version()]
         if self._store is None or current != self._settings:
             with _creating:
                 self._store = self._configure()
@@ -143,6 +147,6 @@ def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -
 
 def runtime_of(app: Celery | None = None) -> Runtime:
     if app is None or isinstance(app, Proxy):
-        app = current_app() if app is None else app.loader.app
+        app = chosen_app() if app is None else app_behind(app.loader.app)
     runtime: Runtime | None = vars(app).get(ATTRIBUTE)
     return runtime or vars(app).setdefault(ATTRIBUTE, Runtime(app))

@@ -102,12 +102,15 @@ def _refuse_misspelt(app: Celery) -> None:
             )
 
 
+def read_url(app: Celery) -> object:
+    """The store that the app's own settings name, or None."""
+    url = _read(app, "durable_database_url")
+    return None if url in (_UNSET, None, "") else url
+
+
 def read_location(app: Celery) -> Location | None:
     """None if nothing names a store."""
-    url = _read(app, "durable_database_url")
-    if url in (_UNSET, None, ""):
-        url = os.environ.get(URL_VARIABLE)
-    return framework.current.location(url)
+    return framework.current.location(read_url(app) or os.environ.get(URL_VARIABLE))
 
 
 def read_flower_url(app: Celery, override: str | None = None) -> str | None:

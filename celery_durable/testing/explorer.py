@@ -11,7 +11,6 @@ from celery import Celery
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
 from celery_durable.runtime import framework
-from celery_durable.runtime.runtime import runtime_of
 from celery_durable.testing.faults import Faults
 from celery_durable.testing.harness import Harness
 from celery_durable.testing.worker import PRIVATE, place_for
@@ -70,7 +69,7 @@ def _play(scenario: Scenario, app: Celery | None, faults: Faults) -> BaseExcepti
     harness = Harness(app)
     harness._faults = faults
     with ExitStack() as stack:
-        if place_for(runtime_of(app).app) is not PRIVATE:
+        if place_for(harness._app) is not PRIVATE:
             stack.enter_context(framework.current.rolled_back())
         entered = False
         try:

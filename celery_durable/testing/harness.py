@@ -18,6 +18,7 @@ from celery_durable.core.keys import show_key, split
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.records import Claim
 from celery_durable.errors import UsageError
+from celery_durable.runtime.app_choice import IN_HARNESS, likely_app
 from celery_durable.runtime.compat.apps import diverted, overlaid
 from celery_durable.runtime.runtime import ATTRIBUTE, runtime_of
 from celery_durable.testing.faults import Faults
@@ -33,7 +34,7 @@ class Harness:
     def __init__(self, app: Celery | None = None) -> None:
         if not (app is None or isinstance(app, Celery)):
             raise UsageError(f"Harness takes a Celery app, not {brief(app)}.")
-        self._app = runtime_of(app).app
+        self._app = runtime_of(likely_app() if app is None else app).app
         self._faults = Faults()
         self._stubs = _Stubs()
         self._worker: Worker | None = None
@@ -46,7 +47,7 @@ class Harness:
         worker = self._new_worker()
         worker.hooks.append(self._stubs)
         with ExitStack() as stack:
-            stack.enter_context(overlaid(vars(app), {ATTRIBUTE: worker}))
+            stack.enter_context(overlaid(vars(app), {ATTRIBUTE: worker, IN_HARNESS: True}))
             if app not in _loaded:  # As a worker does, so that triggers are known.
                 app.loader.import_default_modules()
                 _loaded.add(app)

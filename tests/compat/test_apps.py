@@ -1,7 +1,10 @@
 """What the library relies on in Celery's apps."""
 
-from celery import Celery
+from concurrent.futures import ThreadPoolExecutor
 
+from celery import Celery, _state
+
+from celery_durable.runtime.compat import apps
 from celery_durable.runtime.compat.apps import (
     app_of_thread,
     as_app_of_thread,
@@ -12,13 +15,34 @@ from celery_durable.runtime.compat.apps import (
 )
 
 
-def test_the_running_tasks_app_outranks_the_current_one(app):
+def test_a_running_task_does_not_make_its_app_current(app):
     @app.task(shared=False)
     def which():
-        return current_app().main
+        return [current_app().main, *(task.app.main for task in apps.running_tasks())]
 
-    other = Celery("other")
-    assert (current_app(), which.apply().get()) == (other, "compat")
+    with Celery("other"):
+        assert which.apply().get() == ["other", "compat"]
+    assert apps.running_tasks() == []
+
+
+def test_a_thread_with_no_app_gets_a_fallback_that_can_be_told_apart(app, monkeypatch):
+    monkeypatch.setattr(_state, "default_app", None)
+    with ThreadPoolExecutor(1) as pool:
+        fallback = pool.submit(current_app).result()
+    assert fallback is apps.default_app()
+    assert (apps.is_fallback(fallback), apps.is_set_current(fallback)) == (True, False)
+    assert not apps.is_fallback(Celery("default", fixups=[], set_as_current=False))
+    assert (app in apps.open_apps(), fallback in apps.open_apps()) == (True, False)
+
+
+def test_a_closed_app_stays_current(app):
+    app.close()
+    assert (apps.is_set_current(app), apps.is_open(app)) == (True, False)
+
+
+def test_an_apps_source_is_known_before_it_is_loaded(app):
+    app.config_from_object("no_such_module")
+    assert apps.config_source(app) == "no_such_module"
 
 
 def test_a_callback_reaches_finalized_apps_and_later_ones(app):

@@ -99,6 +99,24 @@ def test_steps_and_undos_stay_with_their_tenant(new_database):
     )
 
 
+AMONG_OTHER_APPS = """
+from concurrent.futures import ThreadPoolExecutor
+import celery, django
+from celery_durable import send_event
+
+first = celery.Celery("first", broker="memory://first")  # Celery makes this one the default.
+django.setup()
+last = celery.Celery("last", broker="memory://last")
+sent = [send_event.delay("noted"), ThreadPoolExecutor().submit(send_event.delay, "noted").result()]
+print("Sent by", *(result.app.main for result in sent))
+"""
+
+
+def test_the_app_that_reads_djangos_settings_is_used_among_others(new_database):
+    output = run(["-c", AMONG_OTHER_APPS], database_at(new_database("sqlite")))
+    assert "Sent by shop shop" in output
+
+
 def test_a_skip_inside_the_project_fails_in_ci(tmp_path):
     (skipping := tmp_path / "skipping.py").write_text("import pytest\ndef test(): pytest.skip()")
     output = run([*INNER_PYTEST, str(skipping)], {}, succeeds=False, env={"CI": "true"})

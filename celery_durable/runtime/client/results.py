@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
-from celery import exceptions, states
+from celery import Celery, exceptions, states
 from celery.backends.base import DisabledBackend
 from celery.result import assert_will_not_block
 
@@ -22,6 +22,7 @@ from celery_durable.errors import (
     StoreUnavailableError,
     UsageError,
 )
+from celery_durable.runtime.app_choice import chosen_app
 from celery_durable.runtime.compat.results import ResultWithFallback
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport.result_backend import tell_backend
@@ -55,6 +56,17 @@ class Result(Protocol[R_co]):
 class _StoredResult(ResultWithFallback):
     #: Whether no worker reports to the backend on this result's behalf.
     sql_only = False
+
+    def __init__(
+        self,
+        id: str,
+        backend: Any = None,
+        task_name: str | None = None,
+        app: Celery | None = None,
+        parent: Any = None,
+    ) -> None:
+        # A pickle leaves the app out.
+        super().__init__(id, backend, task_name, app or chosen_app(), parent)
 
     def stored_meta(self) -> dict[str, Any] | None:
         """What SQL says, if it knows."""

@@ -1,4 +1,4 @@
-"""`send_event`: the dispatcher task of the current app, with types."""
+"""`send_event`: the dispatcher task of the chosen app, with types."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from celery_durable.backends.events.receipts import duplicate_receipt
 from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.events import EventType, make_envelope
 from celery_durable.core.records import Envelope, Receipt
+from celery_durable.runtime.app_choice import likely_app, named
 from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.runtime import Runtime, runtime_of
@@ -63,13 +64,14 @@ class SendEvent:
         """Store the event, and leave the matching to a worker."""
         task = runtime_of(app).app.tasks[self.name]
         # This leads to `Dispatcher.apply_async`, in `runtime/tasks/dispatcher.py`.
-        result: Result[Receipt] = task.delay(event, payload, to=to, event_id=event_id)
+        with named(task.app):
+            result: Result[Receipt] = task.delay(event, payload, to=to, event_id=event_id)
         return result
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(runtime_of().app.tasks[self.name], name)
+        return getattr(likely_app().tasks[self.name], name)
 
     def __repr__(self) -> str:
         return f"<@task: {self.name}>"

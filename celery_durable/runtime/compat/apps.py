@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from celery import Celery, _state
@@ -11,14 +11,56 @@ from kombu.pools import ProducerPool
 
 from celery_durable.runtime.compat import require
 
-require("celery._state", "get_current_task", "connect_on_app_finalize", "_get_active_apps")
-require("celery._state", "_tls", "_set_current_app")
+require("celery._state", "connect_on_app_finalize", "_get_active_apps")
+require("celery._state", "_tls", "_set_current_app", "_task_stack", "default_app")
 
 
 def current_app() -> Celery:
-    """The app of the running task, else Celery's current one."""
-    task = _state.get_current_task()
-    return task.app if task is not None else _state.get_current_app()
+    """Celery's current app: this thread's, else the default one."""
+    return _state.get_current_app()
+
+
+def is_set_current(app: Celery) -> bool:
+    """Whether it is this thread's own, and not current only by default."""
+    return app is _state._tls.current_app
+
+
+def default_app() -> Celery:
+    """The one for threads that have none. Celery's test fixtures put a trap in its place."""
+    current = current_app()  # This makes the fallback, if there is no default yet.
+    return _state.default_app if isinstance(_state.default_app, Celery) else current
+
+
+def running_tasks() -> list[Any]:
+    """This thread's, the innermost last."""
+    return list(_state._task_stack.stack)
+
+
+def is_fallback(app: Celery) -> bool:
+    """Whether Celery made it by itself, for want of a default app."""
+    if app.main != "default" or app.set_as_current or app.fixups:
+        return False
+    return bool(app.loader_cls != "celery.loaders.app:AppLoader")
+
+
+def is_open(app: Celery) -> bool:
+    """Whether the program made it, and has not closed it."""
+    return app in _state._get_active_apps() and not is_fallback(app)
+
+
+def open_apps() -> list[Celery]:
+    """In the same order at each call."""
+    while True:
+        with suppress(RuntimeError):  # Another thread made an app meanwhile.
+            apps = list(_state._get_active_apps())
+            break
+    return sorted(filter(is_open, apps), key=id)
+
+
+def config_source(app: Celery) -> object:
+    """What `config_from_object` was given."""
+    require("celery:Celery", "_config_source", instance=vars(app))
+    return app._config_source
 
 
 def app_of_thread() -> Celery | None:

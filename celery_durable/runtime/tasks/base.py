@@ -23,6 +23,7 @@ from celery_durable.runtime.compat.tracers import Traced, Tracer
 from celery_durable.runtime.passes import arrivals
 from celery_durable.runtime.passes.celery_pass import backend_for, pass_of
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.tasks.shared import Shared
 from celery_durable.runtime.transport.result_backend import storable
 from celery_durable.runtime.worker.requests import request_class
 
@@ -193,6 +194,5 @@ def task_class(app: Celery, options: dict[str, Any]) -> type:
     if not isinstance(own_backend, property):
         attributes["own_backend"] = own_backend
     hooks = {name: options.pop(name) for name in _GUARDED_HOOKS if name in options}
-    return type(
-        "DurableTask", (DurableWrapper, type("Hooks", (), hooks), *bases, DurableBase), attributes
-    )
+    layers = (DurableWrapper, type("Hooks", (), hooks), *bases, DurableBase)
+    return type("DurableTask", (Shared, *layers) if "copy_in" in options else layers, attributes)

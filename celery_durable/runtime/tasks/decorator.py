@@ -7,13 +7,14 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, overload
 
-from celery import Celery, Task, current_app
+from celery import Celery, Task
 from celery.local import Proxy
 
 from celery_durable.core.api.context import Context
 from celery_durable.core.names import brief
 from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf
 from celery_durable.errors import UsageError
+from celery_durable.runtime.app_choice import HAS_TASKS, likely_app
 from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import parse_on
 from celery_durable.runtime.compat.apps import on_every_app
@@ -64,16 +65,15 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     options["trigger"] = parse_on(options.pop("on", None), options.pop("on_filter", None))
     if options["trigger"]:
         _check_takes_payload(fn, bind=bool(options.get("bind")))
-    register = functools.partial(_register, fn, options)
     if app is not None:
-        return register(app)
-    on_every_app(register)
+        vars(app)[HAS_TASKS] = True
+        return _register(fn, options, app)
 
-    def registered() -> Task:
-        name = options.get("name") or current_app.gen_task_name(fn.__name__, fn.__module__)
-        return current_app.tasks[name]
+    def copy_in(app: Celery) -> Task:
+        return app.tasks[options.get("name") or app.gen_task_name(fn.__name__, fn.__module__)]
 
-    return Proxy(registered)
+    on_every_app(functools.partial(_register, fn, {**options, "copy_in": staticmethod(copy_in)}))
+    return Proxy(lambda: copy_in(likely_app()))
 
 
 def _check(fn: Any, *, bind: bool) -> None:

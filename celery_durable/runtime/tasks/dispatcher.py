@@ -25,12 +25,14 @@ from celery_durable.errors import (
     StoreUnavailableError,
     UsageError,
 )
+from celery_durable.runtime.app_choice import app_behind
 from celery_durable.runtime.client.results import ReceiptResult
 from celery_durable.runtime.client.sender import DISPATCHER, send_now
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat.requests import LateAckRequest, requeue
 from celery_durable.runtime.compat.tasks import task_options
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.tasks.shared import Shared
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.transport.messages import is_for_this_store
 
@@ -56,6 +58,10 @@ class Dispatcher(Task):  # type: ignore[misc]
     """The sender's side of the task. `send_event`, below, is what a worker runs."""
 
     Request = LateAckRequest
+
+    @staticmethod
+    def copy_in(app: Celery) -> Task:
+        return app.tasks[DISPATCHER]
 
     def apply_async(
         self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
@@ -144,8 +150,9 @@ def send_event(
     self: Task, event: Any = None, payload: Any = None, *, to: Any = None, event_id: Any = None
 ) -> Receipt:
     """Match an event with the waits that it settles, and give its receipt."""
-    request, store = self.request, runtime_of(self.app).store
-    stored = getattr(request, messages.HEADER, None)
+    request = self.request
+    runtime = runtime_of(app_behind(self.app) if request.called_directly else self.app)
+    store, stored = runtime.store, getattr(request, messages.HEADER, None)
     local = request.called_directly or request.is_eager
     try:
         if stored is not None and not request.called_directly:
@@ -160,7 +167,7 @@ def send_event(
             event = make_envelope(
                 store.values, event, payload, to, event_id, send_id=send_id, validate=local
             )
-        return send_now(runtime_of(self.app), event)
+        return send_now(runtime, event)
     except (StoreUnavailableError, ConfigurationError, SoftTimeLimitExceeded) as error:
         if local:
             raise
@@ -177,6 +184,6 @@ _SIGNATURE = inspect.signature(_arguments)
 
 
 def register(app: Celery) -> None:
-    base = type("Dispatcher", (Dispatcher, app.Task), {})
+    base = type("Dispatcher", (Shared, Dispatcher, app.Task), {})
     # Celery stores STARTED before the body, and a failure there would drop an unstored event.
     app.task(send_event, name=DISPATCHER, base=base, bind=True, shared=False, track_started=False)
