@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from celery_durable.runtime.settings import DEFAULT_FILE
+from tests.docs.pages import PAGES, ROOT, blocks
+
+WITH_CODE = [page for page in PAGES if any(blocks(page.read_text("utf-8")))]
 
 
 def run_page(page, directory):
@@ -24,10 +25,26 @@ def run_page(page, directory):
     )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", WITH_CODE, ids=lambda page: str(page.relative_to(ROOT)))
 def test_examples_run(page, tmp_path):
     done = run_page(page, tmp_path)
     assert done.returncode == 0, done.stderr
+    if any("durable_database_url" in block.code for block in blocks(page.read_text("utf-8"))):
+        assert not (tmp_path / DEFAULT_FILE).exists()
+
+
+def test_a_page_runs_on_the_settings_that_it_shows(tmp_path):
+    page = tmp_path / "own.md"
+    page.write_text(
+        "```python\nfrom celery import Celery\nfrom celery_durable import durable_task\n"
+        "app = Celery(durable_database_url='sqlite:///own.db')\n"
+        "@durable_task\ndef task(ctx): pass\n"
+        "assert (result := task.delay()).state == 'PENDING'\n"
+        "assert result.state == 'SUCCESS'\n```\n"
+    )
+    done = run_page(page, tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "own.db").exists()
 
 
 def test_a_broken_example_fails_at_its_line(tmp_path):
