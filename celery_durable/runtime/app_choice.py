@@ -171,9 +171,11 @@ def _was_singled_out(app: Celery) -> bool:
     """As a worker's app or a test's is. Its work must not end up with a production app."""
     if app.conf.task_always_eager:
         return True
-    # Being the default is not enough: under Django, Celery makes the first app so.
-    is_default = app is celery_apps.default_app()
-    return celery_apps.is_set_current(app) and (is_default or not app.set_as_current)
+    is_current = celery_apps.is_set_current(app)
+    if app is celery_apps.default_app():
+        # That alone is not enough: under Django, Celery makes the first app the default.
+        return is_current or any(task.app is app for task in celery_apps.running_tasks())
+    return is_current and not app.set_as_current
 
 
 def _distinct(apps: Sequence[Celery]) -> list[Celery]:

@@ -45,6 +45,9 @@ def new_process(monkeypatch, tmp_path):
     monkeypatch.setattr(
         Celery, "_connection", lambda app, url, *a, **k: connect(app, url or "memory://", *a, **k)
     )
+    gc.freeze()  # So that a collection looks only at what the test makes, and is quick.
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture
@@ -204,6 +207,15 @@ def test_an_app_that_was_set_up_on_purpose_is_not_swapped_for_another(make, refu
     assert (stores(), shop.queued()) == ([], 0)
     with Harness():
         assert refund.delay().app is trial
+
+
+def test_a_workers_app_is_not_swapped_in_a_thread_of_its_pool(make, refund):
+    shop, reports = make("shop", SHOP), make("reports")
+    reports.set_default()
+    relay = reports.task(start, name="relay", shared=False)
+    with pytest.raises(ConfigurationError, match=r"'reports'.*'shop'"):
+        in_thread(relay, refund)
+    assert (stores(), shop.queued()) == ([], 0)
 
 
 @pytest.mark.parametrize("store", [DEFAULT_FILE, "shop.db"], ids=["default file", "variable"])
