@@ -135,7 +135,9 @@ def _validate_as_json(event: EventType[Any], payload: Any, first: pydantic.Valid
     try:
         return event._adapter.validate_json(to_json(payload))
     except pydantic.ValidationError as error:
-        raise min(first, error, key=lambda each: each.error_count()) from None
+        # Of the two, the one that says most exactly what is wrong.
+        ranked = [(each.error_count(), -len(each.errors()[0]["loc"])) for each in (first, error)]
+        raise (error if ranked[1] < ranked[0] else first) from None
     except ValueError:  # It has no JSON form.
         raise first from None
 

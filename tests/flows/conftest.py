@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from tests.support.deploys import Deploys
 from tests.support.rig import RiggedHarness
 
 
@@ -18,3 +19,9 @@ def memory_rig():
     """For behaviour that no database can change."""
     with contextlib.closing(RiggedHarness("memory://")) as rig:
         yield rig
+
+
+@pytest.fixture
+def deploy(memory_rig):
+    with contextlib.closing(Deploys(memory_rig)) as deploys:
+        yield deploys

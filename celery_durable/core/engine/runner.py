@@ -146,15 +146,14 @@ class Runner:
 
     def _retry(self, current: Pass, raised: RetryTask, blamed: set[str]) -> Outcome | None:
         self.announce(Status.RETRYING, raised.cause)
-        if not tries.has_gone_astray(current):
-            tries.note_end(current, blamed)
+        tries.note_end(current, blamed)
         if not self.store.back_off(self.claim, raised.retry, blamed):
             return self._end(current, raised)
         return Outcome(Status.RETRYING, raised, Park(Status.RETRYING, until=raised.retry.until))
 
     def _fail(self, current: Pass, raised: BaseException, blamed: set[str]) -> Outcome | None:
         failure = diagnosis.fault_of_deploy(current, raised)
-        if failure is None and not tries.has_gone_astray(current):
+        if failure is None:
             tries.note_end(current, blamed)
         error = current.values.dump_failure(raised if failure is None else failure)
         self.store.mark_failing(self.claim, error, blamed)

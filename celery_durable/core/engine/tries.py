@@ -35,17 +35,17 @@ def falls_short(current: Pass) -> bool:
 
 def note_end(current: Pass, blamed: Collection[str]) -> None:
     """Add this try to the claim, to be stored with its retry or its failure."""
-    claim, history, earlier = current.claim, current.history, _notes(current)["earlier"]
-    reached = history.last_position(derived=True)
-    covered = max([0, *(each["reached"] for each in earlier)])
-    # Only a try that came to a new undo is kept, so these cannot outnumber the steps.
-    if any(history[key].position > covered for key in current.undos):
-        cleared = filter(None, (history.get(split(key)[0]) for key in blamed))
-        this = {"reached": reached, "retries": claim.retries, "arguments": claim.arguments}
-        earlier.append(
-            {**this, "outcomes": {r.key: [r.status, r.result, r.error] for r in cleared}}
-        )
-    notes = {"reached": reached, "parked_on": claim.parked_on, "earlier": earlier}
+    claim, history, notes = current.claim, current.history, _notes(current)
+    if not has_gone_astray(current):  # Or the next try would be excused for doing the same.
+        reached = history.last_position(derived=True)
+        covered = max([0, *(each["reached"] for each in notes["earlier"])])
+        # Only a try that came to a new undo is kept, so these cannot outnumber the steps.
+        if any(history[key].position > covered for key in current.undos):
+            cleared = filter(None, (history.get(split(key)[0]) for key in blamed))
+            outcomes = {each.key: [each.status, each.result, each.error] for each in cleared}
+            this = {"reached": reached, "retries": claim.retries, "arguments": claim.arguments}
+            notes["earlier"].append({**this, "outcomes": outcomes})
+        notes |= {"reached": reached, "parked_on": claim.parked_on}
     claim.tries = json.dumps({**notes, "generation": claim.generation})
 
 

@@ -1,0 +1,188 @@
+"""A retry of a parent clears its child's failure, as it clears a step's."""
+
+import pytest
+
+from celery_durable import RetryPolicy, executions, send_event
+from celery_durable.backends.retention import prune_in_batches
+
+
+def flaky(rig, name, failures=1):
+    rig.effect(name)
+    if rig.ran[name] <= failures:
+        raise ConnectionError(name)
+    return name
+
+
+@pytest.fixture
+def child(rig):
+    @rig.task
+    def child(ctx, name="book", failures=1):
+        ctx.step("pay", rig.effect, f"pay {name}")
+        return ctx.step("book", flaky, rig, name, failures)
+
+    return child
+
+
+AUTORETRY = {"autoretry_for": (ConnectionError,), "default_retry_delay": 60}
+
+
+def test_autoretry_resumes_the_same_child_after_the_backoff(rig, child):
+    result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("c", child.s(failures=2))))
+    first_id = rig.step(result, "c").child_id
+    assert rig.ran["book"] == 1
+    rig.advance("1m")
+    assert rig.ran["book"] == 2
+    rig.advance("1m")
+    assert (rig.get(result).result, rig.ran) == ("book", {"pay book": 1, "book": 3})
+    assert [found.id for found in executions.list(task=child)] == [first_id]
+
+
+@pytest.mark.parametrize("child_first", [False, True])
+def test_a_retry_by_hand_takes_the_childs_latest_end(rig, child, child_first):
+    result = rig.run(rig.task(lambda ctx: ctx.call("c", child.s(), timeout="1h")))
+    rig.advance("1d")
+    if child_first:
+        executions.retry(rig.step(result, "c").child_id)
+        rig.drain()
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran) == ("book", {"pay book": 1, "book": 2})
+
+
+def test_a_plain_child_runs_again(rig):
+    @rig.app.task(shared=False)
+    def plain():
+        return flaky(rig, "plain")
+
+    result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("c", plain.s())))
+    rig.advance("1m")
+    assert rig.get(result).result == "plain"
+
+
+def test_a_retry_reaches_grandchildren(rig, child):
+    middle = rig.task(lambda ctx: ctx.call("c", child.s()))
+    result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("m", middle.s())))
+    rig.advance("1m")
+    assert (rig.get(result).result, rig.ran) == ("book", {"pay book": 1, "book": 2})
+
+
+def test_a_childs_failure_that_was_handled_stays(rig, child):
+    @rig.task(**AUTORETRY)
+    def parent(ctx):
+        with pytest.raises(ConnectionError):
+            ctx.call("c", child.s())
+        return ctx.step("own", flaky, rig, "own")
+
+    result = rig.run(parent)
+    rig.advance("1m")
+    assert (rig.get(result).result, rig.ran["book"]) == ("own", 1)
+
+
+def test_a_child_whose_steps_were_undone_starts_from_the_first_of_them(rig):
+    @rig.task
+    def child(ctx):
+        ctx.step("look", rig.effect, "look")
+        ctx.options(undo=lambda _: rig.effect("refund")).step("pay", rig.effect, "pay")
+        return ctx.step("book", flaky, rig, "book")
+
+    result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("c", child.s())))
+    rig.advance("1m")
+    assert rig.get(result).result == "book"
+    assert rig.ran == {"look": 1, "pay": 2, "refund": 1, "book": 2}
+
+
+def test_one_retry_clears_every_failure_in_a_wait_all(rig, child):
+    @rig.task(**AUTORETRY, max_retries=1)
+    def parent(ctx):
+        started = [ctx.start(name, child.s(name, int(name != "b"))) for name in "abc"]
+        return ctx.wait_all("all", started, timeout="30s")
+
+    result = rig.run(parent)
+    rig.advance("1m")
+    assert rig.get(result).result == ["a", "b", "c"]
+    assert [rig.ran[name] for name in ("a", "b", "c", "pay a")] == [2, 1, 2, 1]
+
+
+def test_an_automatic_retry_does_not_overrule_the_cancel_of_a_child(rig):
+    child = rig.task(lambda ctx: ctx.wait_for_event("go", "go"))
+    parent = rig.task(autoretry_for=(Exception,), default_retry_delay=0, max_retries=2)
+    result = rig.run(parent(lambda ctx: ctx.call("c", child.s())))
+    executions.cancel(rig.step(result, "c").child_id)
+    rig.drain()
+    assert [found.status for found in executions.list()] == ["cancelled", "failed"]
+
+
+@pytest.mark.parametrize("undo", ["none", "done", "unfinished"])
+@pytest.mark.parametrize("parent_undoes", [False, True])
+def test_a_child_that_was_cancelled_with_its_parent_resumes_with_it(rig, undo, parent_undoes):
+    def refund(_):
+        flaky(rig, "refund", failures=undo == "unfinished")
+
+    @rig.task
+    def child(ctx):
+        options = ctx.options(RetryPolicy(2, backoff="1h"), undo=None if undo == "none" else refund)
+        options.step("pay", rig.effect, "pay")
+        return ctx.wait_for_event("go", "go").payload
+
+    @rig.task
+    def parent(ctx):
+        started = ctx.start("c", child.s())
+        ctx.options(undo=int if parent_undoes else None).step("hold", int)
+        return started.wait()
+
+    result = rig.run(parent)
+    executions.cancel(result)
+    rig.drain()
+    executions.retry(result, from_step="hold" if parent_undoes else None)
+    rig.drain()
+    rig.advance("1h")
+    send_event("go", "went")
+    rig.drain()
+    assert (rig.get(result).result, rig.ran["pay"]) == ("went", 1 if undo == "none" else 2)
+
+
+def test_a_child_that_its_parent_cancelled_stays_cancelled(rig):
+    child = rig.task(lambda ctx: ctx.wait_for_event("go", "go"))
+
+    @rig.task
+    def parent(ctx):
+        started = ctx.start("c", child.s())
+        started.cancel()
+        started.wait()
+
+    result = rig.run(parent)
+    executions.retry(result)
+    rig.drain()
+    assert [found.status for found in executions.list()] == ["cancelled", "failed"]
+
+
+def test_from_step_cancels_the_live_children_that_it_forgets(rig):
+    child = rig.task(lambda ctx: ctx.wait_for_event("go", "go"))
+
+    @rig.task
+    def parent(ctx):
+        kept, forgotten = ctx.start("kept", child.s()), ctx.start("forgotten", child.s())
+        ctx.step("own", flaky, rig, "own")
+        return kept.id, forgotten.id
+
+    result = rig.run(parent)
+    before = [rig.step(result, key).child_id for key in ("kept", "forgotten")]
+    executions.retry(result, from_step="forgotten")
+    rig.drain()
+    statuses = [rig.get(each).status for each in (*before, rig.get(result).result[1])]
+    assert statuses == ["waiting", "cancelled", "waiting"]
+
+
+def test_a_failed_child_is_kept_while_its_parent_can_be_retried(rig, child):
+    @rig.task
+    def parent(ctx):
+        started = ctx.start("c", child.s())
+        ctx.sleep("long", "40d")
+        return started.wait()
+
+    result = rig.run(parent)
+    rig.advance("40d")
+    list(prune_in_batches(rig.store, rig.store.policy.retention, None))
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran["pay book"]) == ("book", 1)

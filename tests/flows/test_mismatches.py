@@ -1,0 +1,181 @@
+"""A fault of the deploy stops an execution once, undoes nothing, and can be mended or cancelled."""
+
+import pytest
+
+from celery_durable import executions, send_event
+from celery_durable.backends.events.log import store_event
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.core.records import Envelope
+from tests.support.deploys import Deploys
+
+ORDER = """
+@dataclass
+class Charge:
+    id: str
+    {field}
+
+def charge() -> Charge:
+    return rig.effect("pay", Charge("ch_1"))
+
+@rig.task(name="deployed.order", {options})
+def order(ctx):
+    ctx.subscribe("note", "deployed.note")
+    ctx.options(undo=lambda _: rig.effect("release")).step("hold", rig.effect, "hold")
+    {line}
+    ctx.options(undo=lambda paid: rig.effect(f"refund {{paid.id}}")).step("pay", charge)
+    ctx.sleep("later", "1d")
+    return "shipped"
+
+@rig.task(name="deployed.batch")
+def batch(ctx):
+    ctx.options(undo=lambda _: rig.effect("close")).step("open", rig.effect, "open")
+    return ctx.call("order", order.s())
+"""
+DONE = {"hold": 1, "pay": 1}
+UNDONE = {**DONE, "release": 1, "refund ch_1": 1}
+BREAKAGES = {
+    "unreadable": {"field": "fee: int"},
+    "unreadable with autoretry": {"field": "fee: int", "options": "autoretry_for=(Exception,)"},
+    "bug": {"line": "undefined_name"},
+    "bug after a patch": {"line": "ctx.patched('new'), undefined_name"},
+    "other kind": {"line": "ctx.now('pay')"},
+}
+
+
+def order(field="", line="", options=""):
+    return ORDER.format(field=field, line=line, options=options)
+
+
+@pytest.fixture
+def deploy(rig):
+    deploys = Deploys(rig)
+    yield lambda **changes: deploys(tasks=order(**changes))
+    deploys.close()
+
+
+def stopped(rig, result):
+    found = rig.get(result)
+    return (found.status, found.error.type) == ("failed", "ReplayMismatchError")
+
+
+@pytest.mark.parametrize("breakage", BREAKAGES)
+def test_it_stops_once_and_stays_whole_until_it_is_mended(rig, deploy, breakage):
+    result = rig.run(deploy().order)
+    deploy(**BREAKAGES[breakage])
+    rig.advance("1d")
+    assert stopped(rig, result)
+    assert get_execution(rig.store, result.id).passes == 2
+
+    executions.retry(result)  # Too early.
+    rig.drain()
+    assert stopped(rig, result)
+
+    deploy()
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran) == ("shipped", DONE)
+
+
+def test_a_cancel_after_the_mend_undoes_it_all(rig, deploy):
+    result = rig.run(deploy().order)
+    deploy(field="fee: int")
+    rig.advance("1d")
+    deploy(field="fee: int = 0")
+    assert executions.cancel(result)
+    rig.drain()
+    assert (rig.get(result).status, rig.ran) == ("cancelled", UNDONE)
+    assert not executions.cancel(result)
+
+
+@pytest.mark.parametrize("breakage", ["unreadable", "bug"])
+@pytest.mark.parametrize("has_stopped", [True, False])
+def test_a_cancel_before_the_mend_holds_every_undo_for_the_next(rig, deploy, breakage, has_stopped):
+    result = rig.run(deploy().order)
+    deploy(**BREAKAGES[breakage])
+    rig.advance("1d" if has_stopped else "1s")
+    assert executions.cancel(result)
+    rig.drain()
+    assert (rig.get(result).status, rig.ran) == ("cancelled", DONE)
+    assert f"executions.cancel({result.id!r})" in rig.step(result, "pay").error.message
+
+    deploy()
+    assert executions.cancel(result)
+    rig.drain()
+    assert (rig.get(result).status, rig.ran) == ("cancelled", UNDONE)
+
+
+@pytest.mark.parametrize("retried", ["parent", "child, then parent"])
+def test_a_childs_mismatch_stops_its_parent_and_undoes_neither(rig, deploy, retried):
+    result = rig.run(deploy().batch)
+    deploy(field="fee: int")
+    rig.advance("1d")
+    assert stopped(rig, result)
+
+    deploy()
+    if retried != "parent":
+        executions.retry(rig.step(result, "order").child_id)
+        rig.drain()
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran) == ("shipped", {"open": 1, **DONE})
+
+
+def test_cancelling_a_stopped_parent_undoes_its_stopped_child(rig, deploy):
+    result = rig.run(deploy().batch)
+    deploy(field="fee: int")
+    rig.advance("1d")
+    deploy()
+    executions.cancel(result)
+    rig.drain()
+    assert rig.ran == {"open": 1, "close": 1, **UNDONE}
+
+
+def test_a_plain_child_that_the_worker_lacks_stops_until_it_is_back(memory_rig):
+    rig = memory_rig
+
+    @rig.task
+    def parent(ctx):
+        ctx.options(undo=lambda _: rig.effect("undo")).step("hold", int)
+        return ctx.call("child", rig.app.signature("removed"))
+
+    result = rig.run(parent)
+    assert stopped(rig, result)
+
+    @rig.app.task(name="removed", shared=False)
+    def removed():
+        return "back"
+
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran) == ("back", {})
+
+
+def test_a_handled_failure_that_escapes_after_a_deploy_is_not_run_again(memory_rig):
+    rig, handled = memory_rig, [KeyError]
+
+    @rig.task(autoretry_for=(KeyError,), default_retry_delay=60, max_retries=2)
+    def task(ctx):
+        try:
+            ctx.step("charge", lambda: rig.effect("charge", {})["card"])
+        except tuple(handled):
+            ctx.options(undo=lambda _: rig.effect("undo")).step("invoice", int)
+        ctx.sleep("later", "1d")
+
+    result = rig.run(task)
+    handled.clear()
+    for _ in range(4):
+        rig.advance("1d")
+    assert stopped(rig, result)
+    assert rig.ran == {"charge": 1}
+
+
+def test_a_payload_that_the_dispatcher_cannot_read_still_reaches_its_wait(rig):
+    result = rig.run(rig.task(lambda ctx: ctx.wait_for_event("go", "go", filter={"id": 1})))
+    payload = '{"id":1,"sum":{"__type__":"from-a-newer-release","__value__":5}}'
+    store_event(rig.store, Envelope("send", "go", payload, None, "event", checked=True))
+    assert send_event("unrelated")["status"] == "unmatched"
+    rig.drain()
+
+    assert stopped(rig, result)
+    assert "'from-a-newer-release'" in rig.get(result).error.message
+    assert rig.step(result, "go").event_id == "event"
