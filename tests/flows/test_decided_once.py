@@ -254,7 +254,7 @@ def test_a_step_that_only_an_earlier_try_came_to_is_undone(rig, ending, released
 
     @rig.task(bind=True)
     def task(self, ctx):
-        undoable = ctx.options(undo=undone.append)
+        undoable = ctx.options(undo=lambda it: undone.append(ctx.set_progress(it) or it))
         undoable.step("hold", str, "hold")
         try:
             undoable.step("book", book)

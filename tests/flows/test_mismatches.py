@@ -1,6 +1,9 @@
 """A fault of the deploy stops an execution once, undoes nothing, and can be mended or cancelled."""
 
+from fractions import Fraction
+
 import pytest
+from kombu.utils import json
 
 from celery_durable import executions, send_event
 from celery_durable.backends.events.log import store_event
@@ -179,3 +182,23 @@ def test_a_payload_that_the_dispatcher_cannot_read_still_reaches_its_wait(rig):
     assert stopped(rig, result)
     assert "'from-a-newer-release'" in rig.get(result).error.message
     assert rig.step(result, "go").event_id == "event"
+
+
+def test_a_chain_that_holds_a_type_which_is_gone_stops_and_is_not_lost(memory_rig, monkeypatch):
+    rig = memory_rig
+    for registry in ("_encoders", "_decoders"):
+        monkeypatch.setattr(json, registry, dict(getattr(json, registry)))
+    json.register_type(Fraction, "fraction", str, Fraction)
+    first = rig.task(lambda ctx: ctx.sleep("later", "1d"))
+    second = rig.task(lambda ctx, share: rig.effect(share))
+    result = first.apply_async(link=second.si(Fraction(1, 3)))
+    rig.drain()
+
+    del json._decoders["fraction"]
+    rig.advance("1d")
+    assert stopped(rig, result)
+
+    json.register_type(Fraction, "fraction", str, Fraction)
+    executions.retry(result)
+    rig.drain()
+    assert rig.ran == {Fraction(1, 3): 1}

@@ -81,7 +81,8 @@ def cancel_execution(tx: Tx, execution_id: str, reason: str | None) -> Status | 
     is_live = row.status not in ENDED or _held_undos(tx, row) is not None
     was_live = tx.first_seen("live", is_live)
     # An earlier attempt may have cancelled it, and the reply to that commit have been lost.
-    if is_live and row.restarts == tx.first_seen("restarts", row.restarts):
+    was_reopened = row.restarts != tx.first_seen("restarts", row.restarts)
+    if is_live and not (was_reopened and row.ending == Status.CANCELLED):
         return cancel_tree(tx, execution_id, reason)
     return Status(row.status) if was_live and row.ending == Status.CANCELLED else None
 

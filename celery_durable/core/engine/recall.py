@@ -23,6 +23,8 @@ from celery_durable.core.values.shapes import Schema
 from celery_durable.errors import UnreadableValueError
 
 _FILLED, _VALIDATED = "filled", "validated"
+#: Stands for a value that is just what it was made from.
+_SAME = "="
 _NOTHING = object()
 
 
@@ -162,11 +164,13 @@ def _lines(current: Pass, source: Source) -> list[str]:
 def _pinned(current: Pass, source: Source, purpose: str) -> _Pin | None:
     for line in _lines(current, source):
         if line.startswith(_heading(source, purpose)):
-            return _Pin(*line.split(" ", 3)[2:])
+            shape, text = line.split(" ", 3)[2:]
+            return _Pin(shape, (source.text or "") if text == _SAME else text)
     return None
 
 
 def _pin(current: Pass, source: Source, purpose: str, pin: _Pin) -> None:
+    pin = pin._replace(text=_SAME) if pin.text == source.text else pin
     others = [line for line in _lines(current, source) if not line.startswith(purpose)]
     current.pin(source.key, "\n".join([*others, _heading(source, purpose) + " ".join(pin)]))
 

@@ -115,7 +115,8 @@ class Pass:
     def step(self) -> str | None:
         """The key of the step whose function is the caller."""
         inside = _inside.get()
-        return inside[1] if inside and inside[0] is self else None
+        # By the host, which the passes of a claim share: an undo may have an earlier one's `ctx`.
+        return inside[1] if inside and inside[0].host is self.host else None
 
     @contextmanager
     def inside(self, key: str) -> Iterator[None]:

@@ -97,10 +97,10 @@ class Values:
         except Exception as error:  # A default's factory, or a key's hash, is the user's code.
             raise UnreadableValueError(str(error)) from error.__cause__
 
-    def load_to_show(self, text: str | None) -> Any:
+    def load_to_show(self, text: str | None, annotation: Any = None) -> Any:
         """As plain data, if its classes no longer fit it."""
         try:
-            return self.load(text)
+            return self.load(text, annotation)
         except UnreadableValueError:
             return self.load(text, plain=True)
 
@@ -120,8 +120,10 @@ class Values:
     def dump_arguments(self, args: Iterable[Any], kwargs: Mapping[str, Any]) -> str:
         return self.dump({"args": list(args), "kwargs": kwargs}, "arguments")
 
-    def arguments_to_show(self, text: str) -> tuple[list[Any], dict[str, Any]]:
-        arguments = self.load_to_show(text)
+    def arguments_to_show(
+        self, text: str, annotation: Any = None
+    ) -> tuple[list[Any], dict[str, Any]]:
+        arguments = self.load_to_show(text, annotation)
         return arguments["args"], arguments["kwargs"]
 
     def payload_as_arguments(self, payload: str) -> str:

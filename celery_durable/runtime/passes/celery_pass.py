@@ -28,6 +28,7 @@ from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.runner import Runner
 from celery_durable.core.interrupts import RetryTask
 from celery_durable.core.logs import logger
+from celery_durable.core.names import brief
 from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.values.boundary import by_known_class
@@ -92,9 +93,15 @@ class CeleryPass:
         self.values = self.store.values
         self.task = task
         self.claim = claim
+        #: Why its headers or canvas cannot be read, as when they hold a type that is gone.
+        self.unreadable: Exception | None = None
+        try:
+            stored = messages.unpack_request(claim.route, claim.canvas)
+        except Exception as error:  # A type's decoder is the user's code.
+            stored, self.unreadable = messages.blank_request(), error
         self.request = {
             **{name: value for name, value in request.items() if name != "headers"},
-            **messages.unpack_request(claim.route, claim.canvas),
+            **stored,
             "retries": claim.retries,
             # Winning the claim shows that this is no repeat, so Celery must not drop it as one.
             "delivery_info": {**(request.get("delivery_info") or {}), "redelivered": False},
@@ -114,12 +121,15 @@ class CeleryPass:
 
     def trace(self, tracer: Tracer) -> Any:
         claim, began = self.claim, time.monotonic()
+        if self.unreadable is not None and claim.status == Status.COMPLETED:
+            self._report_later(ReportFailed(self.unreadable))  # Or its chain would be lost.
+            return untraced()
         self._cancel_if_unwanted()
         claim.reports = claim.status in ENDED or is_awaited(self.task, self.request)
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}
         self.request |= {"headers": headers, PASS: self}
-        args, kwargs = self.values.arguments_to_show(claim.arguments)
+        args, kwargs = self.values.arguments_to_show(claim.arguments, self.task.parameter_types)
         if "argsrepr" not in self.request:  # Started by a trigger.
             self.request |= messages.shown_arguments(args, kwargs)
         try:
@@ -235,6 +245,11 @@ class CeleryPass:
 
     def _body(self, call: Callable[[], Any], current: Pass) -> Any:
         self.context, self.retry = Context(current), None
+        if self.unreadable is not None and not self.claim.ending:
+            current.mismatch(
+                f"The code can no longer read the task's headers, links or chain: "
+                f"{brief(self.unreadable, 200)}. Register each of their types with kombu again."
+            )
         request, retries = self.task.request, self.claim.retries
         try:
             request.retries = current.claim.retries  # It may be an earlier try's.

@@ -112,12 +112,11 @@ def pack_canvas(request: Mapping[str, Any]) -> str:
 def unpack_request(route: str, canvas: str) -> dict[str, Any]:
     """The fields that `task.request` had at the start."""
     stored = json.loads(route)
-    return {
-        **dict.fromkeys(_STAYING),
-        **stored["headers"],
-        **stored["request"],
-        **json.loads(canvas),
-    }
+    return {**blank_request(), **stored["headers"], **stored["request"], **json.loads(canvas)}
+
+
+def blank_request() -> dict[str, Any]:
+    return dict.fromkeys(_STAYING)
 
 
 def destination(route: str) -> tuple[str | None, int | None]:
