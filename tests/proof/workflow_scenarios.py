@@ -1,8 +1,11 @@
 """Scenarios for step options, streams, groups, children, triggers and starting over."""
 
+from typing import Annotated
 from unittest import mock
 
-from celery_durable import ExecutionCancelledError, RetryPolicy, WaitTimeoutError
+from pydantic import AfterValidator
+
+from celery_durable import ExecutionCancelledError, RetryPolicy, WaitTimeoutError, define_event
 from celery_durable.core.keys import derive, undo_key
 from celery_durable.runtime.client.triggers import save_triggers
 from tests.proof.scenarios import decline, scenario
@@ -276,3 +279,52 @@ def a_retry_from_a_step_that_was_undone(world):
     world.retry(from_step="pay")
     world.drain()
     assert world.ran["pay"] >= 2
+
+
+@scenario("booked", reopens=("child", "book", "hold", undo_key("hold")))
+def a_child_that_is_undone_and_retried_with_its_parent(world):
+    book = decline
+
+    @world.task
+    def child(ctx):
+        world.do(ctx, "look")
+        undoable(world, ctx, "hold")
+        return world.do(ctx, "book", book)
+
+    @world.task(autoretry_for=(ValueError,), default_retry_delay=3600)
+    def task(ctx):
+        return ctx.call("child", child.s())
+
+    world.start(task)
+    world.drain()
+    book = lambda: "booked"  # noqa: E731
+    world.advance("1h")
+
+
+@scenario(mock.ANY, status="cancelled")
+def a_cancel_after_a_deploy_has_stopped_an_event_that_was_read(world):
+    is_open, is_broken = True, False
+
+    def while_open(amount):
+        assert is_open
+        return amount
+
+    offer = define_event("proof.offer", Annotated[int, AfterValidator(while_open)])
+
+    @world.task
+    def task(ctx):
+        ctx.wait_for_event("offer", offer)
+        assert not is_broken
+        undoable(world, ctx, "pay")
+        ctx.sleep("nap", "1h")
+
+    world.start(task)
+    world.send("proof.offer", 5, to=world.id)
+    world.drain()
+    is_open, is_broken = False, True
+    world.advance("1h")
+    assert (world.get(world.id).error.type, undone(world)) == ("ReplayMismatchError", [])
+    is_broken = False
+    world.cancel()
+    world.drain()
+    assert undone(world) == ["pay"]
