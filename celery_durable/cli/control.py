@@ -8,7 +8,7 @@ from celery import Celery
 from celery_durable import executions
 from celery_durable.cli import terminal
 from celery_durable.cli.options import id_argument
-from celery_durable.core.states import Status
+from celery_durable.core.states import ENDED, Status
 
 
 @click.command()
@@ -16,7 +16,11 @@ from celery_durable.core.states import Status
 @click.option("--reason", metavar="TEXT", help="Recorded with the execution.")
 @click.pass_obj
 def cancel(app: Celery, execution_id: str, reason: str | None) -> None:
-    """Cancel an execution and its children."""
+    """Cancel an execution and its children.
+
+    It also runs the undos of an ended execution, if a change of the code has held them back.
+    """
+    had_ended = executions.get(execution_id, app=app).status in ENDED
     accepted = executions.cancel(execution_id, reason, app=app)
     status = executions.get(execution_id, app=app).status
     if not accepted:
@@ -25,6 +29,11 @@ def cancel(app: Celery, execution_id: str, reason: str | None) -> None:
         )
     if status == Status.CANCELLED:
         terminal.say(f"Cancelled {execution_id}.")
+    elif had_ended:
+        terminal.say(
+            f"Cancelling {execution_id}. A worker will run the undos that were held back, if the "
+            "code is mended. Run explain to see whether they ran."
+        )
     else:
         terminal.say(
             f"Cancelling {execution_id}. No new step starts; it ends once a worker has finished "
@@ -37,7 +46,10 @@ def cancel(app: Celery, execution_id: str, reason: str | None) -> None:
 @click.option("--from-step", metavar="KEY", help="Run this step and all later ones again.")
 @click.pass_obj
 def retry(app: Celery, execution_id: str, from_step: str | None) -> None:
-    """Resume a failed or cancelled execution."""
+    """Resume a failed or cancelled execution.
+
+    The children that it failed with, or that were cancelled with it, are resumed too.
+    """
     executions.retry(execution_id, from_step, app=app)
     where = "" if from_step is None else f" from the step {from_step}"
     terminal.say(f"Queued {execution_id} to run again{where}.")

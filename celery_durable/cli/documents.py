@@ -57,7 +57,16 @@ def event(info: EventInfo) -> dict[str, Any]:
         **_pick(info, "seq event_id name to sent_at status error payload"),
         "payload_omitted": info.payload_size is not None,
         "matched": info.matched,
-        "matches": [{"execution_id": owner, "key": key} for owner, key in info.matches],
+        "matches": [
+            {
+                "execution_id": owner,
+                "key": key,
+                "never_read": (owner, key) in info.never_read,
+                "pruned": (owner, key) in info.pruned,
+            }
+            for owner, key in info.matches
+        ],
+        "to_pruned": info.to_pruned,
     }
 
 

@@ -84,14 +84,20 @@ def events(
         terminal.note(f"No events found in {store.shown_url}.")
 
 
+def _match(event: EventInfo, wait: tuple[str, str]) -> str:
+    execution_id, key = wait
+    fate = ", never read" if wait in event.never_read else ", pruned" * (wait in event.pruned)
+    return f"{execution_id} ({key}{fate})"
+
+
 def _event_row(event: EventInfo, now: datetime) -> list[object]:
-    matches = [f"{execution_id} ({key})" for execution_id, key in event.matches]
+    matches = [_match(event, wait) for wait in event.matches]
     if event.matched > len(matches):
         matches.append(f"{event.matched - len(matches):,} more")
     size = event.payload_size
     parts = [
         documents.preview(event.payload) if size is None else f"({size:,} characters)",
-        event.to and f"to {event.to}",
+        event.to and f"to {event.to}{' (pruned)' if event.to_pruned else ''}",
         matches and f"matched {', '.join(matches)}",
         event.error,
     ]

@@ -17,6 +17,7 @@ from celery_durable.backends.reads.executions import (
     Selection,
     find_executions,
     get_execution,
+    get_parent,
 )
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.reads.steps import (
@@ -35,6 +36,8 @@ from celery_durable.dashboard.responses import link, problem, render, respond
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import UsageError
 from celery_durable.insight import overview
+from celery_durable.insight.endings import awaits_cancel
+from celery_durable.insight.never_read import never_read
 
 ROWS = 50
 STEPS = 100
@@ -96,12 +99,14 @@ def execution(visit: Visit) -> HttpResponse:
 def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
     row = get_execution(visit.store, visit.required("id"), CLIPPED)
     children = overview.children(visit.store, row.id, ROWS + 1)
+    explanation = executions.explain(row.id, app=visit.app)
     shown = {
         "execution": row,
+        "parent": get_parent(visit.store, row),
         "now": row.now,
         "refusal": refusal,
         "outcome": _OUTCOMES.get(visit.request.GET.get("done", "")),
-        "explanation": executions.explain(row.id, app=visit.app),
+        "explanation": explanation,
         "failure": previews.failure(visit.store.values, row.error),
         "values": {
             n: previews.preview(visit.store.values, n, getattr(row, n)) for n in EXECUTION_VALUES
@@ -110,6 +115,7 @@ def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
         "has_more_children": len(children) > ROWS,
         "waits": _waits(visit, row),
         "may_retry": visit.may_act and row.status in (Status.FAILED, Status.CANCELLED),
+        "may_cancel": visit.may_act and (row.ended_at is None or awaits_cancel(explanation)),
         "flower": visit.flower_url and f"{visit.flower_url}/task/{quote(row.id, safe='')}",
     }
     return render(visit, "execution.html", {**shown, **_steps(visit, row)}, 400 if refusal else 200)
@@ -156,8 +162,10 @@ def _steps(visit: Visit, row: Row) -> dict[str, Any]:
     number = min(visit.number("page") or 1, pages)
     offset = (number - 1) * STEPS
     steps, undone = page_of_steps(visit.store, row.id, offset, STEPS)
+    unread = never_read(visit.store, [row], {step.event_seq for step in steps if step.event_seq})
     return {
         "timeline": timeline.draw(visit.store.values, row, steps, undone, whole=pages == 1),
+        "never_read": {seq for _, seq in unread},
         "page": number,
         "pages": pages,
         "first_step": offset + 1,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +18,7 @@ from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import show_key, split
 from celery_durable.core.names import brief
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
+from celery_durable.insight.endings import ending_findings
 from celery_durable.insight.findings import (
     Explanation,
     Finding,
@@ -29,6 +29,7 @@ from celery_durable.insight.findings import (
     span,
 )
 from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
+from celery_durable.insight.never_read import never_read_findings
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
 
 _GROUPS = (Kind.ANY, Kind.ALL)
@@ -78,13 +79,9 @@ class _Case:
                 f"It fails at {policy.max_recoveries}. Look for a step that runs out of memory "
                 "or past a time limit.",
             )
+        yield from never_read_findings(self.store, row)
         if self.status in (Status.FAILED, Status.CANCELLED):
-            yield Finding(
-                "ended",
-                "It will not run again by itself.",
-                "`celery durable retry` resumes it, with its recorded steps. To repeat a wait "
-                "that timed out, or steps that were undone, name the first as from_step.",
-            )
+            yield from ending_findings(self.store, row, self._failed_undos(held=True))
 
     def _at(self, at: int) -> str:
         return moment(at, self.row.now)
@@ -211,9 +208,7 @@ class _Case:
                 f"The task asked for retry number {self.row.retries}.",
                 "It runs again by itself. No event shortens the pause.",
             )
-        undos = (step for step in self.steps.values() if step.kind == Kind.UNDO)
-        failed = (step for step in undos if step.status == StepStatus.FAILED)
-        for step in itertools.islice(failed, MOST_WAITS):
+        for step in self._failed_undos(held=False)[:MOST_WAITS]:
             key = split(step.key)[0]
             yield Finding(
                 "undo_failed",
@@ -221,6 +216,13 @@ class _Case:
                 "Undo that step's work by hand.",
                 key,
             )
+
+    def _failed_undos(self, *, held: bool) -> list[Any]:
+        """Those that a deploy has kept from running, or the others."""
+        is_mismatch = self.store.values.is_mismatch
+        undos = (step for step in self.steps.values() if step.kind == Kind.UNDO)
+        failed = (step for step in undos if step.status == StepStatus.FAILED)
+        return [step for step in failed if is_mismatch(step.error, self.row.id) == held]
 
     def _held(self) -> Iterator[Finding]:
         """Outcomes that came while it was parked on something else."""

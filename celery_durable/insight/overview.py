@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -10,12 +11,14 @@ from celery_durable.backends.events.receipts import outcome_word
 from celery_durable.backends.reads.events import list_events, matches_of
 from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.reads.stats import read_totals
+from celery_durable.backends.reads.unread import read_notes
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.states import Status
 from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
+from celery_durable.insight.never_read import never_read
 from celery_durable.insight.snapshots import Execution
 
 MOST_EVENTS = 1000
@@ -47,6 +50,12 @@ class EventInfo:
     matched: int
     #: The execution and key of the first few waits that it settled.
     matches: list[tuple[str, str]]
+    #: Those of `matches` whose execution has ended without reading it.
+    never_read: list[tuple[str, str]] = field(default_factory=list)
+    #: Those of `matches` whose execution has been pruned. Its id may be another's by now.
+    pruned: list[tuple[str, str]] = field(default_factory=list)
+    #: The same, of the addressee.
+    to_pruned: bool = False
 
 
 def stats(store: SqlStore, *, cap: int | None = None) -> Stats:
@@ -87,7 +96,9 @@ def recent_events(
         None if before is None else max(0, min(before, 2**63 - 1)),
     )
     matches = matches_of(store, [row.seq for row in rows]) if rows else {}
-    return [_event_info(store.values, row, *matches.get(row.seq, (0, []))) for row in rows]
+    owners = {match.execution_id for _, listed in matches.values() for match in listed}
+    unread = never_read(store, read_notes(store, owners) if owners else (), matches)
+    return [_event_info(store.values, row, *matches.get(row.seq, (0, [])), unread) for row in rows]
 
 
 def children(store: SqlStore, execution_id: str, limit: int = 100) -> list[Execution]:
@@ -107,9 +118,15 @@ def listed_payload(values: Values, row: Any) -> tuple[bool, Any]:
 
 
 def _event_info(
-    values: Values, row: Any, matched: int, matches: list[tuple[str, str]]
+    values: Values,
+    row: Any,
+    matched: int,
+    matches: Sequence[Any],
+    unread: Collection[tuple[str, int]],
 ) -> EventInfo:
     readable, payload = listed_payload(values, row)
+    waits = [(match.execution_id, match.key) for match in matches]
+    pruned = [(match.execution_id, match.key) for match in matches if match.pruned]
     return EventInfo(
         seq=row.seq,
         event_id=row.event_id,
@@ -121,5 +138,8 @@ def _event_info(
         payload=payload,
         payload_size=None if readable else row.size,
         matched=matched,
-        matches=matches,
+        matches=waits,
+        never_read=[wait for wait in waits if (wait[0], row.seq) in unread and wait not in pruned],
+        pruned=pruned,
+        to_pruned=bool(row.to_pruned),
     )

@@ -7,6 +7,7 @@ import pytest
 
 from celery_durable import define_event
 from celery_durable.cli import maintenance
+from tests.support.booking import Booking
 from tests.support.rig import RiggedHarness, app_on
 
 PAYLOAD = {"order": 1, "by": "Zoë 漢"}
@@ -67,6 +68,17 @@ def test_cancel_and_retry_fail_where_they_change_nothing(cli, rig, refund):
     cli("retry", "refund-1", "--from-step", "post-card")
     rig.drain()
     assert (rig.get(result).status, rig.ran["card"]) == ("waiting", 2)
+
+
+@pytest.mark.parametrize("fault", ["stop", "hold"])
+def test_cancel_runs_the_undos_that_a_deploy_held_back(cli, rig, fault):
+    booking = Booking(rig)
+    getattr(booking, fault)("trip")
+    booking.is_broken = False
+    assert "held back" in cli("cancel", "trip").stdout
+    rig.drain()
+    assert (rig.get("trip").status, rig.ran["undo"]) == ("cancelled", 2)
+    cli("cancel", "trip", code=1)
 
 
 def test_prune_counts_first_and_shows_progress(cli, rig, refund, monkeypatch):

@@ -66,7 +66,7 @@ def test_the_json_fields_are_kept_for_good(cli, refund):
         "execution_id status summary findings": explained,
         "kind message advice key event_id": explained["findings"][0],
         "seq event_id name to sent_at status error payload payload_omitted matched "
-        "matches": cli.json("events")[0],
+        "matches to_pruned": cli.json("events")[0],
         "executions pending_events timer_lag_seconds dispatch_lag_seconds": cli.json("stats"),
     }
     assert [" ".join(document) for document in documents.values()] == list(documents)
@@ -102,6 +102,22 @@ def test_explain_names_a_near_miss(cli, refund):
     refund(42)
     cli("send", "decided", '{"Order": 42}')
     assert "Order" in cli("explain", "refund-42").stdout
+
+
+def test_events_say_what_was_never_read_and_whose_execution_is_gone(cli, rig, refund):
+    refund(1)
+    cli("send", "decided", '{"order": 1}', "--to", "refund-1")
+    cli("cancel", "refund-1")
+    rig.drain()
+    assert "delivered" in cli("events").stdout
+    assert "matched refund-1 (approve, never read)" in cli("events").stdout
+    match = {"execution_id": "refund-1", "key": "approve", "never_read": True, "pruned": False}
+    assert cli.json("events")[0]["matches"] == [match]
+    rig.skip("1h")
+    cli("prune", "--retention", "1m")
+    refund(1)
+    assert "to refund-1 (pruned); matched refund-1 (approve, pruned)" in cli("events").stdout
+    assert cli.json("events")[0]["matches"] == [{**match, "never_read": False, "pruned": True}]
 
 
 def test_events_say_what_each_matched_and_page(cli, refund):

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import uuid
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -12,7 +13,9 @@ from celery_durable.backends.reads.executions import (
     get_execution,
 )
 from celery_durable.backends.reads.steps import count_steps, open_waits, page_of_steps, whole_value
+from celery_durable.backends.retention import prune_in_batches
 from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
+from tests.support.booking import Booking
 
 
 @pytest.fixture
@@ -104,6 +107,65 @@ def test_a_retry_repeats_only_what_was_asked(shop, visitor, form, quotes):
     assert "Only a failed or cancelled" in visitor.submit(page.form(form)).text
     shop.advance("5m")
     assert (shop.get(f"payout-{quotes}").result, shop.ran["quote"]) == ("paid", quotes)
+
+
+def test_an_ordinary_failure_offers_no_cancel(shop, visitor):
+    shop.bank_is_down = True
+    page = visitor.get("execution", id=shop.start("shop.payout", "payout-plain"))
+    assert "Retry execution" in page.text
+    assert "Cancel execution" not in page.text
+
+
+@pytest.mark.parametrize("fault", ["stop", "hold"])
+def test_cancel_runs_the_undos_that_a_deploy_held_back(shop, visitor, fault):
+    shop.ran.clear()
+    booking = Booking(shop)
+    getattr(booking, fault)(fault)
+    page = visitor.get("execution", id=fault)
+    assert "Retry execution" in page.text
+    assert "by hand" not in page.text
+    booking.is_broken = False
+    assert "Cancelled." in visitor.submit(page.form("cancel")).text
+    shop.advance("5m")
+    assert shop.ran["undo"] == 2
+    assert "Cancel execution" not in visitor.get("execution", id=fault).text
+
+
+def test_an_event_that_was_never_read_is_marked(shop, visitor):
+    @shop.task
+    def leave(ctx):
+        ctx.listen(HOSTILE, "left").next()
+        ctx.wait_for_event("end", "end")
+
+    shop.start(leave.name, "leaver")
+    for name in ("left", "left", "end"):
+        shop.send(name, None, to="leaver", event_id=f"{HOSTILE}{uuid.uuid4()}")
+    for page in (visitor.get("events", to="leaver"), visitor.get("execution", id="leaver")):
+        assert page.elements.count(("span", {"class": "badge never_read"})) == 1
+        assert "script" not in dict(page.elements)
+    assert "was never read" in page.text
+
+
+def test_nothing_links_a_pruned_execution_to_its_namesake(tmp_path, serve):
+    url = f"sqlite:///{tmp_path / 'store.sqlite3'}"
+    with contextlib.closing(Shop(url)) as shop:
+
+        @shop.task
+        def first(ctx):
+            ctx.start("child", shop.app.tasks["shop.watch"].s().set(task_id="orphan"))
+            ctx.wait_for_event("go", "go")
+
+        shop.send("go", None, to=shop.start(first.name, "same"))
+        shop.advance("1h")
+        list(prune_in_batches(shop.store, 60, None))
+        shop.start("shop.watch", "same")
+    setup = "from celery import Celery; app = Celery(broker='memory://')"
+    visitor = serve(f"{setup}; app.conf.durable_database_url = {url!r}").visitor
+    assert "No event matches" in visitor.get("events", to="same").text
+    assert ids(visitor.get("execution", id="same")) == []
+    for page in (visitor.get("events"), visitor.get("execution", id="orphan")):
+        assert "same (pruned)" in page.text
+        assert ids(page) == []
 
 
 def test_hostile_text_stays_text(visitor):

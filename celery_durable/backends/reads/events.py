@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
 from celery_durable.backends.events.namesakes import IS_FOR_A_NAMESAKE
-from celery_durable.backends.schema import events, executions, matches
+from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.core.events import RESERVED_PREFIX
 
-E, V, M = executions.c, events.c, matches.c
+E, S, V, M = executions.c, steps.c, events.c, matches.c
 
 #: Larger payloads are not listed.
 _LISTED_PAYLOAD = 32 * 1024
@@ -30,10 +30,12 @@ def _has_any(rows: Query) -> sa.ColumnElement[bool]:
     return rows.limit(1).scalar_subquery().is_not(None)
 
 
+_KNOWN = _has_any(sa.select(E.id).where(E.id == V.addressee))
 _LISTED = sa.select(
     *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.error, V.size),
     sa.case((V.size <= _LISTED_PAYLOAD, V.payload)).label("payload"),
-    _has_any(sa.select(E.id).where(E.id == V.addressee)).label("known"),
+    _KNOWN.label("known"),
+    IS_FOR_A_NAMESAKE.label("to_pruned"),
 )
 _USERS_OWN = sa.func.substr(V.name, 1, len(RESERVED_PREFIX)) != word(RESERVED_PREFIX)
 _SENT_AT = sa.select(V.sent_at).where(V.seq <= arg("seq")).order_by(V.seq.desc()).limit(1)
@@ -46,8 +48,8 @@ def list_events(
     query = _LISTED.where(_USERS_OWN).limit(limit)
     if name is not None:
         query = query.where(V.name == name)
-    if to is not None:
-        query = query.where(V.addressee == to)
+    if to is not None:  # Once the id is used again, it means the new execution.
+        query = query.where(V.addressee == to, ~sa.and_(IS_FOR_A_NAMESAKE, _KNOWN))
     if name is None or to is not None:
         query = query if before is None else query.where(V.seq < before)
         return tx.run(query.order_by(V.seq.desc())).all()
@@ -58,12 +60,28 @@ def list_events(
     return tx.run(query.order_by(V.sent_at.desc(), V.seq.desc())).all()
 
 
+_REACHES_BACK = _has_any(
+    sa.select(S.key)
+    .where(S.execution_id == M.execution_id, S.key == M.key)
+    .where(sa.or_(S.earliest <= V.sent_at, S.since < V.seq))
+    .correlate(matches, events)
+)
+# Matches outlive their execution. A broadcast from before the present one started is its own only
+# if the wait reaches back that far, which cannot be told once a new generation has forgotten it.
+_IS_STILL_THERE = _has_any(
+    sa.select(E.id)
+    .where(E.id == M.execution_id, V.seq == M.event_seq, ~IS_FOR_A_NAMESAKE)
+    .where(
+        sa.or_(V.addressee.is_not(None), V.sent_at >= E.created_at, E.generation > 0, _REACHES_BACK)
+    )
+    .correlate(matches)
+)
 _ACCEPTED = sa.and_(M.event_seq.in_(many("seqs")), M.rejection.is_(None))
 _COUNTS = (
     sa.select(M.event_seq, sa.func.count().label("total")).where(_ACCEPTED).group_by(M.event_seq)
 )
 _MATCHES = (
-    sa.select(M.event_seq, M.execution_id, M.key)
+    sa.select(M.event_seq, M.execution_id, M.key, (~_IS_STILL_THERE).label("pruned"))
     .where(_ACCEPTED)
     .order_by(M.event_seq, M.execution_id, M.key)
     .limit(arg("limit", sa.Integer))
@@ -71,15 +89,15 @@ _MATCHES = (
 
 
 @autocommit
-def matches_of(tx: Tx, seqs: Sequence[int]) -> dict[int, tuple[int, list[tuple[str, str]]]]:
+def matches_of(tx: Tx, seqs: Sequence[int]) -> dict[int, tuple[int, list[Row]]]:
     """For each event that settled any wait: how many, and the first few of them."""
     counts = {row.event_seq: row.total for row in tx.run(_COUNTS, seqs=list(seqs))}
     few = [seq for seq, count in counts.items() if count <= _MATCHES_LISTED]
     fan_outs = [[seq] for seq, count in counts.items() if count > _MATCHES_LISTED]
     listed = defaultdict(list)
     for group in filter(None, [few, *fan_outs]):
-        for seq, *wait in tx.run(_MATCHES, seqs=group, limit=_MATCHES_LISTED * len(group)):
-            listed[seq].append((wait[0], wait[1]))
+        for match in tx.run(_MATCHES, seqs=group, limit=_MATCHES_LISTED * len(group)):
+            listed[match.event_seq].append(match)
     return {seq: (count, listed[seq]) for seq, count in counts.items()}
 
 
@@ -123,7 +141,7 @@ def recent_names(tx: Tx) -> list[str]:
 
 _OWN_MATCHES = (
     sa.select(M.event_seq, M.key, M.rejection)
-    .where(M.event_seq.in_(many("seqs")), M.execution_id == arg("id"))
+    .where(M.event_seq.in_(many("seqs")), M.execution_id == arg("id"), _IS_STILL_THERE)
     .limit(_MOST_MATCHES)
 )
 

@@ -37,8 +37,11 @@ CLIPPED = clipped(executions, (*EXECUTION_VALUES, "canvas", "seen", "tries")).ad
     NOW.label("now")
 )
 WITH_ROUTE = SUMMARY.add_columns(E.route)
+WITH_ERROR = SUMMARY.add_columns(E.error)
 TO_EXPLAIN = WITH_ROUTE.add_columns(
-    E.error, UNDISPATCHED_SINCE.label("undispatched_since"), QUEUED_SINCE.label("queued_since")
+    *(E.error, E.blamed, E.unread),
+    UNDISPATCHED_SINCE.label("undispatched_since"),
+    QUEUED_SINCE.label("queued_since"),
 )
 
 
@@ -53,6 +56,15 @@ def get_execution(tx: Tx, execution_id: str, columns: Query = WHOLE) -> Row:
     if row is None:
         raise not_found(tx, execution_id)
     return row
+
+
+_OLDER = _by_id(SUMMARY).where(E.seq < arg("seq"))
+
+
+@autocommit
+def get_parent(tx: Tx, child: Row) -> Row | None:
+    """None if it has none, or that was pruned. A younger one has only the parent's id."""
+    return tx.run(_OLDER, id=child.parent_id, seq=child.seq).first() if child.parent_id else None
 
 
 class Selection(NamedTuple):

@@ -117,6 +117,21 @@ def steps_to_explain(tx: Tx, execution_id: str, awaiting: str | None) -> dict[st
     return {row.key: row for row in rows}
 
 
+_FAILED_CHILDREN = (
+    sa.select(S.key, S.child_id)
+    .where(S.execution_id == arg("id"), S.key.in_(many("keys")))
+    .where(S.status == word(StepStatus.FAILED))
+    .order_by(S.position)
+    .limit(arg("limit", sa.Integer))
+)
+_MOST_KEYS = 10_000
+
+
+@autocommit
+def failed_children(tx: Tx, execution_id: str, keys: Sequence[str], limit: int) -> Sequence[Row]:
+    return tx.run(_FAILED_CHILDREN, id=execution_id, keys=keys[:_MOST_KEYS], limit=limit).all()
+
+
 @autocommit
 def settled_since(tx: Tx, execution_id: str, since: int) -> Sequence[Row]:
     return tx.run(_SETTLED_SINCE, id=execution_id, since=since).all()

@@ -1,0 +1,91 @@
+"""What can still be done for an execution that has failed or was cancelled."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from celery_durable.backends.reads.executions import (
+    WITH_ERROR,
+    Selection,
+    find_executions,
+    get_parent,
+)
+from celery_durable.backends.reads.steps import failed_children
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.keys import child_key, split
+from celery_durable.core.names import brief
+from celery_durable.core.states import Status
+from celery_durable.insight.findings import Explanation, Finding, quoted, reason
+
+_MOST_NAMED = 5
+#: The error of held undos names its cause last, so the usual length would cut that off.
+_LONGEST_OBSTACLE = 700
+
+
+def awaits_cancel(explanation: Explanation) -> bool:
+    """Whether a deploy has kept its undos from running, so that a cancel works after its end."""
+    return any(each.kind in ("mismatch", "undos_held") for each in explanation.findings)
+
+
+def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[Finding]:
+    """`held` has the undos that are recorded as failed, but never ran."""
+    if store.values.is_mismatch(row.error, row.id):
+        yield Finding(
+            "mismatch",
+            "The code no longer fits what was recorded, so it was stopped, and no undo has run.",
+            "Mend the code. Then `celery durable retry` resumes it, or `celery durable cancel` "
+            "gives it up and runs its undos.",
+            getattr(store.values.load_failure(row.error), "key", None),
+        )
+    if held:
+        yield _held(store, held)
+    yield from _children(store, row)
+    parent = get_parent(store, row)
+    if parent is not None and parent.status == row.status == Status.FAILED:
+        yield Finding(
+            "parent",
+            f"Its parent {quoted(parent.id)} has failed too.",
+            "If this child is the cause, retry the parent, which resumes both.",
+        )
+    yield Finding(
+        "ended",
+        "It will not run again by itself.",
+        "`celery durable retry` resumes it, with its recorded steps. To repeat a wait "
+        "that timed out, or steps that were undone, name the first as from_step.",
+    )
+
+
+def _held(store: SqlStore, undos: Sequence[Any]) -> Finding:
+    keys = sorted(split(undo.key)[0] for undo in undos)
+    listed = ", ".join(map(quoted, keys[:_MOST_NAMED]))
+    obstacle = store.values.describe_failure(undos[0].error).message
+    return Finding(
+        "undos_held",
+        f"The undos of {listed}{' and others' if keys[_MOST_NAMED:] else ''} are held back: "
+        f"{brief(obstacle, _LONGEST_OBSTACLE)}.",
+        "Once the code is mended, `celery durable cancel` runs them.",
+    )
+
+
+def _children(store: SqlStore, row: Any) -> Iterator[Finding]:
+    """Those whose failure it failed with."""
+    blamed = {key: split(key)[0] for key in json.loads(row.blamed or "[]")}
+    keys = [own for key, own in blamed.items() if key == child_key(own)]
+    steps = failed_children(store, row.id, keys, _MOST_NAMED) if keys else []
+    started_at = {step.child_id: step.key for step in steps}
+    which = Selection(parent_id=row.id, ids=list(started_at))
+    for child in find_executions(store, which, len(steps), WITH_ERROR) if steps else ():
+        if child.status == Status.FAILED:
+            state = f"failed: {reason(str(store.values.describe_failure(child.error)))}"
+            advice = "A retry of this execution resumes that child too."
+        elif child.status == Status.CANCELLED:
+            state = "was cancelled"
+            advice = "A retry of this execution resumes that child, unless the task cancelled it."
+        else:
+            state = f"has been retried since, and has the status {child.status}"
+            advice = "A retry of this execution takes that child's latest end."
+        key = started_at[child.id]
+        message = f"The child {quoted(child.id)}, started at {quoted(key)}, {state}."
+        yield Finding("child", message, advice, key)
