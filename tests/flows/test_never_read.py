@@ -1,11 +1,15 @@
 """Events that were delivered to an execution, which ended without reading them."""
 
+import contextlib
+
 import pytest
 
 from celery_durable import executions, send_event
+from celery_durable.backends.retention import prune_in_batches
 from celery_durable.backends.schema import executions as table
 from celery_durable.core.unread import Unread
 from celery_durable.insight.overview import recent_events
+from celery_durable.testing.faults import Crash
 from tests.support.statements import statements
 
 
@@ -134,13 +138,52 @@ def test_a_note_that_an_older_worker_has_outrun_does_not_count(memory_rig):
     assert never_read(rig, result) == []
 
 
+def test_an_event_that_a_dead_worker_acted_on_was_read(memory_rig):
+    rig = memory_rig
+
+    @rig.task
+    def task(ctx):
+        ctx.wait_for_event("item", "item")
+        ctx.step("ship", rig.effect, "ship")
+        raise Crash
+
+    result = rig.run(task)
+    with pytest.raises(Crash):
+        send(rig, "item")
+    executions.cancel(result, app=rig.app)
+    rig.advance("1h")
+    assert (rig.get(result).status, rig.ran["ship"]) == ("cancelled", 1)
+    assert never_read(rig, result) == []
+
+
+def test_an_event_that_kills_its_workers_after_a_retry_was_read(memory_rig):
+    rig, broken = memory_rig, [True]
+
+    @rig.task
+    def task(ctx):
+        item = ctx.subscribe("item", "item", lookback="1h")
+        ctx.step("divide", lambda: 1 / (not broken))
+        item.wait()
+        raise Crash
+
+    send(rig, "item")
+    result = rig.run(task)
+    broken.clear()
+    executions.retry(result, app=rig.app)
+    for _ in range(rig.store.policy.max_recoveries + 2):
+        with contextlib.suppress(Crash):
+            rig.advance("1h")
+    assert rig.get(result).error.type == "LimitExceededError"
+    assert never_read(rig, result) == []
+
+
 def test_a_long_backlog_is_counted_and_outlives_its_events(memory_rig):
     rig = memory_rig
     result = rig.run(rig.task(read_one))
     send(rig, "item", *map(str, range(15)))
     send(rig, "end")
-    rig.advance("8d")
-    rig.sweeper.sweep()
+    rig.advance("1h")
+    assert sum(each.events for each in prune_in_batches(rig.store, None, 60)) == 16
     found = findings(rig, result)
     assert [each.event_id for each in found] == ["1", "2", "3"]
     assert "11 more" in found[-1].message

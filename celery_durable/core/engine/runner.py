@@ -65,7 +65,7 @@ class Runner:
             return Outcome(Status(claim.status))
         if not claim.ending and claim.recoveries >= store.policy.max_recoveries:
             store.mark_failing(claim, self._too_many_deaths(), ())
-            claim.recoveries = 0
+            claim.recoveries, claim.unread = 0, None
         history = History() if claim.is_fresh else store.history(claim)
         late: set[str] = set()
         while (outcome := self._replay(Pass(store, claim, self.host, history), late)) is None:
@@ -89,6 +89,8 @@ class Runner:
         if not was_ending and not current.replaying:
             is_final = not isinstance(raised, (Suspend, RetryTask))
             claim.unread = Unread(current.unread, is_final).dump()
+        elif claim.recoveries:  # The pass that died may have read more than the note says.
+            claim.unread = None
         if raised is not None and not isinstance(raised, ContinueAsNew):
             current.save_pins()
         if claim.ending:
