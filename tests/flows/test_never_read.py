@@ -128,6 +128,35 @@ def test_a_retry_may_yet_read_it(memory_rig):
     assert (rig.get(result).status, never_read(rig, result)) == ("completed", [])
 
 
+def test_an_event_that_only_an_earlier_try_read_was_read(memory_rig):
+    rig, broken = memory_rig, [True]
+
+    @rig.task
+    def task(ctx):
+        item, notes = ctx.subscribe("item", "item"), ctx.listen("notes", "note")
+        ctx.subscribe("spare", "spare")
+        try:
+            ctx.step("divide", lambda: 1 / (not broken))
+        except ZeroDivisionError:
+            item.wait()
+            notes.next()
+            raise
+        ctx.subscribe("late", "late")
+        ctx.wait_for_event("end", "end")
+
+    result = rig.run(task)
+    send(rig, "spare")
+    send(rig, "note", "first", "second")
+    send(rig, "item")
+    broken.clear()
+    executions.retry(result, app=rig.app)
+    rig.drain()
+    send(rig, "late")
+    send(rig, "end")
+    assert rig.get(result).status == "completed"
+    assert never_read(rig, result) == ["spare", "second", "late"]
+
+
 def test_a_note_that_an_older_worker_has_outrun_does_not_count(memory_rig):
     rig = memory_rig
     result = rig.run(rig.task(read_one))

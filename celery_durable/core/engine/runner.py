@@ -88,7 +88,7 @@ class Runner:
             raised = diagnosis.class_is_always_late(current, key)
         if not was_ending and not current.replaying:
             is_final = not isinstance(raised, (Suspend, RetryTask))
-            claim.unread = Unread(current.unread, is_final).dump()
+            claim.unread = Unread(tries.unread_by_all(current), is_final).dump()
         elif claim.recoveries:  # The pass that died may have read more than the note says.
             claim.unread = None
         if raised is not None and not isinstance(raised, ContinueAsNew):

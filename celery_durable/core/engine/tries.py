@@ -49,6 +49,18 @@ def note_end(current: Pass, blamed: Collection[str]) -> None:
     claim.tries = json.dumps({**notes, "generation": claim.generation})
 
 
+def unread_by_all(current: Pass) -> dict[str, int]:
+    """What this pass has left unread, less what an earlier try read on another path."""
+    if current.claim.tries is None:
+        return current.unread
+    reached, before = _notes(current)["reached"], current.left_unread.turns
+    return {
+        key: turns if is_new else max(turns, before[key])
+        for key, turns in current.unread.items()
+        if (is_new := current.history[key].position > reached) or key in before
+    }
+
+
 def earlier_passes(current: Pass) -> Iterator[Pass]:
     """One for each earlier try, newest first. They only replay, and write nothing."""
     for each in reversed(_notes(current)["earlier"]):
