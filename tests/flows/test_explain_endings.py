@@ -13,7 +13,8 @@ def findings(rig, execution_id):
     return {each.kind: each for each in found}
 
 
-def test_a_mismatch_can_be_retried_or_cancelled(rig):
+def test_a_mismatch_can_be_retried_or_cancelled(memory_rig):
+    rig = memory_rig
     booking = Booking(rig)
     booking.stop("trip")
     found = findings(rig, "trip")
@@ -28,7 +29,8 @@ def test_a_mismatch_can_be_retried_or_cancelled(rig):
     assert (list(findings(rig, "trip")), rig.ran["undo"]) == (["never_read", "ended"], 2)
 
 
-def test_held_undos_ask_for_another_cancel(rig):
+def test_held_undos_ask_for_another_cancel(memory_rig):
+    rig = memory_rig
     booking = Booking(rig)
     booking.hold("trip")
     found = findings(rig, "trip")

@@ -218,7 +218,8 @@ def test_a_long_backlog_is_counted_and_outlives_its_events(memory_rig):
     assert "11 more" in found[-1].message
 
 
-def test_a_longer_listing_takes_no_more_statements(rig):
+def test_a_longer_listing_takes_no_more_statements(memory_rig):
+    rig = memory_rig
     task = rig.task(read_one)
 
     def cost_after(count):
