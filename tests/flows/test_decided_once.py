@@ -275,10 +275,13 @@ def test_a_step_that_only_an_earlier_try_came_to_is_undone(rig, ending, released
     assert undone == ([] if ending == "cancel in the backoff" else [1]) + ["credit", "hold"]
 
 
-def test_a_second_wait_after_a_timeout_warns_once_and_names_listen(memory_rig, caplog):
+@pytest.mark.parametrize("way", ["ctx.listen", "ctx.wait_any"])
+def test_a_second_wait_after_a_timeout_warns_once_and_names_the_way(memory_rig, caplog, way):
+    child = memory_rig.task(lambda ctx: ctx.wait_for_event("never", "never"))
+
     @memory_rig.task
     def dunning(ctx):
-        paid = ctx.subscribe("paid", "paid")
+        paid = ctx.subscribe("paid", "paid") if "listen" in way else ctx.start("paid", child.s())
         for turn in range(3):
             ctx.step(f"charge-{turn}", int)
             timing_out(lambda: paid.wait(timeout="3d"))
@@ -290,7 +293,7 @@ def test_a_second_wait_after_a_timeout_warns_once_and_names_listen(memory_rig, c
         memory_rig.advance("1d")
     [warning] = caplog.messages
     assert "'paid'" in warning
-    assert "ctx.listen" in warning
+    assert way in warning
 
 
 @dataclasses.dataclass

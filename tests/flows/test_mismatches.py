@@ -99,7 +99,8 @@ def test_a_cancel_before_the_mend_holds_every_undo_for_the_next(rig, deploy, bre
     assert executions.cancel(result)
     rig.drain()
     assert (rig.get(result).status, rig.ran) == ("cancelled", DONE)
-    assert f"executions.cancel({result.id!r})" in rig.step(result, "pay").error.message
+    advice = rig.step(result, "pay").error.message
+    assert (f"executions.cancel({result.id!r})" in advice, "retry" in advice) == (True, False)
 
     deploy()
     assert executions.cancel(result)

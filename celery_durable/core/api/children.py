@@ -24,6 +24,7 @@ class Child(Awaitable, Generic[T]):
     """A task that this execution started."""
 
     _kind = Kind.CHILD
+    _to_wait_again = "give the timeout to ctx.wait_any(key, [child], timeout=...) instead"
 
     def __init__(
         self, current: Pass, key: str, signature: Any, timeout: Deadline | None = None

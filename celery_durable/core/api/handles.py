@@ -78,6 +78,9 @@ class Cancellation(Handle):
 class Awaitable(Handle, ABC):
     """A handle that `wait_any` and `wait_all` accept."""
 
+    _to_wait_again: ClassVar[str]
+    _waits_in_vain = 0
+
     def _next_record(self) -> Record:
         """The record that its next outcome is, or will be, in."""
         return self._record
@@ -103,10 +106,23 @@ class Awaitable(Handle, ABC):
 
     def _wait(self, timeout: Timeout) -> Any:
         self._check_usable()
+        if self.key in self._pass.read and self._record.status == StepStatus.TIMED_OUT:
+            self._warn_of_wait_in_vain()
         while (slot := self._next_record()).kind == Kind.TURN and slot.status == StepStatus.FAILED:
             self._pass.reach(slot.key)
             self._accepts(slot)  # Past a turn whose event was refused.
         return self._take(parse_timeout(self._pass, slot, timeout))
+
+    def _warn_of_wait_in_vain(self) -> None:
+        self._waits_in_vain += 1
+        if self._waits_in_vain == 1 and not self._pass.replaying:
+            logger.warning(
+                "The wait %r has already timed out, so wait() raises at once, now and at each "
+                "later call. To wait again, %s.",
+                self.key,
+                self._to_wait_again,
+                extra={"key": self.key},
+            )
 
     def _take(self, timeout: Deadline | None) -> Any:
         self._check_usable()
@@ -182,26 +198,12 @@ class Subscription(_EventHandle[T]):
     """Takes one event."""
 
     _kind = Kind.EVENT
-    _waits_in_vain = 0
+    _to_wait_again = "use ctx.listen and next(timeout=...)"
 
     def wait(self, timeout: Timeout = None) -> Event[T]:
         """Give the event, or raise `WaitTimeoutError`: the same outcome at every call."""
-        self._check_usable()
-        self._warn_if_spent()
         event: Event[T] = self._wait(timeout)
         return event
-
-    def _warn_if_spent(self) -> None:
-        current = self._pass
-        if self._record.status == StepStatus.TIMED_OUT and self.key in current.read:
-            self._waits_in_vain += 1
-            if self._waits_in_vain == 1 and not current.replaying:
-                logger.warning(
-                    "The wait %r has already timed out, so wait() raises at once, now and at each "
-                    "later call. To wait again, use ctx.listen and next(timeout=...).",
-                    self.key,
-                    extra={"key": self.key},
-                )
 
     def _wait_at_once(self) -> Event[T]:
         """A new subscription was just offered the stored events, so it parks without a poll."""

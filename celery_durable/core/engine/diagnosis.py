@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.replay import THEN_RETRY, Pass
 from celery_durable.core.engine.tries import falls_short, has_gone_astray
 from celery_durable.core.interrupts import Interrupt, RetryTask
 from celery_durable.core.keys import show_key
@@ -42,9 +42,10 @@ def obstacle(current: Pass, raised: BaseException | None) -> ReplayMismatchError
         is_short = falls_short(current)
     if not (is_short or _is_own(current, cause)):
         return None
+    problem = str(cause).partition(THEN_RETRY)[0] if _is_own(current, cause) else _shown(cause)
     mismatch = ReplayMismatchError(
         "Replay could not come to every step that has an undo, so none has run. Mend the code, "
-        f"then call executions.cancel({current.claim.id!r}). It stopped at: {_shown(cause)}",
+        f"then call executions.cancel({current.claim.id!r}). It stopped at: {problem}",
         execution_id=current.claim.id,
     )
     mismatch.__cause__ = cause

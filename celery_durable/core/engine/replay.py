@@ -32,6 +32,7 @@ T = TypeVar("T")
 #: The reply to a checkpoint says whether the claim holds, and whether a cancel has come. A step
 #: that starts later than this after such a reply asks the store again.
 FRESH_SECONDS = 0.025
+THEN_RETRY = " Then call executions.retry"
 
 _inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
 
@@ -142,7 +143,7 @@ class Pass:
     def mismatch_error(self, problem: str, key: str | None = None) -> ReplayMismatchError:
         """`problem` ends with its fix."""
         return ReplayMismatchError(
-            f"{problem} Then call executions.retry({self.claim.id!r}).",
+            f"{problem}{THEN_RETRY}({self.claim.id!r}).",
             key=key and show_key(key),
             execution_id=self.claim.id,
         )
