@@ -6,12 +6,13 @@ fields, and one that transforms a value would transform it twice.
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import dataclasses
 import functools
 from collections.abc import Mapping
 from datetime import date
-from types import SimpleNamespace
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel
@@ -64,11 +65,30 @@ def state_of(value: Any, fields: dict[str, Any]) -> dict[str, Any]:
         return value.__pydantic_private__ or {}
     return {
         name: item
-        for name, item in getattr(value, "__dict__", {}).items()
+        for name, item in (getattr(value, "__dict__", {}) | filled_slots(value)).items()
         if name not in fields
         and not name.startswith(("__", _CACHED_HASH))
         and not isinstance(getattr(type(value), name, None), functools.cached_property)
     }
+
+
+@functools.lru_cache(maxsize=256)
+def slots_of(cls: type) -> dict[str, Any]:
+    """`__slots__`, and the fields of classes written in C, such as OSError's errno."""
+    return {
+        name: member
+        for base in reversed(cls.__mro__)
+        for name, member in vars(base).items()
+        if isinstance(member, MemberDescriptorType) and not name.startswith("__")
+    }
+
+
+def filled_slots(value: object) -> dict[str, Any]:
+    found = {}
+    for name, member in slots_of(type(value)).items():
+        with contextlib.suppress(AttributeError):
+            found[name] = member.__get__(value)
+    return found
 
 
 def rebuild(
@@ -86,8 +106,11 @@ def rebuild(
         given = {name for name in fields if name in stored and name not in unset}
         return _rebuild_model(cls, fields, extra, given, state)
     instance = object.__new__(cls)
-    if state and hasattr(instance, "__dict__"):
-        vars(instance).update(state)
+    for name, value in state.items():
+        if isinstance(slot := getattr(cls, name, None), MemberDescriptorType):
+            slot.__set__(instance, value)
+        elif hasattr(instance, "__dict__"):
+            vars(instance)[name] = value
     if _CACHED_HASH in getattr(getattr(cls.__hash__, "__code__", None), "co_names", ()):
         object.__setattr__(instance, _CACHED_HASH, None)
     for name, value in fields.items():

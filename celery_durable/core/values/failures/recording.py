@@ -6,7 +6,6 @@ import builtins
 import contextlib
 import json
 from collections.abc import Callable
-from types import MemberDescriptorType
 from typing import Any
 
 from pydantic_core import ValidationError
@@ -17,6 +16,7 @@ from celery_durable.core.values.encoder import Loss
 from celery_durable.core.values.failures.classes import Record, identity
 from celery_durable.core.values.failures.frames import users_frames, users_traceback
 from celery_durable.core.values.failures.unstored import Unstored, remains_of
+from celery_durable.core.values.objects import filled_slots
 from celery_durable.errors import LimitExceededError
 
 GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())  # from Python 3.11
@@ -182,16 +182,6 @@ def _cut(text: str, length: int) -> str:
     return text[:half] + _CUT + text[-half:] if half > 0 else text[:length]
 
 
-def slots_of(cls: type) -> dict[str, Any]:
-    """`__slots__`, and the fields of classes written in C, such as OSError's errno."""
-    return {
-        name: member
-        for base in reversed(cls.__mro__)
-        for name, member in vars(base).items()
-        if isinstance(member, MemberDescriptorType) and not name.startswith("__")
-    }
-
-
 def _attributes(exc: BaseException) -> dict[str, Any]:
     found = dict(vars(exc))
     # A driver such as psycopg offers plain data here in place of its native handles.
@@ -199,9 +189,7 @@ def _attributes(exc: BaseException) -> dict[str, Any]:
         state = exc.__reduce__()[2]
         if isinstance(state, dict):
             found.update({name: state[name] for name in found if name in state})
-    for name, member in slots_of(type(exc)).items():
-        with contextlib.suppress(AttributeError):
-            found[name] = member.__get__(exc)
+    found.update(filled_slots(exc))
     if isinstance(exc, AttributeError):
         found.pop("obj", None)  # the whole object that lacked the attribute
     return found

@@ -13,7 +13,8 @@ from celery_durable.core.values.codec import decode
 from celery_durable.core.values.failures import unstored
 from celery_durable.core.values.failures.classes import Record, class_for, stand_in
 from celery_durable.core.values.failures.frames import as_traceback
-from celery_durable.core.values.failures.recording import GROUP, printed, slots_of
+from celery_durable.core.values.failures.recording import GROUP, printed
+from celery_durable.core.values.objects import slots_of
 from celery_durable.core.values.reading import Reading
 from celery_durable.errors import SerializationError, StepError
 
