@@ -269,10 +269,11 @@ class Encoder:
                 member = self.walk(value.value, path)
                 return self._tag("enum", {"class": class_name(cls), "value": member})
             return self._object(value, found, path)
-        if is_native:
+        if is_native and isinstance(value, Enum):
             self._lose(value, path, "its class, which is not at module level")
-            is_enum = isinstance(value, Enum)
-            return self.walk(value.value, path) if is_enum else self._tuple(value, path)
+            return self.walk(value.value, path)
+        if is_native:
+            return self._noted(value, self._tuple(value, path), path)
         return self._refuse(
             path,
             f"is a {cls.__qualname__}, a class that could not be found again on replay. Annotate "

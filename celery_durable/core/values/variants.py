@@ -7,8 +7,8 @@ other comes back as the simpler type, which is a loss.
 from __future__ import annotations
 
 import functools
-from collections import Counter, OrderedDict, defaultdict, deque
-from datetime import date, datetime, time, timedelta
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from types import MappingProxyType, MemberDescriptorType
@@ -54,6 +54,9 @@ def variant_of(value: Any) -> Variant:
         return variant if cls in (datetime, time) else variant._replace(loses=_CLASS_LOST.loses)
     if cls is MappingProxyType:
         return Variant({"read_only": True})
+    if objects.is_namedtuple(cls):  # Any that can be found again is stored as an object.
+        names = {"name": cls.__name__, "fields": objects.field_names(cls)}
+        return Variant(names, "its class, which is not at module level")
     if _base_of(cls) is None or not is_findable(cls) or _holds_more(value):
         return _CLASS_LOST
     note = {"class": class_name(cls)}
@@ -70,6 +73,10 @@ def restore(value: Any, note: Note) -> Any:
     """Raises `LookupError`, with the name of what this process lacks."""
     if "zone" in note:
         return _in_zone(value, note)
+    if "offset_name" in note:
+        return value.replace(tzinfo=timezone(value.utcoffset(), note["offset_name"]))
+    if "fields" in note:
+        return _named_tuple(note["name"], *note["fields"])(*value)
     if "read_only" in note:
         return MappingProxyType(value)
     if "class" not in note:  # From a newer release.
@@ -94,6 +101,12 @@ def _named(name: str, fits: Any) -> type:
     if cls is None or not fits(cls):
         raise LookupError(f"the class {name}")
     return cls
+
+
+@functools.lru_cache(maxsize=256)
+def _named_tuple(name: str, *fields: str) -> Any:
+    make: Any = namedtuple
+    return make(name if name.isidentifier() else "Row", fields, rename=True)
 
 
 def _is_factory(cls: type) -> bool:
@@ -133,8 +146,9 @@ def _zone_of(value: datetime | time) -> Variant:
         return Variant({"zone": zone.key, "fold": value.fold})
     if zone is None:
         return Variant({"zone": None, "fold": 1}) if value.fold else _SAME
-    if zone.utcoffset(None) is not None:
-        return _SAME
+    if (offset := zone.utcoffset(None)) is not None:
+        is_named = type(zone) is timezone and str(zone) != str(timezone(offset))
+        return Variant({"offset_name": str(zone)}) if is_named else _SAME
     return Variant(loses="its time zone, of which only a ZoneInfo is kept")
 
 
