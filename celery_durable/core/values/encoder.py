@@ -307,13 +307,19 @@ class Encoder:
             self._unsupported = outer
         if not unsupported:
             return node
-        form = _pydantic_form(self._classes.fields(cls).get(name), value)
+        form, back = _pydantic_form(self._classes.fields(cls).get(name), value)
         if form is _NO_FORM:
             if outer is None:
                 raise unsupported[0]
             outer.append(unsupported[0])
             return None
+        # Equal values may still differ, as a time in its zone does from one at its offset.
+        other = Encoder(self._what, None, None, notes=self._notes)
+        other._classes, other._unsupported = self._classes, []
+        is_whole = other.walk(back) == node and other.losses.keys() >= self.losses.keys() - losses
         self._size, self.losses = start, losses
+        if not is_whole:
+            self._lose(value, path, "what pydantic's JSON leaves out, such as a time zone")
         return {TYPE: "pydantic", VALUE: self.walk(form, path)}
 
     def _state(self, state: dict[str, Any], path: _Path) -> dict[str, Any]:
@@ -377,11 +383,12 @@ def _is_database_object(value: object) -> bool:
     )
 
 
-def _pydantic_form(annotation: Any, value: object) -> Any:
-    """A field as pydantic dumps it, provided that validating the dump gives the value back."""
+def _pydantic_form(annotation: Any, value: object) -> tuple[Any, Any]:
+    """A field as pydantic dumps it and as it validates that, provided that it comes back equal."""
     try:
         adapter = TypeAdapter(annotation)
         text = adapter.dump_json(value, warnings=False)
-        return json.loads(text) if adapter.validate_json(text) == value else _NO_FORM
+        back = adapter.validate_json(text)
+        return json.loads(text) if back == value else _NO_FORM, back
     except Exception:
-        return _NO_FORM
+        return _NO_FORM, None

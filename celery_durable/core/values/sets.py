@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import copy
 import math
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from types import MappingProxyType
 from typing import Any
 from uuid import UUID
+
+from celery_durable.core.values import objects
 
 _COMBINING = (
     *("__or__", "__and__", "__sub__", "__xor__", "__ror__", "__rand__", "__rsub__", "__rxor__"),
@@ -100,10 +103,16 @@ def steady_set(members: Iterable[Any], *, frozen: bool) -> SteadySet | SteadyFro
 
 
 def steadied(value: Any) -> Any:
-    """For a value that pydantic has made: the same, but with steady sets."""
+    """For a value that pydantic has just made: the same, but with steady sets."""
     cls = type(value)
     if cls in (set, frozenset):
-        return steady_set(sorted(value, key=str), frozen=cls is frozenset)
-    if cls in (list, tuple):
-        return cls(map(steadied, value))
-    return {key: steadied(item) for key, item in value.items()} if cls is dict else value
+        return steady_set(sorted(map(steadied, value), key=str), frozen=cls is frozenset)
+    if cls is tuple or objects.is_namedtuple(cls):
+        return tuple.__new__(cls, map(steadied, value))
+    if objects.has_fields(cls):
+        for name, item in objects.fields_of(value).items():
+            object.__setattr__(value, name, steadied(item))
+    elif isinstance(value, (dict, list, deque)):
+        for key, item in list(value.items() if isinstance(value, dict) else enumerate(value)):
+            value[key] = steadied(item)
+    return value
