@@ -6,7 +6,7 @@ import base64
 import json
 import math
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping, MappingView
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -223,18 +223,7 @@ class Encoder:
         if isinstance(value, (Mapping, deque)):
             convert = self._list if isinstance(value, deque) else self._dict
             return self._noted(value, convert(value, path), path)
-        name = value.__class__.__name__
-        if _is_database_object(value):
-            return self._refuse(
-                path,
-                f"is a database object ({name}), which would be stale on replay: pass its primary "
-                "key (or a list of them) and load it where it is needed.",
-            )
-        return self._refuse(
-            path,
-            f"has the type {name}, which cannot be stored as JSON. Use plain data, a dataclass "
-            "or a pydantic model, or add the type with kombu.utils.json.register_type.",
-        )
+        return self._refuse(path, _why_refused(value))
 
     def _kombu_form(self, value: Any, path: _Path) -> Any:
         """What `__json__`, a lazy string or a type registered with kombu turns into."""
@@ -373,6 +362,23 @@ def _set_order(node: Any) -> tuple[int, Any]:
     if type(node) in (int, float):
         return 0, node
     return (1, node) if type(node) is str else (2, json.dumps(node))
+
+
+def _why_refused(value: object) -> str:
+    name = value.__class__.__name__
+    if _is_database_object(value):
+        return (
+            f"is a database object ({name}), which would be stale on replay: pass its primary "
+            "key (or a list of them) and load it where it is needed."
+        )
+    if hasattr(type(value), "get_secret_value"):
+        return f"is a {name}, which is never stored. Read a secret inside the step that uses it."
+    if isinstance(value, (Generator, MappingView, range, map, filter, zip)):
+        return f"has the type {name}, which cannot be stored as JSON. Wrap it in list(...)."
+    return (
+        f"has the type {name}, which cannot be stored as JSON. Use plain data, a dataclass "
+        "or a pydantic model, or add the type with kombu.utils.json.register_type."
+    )
 
 
 def _is_database_object(value: object) -> bool:
