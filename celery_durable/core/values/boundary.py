@@ -61,7 +61,7 @@ class Values:
         limit = self.policy.max_value_bytes
         text = codec.encode(value, what=what, limit=limit, annotation=annotation, losses=found)
         if losses is None:
-            _warn_of(found)
+            _warn_of(found, "Use plain data, a dataclass or a pydantic model.")
         return text
 
     def dump_whole(self, value: Any, annotation: Any) -> str:
@@ -142,7 +142,7 @@ class Values:
         """`handling` is what the task had caught when it ran the step."""
         losses: list[Loss] = []
         text = encode_failure(error, self.policy.max_value_bytes, handling, losses)
-        _warn_of(losses)
+        _warn_of(losses, "If the task needs more, catch the exception inside the step.")
         return text
 
     def load_failure(
@@ -168,17 +168,13 @@ class Values:
         return ErrorInfo(name, record["message"], record.get("traceback"))
 
 
-def _warn_of(losses: Iterable[Loss]) -> None:
+def _warn_of(losses: Iterable[Loss], fix: str) -> None:
     for loss in losses:
         # Once for each execution. Outside one, there is no telling a repeat from a new caller.
         told = set() if subject.get() is None else _told_of(subject.get())
         if loss.type not in told:
             told.add(loss.type)
-            logger.warning(
-                "%s is a %s, which is stored without %s. Use plain data, a dataclass or a "
-                "pydantic model.",
-                *loss,
-            )
+            logger.warning("%s is a %s, which is stored without %s. %s", *loss, fix)
 
 
 @functools.lru_cache(maxsize=256)

@@ -84,8 +84,9 @@ def slots_of(cls: type) -> dict[str, Any]:
 
 
 def filled_slots(value: object) -> dict[str, Any]:
+    cls: type = type(value)
     found = {}
-    for name, member in slots_of(type(value)).items():
+    for name, member in slots_of(cls).items():
         with contextlib.suppress(AttributeError):
             found[name] = member.__get__(value)
     return found

@@ -5,16 +5,17 @@ from __future__ import annotations
 import builtins
 import contextlib
 import json
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from pydantic_core import ValidationError
 
-from celery_durable.core.names import brief
+from celery_durable.core.names import brief, is_instance, is_lazy_text
 from celery_durable.core.values.codec import decode, encode, to_text
 from celery_durable.core.values.encoder import Loss
 from celery_durable.core.values.failures.classes import Record, identity
 from celery_durable.core.values.failures.frames import users_frames, users_traceback
+from celery_durable.core.values.failures.masking import MASK, Masker, is_secret
 from celery_durable.core.values.failures.unstored import Unstored, remains_of
 from celery_durable.core.values.objects import filled_slots
 from celery_durable.errors import LimitExceededError
@@ -50,122 +51,191 @@ def encode_failure(
     room = limit
     while room >= 16:
         with contextlib.suppress(Exception):
-            recorder = _Recorder(room, limit, handling)
-            record = {**recorder.with_chain(exc, message), "message": bare["message"]}
+            recorder = _Recorder(room, limit, handling, Masker(trace))
+            record = {**recorder.with_chain(exc, _ROOT), "message": bare["message"]}
             for shown in (_cut(trace, room), _cut(trace, min(room, limit // 16))):
                 text, size = to_text({**record, "traceback": shown})
                 if size <= limit:
-                    if losses is not None:
-                        losses += recorder.losses
+                    if losses is not None and recorder.losses:
+                        losses.append(_as_one(recorder.losses))
                     return text
         room //= 4
     return to_text(bare)[0]
 
 
+class _Place(NamedTuple):
+    """Where a part is in the exception."""
+
+    path: str
+    #: Whether it is in the chain, which is masked, and whose losses are not reported.
+    is_linked: bool = False
+    is_secret: bool = False
+
+    def at(self, key: object, *, attribute: bool = False, also: str | None = None) -> _Place:
+        path = self.path + (f".{key}" if attribute else f"[{brief(key, 40)}]")
+        hides = self.is_linked and (is_secret(key) or is_secret(also))
+        return _Place(path, self.is_linked, self.is_secret or hides)
+
+
+_ROOT, _LINK = _Place("error"), _Place("", is_linked=True)
+
+
 class _Recorder:
     """One attempt at a record, with at most `room` bytes for each part."""
 
-    def __init__(self, room: int, limit: int, handling: BaseException | None) -> None:
-        #: Of the outermost exception's own attributes.
+    def __init__(
+        self, room: int, limit: int, handling: BaseException | None, masker: Masker
+    ) -> None:
         self.losses: list[Loss] = []
         self._room = room
         self._limit = limit
         self._size = 0
         self._parts_left = min(room, _MAX_PARTS)
         self._open: list[int] = []
+        #: The exceptions whose parts are being recorded, innermost first.
+        self._owners: list[int] = []
         self._handling = handling
+        self._masker = masker
 
-    def with_chain(self, exc: BaseException, message: str) -> Record:
-        record = self._record(exc, message)
+    def with_chain(self, exc: BaseException, place: _Place) -> Record:
+        record = self._record(exc, place)
         if self._room < _ROOM_FOR_CHAIN:
             return record
         self._open.append(id(exc))
-        cause, context = exc.__cause__, exc.__context__
+        cause, context, hides = exc.__cause__, exc.__context__, exc.__suppress_context__
+        is_cause = cause is not None and context is cause
         chain = {
             "frames": users_frames(exc),
             "cause": self._link(cause),
-            "context": "cause" if cause is not None and context is cause else self._link(context),
-            "suppress": exc.__suppress_context__,
+            "context": "cause" if is_cause else self._link(context, hidden=hides),
+            "suppress": hides,
         }
         self._open.pop()
         return record | {name: each for name, each in chain.items() if each}
 
-    def _link(self, exc: BaseException | None) -> Record | str | None:
+    def _link(self, exc: BaseException | None, *, hidden: bool = False) -> Record | str | None:
         if exc is None or not self._may_enter(exc):
             return None
-        return "handled" if exc is self._handling else self.with_chain(exc, printed(str, exc))
+        if exc is self._handling:
+            return "handled"
+        if hidden:  # `from None` is how code keeps an error that quotes a secret out of its logs.
+            return {**identity(type(exc)), "message": MASK, "args": [{"message": True}]}
+        return self.with_chain(exc, _LINK)
 
     def _may_enter(self, value: object) -> bool:
         return id(value) not in self._open and len(self._open) < _MAX_DEPTH and self._parts_left > 0
 
-    def _record(self, exc: Any, message: str) -> Record:
-        record = {**identity(type(exc)), "message": _cut(message, self._room)}
+    def _record(self, exc: Any, place: _Place) -> Record:
+        message = printed(str, exc)
+        shown = _cut(message, self._room)
+        record = {**identity(type(exc)), "message": self._masked(shown, place)}
         attributes = _attributes(exc)
         args = exc.args
         self._parts_left -= 1
         self._open.append(id(exc))
+        self._owners.insert(0, id(exc))
         if isinstance(exc, GROUP):
-            members = exc.exceptions[: max(self._room // 64, 1)]
-            record["group"] = [self.with_chain(each, printed(str, each)) for each in members]
+            members = enumerate(exc.exceptions[: max(self._room // 64, 1)])
+            inner = place.at("exceptions", attribute=True)
+            record["group"] = [self.with_chain(each, inner.at(index)) for index, each in members]
             del attributes["exceptions"]
             if args[1:] in ((exc.exceptions,), (list(exc.exceptions),)):
                 args = None
         elif isinstance(exc, ValidationError):
             record["title"] = exc.title
-            lines = exc.errors(include_url=False)[: max(self._room // 64, 1)]
-            record["lines"] = [self._parts(dict(line), message) for line in lines]
+            lines = enumerate(exc.errors(include_url=False)[: max(self._room // 64, 1)])
+            inner = place.at("errors()", attribute=True)
+            record["lines"] = [self._parts(line, message, inner.at(index)) for index, line in lines]
+        record["attributes"] = self._parts(attributes, message, place, attribute=True)
         if args is not None:
-            record["args"] = [self._part(arg, message) for arg in args]
-        record["attributes"] = self._parts(attributes, message)
-        self._open.pop()
-        if not self._open:
-            self.losses = [
-                Loss(f"error.{name}", type(value).__name__, "all but its text and plain attributes")
-                for name, value in attributes.items()
-                if "text" in (part := record["attributes"][name]) and "http" not in part
+            # An argument is often an attribute too, and only the attribute has a name to judge by.
+            secrets = {id(each): name for name, each in attributes.items() if is_secret(name)}
+            inner = place.at("args", attribute=True)
+            record["args"] = [
+                self._part(arg, message, inner.at(index, also=secrets.get(id(arg))))
+                for index, arg in enumerate(args)
             ]
+        self._open.pop()
+        del self._owners[0]
         return record
 
-    def _parts(self, values: dict[str, Any], message: str) -> Record:
-        return {name: self._part(value, message) for name, value in values.items()}
+    def _parts(
+        self, values: Mapping[str, Any], message: str, place: _Place, *, attribute: bool = False
+    ) -> Record:
+        return {
+            name: self._part(value, message, place.at(name, attribute=attribute))
+            for name, value in values.items()
+        }
 
-    def _part(self, value: Any, message: str) -> Record:
+    def _part(self, value: Any, message: str, place: _Place) -> Record:
         if type(value) is str and value == message:
             return {"message": True}
         self._parts_left -= 1
         if type(value) is Unstored:
-            return self._unencodable(value, message)
+            return self._unencodable(value, message, place)
+        losses: list[Loss] = []
         try:
-            text = encode(value, limit=self._room)
+            text = encode(value, what=place.path, limit=self._room, losses=losses)
             tree = json.loads(text)
-            decode(text)  # a part that cannot be read would cost the exception its class
+            if place.is_linked:
+                tree = self._masker.tree(tree, secret=place.is_secret)
+            decode(
+                json.dumps(tree)
+            )  # a part that cannot be read would cost the exception its class
         except LimitExceededError:
+            self._lose(value, place, "most of its content, for which the size limit leaves no room")
             shown = brief(value, min(self._room, _MAX_STAND_IN))
             cut = _cut(value, self._room // 2) if isinstance(value, str) else shown
-            return {"text": cut, "repr": shown}
+            return {"text": self._masked(cut, place), "repr": self._masked(shown, place)}
         except Exception:
-            return self._unencodable(value, message)
+            return self._unencodable(value, message, place)
         self._size += len(text)
         if self._size > self._limit:
             raise OverflowError  # ends this attempt before it fills memory
+        if not place.is_linked:  # Django words each of its errors in lazy text.
+            self.losses += [loss for loss in losses if loss.type != "__proxy__"]
         return {"value": tree}
 
-    def _unencodable(self, value: Any, message: str) -> Record:
+    def _unencodable(self, value: Any, message: str, place: _Place) -> Record:
         if self._may_enter(value):
             if isinstance(value, BaseException):
-                return {"error": self._record(value, printed(str, value))}
+                return {"error": self._record(value, place)}
             self._open.append(id(value))
             try:
                 if type(value) in (list, tuple) and len(value) <= self._parts_left:
-                    return {type(value).__name__: [self._part(item, message) for item in value]}
+                    items = [self._part(each, message, place.at(n)) for n, each in enumerate(value)]
+                    return {type(value).__name__: items}
                 if type(value) is dict and all(type(name) is str for name in value):
-                    return {"dict": self._parts(value, message)}
+                    return {"dict": self._parts(value, message, place)}
             finally:
                 self._open.pop()
         length = min(self._room, _MAX_STAND_IN)
-        text, shown = printed(str, value), printed(repr, value)
-        remains = remains_of(value, self._room)
-        return {"text": _cut(text, length), "repr": _cut(shown, length), **remains}
+        text, shown = (
+            self._masker.text(_cut(printed(show, value), length), secret=place.is_secret)
+            for show in (str, repr)
+        )
+        part: Record = {"text": text, "repr": shown}
+        if id(value) in self._owners:  # Django's ValidationError is in its own `error_list`.
+            return part | {"owner": self._owners.index(id(value))}
+        if not place.is_secret:
+            part |= remains_of(value, self._room, self._masker, text + shown)
+        if "http" not in part:
+            self._lose(value, place, "anything but its text and plain attributes")
+        elif part["http"].get("body", "") is None:
+            self._lose(value, place, "its body, which was unread or too large")
+        return part
+
+    def _masked(self, text: str, place: _Place) -> str:
+        return self._masker.text(text, secret=place.is_secret) if place.is_linked else text
+
+    def _lose(self, value: object, place: _Place, loses: str) -> None:
+        if not place.is_linked and type(value) is not Unstored:
+            self.losses.append(Loss(place.path, type(value).__name__, loses))
+
+
+def _as_one(losses: list[Loss]) -> Loss:
+    first, others = losses[0], ", ".join(each.path for each in losses[1:6])
+    return first._replace(loses=f"{first.loses} (also not whole: {others})") if others else first
 
 
 def printed(show: Callable[[Any], str], value: object) -> str:
@@ -192,4 +262,8 @@ def _attributes(exc: BaseException) -> dict[str, Any]:
     found.update(filled_slots(exc))
     if isinstance(exc, AttributeError):
         found.pop("obj", None)  # the whole object that lacked the attribute
+    is_djangos = is_instance(exc, "django.core.exceptions", "ValidationError")
+    if is_djangos and is_lazy_text(text := found.get("message")) and not printed(str, text):
+        # A message with a plural has no text until it is given its number.
+        found["message"] = printed(lambda _: (text % found["params"]).replace("%", "%%"), text)
     return found

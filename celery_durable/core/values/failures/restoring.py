@@ -32,6 +32,8 @@ class _Restorer:
     def __init__(self, key: str | None, reading: Reading | None) -> None:
         self._key = key
         self._reading = reading
+        #: The exceptions whose parts are being read, innermost first. None until one is made.
+        self._owners: list[BaseException | None] = []
 
     def restore(self, record: Record) -> BaseException:
         exc = self._instance(record)
@@ -71,19 +73,22 @@ class _Restorer:
 
     def _build(self, cls: type[BaseException], record: Record) -> BaseException:
         message = record["message"]
-        attributes = self._read({"dict": record.get("attributes", {})}, message)
-        args = self._read({"tuple": record.get("args", ())}, message)
-        exc: BaseException
+        exc = None if "group" in record or "lines" in record else _allocate(cls)
+        self._owners.insert(0, exc)
+        try:
+            attributes = self._read({"dict": record.get("attributes", {})}, message)
+            args = self._read({"tuple": record.get("args", ())}, message)
+            members = [self.restore(member) for member in record.get("group", ())]
+            lines = [self._read({"dict": line}, message) for line in record.get("lines", ())]
+        finally:
+            del self._owners[0]
         if "group" in record:
-            members = [self.restore(member) for member in record["group"]]
             title = attributes.pop("message")
             exc = GROUP.__new__(cls, title, members)
             args = args if "args" in record else (title, members)
         elif "lines" in record:
-            lines = [self._read({"dict": line}, message) for line in record["lines"]]
             exc = _validation_error(cls, record, lines)
-        else:
-            exc = _allocate(cls)
+        assert exc is not None
         object.__setattr__(exc, "args", args)
         _set_attributes(exc, attributes)
         return exc
@@ -101,7 +106,8 @@ class _Restorer:
             return tuple(self._read(item, message) for item in part["tuple"])
         if "dict" in part:
             return {name: self._read(item, message) for name, item in part["dict"].items()}
-        return unstored.rebuild(part)
+        owner = dict(enumerate(self._owners)).get(part.get("owner", -1))
+        return unstored.rebuild(part) if owner is None else owner
 
 
 def _allocate(cls: type[BaseException]) -> BaseException:
@@ -115,7 +121,8 @@ def _allocate(cls: type[BaseException]) -> BaseException:
 
 
 def _set_attributes(exc: BaseException, attributes: dict[str, Any]) -> None:
-    slots = slots_of(type(exc))
+    cls: type = type(exc)
+    slots = slots_of(cls)
     read_only = {}
     for name, value in attributes.items():
         if name not in slots:
