@@ -1,5 +1,7 @@
 """Tasks for the tests of deaths and outages."""
 
+import asyncio
+import builtins
 import os
 import signal
 
@@ -66,6 +68,27 @@ def sends_from_a_step(ctx, ref):
         return send_event("noted", {"ref": ref})["status"]
 
     return ctx.step("send", send)
+
+
+class Abort(BaseException):
+    pass
+
+
+ESCAPES = {
+    cls.__name__: cls()
+    for cls in (asyncio.CancelledError, SystemExit, KeyboardInterrupt, GeneratorExit, Abort)
+}
+if hasattr(builtins, "BaseExceptionGroup"):  # from Python 3.11
+    ESCAPES["BaseExceptionGroup"] = builtins.BaseExceptionGroup("both", [Abort(), ValueError()])
+
+
+@durable_task
+def lets_out(ctx, name, where):
+    def escape():
+        record(ctx.execution_id, "escape")
+        raise ESCAPES[name].with_traceback(None)
+
+    escape() if where == "body" else ctx.step("escape", escape)
 
 
 @durable_task

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from celery_durable import LimitExceededError, executions
+from celery_durable import LimitExceededError, StepError, executions
 from tests.e2e import fault_tasks, tasks
 from tests.e2e.fault_tasks import start_linked
 from tests.support.statuses import step_statuses, until_status
@@ -65,6 +65,31 @@ def test_a_step_that_always_passes_the_hard_time_limit_fails(celery_worker, effe
     assert len(effects.entries(ref, "errback")) == 1
     assert step_statuses(ref) == {}
     assert celery_worker.logs().count(f"The process that ran {ref!r} died") == MAX_RECOVERIES
+
+
+@pytest.mark.parametrize("where", ["step", "body"])
+def test_a_base_exception_of_the_tasks_own_is_no_death(effects, ref, where):
+    results = {
+        name: start_linked(fault_tasks.lets_out, f"{ref}-{name}", name, where)
+        for name in fault_tasks.ESCAPES
+    }
+
+    for name, result in results.items():
+        with pytest.raises(StepError, match=name):
+            result.get(timeout=60)
+        effects.wait_for(result.id, "errback")
+        assert effects.names(result.id) == ["escape", "errback"]
+        assert executions.get(result.id).error.type == name
+
+
+def test_a_child_that_is_told_to_exit_has_died_though_it_raises_system_exit(effects, ref):
+    result = start_linked(fault_tasks.ends_when_told, ref)
+
+    os.kill(effects.wait_for(ref, "work")["pid"], signal.SIGTERM)
+    effects.wait_for(ref, "work", times=2)
+    effects.open_gate(ref, "work")
+
+    assert result.get(timeout=30) == "done"
 
 
 def test_a_warm_shutdown_hands_over_at_the_next_checkpoint(deployment, celery_worker, effects, ref):
