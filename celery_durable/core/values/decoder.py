@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import os
 from collections.abc import Callable, Collection
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -21,7 +20,7 @@ from celery_durable.core.values.annotations import KEY, Classes, Place
 from celery_durable.core.values.classes import is_gone, moved_class
 from celery_durable.core.values.encoder import TYPE, VALUE, is_tag
 from celery_durable.core.values.reading import Reading
-from celery_durable.core.values.sets import steadied, steady_set
+from celery_durable.core.values.sets import is_ordered_by_chance, steadied, steady_set
 from celery_durable.errors import SerializationError
 
 _SCALARS: dict[str, Callable[[Any], Any]] = {
@@ -80,7 +79,7 @@ class Decoder:
         if tag == "tuple":
             return tuple(self.walk(node, place))
         if tag in ("set", "frozenset"):
-            return self._set(tag, node, place, steady=_is_ordered_by_chance(node))
+            return self._set(tag, node, place, steady=False)
         if tag == "root" and "as" in node:
             return self._variant(node["fields"]["root"], node["as"], place)
         if tag in ("object", "namedtuple", "root"):
@@ -100,7 +99,7 @@ class Decoder:
 
     def _set(self, tag: str, node: list[Any], place: Place, *, steady: bool) -> Any:
         members = [self._key(item, (place, 0)) for item in node]
-        if steady:
+        if steady or is_ordered_by_chance(members):
             return steady_set(members, frozen=tag == "frozenset")
         return set(members) if tag == "set" else frozenset(set(members))
 
@@ -215,12 +214,6 @@ class Decoder:
                 f"The stored field {brief(name)} no longer fits its annotation. Widen the "
                 "annotation, so that values stored earlier can be read."
             ) from error
-
-
-def _is_ordered_by_chance(members: list[Any]) -> bool:
-    """For a set that was stored with no note. Any other keeps the order that earlier passes saw."""
-    is_seeded = os.environ.get("PYTHONHASHSEED", "").isdigit()
-    return not is_seeded and any(type(member) is str for member in members)
 
 
 def _hashable(value: Any) -> Any:

@@ -8,9 +8,12 @@ from __future__ import annotations
 
 import copy
 import math
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date
 from decimal import Decimal
+from enum import Enum
 from types import MappingProxyType
 from typing import Any
 from uuid import UUID
@@ -28,6 +31,19 @@ def has_steady_hash(member: object) -> bool:
     if type(member) is tuple:
         return all(map(has_steady_hash, member))
     return type(member) in (int, bool, float, Decimal, UUID)
+
+
+def is_ordered_by_chance(members: Iterable[Any]) -> bool:
+    """For a set that was stored with no note. Any other keeps the order that earlier passes saw."""
+    is_seeded = os.environ.get("PYTHONHASHSEED", "").isdigit()
+    return not is_seeded and any(map(_has_seeded_hash, members))
+
+
+def _has_seeded_hash(member: Any) -> bool:
+    cls: Any = type(member)
+    if cls.__hash__ is tuple.__hash__:
+        return any(map(_has_seeded_hash, member))
+    return cls.__hash__ in (str.__hash__, bytes.__hash__, date.__hash__, Enum.__hash__)
 
 
 class _Steady:
