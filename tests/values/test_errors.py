@@ -102,6 +102,16 @@ def local_error():
     raise LocalError("a")
 
 
+def error_class(status):
+    class HttpError(Exception):
+        code = status
+
+    return HttpError
+
+
+SIBLINGS = [error_class(status) for status in (404, 410, 500)]
+
+
 def with_a_note():
     error = ValueError("bad")
     error.add_note("in line 3")
@@ -180,6 +190,9 @@ STANDARD = {
     "dataclass": Row(lambda: throw(LimitError(3))),
     "attrs": Row(lambda: throw(QuotaError(3))),
     "local class": Row(local_error, lambda e: (isinstance(e, KeyError), e.advice(), repr(e))),
+    "class from a factory": Row(
+        lambda: throw(SIBLINGS[1]()), lambda e: (e.code, [isinstance(e, c) for c in SIBLINGS])
+    ),
     "cause and context": Row(wrapping(while_handling), chain),
     "attributes of the cause": Row(
         wrapping(declined({"code": "expired", "tokens": 3})), lambda e: vars(e.__cause__)
@@ -193,6 +206,7 @@ STANDARD = {
     ),
     "object as an argument": Row(lambda: throw(ValueError(Path("/a"))), str, "error.args[0]"),
     "object in a dict": Row(declined({"a": Path("/a")}), vars, "error.detail['a']"),
+    "objects in a set": Row(declined({Path("/a")}), lambda e: len(e.detail), "error.detail[0]"),
     "lossy data": Row(declined([defaultdict(lambda: 0)]), str, "error.detail[0]"),
 }
 
@@ -294,6 +308,26 @@ def test_a_botocore_error_is_caught_by_its_own_class_and_no_sibling(rig):
     classes = (known.NoSuchKey, ClientError, known.NoSuchBucket)
     row = Row(get_object, lambda e: ([isinstance(e, c) for c in classes], e.response["Error"]))
     check(row, see(rig, row))
+
+
+def test_a_class_in_the_tasks_body_catches_however_many_passes_have_made_it(rig):
+    made = []
+
+    @rig.task
+    def task(ctx):
+        class LocalError(Exception):
+            pass
+
+        made.append(LocalError)
+        with contextlib.suppress(LocalError):
+            ctx.step("fail", throw, LocalError())
+        for turn in range(40):
+            ctx.sleep(f"nap-{turn}", "1m")
+
+    result = rig.run(task)
+    for _ in range(40):
+        rig.advance("1m")
+    assert (rig.get(result).status, len(made)) == ("completed", 41)
 
 
 def test_autoretry_for_takes_a_base_of_a_botocore_error(rig):

@@ -7,6 +7,7 @@ which to find it again, as one has not that is made inside a function.
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import inspect
 import sys
 from collections.abc import Callable
@@ -45,7 +46,17 @@ def identity(cls: type) -> Record:
         return dict(cls._stands_for)
     bases = [class_name(base) for base in cls.__mro__[1:] if issubclass(base, BaseException)]
     record = {"module": str(cls.__module__), "qualname": cls.__qualname__, "bases": bases[:-1]}
-    return record if _is_declared(cls) else {**record, "made": True}
+    return record if _is_declared(cls) else {**record, "made": _traits(cls)}
+
+
+def _traits(cls: type) -> str:
+    """A hash of its constants, which tell one factory's classes apart."""
+    constants = [
+        (name, value)
+        for name, value in vars(cls).items()
+        if isinstance(value, (str, int)) and not name.startswith("_")
+    ]
+    return hashlib.sha256(ascii((cls.__name__, constants)).encode()).hexdigest()[:8]
 
 
 def _is_declared(cls: type) -> bool:
@@ -88,7 +99,8 @@ def _lineage(record: Record) -> tuple[list[type], list[type]]:
     """The live classes that have the recorded one's name, and those that have its bases' names."""
     bases: list[type] = []
     found: list[type] = []
-    for name in [*reversed(record["bases"]), f"{record['module']}:{record['qualname']}"]:
+    own_name = f"{record['module']}:{record['qualname']}"
+    for name in [*reversed(record["bases"]), own_name]:
         bases = found + bases
         cls = loaded_class(*name.split(":", 1))
         if cls is not None and issubclass(cls, BaseException):
@@ -97,6 +109,8 @@ def _lineage(record: Record) -> tuple[list[type], list[type]]:
         heirs = (each for base in (*bases, BaseException) for each in _subclasses(base))
         named = (each for each in heirs if class_name(each) == name)
         found = list(dict.fromkeys(each for each in named if not issubclass(each, StandIn)))
+        if name == own_name:
+            found = [each for each in found if _traits(each) == record.get("made")] or found
         del found[_NAMESAKES:-_NAMESAKES]
     return found, bases
 

@@ -202,9 +202,9 @@ class _Recorder:
                 return {"error": self._record(value, place)}
             self._open.append(id(value))
             try:
-                if type(value) in (list, tuple) and len(value) <= self._parts_left:
+                if type(value) in (list, tuple, set, frozenset) and len(value) <= self._parts_left:
                     items = [self._part(each, message, place.at(n)) for n, each in enumerate(value)]
-                    return {type(value).__name__: items}
+                    return {"tuple" if type(value) is tuple else "list": items}
                 if type(value) is dict and all(type(name) is str for name in value):
                     return {"dict": self._parts(value, message, place)}
             finally:
