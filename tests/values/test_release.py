@@ -2,7 +2,9 @@
 
 import json
 from datetime import date, timedelta
+from pathlib import Path
 
+import pydantic
 import pytest
 
 from celery_durable import StepError
@@ -39,6 +41,16 @@ def test_a_set_is_steadied_unless_it_had_one_order_already(monkeypatch, seed, st
 
 def test_a_set_of_numbers_keeps_the_order_that_it_had():
     assert list(load(tag("set", [1, 8]))) == [8, 1]
+
+
+class Shelf(pydantic.BaseModel):
+    slots: dict[Path, set[int]]
+
+
+def test_a_set_that_pydantic_dumped_keeps_the_order_that_it_had():
+    fields = {"slots": tag("pydantic", {"a": [8, 1]})}
+    shelf = load(tag("object", {"class": f"{__name__}:Shelf", "fields": fields}))
+    assert list(shelf.slots[Path("a")]) == [8, 1]
 
 
 def test_an_error_that_no_base_caught_is_still_not_caught_by_one():

@@ -11,6 +11,7 @@ form never changes:
     dict                       [[key, value], ...], if a key is not text or it looks like a tag
     enum                       {"class": "module:qualname", "value": value}
     object, namedtuple, root   {"class": ..., "fields": {...}}, perhaps "extra", "unset", "state"
+                               and "steady": the "pydantic" fields whose sets are to be sorted
     root, with "as"            {"class": "", "fields": {"root": value}, "as": note}; see `variants`
     pydantic                   one field of an object, as pydantic dumps it
     kombu                      [marker, form] of a type registered with kombu

@@ -147,6 +147,9 @@ class Decoder:
             cls = self._class_of(node["class"], place, plain, objects.has_fields, node["fields"])
         owner = cls or object  # which has no annotations for its fields
         fields = {name: self.walk(item, (owner, name)) for name, item in node["fields"].items()}
+        fields |= {
+            name: steadied(fields[name]) for name in node.get("steady", ()) if name in fields
+        }
         extra = self.walk(node["extra"], (object, None)) if "extra" in node else {}
         if cls is not None:
             state = {
@@ -208,7 +211,7 @@ class Decoder:
         if annotation is None:
             return form
         try:
-            return steadied(TypeAdapter(annotation).validate_json(json.dumps(form)))
+            return TypeAdapter(annotation).validate_json(json.dumps(form))
         except Exception as error:
             raise SerializationError(
                 f"The stored field {brief(name)} no longer fits its annotation. Widen the "

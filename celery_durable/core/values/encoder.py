@@ -275,6 +275,10 @@ class Encoder:
         for name, item in fields.items():
             self._spend(len(name) + 4)
             node["fields"][name] = self._field(cls, name, item, (path, _Field(name)))
+        if dumped := [name for name, each in node["fields"].items() if _is_dumped(each)]:
+            self.noted = True
+            if self._notes:
+                node["steady"] = dumped
         if state := self._state(objects.state_of(value, fields), path):
             node["state"] = state
         if not isinstance(value, BaseModel):
@@ -362,6 +366,10 @@ def _set_order(node: Any) -> tuple[int, Any]:
     if type(node) in (int, float):
         return 0, node
     return (1, node) if type(node) is str else (2, json.dumps(node))
+
+
+def _is_dumped(node: Any) -> bool:
+    return type(node) is dict and is_tag(node) and node[TYPE] == "pydantic"
 
 
 def _why_refused(value: object) -> str:
