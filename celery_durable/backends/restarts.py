@@ -10,7 +10,12 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx, transaction
 from celery_durable.backends.db.sql import Row, arg, args, word
 from celery_durable.backends.executions import scheduling
-from celery_durable.backends.executions.checkpoints import THIS_STEP, clear_failures, forget
+from celery_durable.backends.executions.checkpoints import (
+    THIS_STEP,
+    clear_failures,
+    forget,
+    read_record,
+)
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.executions.endings import (
     LOCK_CHILD,
@@ -21,7 +26,7 @@ from celery_durable.backends.executions.endings import (
 )
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
-from celery_durable.core.keys import child_key, show_key, split
+from celery_durable.core.keys import child_key, show_key, split, stopped_key
 from celery_durable.core.names import did_you_mean
 from celery_durable.core.records import CARRIED, Claim, NextRun, Resume
 from celery_durable.core.states import Kind, Status, StepStatus
@@ -35,7 +40,7 @@ _OUTLINE = (
     .where(S.execution_id == arg("id"))
     .with_for_update()
 )
-_RESTART = REOPEN.values(blamed=None, retries=0)
+_RESTART = REOPEN.values(blamed=None)
 _NEXT_GENERATION = {"generation": E.generation + 1, "parked_on": None}
 _RESCAN = (
     steps.update()
@@ -74,27 +79,39 @@ def _restart(
 ) -> None:
     forgotten = _cleared(records, from_step)
     forget(tx, row.id, forgotten)
-    clear_failures(tx, row.id, json.loads(row.blamed or "[]"), resume)
-    if row.status == Status.CANCELLED:
-        children = (each for each in records.values() if _was_cancelled_with(tx, row, each))
-        clear_failures(tx, row.id, [child_key(each.key) for each in children], resume)
+    blamed = set(json.loads(row.blamed or "[]"))
+    children = [key for key, each in records.items() if _ended_with(tx, row, each, blamed)]
+    clear_failures(tx, row.id, blamed.union(map(child_key, children)), resume)
     for child_id in sorted(each.child_id for each in forgotten if each.child_id):
         if tx.run(LOCK_CHILD, id=child_id, parent=row.id).first():
             cancel_tree(tx, child_id, f"its parent {row.id!r} was retried from {from_step!r}")
     tx.run(_RESCAN, id=row.id)
     restart = _RESTART if from_step is None else _RESTART.values(_NEXT_GENERATION)
-    tx.run(restart, id=row.id)
+    # After a mismatch the same try goes on, and the task may have branched on its number.
+    goes_on = from_step is None and tx.db.values.is_mismatch(row.error, row.id)
+    tx.run(restart if goes_on else restart.values(retries=0), id=row.id)
     scheduling.wake(tx, [row], "retry")
 
 
-def _was_cancelled_with(tx: Tx, parent: Row, record: Row) -> bool:
+def _ended_with(tx: Tx, parent: Row, record: Row, blamed: Collection[str]) -> bool:
+    """Whether it is a child that has ended for the same cause as its parent."""
     if record.child_id is None or record.status == StepStatus.COMPLETED:
         return False
-    child = tx.run(LOCK_CHILD, id=record.child_id, parent=parent.id).first()
-    if child is None or child.ending != Status.CANCELLED:
+    values, is_cancelled = tx.db.values, parent.status == Status.CANCELLED
+    if not is_cancelled and not parent.has_notes:  # The first release blamed no child.
+        end = read_record(tx, parent.id, record.key)
+        errors = (parent.error, end and end.error)
+        return all(errors) and len({str(values.describe_failure(each)) for each in errors}) == 1
+    may_be_stopped = stopped_key(record.key) in blamed
+    if not (is_cancelled or may_be_stopped):
         return False
-    error = tx.db.values.load_failure(child.error)
-    return isinstance(error, ExecutionCancelledError) and error.reason == with_its_parent(parent.id)
+    child = tx.run(LOCK_CHILD, id=record.child_id, parent=parent.id).first()
+    if child is None or child.ending is None:
+        return False
+    error = values.load_failure(child.error)
+    if isinstance(error, ExecutionCancelledError):
+        return error.reason == with_its_parent(parent.id)
+    return may_be_stopped and values.is_mismatch(child.error, child.id)
 
 
 def _first_undone(records: Mapping[str, Row]) -> Row | None:
@@ -131,7 +148,13 @@ _CARRY = (
 _CONTINUE = (
     executions.update()
     .where(HELD)
-    .values(**_NEXT_GENERATION, **args(executions, "arguments", "route"), retries=0, seen=None)
+    .values(
+        **_NEXT_GENERATION,
+        **args(executions, "arguments", "route"),
+        retries=0,
+        seen=None,
+        tries=None,
+    )
 )
 
 

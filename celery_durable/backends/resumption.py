@@ -24,6 +24,8 @@ from celery_durable.core.states import ENDED, Status, StepStatus
 V, M = events.c, matches.c
 
 _MARK = steps.update().where(THIS_STEP).values(args(steps, "spent"))
+_MARK_FOR_GOOD = steps.update().where(THIS_STEP).values(filled=2**31 - 1)
+_MARKED_AT = sa.select(steps.c.filled).where(THIS_STEP)
 _REOPEN = _MARK.values(
     **dict.fromkeys(("error", "deadline", "event_seq", "event_id", "sent_at")),
     status=word(StepStatus.WAITING),
@@ -44,13 +46,15 @@ _PASS_OVER = matches.insert().values(
 
 
 @retry_on_outage
-def resume_child(db: Database, claim: Claim, record: Record, interest: Interest) -> Record:
-    record = _resume(db, claim, record, interest.event)
+def resume_child(
+    db: Database, claim: Claim, record: Record, interest: Interest, ahead: int
+) -> Record:
+    record = _resume(db, claim, record, interest.event, ahead)
     return subscribe(db, claim, record, interest) if record.scanning else record
 
 
 @transaction
-def _resume(tx: Tx, claim: Claim, record: Record, event: str) -> Record:
+def _resume(tx: Tx, claim: Claim, record: Record, event: str, ahead: int) -> Record:
     """Locks the parent, then the child."""
     lock_claim(tx, claim)
     if claim.ending:
@@ -58,7 +62,13 @@ def _resume(tx: Tx, claim: Claim, record: Record, event: str) -> Record:
     this = {"id": claim.id, "key": record.key}
     record = read_record(tx, claim.id, record.key) or record
     child = tx.run(LOCK_CHILD, id=record.child_id, parent=claim.id).first()
-    if child is None or record.status not in (StepStatus.WAITING, StepStatus.FAILED):
+    # An older worker ignores the mark. If one has gone on from the failure, that stands.
+    is_handled = (
+        record.status == StepStatus.FAILED
+        and record.spent
+        and ahead > tx.run(_MARKED_AT, **this).scalar_one()
+    )
+    if child is None or is_handled or record.status not in (StepStatus.WAITING, StepStatus.FAILED):
         tx.run(_MARK, **this, spent=Resume.NONE.value)
         return record._replace(spent=Resume.NONE.value)
     restarts, mark = child.restarts, Resume.NONE.value
@@ -68,6 +78,7 @@ def _resume(tx: Tx, claim: Claim, record: Record, event: str) -> Record:
             restarts += 1
         else:  # Its undos come first.
             mark = record.spent
+            tx.run(_MARK_FOR_GOOD, **this)
     latest = end_id(restarts)
     ends = tx.run(_UNTAKEN_ENDS, id=claim.id, event=event).all()
     tx.run_each(_PASS_OVER, ({**this, "seq": end.seq} for end in ends if end.event_id != latest))

@@ -56,11 +56,10 @@ def _fitting(rows: list[Row]) -> list[Row]:
 
 
 _PARENT = executions.alias("parent")
-_COMPLETED = word(Status.COMPLETED)
-# A parent that is retried resumes a child that did not complete, with the steps that it recorded.
+# A parent that is retried may resume its child, or cancel it by its id.
 _NEEDS_ITS_CHILD = sa.or_(
     _PARENT.c.ended_at.is_(None),
-    sa.and_(_PARENT.c.status != _COMPLETED, E.status != _COMPLETED, _PARENT.c.ended_at > _CUTOFF),
+    sa.and_(_PARENT.c.status != word(Status.COMPLETED), _PARENT.c.ended_at > _CUTOFF),
 )
 _OLD_EXECUTIONS = (
     sa.select(

@@ -120,7 +120,7 @@ steps = sa.Table(
     _flag("scanning"),
     # Whether its waiter has a schema, and so may refuse an event.
     _flag("typed"),
-    # How many turns of a stream are settled.
+    # How many turns of a stream are settled. For a child, the last position when a retry marked it.
     _counter("filled"),
     # The group that the execution last parked on with this among its members.
     sa.Column("awaited_by", KEY),

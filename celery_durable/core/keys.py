@@ -34,6 +34,11 @@ def child_key(key: str) -> str:
     return derive(key, "child")
 
 
+def stopped_key(key: str) -> str:
+    """Like `child_key`, for a child that is to run again only if a deploy has stopped it."""
+    return derive(key, "stopped")
+
+
 def split(key: str) -> tuple[str, str]:
     """The user's key, and the part that was added to it, if any."""
     base, _, part = key.partition(SEPARATOR)

@@ -56,8 +56,13 @@ class Store(Protocol):
     def pin(self, claim: Claim, /, seen: Mapping[str | None, str]) -> None:
         """Store the `seen` of these keys. None stands for the arguments."""
 
-    def resume_child(self, claim: Claim, /, record: Record, interest: Interest) -> Record:
-        """After a retry: run a child again if that is called for, and take its latest end."""
+    def resume_child(
+        self, claim: Claim, /, record: Record, interest: Interest, ahead: int
+    ) -> Record:
+        """After a retry: run a child again if that is called for, and take its latest end.
+
+        `ahead` is the last recorded position, or 0 if the pass has come to it.
+        """
 
     def record_and_send(self, claim: Claim, /, record: Record, envelope: Envelope) -> None:
         """Store an event together with the record that says so."""

@@ -14,6 +14,8 @@ class Unread(NamedTuple):
     turns: Mapping[str, int]
     #: Whether the pass ended the execution, so that no other can have read more.
     is_final: bool = False
+    #: Which pass wrote it. An older worker's passes leave it as it is.
+    passes: int = 0
 
     @classmethod
     def load(cls, text: str | None) -> Unread:

@@ -1,8 +1,10 @@
 """A retry of a parent clears its child's failure, as it clears a step's."""
 
 import pytest
+import sqlalchemy as sa
 
-from celery_durable import RetryPolicy, executions, send_event
+from celery_durable import Child, RetryPolicy, executions, send_event
+from celery_durable.backends import schema
 from celery_durable.backends.retention import prune_in_batches
 
 
@@ -186,3 +188,49 @@ def test_a_failed_child_is_kept_while_its_parent_can_be_retried(rig, child):
     executions.retry(result)
     rig.drain()
     assert (rig.get(result).result, rig.ran["pay book"]) == ("book", 1)
+
+
+def test_a_wait_any_that_the_failure_decided_is_open_again(rig):
+    @rig.task
+    def child(ctx):
+        ctx.step("book", flaky, rig, "book")
+        ctx.wait_for_event("never", "never")
+
+    @rig.task(**AUTORETRY)
+    def parent(ctx):
+        handles = [ctx.start("c", child.s()), ctx.subscribe("abort", "abort")]
+        return ctx.wait_any("any", handles).wait().payload
+
+    result = rig.run(parent)
+    rig.advance("1m")
+    send_event("abort", "aborted")
+    rig.drain()
+    assert rig.get(result).result == "aborted"
+
+
+def test_a_failure_that_an_older_worker_has_handled_since_is_not_cleared(rig, child, monkeypatch):
+    @rig.task(bind=True)
+    def parent(self, ctx):
+        try:
+            ctx.call("c", child.s())
+        except ConnectionError as error:
+            if not self.request.retries:
+                raise ctx.retry(error, countdown="1m") from error
+            ctx.step("fallback", rig.effect, "fallback")
+        ctx.sleep("later", "1d")
+
+    result = rig.run(parent)
+    with monkeypatch.context() as older_worker:
+        older_worker.setattr(Child, "_resume", lambda self, record: record)
+        rig.advance("1m")
+    rig.advance("1d")
+    assert (rig.get(result).status, rig.ran["book"], rig.ran["fallback"]) == ("completed", 1, 1)
+
+
+def test_a_parent_that_the_first_release_left_failed_resumes_its_child(rig, child):
+    result = rig.run(rig.task(lambda ctx: ctx.call("c", child.s())))
+    its_row = schema.executions.update().where(schema.executions.c.id == result.id)
+    rig.store.work(lambda tx: tx.run(its_row.values(blamed="[]", tries=sa.null())))
+    executions.retry(result)
+    rig.drain()
+    assert rig.get(result).result == "book"

@@ -320,3 +320,78 @@ def test_a_strict_schema_takes_its_own_json(memory_rig, strict, form):
     send_event(event, {bytes: body, str: body.decode(), object: paid}[form])
     memory_rig.drain()
     assert memory_rig.get(result).result is True
+
+
+@pytest.mark.parametrize("opening", ["subscribe", "listen"])
+def test_a_wait_that_refuses_an_early_event_still_times_out(rig, offer, opening):
+    event = define_event("offered", offer)
+
+    @rig.task
+    def task(ctx):
+        handle = getattr(ctx, opening)("offer", event)
+        ctx.sleep("first", "1h")
+        timing_out(lambda: (handle.next if opening == "listen" else handle.wait)("1h"))
+
+    result = rig.run(task)
+    send_event(event, {"until": 1})
+    offer.now = 2
+    rig.advance("1h")
+    rig.advance("1h")
+    assert rig.get(result).status == "completed"
+
+
+def test_a_set_is_steady_in_a_payload_that_cannot_be_pinned(memory_rig):
+    class Batch(pydantic.BaseModel):
+        payees: set[str]
+        key: pydantic.SecretStr
+
+    event, payees = define_event("batched", Batch), list("abcdefghijkl")
+    result = memory_rig.run(memory_rig.task(lambda ctx: list(read_from_wait(ctx, event).payees)))
+    send_event(event, {"payees": payees, "key": "k"})
+    memory_rig.drain()
+    assert memory_rig.get(result).result == payees
+
+
+def test_a_retry_takes_the_requests_arguments_as_the_task_has_set_them(memory_rig):
+    @memory_rig.task(bind=True)
+    def pages(self, ctx, page):
+        if page == 2:
+            return page
+        self.request.kwargs["page"] += 1
+        raise self.retry(kwargs=self.request.kwargs, countdown=0)
+
+    assert memory_rig.get(memory_rig.run(pages, page=0)).result == 2
+
+
+def test_a_step_that_first_succeeds_in_a_later_try_is_undone(memory_rig):
+    rig, undone = memory_rig, []
+
+    @rig.task(autoretry_for=(ArithmeticError,), default_retry_delay=60)
+    def task(ctx):
+        ctx.options(undo=undone.append).step("hold", int)
+        try:
+            ctx.step("book", divmod, 1, 0)
+        finally:
+            credit = ctx.options(undo=undone.append)
+            credit.step("credit", lambda: rig.effect("credit") or 1 / (rig.ran["credit"] - 1))
+
+    result = rig.run(task)
+    rig.advance("1m")
+    executions.cancel(result)
+    rig.drain()
+    assert undone == [1, 0]
+
+
+def test_a_new_execution_is_patched_though_an_earlier_try_recorded_more(memory_rig):
+    rig = memory_rig
+
+    @rig.task
+    def task(ctx):
+        try:
+            ctx.step("book", lambda: rig.effect("book") or 1 / (rig.ran["book"] - 1))
+        except ZeroDivisionError as error:
+            ctx.step("alert", int)
+            raise ctx.retry(error, countdown=0) from error
+        return ctx.patched("new")
+
+    assert rig.get(rig.run(task)).result is True

@@ -27,7 +27,7 @@ def order(ctx):
     {line}
     ctx.options(undo=lambda paid: rig.effect(f"refund {{paid.id}}")).step("pay", charge)
     ctx.sleep("later", "1d")
-    return "shipped"
+    return {ending}
 
 @rig.task(name="deployed.batch")
 def batch(ctx):
@@ -45,8 +45,8 @@ BREAKAGES = {
 }
 
 
-def order(field="", line="", options=""):
-    return ORDER.format(field=field, line=line, options=options)
+def order(field="", line="", options="", ending="'shipped'"):
+    return ORDER.format(field=field, line=line, options=options, ending=ending)
 
 
 @pytest.fixture
@@ -203,3 +203,166 @@ def test_a_chain_that_holds_a_type_which_is_gone_stops_and_is_not_lost(memory_ri
     executions.retry(result)
     rig.drain()
     assert rig.ran == {Fraction(1, 3): 1}
+
+
+def undoable(rig, ctx, key):
+    ctx.options(undo=lambda _: rig.effect(f"undo {key}")).step(key, int)
+
+
+def fail():
+    raise ConnectionError
+
+
+def with_an_alert(ctx):
+    try:
+        fail()
+    finally:
+        ctx.step("alert", int)
+
+
+ADDITIONS = {
+    "a step that fails": lambda ctx: ctx.step("new", fail),
+    "a step, then a bug": lambda ctx: (ctx.now("new"), fail()),
+    "a bug with a handler": with_an_alert,
+}
+
+
+@pytest.mark.parametrize(
+    ("addition", "place"), [*((each, 0) for each in ADDITIONS), ("a bug with a handler", 1)]
+)
+def test_new_work_on_the_way_does_not_make_a_mismatch_a_failure(memory_rig, addition, place):
+    rig, added = memory_rig, []
+
+    @rig.task
+    def task(ctx):
+        for index, key in enumerate(["hold", "pay"]):
+            undoable(rig, ctx, key)
+            if added and index == place:
+                ADDITIONS[addition](ctx)
+        ctx.sleep("later", "1d")
+
+    result = rig.run(task)
+    added.append(True)
+    rig.advance("1d")
+    assert (stopped(rig, result), rig.ran) == (True, {})
+
+
+def test_a_cancel_that_meets_an_added_step_undoes_all_or_nothing(memory_rig):
+    rig, version = memory_rig, ["old"]
+
+    @rig.task
+    def task(ctx):
+        undoable(rig, ctx, "hold")
+        if version[-1] == "added" or (version[-1] == "patched" and ctx.patched("audit?")):
+            ctx.step("audit", int)
+        undoable(rig, ctx, "pay")
+        ctx.sleep("later", "1d")
+
+    result = rig.run(task)
+    for deployed, undone in [("added", []), ("patched", ["undo pay", "undo hold"])]:
+        version.append(deployed)
+        assert executions.cancel(result)
+        rig.drain()
+        assert list(rig.ran) == undone
+
+
+def test_a_real_failure_after_a_step_was_removed_is_undone(memory_rig):
+    rig, removed = memory_rig, []
+
+    @rig.task
+    def task(ctx):
+        undoable(rig, ctx, "hold")
+        answer = ctx.subscribe("answer", "answer")
+        removed or ctx.step("notify", int)
+        raise KeyError(answer.wait().payload)
+
+    result = rig.run(task)
+    removed.append(True)
+    send_event("answer", "declined")
+    rig.drain()
+    assert (rig.get(result).error.type, rig.ran) == ("KeyError", {"undo hold": 1})
+
+
+def test_a_real_failure_after_a_field_was_removed_is_undone(rig, deploy):
+    result = rig.run(deploy(field="fee: int = 0", ending="None.ship").order)
+    deploy(ending="None.ship")
+    rig.advance("1d")
+    assert (rig.get(result).error.type, rig.ran) == ("AttributeError", UNDONE)
+
+
+def test_the_same_try_goes_on_after_a_mismatch(memory_rig):
+    rig, broken = memory_rig, []
+
+    @rig.task(bind=True, autoretry_for=(ConnectionError,), default_retry_delay=0)
+    def task(self, ctx):
+        if self.request.retries == 0:
+            ctx.step("primary", lambda: rig.effect("primary") or fail())
+        (ctx.now if broken else lambda key: ctx.step(key, rig.effect, key))("backup")
+        ctx.sleep("later", "1d")
+
+    result = rig.run(task)
+    broken.append(True)
+    rig.advance("1d")
+    broken.clear()
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).status, rig.ran) == ("completed", {"primary": 1, "backup": 1})
+
+
+@pytest.fixture
+def child(rig):
+    @rig.task
+    def child(ctx, failures=0):
+        ctx.step("first", lambda: rig.effect("first") or rig.ran["first"] > failures or fail())
+        ctx.now("key") if rig.is_broken else ctx.step("key", int)
+        ctx.sleep("later", "1d")
+
+    rig.is_broken = False
+    return child
+
+
+def test_a_childs_mismatch_in_its_parents_second_try_undoes_nothing(rig, child):
+    @rig.task
+    def parent(ctx):
+        undoable(rig, ctx, "hold")
+        try:
+            ctx.call("child", child.s(failures=1))
+        except ConnectionError as error:
+            ctx.step("alert", int)
+            raise ctx.retry(error, countdown=0) from error
+
+    result = rig.run(parent)
+    rig.is_broken = True
+    rig.advance("1d")
+    assert (stopped(rig, result), rig.ran["undo hold"]) == (True, 0)
+
+
+def test_one_retry_resumes_every_child_that_was_stopped(rig, child):
+    @rig.task
+    def parent(ctx):
+        return [each.wait() for each in [ctx.start(key, child.s()) for key in "abc"]]
+
+    result = rig.run(parent)
+    rig.is_broken = True
+    rig.advance("1d")
+    rig.is_broken = False
+    executions.retry(result)
+    rig.drain()
+    assert rig.get(result).result == [None] * 3
+
+
+def test_a_child_that_is_mended_before_its_parent_looks_does_not_stop_it(rig, child):
+    @rig.task
+    def parent(ctx):
+        started = ctx.start("child", child.s())
+        ctx.sleep("later", "2d")
+        started.wait()
+
+    result = rig.run(parent)
+    rig.is_broken = True
+    rig.advance("1d")
+    rig.is_broken = False
+    executions.retry(rig.step(result, "child").child_id)
+    rig.drain()
+    rig.advance("1d")
+    assert rig.get(result).status == "completed"

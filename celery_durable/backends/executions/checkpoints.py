@@ -129,16 +129,19 @@ _RESUME = (
     steps.update()
     .where(THIS_STEP, S.kind == word(Kind.CHILD))
     .where(S.status.in_([word(StepStatus.FAILED), word(StepStatus.WAITING)]))
-    .values(args(steps, "spent"))
+    .values(args(steps, "spent", "filled"))
 )
+_LAST_POSITION = sa.select(sa.func.max(S.position)).where(S.execution_id == arg("id"))
 
 
 def clear_failures(tx: Tx, execution_id: str, keys: Collection[str], resume: Resume) -> None:
     """Let these steps and children run again. The caller has locked the execution."""
     children = {key: split(key)[0] for key in keys if key == child_key(split(key)[0])}
     tx.run_each(_CLEAR, ({"id": execution_id, "key": key} for key in keys if key not in children))
-    marks = ({"id": execution_id, "key": key, "spent": resume.value} for key in children.values())
-    tx.run_each(_RESUME, marks)
+    if children:
+        last = tx.run(_LAST_POSITION, id=execution_id).scalar() or 0
+        mark = {"id": execution_id, "spent": resume.value, "filled": last}
+        tx.run_each(_RESUME, ({**mark, "key": key} for key in children.values()))
 
 
 _PIN = steps.update().where(THIS_STEP).values(args(steps, "seen"))

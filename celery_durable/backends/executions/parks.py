@@ -24,7 +24,7 @@ _PARK = (
     executions.update()
     .where(HELD)
     .values(
-        **args(executions, "status", "awaiting", "needed", "unread"),
+        **args(executions, "status", "awaiting", "needed", "unread", "tries"),
         parked_on=sa.func.coalesce(arg("awaiting", E.awaiting.type), E.parked_on),
         claim=None,
         run_at=DEADLINE,
@@ -35,7 +35,7 @@ _PARK = (
     )
 )
 _PARK_IF_UNCHANGED = _PARK.where(E.version == arg("version"))
-_BACK_OFF = _PARK.values(**args(executions, "arguments", "route", "tries"), retries=E.retries + 1)
+_BACK_OFF = _PARK.values(**args(executions, "arguments", "route"), retries=E.retries + 1)
 _MEMBERS = sa.and_(S.execution_id == arg("id"), S.key.in_(many("keys")))
 _STATUSES = sa.select(S.key, S.status).where(_MEMBERS)
 _MARK = steps.update().where(_MEMBERS).values(awaited_by=arg("group", S.awaited_by.type))
@@ -50,6 +50,7 @@ def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:
         "awaiting": park.key,
         "needed": needed,
         "unread": claim.unread,
+        "tries": claim.tries,
         "after": until.after,
         "at": until.at,
     }
@@ -116,5 +117,5 @@ def back_off(tx: Tx, claim: Claim, retry: NextRun, blamed: Collection[str]) -> b
         return False
     clear_failures(tx, claim.id, blamed, Resume.FAILED)
     values = _values(claim, Park(Status.RETRYING, until=retry.until))
-    tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, tries=claim.tries, **values)
+    tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, **values)
     return True

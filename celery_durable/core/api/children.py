@@ -11,9 +11,10 @@ from celery_durable.core.engine import recall
 from celery_durable.core.engine.attempts import run_to_outcome
 from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.tries import falls_short
 from celery_durable.core.events import child_event
 from celery_durable.core.filters.matcher import Filter
-from celery_durable.core.keys import check_key, child_key, derive, id_for_key
+from celery_durable.core.keys import check_key, child_key, derive, id_for_key, stopped_key
 from celery_durable.core.records import Interest, Record
 from celery_durable.core.states import Kind, StepStatus
 
@@ -59,18 +60,30 @@ class Child(Awaitable, Generic[T]):
         return bool(current.values.load(run_to_outcome(current, record, call).record.result))
 
     def _catch_up(self, record: Record) -> None:
-        current = self._pass
         is_open = record.status in (StepStatus.WAITING, StepStatus.FAILED)
         if is_open and (record.spent or record.scanning):
-            current.before_new_work()
-            current.refresh(current.call(current.store.resume_child, record, self._interest))
+            self._resume(record)
+
+    def _resume(self, record: Record) -> Record:
+        current = self._pass
+        current.before_new_work()
+        ahead = current.last_recorded if current.last_recorded > current.position else 0
+        resume = current.store.resume_child
+        return current.refresh(current.call(resume, record, self._interest, ahead))
 
     def _accepts(self, record: Record) -> bool:
-        # A child that was still undoing when its parent was retried can be resumed only now.
-        if record.status == StepStatus.FAILED and record.spent and not self._pass.claim.ending:
-            self._catch_up(record)
-            return False
+        if record.status != StepStatus.FAILED or self._pass.claim.ending:
+            return True
+        # It was still undoing when its parent was retried, or it may have been mended since.
+        if record.spent or self._stops_its_parent(record):
+            return self._resume(record) == record
         return True
+
+    def _stops_its_parent(self, record: Record) -> bool:
+        """Not if a pass of the first release has got past it."""
+        current = self._pass
+        is_stopped = current.values.is_mismatch(record.error, self.id)
+        return is_stopped and not (current.replaying and falls_short(current))
 
     def _read(self, record: Record) -> Any:
         if record.result is None:
@@ -80,8 +93,9 @@ class Child(Awaitable, Generic[T]):
     def _raise(self, record: Record) -> NoReturn:
         current = self._pass
         failure = recall.failure(current, record, own=False, is_new=False)
-        # Unless an earlier pass has got past it.
-        if current.values.is_mismatch(record.error, self.id) and not current.replaying:
+        if self._stops_its_parent(record):
+            others = (each.key for each in current.history if each.kind == Kind.CHILD)
+            self._blamed += [stopped_key(key) for key in others if key not in current.read]
             own = current.mismatch_error(
                 f"The child {self.id!r} was stopped by a change of the code, so its parent stops "
                 "too. Mend what the child's error names.",

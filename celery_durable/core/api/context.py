@@ -18,6 +18,7 @@ from celery_durable.core.api.logger import PassLogger
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.api.waits import Timeout, outcome_or_park, parse_interest, parse_timeout
 from celery_durable.core.durations import Duration, parse_deadline, parse_duration, to_datetime
+from celery_durable.core.engine.tries import was_here_before
 from celery_durable.core.events import Event, EventType, make_envelope
 from celery_durable.core.interrupts import ContinueAsNew
 from celery_durable.core.keys import check_key, derive, id_for_key
@@ -113,7 +114,7 @@ class Context(Steps):
         interest = interest._replace(
             timeout=parse_timeout(self._pass, self._recorded(key), timeout)
         )
-        return Subscription(self._pass, key, event, interest)._wait_at_once()
+        return Subscription(self._pass, key, event, interest)._wait_at_once(timeout)
 
     def listen(
         self,
@@ -191,9 +192,9 @@ class Context(Steps):
         current = self._pass
         key, record = current.enter(key, Kind.PATCH, again=True)
         if record is None:
-            old = current.behind
-            if old and current.claim.ending:
+            if current.behind and current.claim.ending:
                 return False
+            old = was_here_before(current)
             current.before_new_work()
             record = current.draft(
                 key, Kind.PATCH, StepStatus.COMPLETED, result=current.values.dump(not old, "patch")

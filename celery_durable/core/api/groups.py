@@ -26,6 +26,8 @@ def wait_any(current: Pass, key: str, handles: Iterable[H], timeout: Timeout) ->
     winner = _named(current, key, members, _gather(current, key, Kind.ANY, members, timeout))
     if isinstance(winner, Subscription):  # Counted as read, so `continue_as_new` will not keep it.
         winner._consume()
+    elif isinstance(winner, Child):
+        winner._blamed.append(child_key(key))
     return winner
 
 
@@ -102,12 +104,12 @@ def _gather(
 
 
 def _is_outdated(current: Pass, record: Record) -> bool:
-    """Whether it is a `wait_all` that was decided by a failure which a retry has since cleared."""
-    failed = json.loads(record.result or "null") if record.kind == Kind.ALL else None
-    member = None if failed is None else current.history.get(failed)
+    """Whether it was decided by a child's failure which a retry has since cleared."""
+    member = current.history.get(json.loads(record.result or "null") or "")
     if member is None or member.kind != Kind.CHILD:
         return False
-    return member.status in (StepStatus.WAITING, StepStatus.COMPLETED)
+    has_succeeded = member.status == StepStatus.COMPLETED
+    return member.status == StepStatus.WAITING or (has_succeeded and record.kind == Kind.ALL)
 
 
 def _next_valid_record(member: Awaitable) -> Record:

@@ -108,10 +108,7 @@ class Awaitable(Handle, ABC):
         self._check_usable()
         if self.key in self._pass.read and self._record.status == StepStatus.TIMED_OUT:
             self._warn_of_wait_in_vain()
-        while (slot := self._next_record()).kind == Kind.TURN and slot.status == StepStatus.FAILED:
-            self._pass.reach(slot.key)
-            self._accepts(slot)  # Past a turn whose event was refused.
-        return self._take(parse_timeout(self._pass, slot, timeout))
+        return self._take(timeout)
 
     def _warn_of_wait_in_vain(self) -> None:
         self._waits_in_vain += 1
@@ -124,13 +121,17 @@ class Awaitable(Handle, ABC):
                 extra={"key": self.key},
             )
 
-    def _take(self, timeout: Deadline | None) -> Any:
+    def _take(self, timeout: Timeout) -> Any:
         self._check_usable()
-        while not self._accepts(
-            record := outcome_or_park(self._pass, self._next_record(), timeout)
-        ):
-            if record.deadline is not None:
-                timeout = Deadline(at=record.deadline)
+        current, begun = self._pass, None
+        while True:
+            slot = self._next_record()
+            record = outcome_or_park(current, slot, begun or parse_timeout(current, slot, timeout))
+            if self._accepts(record):
+                break
+            # A refused event does not restart the clock. A child that runs again does.
+            if record.deadline is not None and self._kind != Kind.CHILD:
+                begun = Deadline(at=record.deadline)
         self._consume()
         if record.status == StepStatus.CLOSED:
             raise self._closed_error()
@@ -175,8 +176,9 @@ class _EventHandle(Awaitable, Generic[T]):
             return recall.plain_value(current, source)
         read = functools.partial(read_payload, current.values, event, record.result or "null")
         # The first release pinned nothing, so all that tells is how far it had got.
-        is_old = record.key not in current.kept and not current.left_unread.has(record.key)
-        was_read = is_old and current.behind
+        note = current.left_unread
+        is_unread = note.has(record.key) and note.passes >= current.claim.passes - 1
+        was_read = current.behind and not is_unread and record.key not in current.kept
         return recall.validated(current, source, event._schema, read, was_read=was_read)
 
     def _refuse_if_invalid(self, record: Record) -> Record:
@@ -205,13 +207,13 @@ class Subscription(_EventHandle[T]):
         event: Event[T] = self._wait(timeout)
         return event
 
-    def _wait_at_once(self) -> Event[T]:
+    def _wait_at_once(self, timeout: Timeout) -> Event[T]:
         """A new subscription was just offered the stored events, so it parks without a poll."""
         record = self._record
         overdue = record.deadline is not None and record.deadline <= self._pass.claim.now
         if self._is_new and record.status == StepStatus.WAITING and not overdue:
             park_on(self._pass, record)
-        event: Event[T] = self._take(self._interest.timeout)
+        event: Event[T] = self._take(timeout)
         return event
 
     def _accepts(self, record: Record) -> bool:

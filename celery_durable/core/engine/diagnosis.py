@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 from celery_durable.core.engine.replay import THEN_RETRY, Pass
-from celery_durable.core.engine.tries import falls_short, has_gone_astray
-from celery_durable.core.interrupts import Interrupt, RetryTask
+from celery_durable.core.engine.tries import falls_short
+from celery_durable.core.engine.undos import missed_undos
+from celery_durable.core.interrupts import Interrupt, RetryTask, Unwind
 from celery_durable.core.keys import show_key
 from celery_durable.core.names import brief
 from celery_durable.errors import ReplayMismatchError
+
+
+def has_gone_astray(current: Pass) -> bool:
+    """Whether a pass that has raised did so where an earlier one went on.
+
+    One that has done new work may only have lost its place to a removed wait, so it takes more.
+    """
+    return falls_short(current) and (
+        current.replaying or current.began_in_a_handler or bool(missed_undos(current))
+    )
 
 
 def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError | None:
     """The error to stop with, unless the task has really failed."""
     if isinstance(raised, ReplayMismatchError) and _is_own(current, raised):
         return raised
-    if current.losses and isinstance(raised, (AttributeError, TypeError)):
+    if current.degraded and isinstance(raised, (AttributeError, TypeError)):
         problem = (
-            f"{next(iter(current.losses.values()))} The task then raised {_shown(raised)}. Put "
+            f"{current.degraded} The task then raised {_shown(raised)}. Put "
             "back what is lacking, or import it in the task's module."
         )
     elif has_gone_astray(current) and _could_be_undone(current):
@@ -34,7 +45,7 @@ def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError
 def obstacle(current: Pass, raised: BaseException | None) -> ReplayMismatchError | None:
     """For a replay that looks for undos: what has cut it short, if the deploy has."""
     cause = raised.cause if isinstance(raised, RetryTask) else raised
-    if cause is None or isinstance(cause, Interrupt):
+    if cause is None or (isinstance(cause, Interrupt) and not isinstance(cause, Unwind)):
         return None
     if current.is_past:  # It ought to end in its retry, or at least not before its last record.
         is_short = cause is raised and current.position < current.last_recorded
@@ -43,12 +54,15 @@ def obstacle(current: Pass, raised: BaseException | None) -> ReplayMismatchError
     if not (is_short or _is_own(current, cause)):
         return None
     problem = str(cause).partition(THEN_RETRY)[0] if _is_own(current, cause) else _shown(cause)
+    if isinstance(cause, Unwind):
+        key = show_key(next(reversed(current.used), ""))
+        problem = f"{key!r}, which is not recorded. Put a call that is new under ctx.patched."
     mismatch = ReplayMismatchError(
         "Replay could not come to every step that has an undo, so none has run. Mend the code, "
         f"then call executions.cancel({current.claim.id!r}). It stopped at: {problem}",
         execution_id=current.claim.id,
     )
-    mismatch.__cause__ = cause
+    mismatch.__cause__ = None if isinstance(cause, Unwind) else cause
     return mismatch
 
 

@@ -19,6 +19,7 @@ from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Record
 from celery_durable.core.values.reading import Reading
+from celery_durable.core.values.sets import steadied
 from celery_durable.core.values.shapes import Schema
 from celery_durable.errors import UnreadableValueError
 
@@ -128,7 +129,7 @@ def validated(
         text = values.overlay(pin.text, text)
     new = _Pin(schema.shape, text)
     if (found := _load_pin(current, source, new, annotation, _VALIDATED)) is _NOTHING:
-        new, found = _Pin(schema.shape, ""), fresh
+        new, found = _Pin(schema.shape, ""), steadied(fresh)
     if new != pin:
         _pin(current, source, _VALIDATED, new)
     return found
@@ -145,10 +146,12 @@ def _lacks_a_field(error: Exception) -> bool:
 
 
 def _note(current: Pass, source: Source, reading: Reading) -> None:
-    for loss in reading.losses:
+    for loss in (*reading.losses, *reading.dropped):
         if loss not in current.losses:
-            current.losses[loss] = f"The {source} {loss}."
-            logger.warning("%s", current.losses[loss], extra={"key": source.key})
+            current.losses.add(loss)
+            logger.warning("The %s %s.", source, loss, extra={"key": source.key})
+    if reading.losses and current.degraded is None:
+        current.degraded = f"The {source} {reading.losses[0]}."
 
 
 def _heading(source: Source, purpose: str) -> str:

@@ -75,8 +75,13 @@ class Pass:
         self.unread: dict[str, int] = {}
         #: The new `seen` of each key. See `recall`.
         self.pins: dict[str | None, str] = {}
-        #: What came back as less than was stored, each with a sentence that says so.
-        self.losses: dict[str, str] = {}
+        #: What came back as less than was stored.
+        self.losses: set[str] = set()
+        #: Says which value, if any, came back without its type.
+        self.degraded: str | None = None
+        #: Whether its first new work was done in an `except` or `finally` block.
+        self.began_in_a_handler = False
+        self._callers_error = sys.exc_info()[1]
         #: Keys whose exceptions were raised without their own class, and whether it has come since.
         self.awaited_classes: list[tuple[str, Callable[[], bool]]] = []
         #: How to undo the steps so far, oldest first.
@@ -253,7 +258,9 @@ class Pass:
 
     def keep(self, record: Record) -> Record:
         """Note a record that the store now holds."""
-        self._progressed = self._progressed or record.kind != Kind.PATCH
+        if not self._progressed and record.kind != Kind.PATCH:
+            self._progressed = True
+            self.began_in_a_handler = sys.exc_info()[1] is not self._callers_error
         return self.refresh(record)
 
     def refresh(self, record: Record) -> Record:

@@ -88,7 +88,7 @@ class Runner:
             raised = diagnosis.class_is_always_late(current, key)
         if not was_ending and not current.replaying:
             is_final = not isinstance(raised, (Suspend, RetryTask))
-            claim.unread = Unread(tries.unread_by_all(current), is_final).dump()
+            claim.unread = Unread(tries.unread_by_all(current), is_final, claim.passes).dump()
         elif claim.recoveries:  # The pass that died may have read more than the note says.
             claim.unread = None
         if raised is not None and not isinstance(raised, ContinueAsNew):
@@ -96,6 +96,8 @@ class Runner:
         if claim.ending:
             return self._end(current, raised)
         if isinstance(raised, Suspend):
+            if raised.park.key is not None:
+                tries.note_park(current, raised.park.key)
             return self._park(raised.park, raised.cause)
         # Where the store refuses what follows, a cancel came first, and `_end` carries it out.
         if isinstance(raised, ContinueAsNew):
@@ -105,13 +107,16 @@ class Runner:
             completed = store.finish(claim, Status.COMPLETED, result, current.subscribed)
             return Outcome(Status.COMPLETED) if completed else self._end(current, raised)
         cause = raised.cause if isinstance(raised, RetryTask) else raised
-        # A failure that an earlier pass got past is no reason to run its step again.
-        blamed = (
-            set() if tries.has_gone_astray(current) else current.failed_keys_behind(raised, cause)
-        )
+        blamed = current.failed_keys_behind(raised, cause)
+        if is_astray := diagnosis.has_gone_astray(current):
+            # A failure that an earlier pass got past is no reason to run its step again.
+            blamed &= current.kept
         if isinstance(raised, RetryTask):
+            tries.note_end(current, blamed, is_astray=is_astray)
             return self._retry(current, raised, blamed)
-        return self._fail(current, raised, blamed)
+        mismatch = diagnosis.fault_of_deploy(current, raised)
+        tries.note_end(current, blamed, is_astray=is_astray or mismatch is not None)
+        return self._fail(current, raised if mismatch is None else mismatch, blamed)
 
     def _call_body(self, current: Pass) -> tuple[str | None, BaseException | None]:
         result: str | None = None
@@ -148,20 +153,16 @@ class Runner:
 
     def _retry(self, current: Pass, raised: RetryTask, blamed: set[str]) -> Outcome | None:
         self.announce(Status.RETRYING, raised.cause)
-        tries.note_end(current, blamed)
         if not self.store.back_off(self.claim, raised.retry, blamed):
             return self._end(current, raised)
         return Outcome(Status.RETRYING, raised, Park(Status.RETRYING, until=raised.retry.until))
 
     def _fail(self, current: Pass, raised: BaseException, blamed: set[str]) -> Outcome | None:
-        failure = diagnosis.fault_of_deploy(current, raised)
-        if failure is None:
-            tries.note_end(current, blamed)
-        error = current.values.dump_failure(raised if failure is None else failure)
+        error = current.values.dump_failure(raised)
         self.store.mark_failing(self.claim, error, blamed)
         outcome = self._end(current, raised)
         if outcome is not None and outcome.status in ENDED and self.claim.error == error:
-            outcome.raised = raised if failure is None else failure
+            outcome.raised = raised
         return outcome
 
     def _end(self, current: Pass, raised: BaseException | None) -> Outcome | None:

@@ -9,51 +9,89 @@ from __future__ import annotations
 import dataclasses
 import json
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.history import History
 from celery_durable.core.keys import split
-from celery_durable.core.records import Record
+from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import Kind, StepStatus
 
 _STEPS = (Kind.STEP, Kind.TRANSACTION)
 
 
-def has_gone_astray(current: Pass) -> bool:
-    """Whether the pass has done nothing but replay, and yet falls short."""
-    return current.replaying and falls_short(current)
+@dataclass
+class _Notes:
+    generation: int
+    #: The last position that earlier tries recorded, and the key that they last parked on.
+    reached: int = 0
+    parked_on: str | None = None
+    #: The position of the first failure that the last retry cleared.
+    failed_at: int | None = None
+    #: The key that this try last parked on, and the last position then, if that is not the key's.
+    park: list[Any] | None = None
+    #: The tries that were the first to come to some undo, so no more than there are steps.
+    earlier: list[dict[str, Any]] = field(default_factory=list)
 
 
 def falls_short(current: Pass) -> bool:
-    """Whether the pass has ended before a point that an earlier one of this try had come to."""
-    notes = _notes(current)
-    if current.yet_to_reach not in (None, notes["parked_on"]):
+    """Whether the pass has yet to come to a point that an earlier one of this try came to."""
+    notes, key = _notes(current), current.claim.parked_on
+    is_this_trys = notes.park is not None and notes.park[0] == key
+    if current.yet_to_reach is not None and (is_this_trys or key != notes.parked_on):
         return True
-    return current.last_recorded > max(current.position, notes["reached"])
+    # Once it has come to the park, what was recorded before that can only have been removed.
+    excused = notes.park[1] if notes.park and is_this_trys else notes.reached
+    return current.last_recorded > max(current.position, excused)
 
 
-def note_end(current: Pass, blamed: Collection[str]) -> None:
+def was_here_before(current: Pass) -> bool:
+    """Past a failure that a retry has cleared, how far earlier tries went says nothing."""
+    if not current.behind:
+        return False
+    failed_at = _notes(current).failed_at
+    return failed_at is None or current.position < failed_at or falls_short(current)
+
+
+def note_park(current: Pass, key: str) -> None:
+    """Add it to the claim, to be stored with the park."""
+    claim, last = current.claim, current.history.last_position(derived=False)
+    if claim.tries is not None or last > current.history[key].position:
+        _write(current, dataclasses.replace(_notes(current), park=[key, last]))
+
+
+def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None:
     """Add this try to the claim, to be stored with its retry or its failure."""
     claim, history, notes = current.claim, current.history, _notes(current)
-    if not has_gone_astray(current):  # Or the next try would be excused for doing the same.
-        reached = history.last_position(derived=True)
-        covered = max([0, *(each["reached"] for each in notes["earlier"])])
-        # Only a try that came to a new undo is kept, so these cannot outnumber the steps.
-        if any(history[key].position > covered for key in current.undos):
-            cleared = filter(None, (history.get(split(key)[0]) for key in blamed))
+    if not is_astray:  # Or the next try would be excused for doing the same.
+        cleared = list(filter(None, (history.get(split(key)[0]) for key in blamed)))
+        notes.reached, notes.parked_on = history.last_position(derived=True), claim.parked_on
+        notes.failed_at, notes.park = min((each.position for each in cleared), default=None), None
+        own = (each for each in notes.earlier if each["generation"] == claim.generation)
+        known = {key for each in own for key in each["undos"]}
+        if undos := [key for key in current.undos if key not in known]:
             outcomes = {each.key: [each.status, each.result, each.error] for each in cleared}
-            this = {"reached": reached, "retries": claim.retries, "arguments": claim.arguments}
-            notes["earlier"].append({**this, "outcomes": outcomes})
-        notes |= {"reached": reached, "parked_on": claim.parked_on}
-    claim.tries = json.dumps({**notes, "generation": claim.generation})
+            notes.earlier.append(_a_try(claim, claim.retries, notes.reached, undos, outcomes))
+    _write(current, notes)
+
+
+def _a_try(
+    claim: Claim, retries: int, reached: int, undos: list[str], outcomes: dict[str, Any]
+) -> dict[str, Any]:
+    given = {"retries": retries, "arguments": claim.arguments, "generation": claim.generation}
+    return {**given, "reached": reached, "undos": undos, "outcomes": outcomes}
+
+
+def _write(current: Pass, notes: _Notes) -> None:
+    current.claim.tries = json.dumps(vars(notes))
 
 
 def unread_by_all(current: Pass) -> dict[str, int]:
     """What this pass has left unread, less what an earlier try read on another path."""
     if current.claim.tries is None:
         return current.unread
-    reached, before = _notes(current)["reached"], current.left_unread.turns
+    reached, before = _notes(current).reached, current.left_unread.turns
     return {
         key: turns if is_new else max(turns, before[key])
         for key, turns in current.unread.items()
@@ -63,7 +101,7 @@ def unread_by_all(current: Pass) -> dict[str, int]:
 
 def earlier_passes(current: Pass) -> Iterator[Pass]:
     """One for each earlier try, newest first. They only replay, and write nothing."""
-    for each in reversed(_notes(current)["earlier"]):
+    for each in reversed(_notes(current).earlier):
         outcomes = each["outcomes"]
         history = History(
             _with_outcome(record, *outcomes[record.key]) if record.key in outcomes else record
@@ -80,19 +118,18 @@ def _with_outcome(record: Record, status: str, result: str | None, error: str | 
     return record._replace(status=status, result=result, error=error)
 
 
-def _notes(current: Pass) -> dict[str, Any]:
+def _notes(current: Pass) -> _Notes:
     claim, history = current.claim, current.history
-    blank: dict[str, Any] = {"reached": 0, "parked_on": None, "earlier": []}
     if claim.tries is not None:
-        notes: dict[str, Any] = json.loads(claim.tries)
-        return notes if notes["generation"] == claim.generation else blank
+        notes = _Notes(**json.loads(claim.tries))
+        if notes.generation == claim.generation:
+            return notes
+        return _Notes(claim.generation, earlier=notes.earlier)  # `from_step` keeps some steps.
     # The first release kept no notes. A step that it cleared has its error until it runs again.
     cleared = [record for record in history if record.kind in _STEPS and record.spent]
     if not (cleared or claim.retries):
-        return blank
-    reached = history.last_position(derived=True)
-    last = {"reached": reached, "retries": max(claim.retries - 1, 0), "arguments": claim.arguments}
-    failed = {r.key: [StepStatus.FAILED, None, r.error] for r in cleared if r.error}
-    return {**blank, "reached": reached, "parked_on": claim.parked_on} | (
-        {"earlier": [{**last, "outcomes": failed}]} if failed else {}
-    )
+        return _Notes(claim.generation)
+    notes = _Notes(claim.generation, history.last_position(derived=True), claim.parked_on)
+    if failed := {r.key: [StepStatus.FAILED, None, r.error] for r in cleared if r.error}:
+        notes.earlier.append(_a_try(claim, max(claim.retries - 1, 0), notes.reached, [], failed))
+    return notes

@@ -166,7 +166,7 @@ class Decoder:
         names = objects.field_names(cls)
         if names != list(stored):
             if dropped := ", ".join(repr(name) for name in stored if name not in names):
-                self._lose(f"lacks the stored {dropped}, which {cls.__name__} has no field for")
+                reading.dropped.append(f"lacks the stored {dropped}, which {cls.__name__} has lost")
             reading.unsteady |= objects.has_unsteady_default(cls, stored)
 
     def _class_of(

@@ -18,6 +18,8 @@ class Reading:
     own: bool
     #: What came back as less than was stored, in words that follow the value's name.
     losses: list[str] = field(default_factory=list)
+    #: The same for fields that their class no longer has, and that the code should not miss.
+    dropped: list[str] = field(default_factory=list)
     #: Whether a new field took a default that would be different next time, such as `uuid4()`.
     unsteady: bool = False
     #: For each exception that lacked its own class: whether the process has that class by now.

@@ -271,7 +271,7 @@ class CeleryPass:
         stored, route, until = self.claim.arguments, self.claim.route, None
         if retry.sig is not None:
             options = retry.sig.options
-            if not self._has_own_arguments(retry.sig):
+            if not self._are_as_stored(retry.sig.args, retry.sig.kwargs):
                 stored = self.values.dump_arguments(retry.sig.args, retry.sig.kwargs)
             route = messages.reroute(route, retry.sig)
             until = starts.not_before(self.task, options.get("countdown"), options.get("eta"))
@@ -279,14 +279,15 @@ class CeleryPass:
             until = Deadline(after=0)
         return records.NextRun(stored, route, until)
 
-    def _has_own_arguments(self, signature: Any) -> bool:
-        """Whether a retry was given no others. The request's are a copy that the task never had."""
-        request = self.task.request
-        ids = [
-            ([*map(id, each.args)], {name: id(value) for name, value in each.kwargs.items()})
-            for each in (signature, request)
-        ]
-        return ids[0] == ids[1]
+    def _are_as_stored(self, args: Any, kwargs: Any) -> bool:
+        """Whether a retry has the request's arguments, of which the task had only a copy."""
+        values, types = self.values, self.task.parameter_types
+        copies = [values.arguments_to_show(self.claim.arguments, types) for _ in range(2)]
+        first, second = (values.dump_arguments(*copy) for copy in copies)
+        if first == second:
+            return values.dump_arguments(args, kwargs) == first
+        request = self.task.request  # A new field has a random default.
+        return (list(args), kwargs) == (list(request.args), request.kwargs)
 
     def _report_revoked(self, backend: GuardedBackend) -> None:
         task, request = self.task, self.task.request
