@@ -5,35 +5,63 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 
 from celery import Celery
 
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
 from celery_durable.runtime import framework
+from celery_durable.testing.courses import Courses
 from celery_durable.testing.faults import Faults
 from celery_durable.testing.harness import Harness
+from celery_durable.testing.replays import Replays
 from celery_durable.testing.worker import PRIVATE, place_for
 
 Scenario = Callable[[Harness], object]
+
+#: A random branch may go the same way on every pass of one run.
+_REPLAYED_RUNS = 8
 
 
 def explore(scenario: Scenario, app: Celery | None = None) -> int:
     """Run `scenario(durable)` with a crash at each checkpoint, and each hint lost or doubled.
 
-    Raises an `AssertionError` that names the first fault under which the scenario fails.
+    It is also run with a replay after every checkpoint. Raises an `AssertionError` that names the
+    first fault under which the scenario fails, and the key at which a pass took another course.
     Otherwise gives the number of faults that it withstood.
     """
     __tracebackhide__ = True
     if not callable(scenario) or inspect.iscoroutinefunction(scenario):
         raise UsageError(f"explore takes a plain function of the harness, not {brief(scenario)}.")
+    runs = _Runs(scenario, app)
+    try:
+        withstood = _try_each_fault(runs)
+    except AssertionError as error:
+        _replay_throughout(runs)  # Another course would be the cause, and says where to look.
+        if runs.deviations:
+            error.args = (f"{error}\n{runs.deviations[0]}",)
+        raise
+    failure = _replay_throughout(runs)
+    if runs.deviations:
+        raise AssertionError(runs.deviations[0]) from failure
+    if failure:
+        raise AssertionError(
+            f"The scenario fails when its tasks are replayed after every checkpoint: {failure!r}\n"
+            "Look for a side effect outside a step, or a value that is not the same on every pass."
+        ) from failure
+    return withstood
+
+
+def _try_each_fault(runs: _Runs) -> int:
+    __tracebackhide__ = True
     first, second = Faults(lambda points: False), Faults(lambda points: False)
-    if failure := _play(scenario, app, first):
+    if failure := runs.play(first):
         raise AssertionError(
             f"The scenario fails with no fault at all: {failure!r}\nIf something happened twice, "
             "look for a side effect outside a step: the task's function runs again after each wait."
         ) from failure
-    if failure := _play(scenario, app, second):
+    if failure := runs.play(second):
         raise AssertionError(
             f"The scenario passes once, but fails when it is run again with no fault: {failure!r}\n"
             "Create or reset its lists, mocks and fakes inside the scenario."
@@ -46,7 +74,7 @@ def explore(scenario: Scenario, app: Celery | None = None) -> int:
     withstood = 0
     for index in range(len(first.points)):
         faults = Faults(_aim_at(index, first.points, second.points))
-        if failure := _play(scenario, app, faults):
+        if failure := runs.play(faults):
             what, advice = faults.struck or ("nothing goes wrong", "It differs from run to run.")
             raise AssertionError(
                 f"The scenario fails when {what} (fault {index + 1} of {len(first.points)}): "
@@ -54,6 +82,15 @@ def explore(scenario: Scenario, app: Celery | None = None) -> int:
             ) from failure
         withstood += faults.struck is not None
     return withstood
+
+
+def _replay_throughout(runs: _Runs) -> BaseException | None:
+    for _ in range(_REPLAYED_RUNS):
+        if runs.deviations:
+            break
+        if failure := runs.play(Faults(), replayed=True):
+            return failure
+    return None
 
 
 def _aim_at(index: int, first: list[str], second: list[str]) -> Callable[[list[str]], bool]:
@@ -64,21 +101,29 @@ def _aim_at(index: int, first: list[str], second: list[str]) -> Callable[[list[s
     return lambda points: len(points) == index + 1
 
 
-def _play(scenario: Scenario, app: Celery | None, faults: Faults) -> BaseException | None:
-    """One run from a blank store. Gives what the scenario raised."""
-    harness = Harness(app)
-    harness._faults = faults
-    with ExitStack() as stack:
-        if place_for(harness._app) is not PRIVATE:
-            stack.enter_context(framework.current.rolled_back())
-        entered = False
-        try:
-            with harness:
-                entered = True
-                scenario(harness)
-        except BaseException as error:
-            # pytest's own failures, as from `pytest.raises`, are not `Exception`s.
-            if entered and (isinstance(error, Exception) or type(error).__name__ == "Failed"):
-                return error
-            raise
-    return None
+@dataclass
+class _Runs:
+    scenario: Scenario
+    app: Celery | None
+    #: Where a pass took another course, in any run.
+    deviations: list[str] = field(default_factory=list)
+
+    def play(self, faults: Faults, *, replayed: bool = False) -> BaseException | None:
+        """One run from a blank store. Gives what the scenario raised."""
+        harness, courses = Harness(self.app), Courses(faults, self.deviations)
+        harness._faults = faults
+        with ExitStack() as stack:
+            if place_for(harness._app) is not PRIVATE:
+                stack.enter_context(framework.current.rolled_back())
+            entered = False
+            try:
+                with harness:
+                    entered, worker = True, harness._entered()
+                    worker.hooks += [Replays(worker, courses), courses] if replayed else [courses]
+                    self.scenario(harness)
+            except BaseException as error:
+                # pytest's own failures, as from `pytest.raises`, are not `Exception`s.
+                if entered and (isinstance(error, Exception) or type(error).__name__ == "Failed"):
+                    return error
+                raise
+        return None

@@ -247,7 +247,7 @@ class Stream(_EventHandle[T]):
         return not refused
 
     def _consume(self) -> None:
-        self._pass.used[derive(self.key, self._advance())] = None
+        self._pass.used[derive(self.key, self._advance())] = Kind.TURN
 
     def _advance(self) -> int:
         turns = self._pass.turns

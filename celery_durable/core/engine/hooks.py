@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
+from celery_durable.core.history import History
 from celery_durable.core.records import Claim, Park, Record
 from celery_durable.core.retries import RetryPolicy
-from celery_durable.core.states import Status
+from celery_durable.core.states import Kind, Status
 
 
 class Call(NamedTuple):
@@ -47,8 +48,17 @@ class Outcome:
     park: Park | None = None
 
 
+class Progress(Protocol):
+    """How far a call of the task's function has got. `replay.Pass` has the fields' meanings."""
+
+    claim: Claim
+    history: History
+    used: dict[str, Kind]
+    stopped: BaseException | None
+
+
 class Hook:
-    """Each method gives a context manager, whose block ends without error only after the commit."""
+    """The block around a pass or a step ends without error only after the commit."""
 
     def around_pass(self, claim: Claim, outcome: Outcome) -> AbstractContextManager[None]:
         return nullcontext()
@@ -56,6 +66,14 @@ class Hook:
     def around_step(self, claim: Claim, attempt: Attempt) -> AbstractContextManager[None]:
         """Around running a step's function and recording it. Replay calls no hook."""
         return nullcontext()
+
+    def around_body(self, current: Progress) -> AbstractContextManager[None]:
+        """Around each call of the task's function, before its outcome is stored."""
+        return nullcontext()
+
+    def wants_hand_over(self, current: Progress) -> bool:
+        """Asked before any new work. True ends the pass, and another goes on at once."""
+        return False
 
 
 def enter_all(blocks: Iterable[AbstractContextManager[None]]) -> ExitStack[Any]:

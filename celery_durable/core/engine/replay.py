@@ -65,7 +65,7 @@ class Pass:
         #: Whether it replays an earlier try, only to learn that try's undos.
         self.is_past = is_past
         #: In the order reached.
-        self.used: dict[str, None] = {}
+        self.used: dict[str, Kind] = {}
         #: The keys that this pass has stored, or has had news of.
         self.kept: set[str] = set()
         #: The handles whose one event was read, and how many turns of each stream were.
@@ -206,7 +206,7 @@ class Pass:
             )
         elif record.position > self.position:
             self.position = record.position
-        self.used[key] = None
+        self.used[key] = kind
         return key, record
 
     def check_room(self) -> None:
@@ -242,6 +242,8 @@ class Pass:
         if self.claim.ending and not self.undoing:
             self.stop(Unwind())
         if side_effect and self.host.is_shutting_down():
+            self.stop(Suspend(HAND_OVER))
+        if any(hook.wants_hand_over(self) for hook in self.host.hooks):
             self.stop(Suspend(HAND_OVER))
 
     def _claim_is_stale(self) -> bool:

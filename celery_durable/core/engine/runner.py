@@ -125,11 +125,12 @@ class Runner:
             # An execution that is ending is replayed only to learn its undos.
             if self.claim.ending and not any(step.undoable for step in current.history):
                 raise Unwind
-            try:
-                value = self.body(current)
-            finally:
-                if current.stopped is None:
-                    current.check_classes()
+            with enter_all(hook.around_body(current) for hook in self.host.hooks):
+                try:
+                    value = self.body(current)
+                finally:
+                    if current.stopped is None:
+                        current.check_classes()
             result = current.values.dump(value, "result", self.returns)
         except BaseException as error:
             if not (isinstance(error, Interrupt) or current.is_failure(error)):
