@@ -1,0 +1,231 @@
+"""The durable task that carries out a generated program. Each key is a place in the program."""
+
+import functools
+from datetime import timedelta
+
+from celery_durable import (
+    ExecutionCancelledError,
+    RetryPolicy,
+    WaitTimeoutError,
+    executions,
+)
+from celery_durable.core.interrupts import ReplayAgain
+from tests.proof.replay import values
+from tests.proof.replay.values import EVENTS, Basket, Clock, DeclinedError, describe, make
+
+ROOT = "root"
+#: Every timer is this long, so timers come due in the order in which they were set.
+DELAY = timedelta(hours=6)
+EXPECTED = (DeclinedError, WaitTimeoutError, ExecutionCancelledError)
+
+
+def register(stage):
+    @stage.task(name="program", max_retries=3)
+    def program(ctx, block, recipe, argument, members, continued=False):
+        run = Run(stage, ctx, [block, recipe, argument, members], continued)
+        try:
+            run.got("argument", argument, make(recipe))
+            run.block("k", block)
+        finally:
+            run.report()
+        return [text for _, text in run.seen]
+
+    return program
+
+
+class Run:
+    def __init__(self, stage, ctx, arguments, continued):
+        self.stage, self.journal, self.ctx = stage, stage.journal, ctx
+        self.arguments, self.continued = arguments, continued
+        self.claim = ctx._pass.claim
+        self.attempt = self.claim.generation, self.claim.restarts, self.claim.retries
+        self.handles, self.seen = [], []
+
+    def block(self, place, operations):
+        for n, (name, *arguments) in enumerate(operations):
+            getattr(self, name)(f"{place}.{n}", *arguments)
+
+    def saw(self, key, value):
+        self.seen.append((key, describe(value)))
+
+    def got(self, key, value, original):
+        self.journal.expect(describe(value, sorted), describe(original, sorted), f"{key} gave")
+        self.saw(key, value)
+
+    def report(self):
+        current = self.ctx._pass
+        if current.stopped is None:
+            current.check_classes()
+        # The first is discarded before it does anything, and the second is of an earlier try.
+        if not (isinstance(current.stopped, ReplayAgain) or current.is_past):
+            for key, text in self.seen:
+                where = self.claim.id, self.attempt, key
+                self.journal.saw(where, text, is_ending=bool(self.claim.ending))
+
+    # Steps.
+
+    def work(self, key, recipe=("plain", None), failures=0, error=None, *, undo=False, log=True):
+        """A step's function. Its effect holds all that the task has seen so far."""
+        journal, name = self.journal, f"{self.claim.id} {key}"
+        if log:
+            journal.effects.append((name, [text for _, text in self.seen]))
+        journal.runs[name] += 1
+        if journal.runs[name] <= failures:
+            values.throw(error, f"{name} run {journal.runs[name]}", journal.play)
+        if undo:
+            journal.held.add((self.claim.id, self.claim.generation, key))
+        return key, make(recipe)
+
+    def undo(self, result):
+        held = self.claim.id, self.claim.generation, result[0]
+        self.journal.expect(held in self.journal.held, True, f"{held} was there to undo")
+        self.journal.held.discard(held)
+        self.journal.effects.append((f"{self.claim.id} undo", [describe(result)]))
+
+    def options(self, undo=False, backoff=None, **_):
+        retry = None if backoff is None else RetryPolicy(2, backoff, jitter=False)
+        return self.ctx.options(retry=retry, undo=self.undo if undo else None)
+
+    def step(self, key, recipe, failures, error, options):
+        work = functools.partial(self.work, key, recipe, failures, error, undo=options["undo"])
+        steps = self.options(**options)
+        if options.get("transaction"):
+            result = steps.transaction(key, lambda connection: work())
+        else:
+            result = steps.step(key, work)
+        self.got(key, result[1], make(recipe))
+
+    def parallel(self, key, failures, error, options):
+        work = functools.partial(self.work, error=error, undo=options["undo"], log=False)
+        steps = {
+            f"{key}-{n}": functools.partial(work, f"{key}-{n}", failures=count)
+            for n, count in enumerate(failures)
+        }
+        self.saw(key, self.options(**options).parallel(steps))
+
+    def loop(self, key, source, members, pauses):
+        if source == "step":
+            items = self.ctx.step(key, set, members)
+        elif source == "model":
+            items = self.ctx.step(key, Basket, items=members).items
+        elif source == "default":
+            items = self.ctx.step(key, make, ["defaultdict", members])
+            items["new"].append(1)
+        else:
+            items = self.arguments[3]
+        for n, item in enumerate(items):
+            self.saw(f"{key}-{n}", item)
+            self.ctx.step(f"{key}-{n}", self.work, f"{key}-{item}")
+            if pauses and not n:
+                self.ctx.sleep(f"{key}-pause", DELAY)
+
+    def patched(self, key):
+        self.saw(key, (self.ctx.patched(key), self.ctx.history_size))
+
+    # Waits.
+
+    def delay(self, key, how):
+        if how in (None, "fixed"):
+            return how and DELAY
+        until = self.ctx.now(f"{key}-now") + DELAY
+        self.seen.append((f"{key}-now", f"«{until}»"))
+        return until if how == "until" else until - Clock.now()
+
+    def sleep(self, key, how):
+        self.ctx.sleep(key, self.delay(key, how))
+
+    def wait(self, key, event, how):
+        self.saw(key, self.ctx.wait_for_event(key, EVENTS[event], timeout=self.delay(key, how)))
+
+    def send(self, key, event, recipe):
+        self.ctx.send_event(key, EVENTS[event], values.payload(event, recipe))
+
+    def open(self, key, handles, block):
+        self.block(f"{key}h", handles)
+        self.block(key, block)
+
+    def subscribe(self, key, event):
+        self.handles.append(self.ctx.subscribe(key, EVENTS[event]))
+
+    def listen(self, key, event):
+        self.handles.append(self.ctx.listen(key, EVENTS[event]))
+
+    def take(self, key, index, how):
+        if self.handles:
+            self.read(key, self.handles[index % len(self.handles)], self.delay(key, how))
+
+    def read(self, key, handle, timeout=None):
+        self.saw(key, (handle.next if hasattr(handle, "next") else handle.wait)(timeout))
+
+    def wait_any(self, key, how):
+        if self.handles:
+            winner = self.ctx.wait_any(key, self.handles, timeout=self.delay(key, how))
+            self.saw(f"{key}-winner", winner.key)
+            self.read(key, winner)
+
+    def wait_all(self, key, how):
+        self.saw(key, self.ctx.wait_all(key, self.handles, timeout=self.delay(key, how)))
+
+    def drop(self, key, index):
+        if self.handles:
+            handle = self.handles.pop(index % len(self.handles))
+            self.saw(key, handle.cancel() if hasattr(handle, "cancel") else handle.close())
+
+    # Children.
+
+    def child(self, key, block, recipe):
+        """A default id is made from the time, and ids decide whom a broadcast wakes first."""
+        signature = self.stage.program.s(block, recipe, make(recipe), self.arguments[3])
+        return signature.set(task_id=f"{self.claim.id}/{key}/{self.claim.generation}")
+
+    def start(self, key, block, recipe):
+        self.handles.append(self.ctx.start(key, self.child(key, block, recipe)))
+
+    def call(self, key, block, recipe, how):
+        child = self.child(key, block, recipe)
+        self.saw(key, self.ctx.call(key, child, timeout=self.delay(key, how)))
+
+    # Failures and ends.
+
+    def catch(self, key, block, handler, by_own_class):
+        def own_class():
+            return values.class_made_at_run_time(self.journal.play) if by_own_class else ()
+
+        try:
+            self.block(key, block)
+        except own_class() as error:
+            self.saw(key, ("by its own class", error))
+        except EXPECTED as error:
+            self.saw(key, error)
+            self.block(f"{key}e", handler)
+
+    def retry(self, key, block, handler, countdown):
+        try:
+            self.block(key, block)
+        except DeclinedError as error:
+            self.saw(key, error)
+            self.block(f"{key}e", handler)
+            if not self.claim.ending and " run " in str(error):
+                first = self.journal.retried.setdefault((self.claim.id, str(error)), self.attempt)
+                self.journal.expect(self.attempt, first, f"the try that {error!r} failed")
+            raise self.ctx.retry(exc=error, countdown=countdown) from error
+
+    def ensure(self, key, block, last):
+        try:
+            self.block(key, block)
+        finally:
+            if self.ctx._pass.stopped is None:  # `last` may note something before it calls `ctx`.
+                self.block(f"{key}f", last)
+
+    def fail(self, key):
+        raise DeclinedError(key)
+
+    def cancel(self, key):
+        self.ctx.step(key, executions.cancel, ROOT, app=self.stage.app)
+
+    def cancel_on(self, key):
+        self.ctx.cancel_on(key, EVENTS["note"])
+
+    def continue_as_new(self, key):
+        if not self.continued:
+            self.ctx.continue_as_new(*self.arguments, continued=True)
