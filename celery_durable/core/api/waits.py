@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NoReturn
 
 from celery_durable.core.durations import (
@@ -18,7 +18,7 @@ from celery_durable.core.events import EventType, event_name, require_defined
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.interrupts import Suspend
 from celery_durable.core.records import Group, Interest, Park, Record
-from celery_durable.core.states import UNSETTLED, Status
+from celery_durable.core.states import UNSETTLED, Kind, Status
 
 Timeout = Duration | datetime | None
 
@@ -28,7 +28,20 @@ def parse_timeout(current: Pass, record: Record | None, timeout: Timeout) -> Dea
     is_fixed = record is not None and (record.deadline or record.status not in UNSETTLED)
     if timeout is None or (is_fixed and not current.claim.is_fresh) or current.claim.ending:
         return None
+    if _may_be_reopened(current, record) and _is_negative(timeout):
+        return Deadline(after=0)
     return parse_deadline(timeout, "timeout")
+
+
+def _may_be_reopened(current: Pass, record: Record | None) -> bool:
+    """A retry clears a child's failure, and with it the deadline of the wait for that child."""
+    is_retried = current.claim.retries or current.claim.restarts
+    return bool(is_retried and record and record.kind in (Kind.CHILD, Kind.ALL))
+
+
+def _is_negative(timeout: Timeout) -> bool:
+    seconds = timeout.total_seconds() if isinstance(timeout, timedelta) else timeout
+    return isinstance(seconds, (int, float)) and seconds < 0
 
 
 def parse_interest(
