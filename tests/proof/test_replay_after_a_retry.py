@@ -44,3 +44,37 @@ def test_a_timeout_that_ran_out_before_its_child_was_retried_times_out(rig, in_a
     rig.advance("2h")
     assert rig.get(result).result == "too late"
     assert isinstance(rig.run(parent).result, UsageError)  # A first try still refuses it.
+
+
+@pytest.mark.parametrize("in_a_child", [False, True])
+def test_a_patch_is_new_to_a_try_that_has_gone_another_way(rig, in_a_child):
+    @rig.task
+    def child(ctx):
+        ctx.step("flaky", fail_once, rig)
+
+    @rig.task
+    def order(ctx):
+        try:
+            ctx.call("charge", child.s()) if in_a_child else ctx.step("charge", fail_once, rig)
+        except ConnectionError as error:
+            ctx.step("apologise", int)
+            raise ctx.retry(exc=error, countdown=0) from error
+        ctx.step("pack", int)
+        return ctx.patched("courier")
+
+    assert rig.get(rig.run(order)).result is True
+
+
+def test_a_patch_is_still_old_to_a_try_that_has_yet_to_come_to_its_failure(rig):
+    deployed = []
+
+    @rig.task(autoretry_for=(ConnectionError,), default_retry_delay=3600)
+    def order(ctx):
+        is_new = deployed and (ctx.step("log", int) or ctx.patched("check"))
+        ctx.step("charge", fail_once, rig)
+        return is_new
+
+    result = rig.run(order)
+    deployed.append(True)
+    rig.advance("1h")
+    assert rig.get(result).result is False
