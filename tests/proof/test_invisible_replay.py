@@ -7,7 +7,7 @@ a try see the same, values come back whole, a retry clears its cause, and every 
 import contextlib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from tests.proof.replay.programs import places, programs
 from tests.proof.replay.remote import Remote
@@ -23,8 +23,25 @@ def cast():
         yield stage, [Stage.deliver_here, *others]
 
 
+def program(*block, days=()):
+    return {"block": block, "argument": ONE, "members": list("abcdef"), "days": days}
+
+
+ONE = ["plain", 1]
+UNDOABLE = ["step", ["zoned", "Europe/Berlin", 9], 0, None, {"undo": True}]
+FLAKY = ["step", ONE, 1, "made_at_run_time", {"undo": False}]
+SLEEP = ["sleep", "from_the_clock"]
+OFFER = ["send", "offer", True, ONE]
+
+
+# The examples make sure that the quick profile, whatever it draws, holds one of each hard kind.
 @given(programs, places)
-@settings(max_examples=settings().max_examples // 2)
+@example(program(*(["loop", each, list("abcdef"), True] for each in ("step", "argument"))), [1, 2])
+@example(program(["wait", "offer", None], SLEEP, SLEEP, days=[[OFFER]]), [0, 1])
+@example(program(["retry", [FLAKY], [UNDOABLE], "6h"], days=[[["cancel"]]]), [1, 2])
+@example(program(["retry", [["call", [UNDOABLE, FLAKY], ONE, None]], [], 0]), [0, 1, 2])
+@example(program(["catch", [FLAKY], [UNDOABLE], True], UNDOABLE, ["fail"]), [1, 1, 2])
+@settings(max_examples=settings().max_examples // 4)
 def test_replay_is_invisible(cast, program, places):
     stage, workers = cast
     straight = stage.play(program)

@@ -3,12 +3,9 @@
 import functools
 from datetime import timedelta
 
-from celery_durable import (
-    ExecutionCancelledError,
-    RetryPolicy,
-    WaitTimeoutError,
-    executions,
-)
+from celery.exceptions import Retry
+
+from celery_durable import ExecutionCancelledError, RetryPolicy, WaitTimeoutError, executions
 from celery_durable.core.interrupts import ReplayAgain
 from tests.proof.replay import values
 from tests.proof.replay.values import EVENTS, Basket, Clock, DeclinedError, describe, make
@@ -26,6 +23,9 @@ def register(stage):
         try:
             run.got("argument", argument, make(recipe))
             run.block("k", block)
+        except Retry as retry:
+            run.retries_for(retry.exc)
+            raise
         finally:
             run.report()
         return [text for _, text in run.seen]
@@ -51,6 +51,11 @@ class Run:
     def got(self, key, value, original):
         self.journal.expect(describe(value, sorted), describe(original, sorted), f"{key} gave")
         self.saw(key, value)
+
+    def retries_for(self, error):
+        if not self.claim.ending and " run " in str(error):  # A step's, which the retry clears.
+            first = self.journal.retried.setdefault((self.claim.id, str(error)), self.attempt)
+            self.journal.expect(self.attempt, first, f"the try that {error!r} failed")
 
     def report(self):
         current = self.ctx._pass
@@ -205,9 +210,6 @@ class Run:
         except DeclinedError as error:
             self.saw(key, error)
             self.block(f"{key}e", handler)
-            if not self.claim.ending and " run " in str(error):
-                first = self.journal.retried.setdefault((self.claim.id, str(error)), self.attempt)
-                self.journal.expect(self.attempt, first, f"the try that {error!r} failed")
             raise self.ctx.retry(exc=error, countdown=countdown) from error
 
     def ensure(self, key, block, last):

@@ -39,7 +39,7 @@ errors = one_of("plain", "caused", "while_handling", "made_at_run_time")
 failures = one_of(0, 0, 0, 1, 1, 9)
 delays = one_of("fixed", "until", "from_the_clock")
 timeouts = delays | st.none()
-events = one_of("note", "offer")
+events = one_of("offer", "note")
 step_options = st.fixed_dictionaries(
     {
         "undo": flags,
@@ -59,6 +59,7 @@ simple = st.one_of(
     op("wait", events, timeouts),
     op("send", events, values),
     op("patched"),
+    op("cancel_on"),
 )
 #: On the handles that are open by then.
 uses = st.one_of(
@@ -67,33 +68,38 @@ uses = st.one_of(
     op("wait_all", timeouts),
     op("drop", indices),
 )
-ends = one_of(["fail"], ["cancel"], ["cancel_on"], ["continue_as_new"])
+ends = one_of(["fail"], ["cancel"], ["continue_as_new"], ["wait", "never", None])
+
+
+def mix(*kinds):
+    """Each as likely as the next, where `st.one_of` would favour a kind that has many forms."""
+    return st.sampled_from(kinds).flatmap(lambda kind: kind)
+
+
+def joined(*blocks):
+    return st.tuples(*blocks).map(lambda parts: [each for part in parts for each in part])
 
 
 def blocks(depth):
     if not depth:
-        return lists(simple | failing_once | uses, 2, 1)
+        return lists(mix(simple, simple, undoable, failing_once, uses), 2, 1)
     inner = blocks(depth - 1)
-    handles = op("subscribe", events) | op("listen", events) | op("start", inner, values)
-    child_failing_once = op("call", lists(failing_once | undoable, 2, 1), values, timeouts)
-    risky = inner | lists(failing_once | child_failing_once, 2, 1)
-    compound = st.one_of(
-        op("open", lists(handles, 3, 1), lists(uses | simple, 3, 1)),
-        op("call", inner, values, timeouts),
-        op("catch", risky, inner, flags),
-        op("retry", risky, lists(undoable | simple, 2), one_of(0, "6h")),
-        op("ensure", inner, lists(simple, 1, 1)),
-    )
-    # Mapped, or `one_of` would flatten them, and the many simple ones would crowd out the rest.
-    kinds = [each.map(list) for each in (simple, simple, compound, compound, compound, ends)]
-    return lists(st.one_of(kinds), 1 + depth, depth)
+    flaky = joined(lists(undoable, 1), lists(failing_once, 1, 1))
+    children = op("start", mix(inner, flaky), values)
+    handles = mix(op("subscribe", events), op("listen", events), children, children)
+    opening = op("open", lists(handles, 3, 1), joined(lists(simple, 1), lists(uses, 3, 1)))
+    calling = op("call", mix(inner, flaky), values, timeouts)
+    risky = mix(inner, flaky, lists(mix(opening, calling), 1, 1))
+    handler = joined(lists(undoable, 1), lists(simple, 1))
+    retrying = op("retry", risky, handler, one_of(0, "6h"))
+    catching = op("catch", risky, inner, flags)
+    ensuring = op("ensure", inner, lists(simple, 1, 1))
+    kinds = mix(simple, simple, opening, calling, catching, retrying, retrying, ensuring)
+    return joined(lists(kinds, depth + 1, depth), mix(st.just([]), lists(ends, 1)))
 
 
-actions = st.one_of(
-    op("send", events, flags, values),
-    op("send", st.just("offer"), flags, values),
-    one_of(["cancel"], ["retry"], ["retry"]),
-)
+sends = op("send", events, flags, values)
+commands = one_of([], [], [["cancel"]], [["retry"]], [["retry"]], [["cancel"], ["retry"]])
 
 programs = st.fixed_dictionaries(
     {
@@ -101,7 +107,7 @@ programs = st.fixed_dictionaries(
         "argument": values,
         "members": members,
         #: What the outside does on each day.
-        "days": lists(lists(actions, 3), 4),
+        "days": lists(joined(lists(sends, 3, 1), commands), 4, 2),
     }
 )
 #: Which process takes each message in turn. 0 is the test's own.

@@ -1,5 +1,6 @@
 """Another process, with its own hash seed, that runs single messages on the same store."""
 
+import logging
 import os
 import pickle
 import subprocess
@@ -24,13 +25,11 @@ class Remote:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        self.messages = 0
 
     def __call__(self, stage, message):
         stage.queue.appendleft(message)
         _write(stage, self._process.stdin)
         _read(stage, self._process.stdout)
-        self.messages += 1
 
     def close(self):
         self._process.communicate()
@@ -50,6 +49,7 @@ def _read(stage, pipe):
 
 def _serve(url):
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    logging.disable()
     stage = Stage(url)
     while sys.stdin.buffer.peek(1):
         _read(stage, sys.stdin.buffer)

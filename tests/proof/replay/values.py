@@ -43,7 +43,11 @@ class Offer(pydantic.BaseModel):
         return expires
 
 
-EVENTS = {"note": "replay.note", "offer": define_event("replay.offer", Offer)}
+EVENTS = {
+    "never": "replay.never",
+    "note": "replay.note",
+    "offer": define_event("replay.offer", Offer),
+}
 
 _MAKERS = {
     "plain": lambda value: value,
