@@ -28,8 +28,10 @@ def program(*block, days=()):
 
 
 ONE = ["plain", 1]
-UNDOABLE = ["step", ["zoned", "Europe/Berlin", 9], 0, None, {"undo": True}]
-FLAKY = ["step", ONE, 1, "made_at_run_time", {"undo": False}]
+UNDOABLE = ["step", ONE, 0, None, {"undo": True}]
+FLAKY = ["step", ONE, 1, "plain", {"undo": False}]
+REFUSED = ["step", ONE, 1, "made_at_run_time", {"undo": False}]
+ZONED = ["step", ["zoned", "Europe/Berlin", 9], 0, None, {"undo": True}]
 SLEEP = ["sleep", "from_the_clock"]
 OFFER = ["send", "offer", True, ONE]
 
@@ -40,7 +42,8 @@ OFFER = ["send", "offer", True, ONE]
 @example(program(["wait", "offer", None], SLEEP, SLEEP, days=[[OFFER]]), [0, 1])
 @example(program(["retry", [FLAKY], [UNDOABLE], "6h"], days=[[["cancel"]]]), [1, 2])
 @example(program(["retry", [["call", [UNDOABLE, FLAKY], ONE, None]], [], 0]), [0, 1, 2])
-@example(program(["catch", [FLAKY], [UNDOABLE], True], UNDOABLE, ["fail"]), [1, 1, 2])
+@example(program(["catch", [REFUSED], [UNDOABLE], True], ZONED, ["fail"]), [1, 1, 2])
+@example(program(["retry", [FLAKY], [UNDOABLE], 0], UNDOABLE, ["patched"]), [0])
 @settings(max_examples=settings().max_examples // 4)
 def test_replay_is_invisible(cast, program, places):
     stage, workers = cast

@@ -22,7 +22,7 @@ _MOST_DAYS = 12
 
 
 class Stage(RiggedHarness):
-    """Time goes by days, so the seconds that replays add decide no race."""
+    """The clock moves by seconds at each replay. Timers take hours, so that decides no race."""
 
     def __init__(self, url):
         super().__init__(url)
@@ -94,7 +94,8 @@ class Stage(RiggedHarness):
             if row.status in ("failed", "cancelled"):
                 held = [each for each in journal.held if each[:2] == (row.id, row.generation)]
                 journal.expect(held, [], "left without their undo")
-                journal.expect(isinstance(error, interpreter.EXPECTED), True, f"{error!r} is due")
+                if not isinstance(error, interpreter.EXPECTED):
+                    journal.problems.append(f"{row.id} ended with {error!r}")
         assert not journal.problems
         assert not self.courses.deviations
         outcome = {"ends": ends, "effects": journal.effects, "runs": dict(journal.runs)}
