@@ -81,7 +81,7 @@ def _gather(
             record._replace(status=StepStatus.WAITING, result=None, deadline=None)
         )
     timeout = parse_timeout(current, record, given)
-    if record.status in UNSETTLED:
+    if was_open := record.status in UNSETTLED:
         for member in members:  # Skip turns that failed their schema, which the store counts.
             _next_valid_record(member)
     record = poll(current, record, timeout, group())
@@ -98,9 +98,25 @@ def _gather(
             record._replace(status=StepStatus.COMPLETED, result=json.dumps(first))
         )
     if record.status == StepStatus.TIMED_OUT:
+        if was_open:
+            _judge_news(current, members)
         raise timed_out(key, None)
     decided: str | None = json.loads(record.result or "null")
     return decided
+
+
+def _judge_news(current: Pass, members: Sequence[Awaitable]) -> None:
+    """Validate the events that came during this pass, as a replay would have done before it polled.
+
+    A validator that looks at the clock may say otherwise by the time that they are read.
+    """
+    judged: list[str] = []
+    while (keys := [member._next_record().key for member in members]) != judged:
+        for fresh in current.call(current.store.records, keys):
+            current.keep(fresh)
+        for member in members:
+            _next_valid_record(member)
+        judged = keys
 
 
 def _is_outdated(current: Pass, record: Record) -> bool:

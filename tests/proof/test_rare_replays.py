@@ -1,11 +1,12 @@
-"""Programs too rare for the quick profile to generate, which a retry once made go wrong."""
+"""Programs too rare for the quick profile to generate, in which a replay could show."""
 
 import contextlib
 from datetime import timedelta
 
+import pydantic
 import pytest
 
-from celery_durable import UsageError, WaitTimeoutError
+from celery_durable import UsageError, WaitTimeoutError, define_event, send_event
 from tests.support.rig import RiggedHarness
 
 
@@ -78,3 +79,40 @@ def test_a_patch_is_still_old_to_a_try_that_has_yet_to_come_to_its_failure(rig):
     deployed.append(True)
     rig.advance("1h")
     assert rig.get(result).result is False
+
+
+@pytest.mark.parametrize("is_replayed", [False, True])
+def test_a_group_that_times_out_at_once_has_judged_its_events(rig, is_replayed):
+    least = [1]
+
+    class Bid(pydantic.BaseModel):
+        amount: int
+
+        @pydantic.model_validator(mode="after")
+        def is_enough(self):
+            assert self.amount >= least[0]
+            return self
+
+    bid = define_event("rare.bid", Bid)
+
+    @rig.task
+    def auction(ctx):
+        ctx.sleep("before", "1h")
+        handles = [ctx.listen("bids", bid), ctx.subscribe("close", "close")]
+        if is_replayed:
+            ctx.sleep("between", "1m")
+        with contextlib.suppress(WaitTimeoutError):
+            ctx.wait_all("both", handles, timeout=0)
+        ctx.sleep("after", "1d")
+        return handles[0].next(timeout=0).payload.amount
+
+    result = rig.run(auction)
+    for amount in (1, 2):
+        send_event.delay(bid, {"amount": amount}, to=result.id)
+    rig.drain()
+    least[0] = 2
+    rig.advance("1h")
+    rig.advance("1h")
+    least[0] = 3
+    rig.advance("1d")
+    assert rig.get(result).result == 2
