@@ -7,6 +7,7 @@ import pydantic
 import pytest
 
 from celery_durable import UsageError, WaitTimeoutError, define_event, send_event
+from celery_durable.core.events import EventType
 from tests.support.rig import RiggedHarness
 
 
@@ -116,3 +117,22 @@ def test_a_group_that_times_out_at_once_has_judged_its_events(rig, is_replayed):
     least[0] = 3
     rig.advance("1d")
     assert rig.get(result).result == 2
+
+
+@pytest.mark.parametrize("is_stream", [False, True])
+def test_a_wait_keeps_its_timeout_if_the_event_in_hand_is_refused(rig, is_stream):
+    @rig.task
+    def waiter(ctx):
+        handle = (ctx.listen if is_stream else ctx.subscribe)("count", EventType("rare.count", int))
+        ctx.sleep("pause", "1h")
+        try:
+            return handle.next("1h") if is_stream else handle.wait("1h")
+        except WaitTimeoutError:
+            return "timed out"
+
+    result = rig.run(waiter)
+    send_event.delay("rare.count", "many")
+    rig.drain()
+    rig.advance("1h")
+    rig.advance("1h")
+    assert rig.get(result).result == "timed out"
