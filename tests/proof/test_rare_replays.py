@@ -23,8 +23,8 @@ def fail_once(rig):
         raise ConnectionError("declined")
 
 
-@pytest.mark.parametrize("in_a_group", [False, True])
-def test_a_timeout_that_ran_out_before_its_child_was_retried_times_out(rig, in_a_group):
+@pytest.mark.parametrize("how", ["call", "wait_any", "wait_all"])
+def test_a_timeout_that_ran_out_before_its_child_was_retried_times_out(rig, how):
     left = [timedelta(hours=1)]
 
     @rig.task
@@ -35,9 +35,11 @@ def test_a_timeout_that_ran_out_before_its_child_was_retried_times_out(rig, in_a
     @rig.task(autoretry_for=(ConnectionError,), default_retry_delay=7200)
     def parent(ctx):
         try:
-            if in_a_group:
-                return ctx.wait_all("all", [ctx.start("child", child.s())], timeout=left[0])
-            return ctx.call("child", child.s(), timeout=left[0])
+            if how == "call":
+                return ctx.call("child", child.s(), timeout=left[0])
+            handle = ctx.start("child", child.s())
+            getattr(ctx, how)("group", [handle], timeout=left[0])
+            return handle.wait()
         except WaitTimeoutError:
             return "too late"
 

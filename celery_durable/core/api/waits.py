@@ -36,7 +36,7 @@ def parse_timeout(current: Pass, record: Record | None, timeout: Timeout) -> Dea
 def _may_be_reopened(current: Pass, record: Record | None) -> bool:
     """A retry clears a child's failure, and with it the deadline of the wait for that child."""
     is_retried = current.claim.retries or current.claim.restarts
-    return bool(is_retried and record and record.kind in (Kind.CHILD, Kind.ALL))
+    return bool(is_retried and record and record.kind in (Kind.CHILD, Kind.ANY, Kind.ALL))
 
 
 def _is_negative(timeout: Timeout) -> bool:
