@@ -27,6 +27,7 @@ from celery_durable.backends.executions.endings import (
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.core.keys import child_key, show_key, split, stopped_key
+from celery_durable.core.logs import logger
 from celery_durable.core.names import did_you_mean
 from celery_durable.core.records import CARRIED, Claim, NextRun, Resume
 from celery_durable.core.states import Kind, Status, StepStatus
@@ -67,6 +68,12 @@ def restart_child(tx: Tx, child: Row, resume: Resume) -> None:
     """From the first step that was undone, if any. The caller has locked it."""
     records = _outline(tx, child.id)
     undone = _first_undone(records)
+    if undone is not None:
+        logger.warning(
+            "The child %r was undone, so it runs again from step %r, with new idempotency keys.",
+            child.id,
+            undone.key,
+        )
     _restart(tx, child, records, None if undone is None else undone.key, resume)
 
 

@@ -49,7 +49,7 @@ _ISO = re.compile(
 _ISO_CALENDAR = re.compile(r"P[0-9.]+[YM]", re.IGNORECASE)
 
 _FORMS = "Give seconds, a timedelta, or text such as '500ms', '24h' or '1h30m'."
-_NEGATIVE = "is negative. Give zero or more."
+_NEGATIVE = "is negative. Give zero or more. A sleep or a wait also takes the datetime itself."
 _CALENDAR = "is ambiguous: months and years vary in length. Write it in days, such as '30d'."
 
 

@@ -27,6 +27,7 @@ MOST_WAITS = 5
 _MOST_OF_A_KIND = 3
 _MOST_SIMILAR_NAMES = 2
 _SIMILARITY = 0.8
+_ON_RETRY = "It is kept, and a retry that takes this wait up again gets it. Do not send it again."
 
 
 @dataclass(frozen=True)
@@ -234,7 +235,7 @@ class _Miss:
                 "too_late",
                 f"came too late: it was sent {span(event.sent_at - until)} after {self.the_wait} "
                 f"{self.wait.ending}.",
-                "Allow a longer timeout." if self.wait.ending == "timed out" else "",
+                "Allow a longer timeout." if self.wait.ending == "timed out" else _ON_RETRY,
             )
         if event.status == EventStatus.PENDING:
             return self._say(

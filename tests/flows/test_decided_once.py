@@ -395,3 +395,41 @@ def test_a_new_execution_is_patched_though_an_earlier_try_recorded_more(memory_r
         return ctx.patched("new")
 
     assert rig.get(rig.run(task)).result is True
+
+
+@pytest.mark.parametrize("mishap", ["step", "child", "bug"])
+def test_a_retry_does_not_clear_a_failure_that_the_task_has_made_up_for(memory_rig, mishap):
+    rig = memory_rig
+
+    def fails_once(name):
+        rig.effect(name)
+        return 1 / (rig.ran[name] - 1)
+
+    child = rig.task(lambda ctx: ctx.step("mail", fails_once, "mail"))
+
+    @rig.task(autoretry_for=(Exception,), default_retry_delay=0, bind=True)
+    def task(self, ctx):
+        try:
+            ctx.step("card", fails_once, "card")
+        except ZeroDivisionError:
+            ctx.step("wallet", rig.effect, "wallet")
+            if mishap == "bug" and not self.request.retries:
+                len(5)
+            ctx.call("mail", child.s()) if mishap == "child" else ctx.step(
+                "mail", fails_once, "mail"
+            )
+
+    assert rig.get(rig.run(task)).status == "completed"
+    assert rig.ran == {"card": 1, "wallet": 1, "mail": 2}
+
+
+def test_a_sleep_that_is_already_over_when_a_later_pass_reaches_it_undoes_nothing(memory_rig):
+    @memory_rig.task
+    def remind(ctx):
+        ctx.options(undo=memory_rig.effect).step("book", str, "undone")
+        ctx.sleep("first", "1h")
+        ctx.sleep("until", timedelta(seconds=-1))
+
+    result = memory_rig.run(remind)
+    memory_rig.advance("1h")
+    assert (memory_rig.get(result).status, memory_rig.ran) == ("completed", {})

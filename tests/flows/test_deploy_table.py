@@ -168,6 +168,12 @@ def test_a_child_that_has_ended_is_not_needed(memory_rig, deploy, place):
     play(memory_rig, deploy, place, before, after, GOES_ON)
 
 
+def test_a_renamed_class_is_not_taken_for_an_older_namesake(memory_rig, deploy):
+    before, after = code("bare result", VALUE), code("bare result", VALUE, name="Basket")
+    before, after = ({"other": VALUE, **modules} for modules in (before, after))
+    play(memory_rig, deploy, "bare result", before, after, STOPS, named="Cart")
+
+
 def test_a_new_parameter_needs_a_default(memory_rig, deploy):
     before, after = code("argument", VALUE), code("argument", VALUE)
     after["tasks"] = after["tasks"].replace("cart: Cart", "cart: Cart, coupon")

@@ -1,5 +1,6 @@
 """A fault of the deploy stops an execution once, undoes nothing, and can be mended or cancelled."""
 
+import contextlib
 from fractions import Fraction
 
 import pytest
@@ -366,3 +367,73 @@ def test_a_child_that_is_mended_before_its_parent_looks_does_not_stop_it(rig, ch
     rig.drain()
     rig.advance("1d")
     assert rig.get(result).status == "completed"
+
+
+@pytest.mark.parametrize("then", ["return", "raise"])
+def test_a_bug_on_the_way_back_runs_no_step_of_a_handler(memory_rig, then):
+    rig, bugs = memory_rig, []
+
+    @rig.task
+    def order(ctx):
+        ctx.step("charge", int)
+        try:
+            bugs and fail()
+            ctx.sleep("packing", "1d")
+        except Exception:
+            ctx.step("refund", rig.effect, "refund")
+            if then == "raise":
+                raise
+
+    result = rig.run(order)
+    bugs.append(True)
+    rig.advance("1d")
+    assert stopped(rig, result)
+    assert "ConnectionError () at test_mismatches.py:" in rig.get(result).error.message
+    bugs.clear()
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).status, rig.ran) == ("completed", {})
+
+
+def test_a_task_that_waits_inside_its_own_handler_goes_on(memory_rig):
+    @memory_rig.task
+    def task(ctx):
+        try:
+            fail()
+        except ConnectionError:
+            answer = ctx.subscribe("answer", "answer")
+            ctx.step("ask", int)
+            return ctx.step("use", str, answer.wait().payload)
+
+    result = memory_rig.run(task)
+    executions.cancel(result)
+    executions.retry(result)
+    send_event("answer", "yes")
+    memory_rig.drain()
+    assert memory_rig.get(result).result == "yes"
+
+
+def test_a_renamed_error_is_not_taken_for_an_older_namesake(memory_rig):
+    source = """
+    class {name}(Exception):
+        pass
+
+    def charge():
+        raise {name}
+
+    @rig.task(name="deployed.order")
+    def order(ctx):
+        try:
+            ctx.step("charge", charge)
+        except {name}:
+            ctx.step("invoice", int)
+        except Exception:
+            ctx.step("wallet", rig.effect, "wallet")
+        ctx.sleep("later", "1d")
+    """
+    rig, other = memory_rig, "class Declined(Exception): ..."
+    with contextlib.closing(Deploys(rig)) as deploy:
+        result = rig.run(deploy(other=other, tasks=source.format(name="Declined")).order)
+        deploy(other=other, tasks=source.format(name="Refused"))
+        rig.advance("1d")
+    assert (stopped(rig, result), rig.ran) == (True, {})

@@ -246,7 +246,7 @@ def test_streams_groups_parallel_steps_and_new_generations_raise_no_alarm(task):
         return attempts[key] > 1 or fail()
 
     @task
-    def busy(ctx, seen=None):
+    def all_at_once(ctx, seen=None):
         ticks = ctx.listen("ticks", "tick")
         if seen is None:
             ctx.continue_as_new([ticks.next().payload])
@@ -263,7 +263,7 @@ def test_streams_groups_parallel_steps_and_new_generations_raise_no_alarm(task):
 
     def scenario(durable):
         attempts.clear()
-        result = busy.delay()
+        result = all_at_once.delay()
         durable.drain()
         for n in range(3):
             send_event.delay("tick", n)

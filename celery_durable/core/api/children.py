@@ -66,7 +66,7 @@ class Child(Awaitable, Generic[T]):
 
     def _resume(self, record: Record) -> Record:
         current = self._pass
-        current.before_new_work()
+        current.before_new_work(is_catch_up=True)
         ahead = current.last_recorded if current.last_recorded > current.position else 0
         resume = current.store.resume_child
         return current.refresh(current.call(resume, record, self._interest, ahead))

@@ -17,7 +17,7 @@ from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Sub
 from celery_durable.core.api.logger import PassLogger
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.api.waits import Timeout, outcome_or_park, parse_interest, parse_timeout
-from celery_durable.core.durations import Duration, parse_deadline, parse_duration, to_datetime
+from celery_durable.core.durations import Duration, parse_duration, to_datetime
 from celery_durable.core.engine.tries import was_here_before
 from celery_durable.core.events import Event, EventType, make_envelope
 from celery_durable.core.interrupts import ContinueAsNew
@@ -80,8 +80,7 @@ class Context(Steps):
 
     def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
         """Park until a time that is fixed when this call is first reached."""
-        # The record wins: a duration that is worked out from the clock may be negative by now.
-        until = None if self._recorded(key) else parse_deadline(duration_or_datetime, "sleep")
+        until = parse_timeout(self._pass, self._recorded(key), duration_or_datetime, "sleep")
         key, record = self._pass.enter(key, Kind.SLEEP)
         record = record or self._pass.draft(key, Kind.SLEEP, StepStatus.SLEEPING)
         outcome_or_park(self._pass, record, until)
@@ -195,7 +194,7 @@ class Context(Steps):
             if current.behind and current.claim.ending:
                 return False
             old = was_here_before(current)
-            current.before_new_work()
+            current.before_new_work(is_catch_up=True)
             record = current.draft(
                 key, Kind.PATCH, StepStatus.COMPLETED, result=current.values.dump(not old, "patch")
             )

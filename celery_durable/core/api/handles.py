@@ -60,7 +60,7 @@ class Handle:
         """After a retry, or a refused event: look through the events that came meanwhile."""
         current = self._pass
         if record.scanning:
-            current.before_new_work()
+            current.before_new_work(is_catch_up=True)
             current.refresh(current.call(current.store.subscribe, record, self._interest))
 
     def _open(self, record: Record, start: Start | None = None) -> None:
@@ -191,7 +191,7 @@ class _EventHandle(Awaitable, Generic[T]):
         else:
             return record
         current.before_new_work()
-        message = "The wait %r skips the event %r, and goes on. %s"
+        message = "The wait %r skips the event %r, and goes on. %s It then needs a new event_id."
         logger.warning(message, self.key, record.event_id, reason, extra={"key": self.key})
         return current.keep(current.call(current.store.reject, record, reason))
 

@@ -18,25 +18,23 @@ from celery_durable.core.events import EventType, event_name, require_defined
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.interrupts import Suspend
 from celery_durable.core.records import Group, Interest, Park, Record
-from celery_durable.core.states import UNSETTLED, Kind, Status
+from celery_durable.core.states import UNSETTLED, Status
 
 Timeout = Duration | datetime | None
 
 
-def parse_timeout(current: Pass, record: Record | None, timeout: Timeout) -> Deadline | None:
-    """The record wins: a timeout that is worked out from the clock may be negative by now."""
-    is_fixed = record is not None and (record.deadline or record.status not in UNSETTLED)
-    if timeout is None or (is_fixed and not current.claim.is_fresh) or current.claim.ending:
+def parse_timeout(
+    current: Pass, record: Record | None, timeout: Timeout, what: str = "timeout"
+) -> Deadline | None:
+    """A duration that is worked out from the clock may be negative by the time of a later pass."""
+    if timeout is None and what == "timeout":
         return None
-    if _may_be_reopened(current, record) and _is_negative(timeout):
+    is_fixed = record is not None and (record.deadline or record.status not in UNSETTLED)
+    if (is_fixed and not current.claim.is_fresh) or current.claim.ending:
+        return None
+    if current.claim.passes > 1 and _is_negative(timeout):
         return Deadline(after=0)
-    return parse_deadline(timeout, "timeout")
-
-
-def _may_be_reopened(current: Pass, record: Record | None) -> bool:
-    """A retry clears a child's failure, and with it the deadline of the wait for that child."""
-    is_retried = current.claim.retries or current.claim.restarts
-    return bool(is_retried and record and record.kind in (Kind.CHILD, Kind.ANY, Kind.ALL))
+    return parse_deadline(timeout, what)
 
 
 def _is_negative(timeout: Timeout) -> bool:

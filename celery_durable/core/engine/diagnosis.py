@@ -7,8 +7,8 @@ from celery_durable.core.engine.tries import falls_short
 from celery_durable.core.engine.undos import missed_undos
 from celery_durable.core.interrupts import Interrupt, RetryTask, Unwind
 from celery_durable.core.keys import show_key
-from celery_durable.core.names import brief
-from celery_durable.errors import ReplayMismatchError
+from celery_durable.core.values.boundary import summary
+from celery_durable.errors import ReplayMismatchError, WaitTimeoutError
 
 
 def has_gone_astray(current: Pass) -> bool:
@@ -27,19 +27,30 @@ def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError
         return raised
     if current.degraded and isinstance(raised, (AttributeError, TypeError)):
         problem = (
-            f"{current.degraded} The task then raised {_shown(raised)}. Put "
+            f"{current.degraded} The task then raised {summary(raised)}. Put "
             "back what is lacking, or import it in the task's module."
         )
     elif has_gone_astray(current) and _could_be_undone(current):
-        problem = (
-            f"Replay raised {_shown(raised)} before it came to where an earlier pass had got. "
-            "Look for a change to the task, or for code outside steps that decides differently now."
-        )
+        problem = _raised_too_soon(raised)
     else:
         return None
     mismatch = current.mismatch_error(problem)
     mismatch.__cause__ = raised
     return mismatch
+
+
+def stop_unless_expected(current: Pass, handling: BaseException) -> None:
+    """A bug on the way back must not run the task's `except` block, which may well refund."""
+    is_recorded = id(handling) in current.raised or isinstance(handling, WaitTimeoutError)
+    if not is_recorded and falls_short(current):
+        current.mismatch(_raised_too_soon(handling))
+
+
+def _raised_too_soon(raised: BaseException) -> str:
+    return (
+        f"Replay raised {summary(raised)} before it came to where an earlier pass had got. Look "
+        "for a change to the task, or for code outside steps that decides differently now."
+    )
 
 
 def obstacle(current: Pass, raised: BaseException | None) -> ReplayMismatchError | None:
@@ -53,7 +64,7 @@ def obstacle(current: Pass, raised: BaseException | None) -> ReplayMismatchError
         is_short = falls_short(current)
     if not (is_short or _is_own(current, cause)):
         return None
-    problem = str(cause).partition(THEN_RETRY)[0] if _is_own(current, cause) else _shown(cause)
+    problem = str(cause).partition(THEN_RETRY)[0] if _is_own(current, cause) else summary(cause)
     if isinstance(cause, Unwind):
         key = show_key(next(reversed(current.used), ""))
         problem = f"{key!r}, which is not recorded. Put a call that is new under ctx.patched."
@@ -82,7 +93,3 @@ def _is_own(current: Pass, error: BaseException) -> bool:
 def _could_be_undone(current: Pass) -> bool:
     """With nothing at stake, the error itself says more than a mismatch would."""
     return current.claim.parent_id is not None or any(step.undoable for step in current.history)
-
-
-def _shown(error: BaseException) -> str:
-    return brief(error, 300)

@@ -37,11 +37,13 @@ THEN_RETRY = " Then call executions.retry"
 _inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
 
 
-class _Raised(NamedTuple):
+class Raised(NamedTuple):
     failure: BaseException
     keys: Iterable[str]
     #: What the task had caught at the time.
     handling: BaseException | None
+    #: How many keys the pass had come to.
+    place: int
 
 
 class Pass:
@@ -84,6 +86,10 @@ class Pass:
         self._callers_error = sys.exc_info()[1]
         #: Keys whose exceptions were raised without their own class, and whether it has come since.
         self.awaited_classes: list[tuple[str, Callable[[], bool]]] = []
+        #: The recorded failures that it has raised, by their `id`.
+        self.raised: dict[int, Raised] = {}
+        #: Called before its first new work, with the exception that the task is then handling.
+        self.on_new_work_in_handler: Callable[[Pass, BaseException], None] | None = None
         #: How to undo the steps so far, oldest first.
         self.undos: dict[str, Call] = {}
         self.undoing = False
@@ -95,7 +101,6 @@ class Pass:
         self._progressed = False
         self._unsaved_pins: dict[str | None, str] = {}
         self._next_position = history.last_position(derived=True) + 1
-        self._raised: dict[int, _Raised] = {}
         self._thread = threading.get_ident()
 
     @property
@@ -159,7 +164,7 @@ class Pass:
 
     def is_failure(self, raised: BaseException) -> bool:
         """Whether the user's code has raised it, and not this library or a worker that is dying."""
-        if isinstance(raised, Exception) or id(raised) in self._raised:
+        if isinstance(raised, Exception) or id(raised) in self.raised:
             return True
         return not isinstance(raised, Interrupt) and not self.host.is_death(raised)
 
@@ -224,8 +229,11 @@ class Pass:
         self._next_position += 1
         return Record(key, kind, status, self._next_position - 1, **fields)
 
-    def before_new_work(self, *, side_effect: bool = False) -> None:
-        """Stop the pass here if it may only replay: after a cancel, a failure or a lost claim."""
+    def before_new_work(self, *, side_effect: bool = False, is_catch_up: bool = False) -> None:
+        """Stop the pass here if it may only replay: after a cancel, a failure or a lost claim.
+
+        `is_catch_up` is for a write that replay makes on its way, and that takes it no further.
+        """
         if self.store.in_transaction():
             raise UsageError(
                 "ctx was used inside a database transaction, whose rollback would forget a step "
@@ -241,6 +249,10 @@ class Pass:
                 self.call(self.store.confirm)
         if self.claim.ending and not self.undoing:
             self.stop(Unwind())
+        if not (self._progressed or self.undoing or is_catch_up) and self.on_new_work_in_handler:
+            handling = sys.exc_info()[1]
+            if handling is not None and handling is not self._callers_error:
+                self.on_new_work_in_handler(self, handling)
         if side_effect and self.host.is_shutting_down():
             self.stop(Suspend(HAND_OVER))
         if any(hook.wants_hand_over(self) for hook in self.host.hooks):
@@ -287,31 +299,10 @@ class Pass:
 
     def raise_failure(self, failure: BaseException, keys: Iterable[str]) -> NoReturn:
         """Raise a recorded failure, which a retry is to clear under all of these keys."""
-        self.blame(failure, keys)
+        self.raised[id(failure)] = Raised(failure, keys, sys.exc_info()[1], len(self.used))
         context = failure.__context__
         try:
             raise failure
         finally:
             if context is not None:  # Raising has put in its place what the task is handling.
                 object.__setattr__(failure, "__context__", context)
-
-    def blame(self, failure: BaseException, keys: Iterable[str]) -> None:
-        self._raised[id(failure)] = _Raised(failure, keys, sys.exc_info()[1])
-
-    def failed_keys_behind(self, *escaped: BaseException | None) -> set[str]:
-        """The keys of the recorded failures in these exceptions' chains."""
-        chain: dict[int, BaseException] = {}
-        keys: set[str] = set()
-        unseen = list(escaped)
-        while unseen:
-            error = unseen.pop()
-            if error is not None and id(error) not in chain:
-                chain[id(error)] = error
-                unseen += [error.__cause__, error.__context__]
-                if raised := self._raised.get(id(error)):
-                    keys.update(raised.keys)
-                    unseen.append(raised.handling)
-                members = getattr(error, "exceptions", ())
-                if isinstance(members, tuple):
-                    unseen += [member for member in members if isinstance(member, BaseException)]
-        return keys

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from celery_durable.core.engine import diagnosis, tries
+from celery_durable.core.engine.blame import failed_keys_behind
 from celery_durable.core.engine.hooks import Outcome, enter_all
 from celery_durable.core.engine.host import Host
 from celery_durable.core.engine.replay import Pass
@@ -80,6 +81,7 @@ class Runner:
         `late` has the keys for whose exceptions' classes it has been run again already.
         """
         store, claim, was_ending = self.store, self.claim, bool(self.claim.ending)
+        current.on_new_work_in_handler = diagnosis.stop_unless_expected
         result, raised = self._call_body(current)
         if isinstance(raised, ReplayAgain):
             if (key := raised.args[0]) not in late:
@@ -107,7 +109,7 @@ class Runner:
             completed = store.finish(claim, Status.COMPLETED, result, current.subscribed)
             return Outcome(Status.COMPLETED) if completed else self._end(current, raised)
         cause = raised.cause if isinstance(raised, RetryTask) else raised
-        blamed = current.failed_keys_behind(raised, cause)
+        blamed = failed_keys_behind(current, raised, cause)
         if is_astray := diagnosis.has_gone_astray(current):
             # A failure that an earlier pass got past is no reason to run its step again.
             blamed &= current.kept

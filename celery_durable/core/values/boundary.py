@@ -10,6 +10,7 @@ import functools
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from celery_durable.core.logs import logger, subject
@@ -18,7 +19,8 @@ from celery_durable.core.policy import Policy
 from celery_durable.core.values import codec, shapes
 from celery_durable.core.values.encoder import Loss
 from celery_durable.core.values.failures.classes import by_known_class
-from celery_durable.core.values.failures.recording import encode_failure
+from celery_durable.core.values.failures.frames import users_frames
+from celery_durable.core.values.failures.recording import encode_failure, printed
 from celery_durable.core.values.failures.restoring import decode_failure
 from celery_durable.core.values.reading import Reading
 from celery_durable.errors import (
@@ -28,7 +30,7 @@ from celery_durable.errors import (
     UnreadableValueError,
 )
 
-__all__ = ["ErrorInfo", "Values", "as_plain", "by_known_class"]
+__all__ = ["ErrorInfo", "Values", "as_plain", "by_known_class", "summary"]
 
 _PREVIEW_SIZE = 256
 _BEFORE_PAYLOAD, _AFTER_PAYLOAD = '{"args":[', '],"kwargs":{},"triggered":true}'
@@ -180,6 +182,13 @@ def _warn_of(losses: Iterable[Loss], fix: str) -> None:
 @functools.lru_cache(maxsize=256)
 def _told_of(execution_id: str) -> set[str]:
     return set()
+
+
+def summary(error: BaseException) -> str:
+    """Its class and message, and the user's line that raised it."""
+    frames = users_frames(error)
+    place = f" at {Path(frames[-1][0]).name}:{frames[-1][1]}" if frames else ""
+    return f"{type(error).__name__} ({printed(str, error)[:300]}){place}"
 
 
 def as_plain(value: Any, *, for_celery: bool = False) -> Any:

@@ -5,13 +5,15 @@ Nothing is imported: a name that comes from data must not be able to run code.
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import inspect
 import itertools
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
+from typing import Any
 
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 #: The module in which each moved class was last found, since a search reads every module.
@@ -59,22 +61,32 @@ def moved_class(module: str, qualname: str, fits: Callable[[type], bool]) -> typ
     cls = loaded_class(_moved_to.get((module, qualname), ""), qualname)
     if cls is not None and fits(cls):
         return cls
-    outermost, package = qualname.partition(".")[0], module.partition(".")[0]
-    near: list[type] = []
-    far: list[type] = []
-    for name, loaded in sys.modules.copy().items():
-        if type(loaded) is ModuleType and outermost in vars(loaded):
-            cls = loaded_class(name, qualname)
-            if cls is None or cls.__module__ != name or not fits(cls):
-                continue
-            if name.partition(".")[0] == package:
-                near.append(cls)
-            elif not is_library(name):  # Libraries are full of namesakes.
-                far.append(cls)
+    package = module.partition(".")[0]
+    fitting = list(filter(fits, _namesakes(qualname)))
+    near = [cls for cls in fitting if cls.__module__.partition(".")[0] == package]
+    far = [cls for cls in fitting if not is_library(cls.__module__)]  # Libraries have so many.
     if len(found := near or far) != 1:
         return None
     _moved_to[module, qualname] = found[0].__module__
     return found[0]
+
+
+@functools.lru_cache(maxsize=256)
+def note_of_namesakes(cls: Any) -> dict[str, list[str]]:
+    """To store with a class's name: the modules that a later search for it must pass over."""
+    found = () if is_library(cls.__module__) else _namesakes(cls.__qualname__)
+    others = sorted({each.__module__ for each in found} - {cls.__module__})
+    return {"others": others} if others else {}
+
+
+def _namesakes(qualname: str) -> Iterator[type]:
+    """The classes of this name that the loaded modules define."""
+    outermost = qualname.partition(".")[0]
+    for name, module in sys.modules.copy().items():
+        if type(module) is ModuleType and outermost in vars(module):
+            cls = loaded_class(name, qualname)
+            if cls is not None and cls.__module__ == name:
+                yield cls
 
 
 def is_library(module: str) -> bool:

@@ -13,6 +13,7 @@ form never changes:
     object, namedtuple, root   {"class": ..., "fields": {...}}, perhaps "extra", "unset", "state"
                                and "steady": the "pydantic" fields whose sets are to be sorted
     root, with "as"            {"class": "", "fields": {"root": value}, "as": note}; see `variants`
+    any with "class"           perhaps "others"; see `classes.note_of_namesakes`
     pydantic                   one field of an object, as pydantic dumps it
     kombu                      [marker, form] of a type registered with kombu
 """

@@ -129,7 +129,7 @@ class Decoder:
         value = self.walk(node["value"])
         if self._plain:
             return value
-        cls = self._class_of(node["class"], place, type(value), lambda each: issubclass(each, Enum))
+        cls = self._class_of(node, place, type(value), lambda each: issubclass(each, Enum))
         try:
             return value if cls is None else cls(value)
         except ValueError:
@@ -144,7 +144,7 @@ class Decoder:
         cls = None
         if not self._plain:
             plain = tuple if tag == "namedtuple" else object if tag == "root" else dict
-            cls = self._class_of(node["class"], place, plain, objects.has_fields, node["fields"])
+            cls = self._class_of(node, place, plain, objects.has_fields, node["fields"])
         owner = cls or object  # which has no annotations for its fields
         fields = {name: self.walk(item, (owner, name)) for name, item in node["fields"].items()}
         fields |= {
@@ -165,19 +165,29 @@ class Decoder:
     def _compare_fields(self, reading: Reading, cls: type, stored: dict[str, Any]) -> None:
         names = objects.field_names(cls)
         if names != list(stored):
-            if dropped := ", ".join(repr(name) for name in stored if name not in names):
-                reading.dropped.append(f"lacks the stored {dropped}, which {cls.__name__} has lost")
+            dropped = ", ".join(repr(name) for name in stored if name not in names)
+            added = ", ".join(repr(name) for name in names if name not in stored)
+            if dropped:
+                reading.dropped.append(
+                    f"was stored with {dropped}, which {cls.__name__} no longer has"
+                    + (
+                        f". It takes the default for {added}: a rename loses the value"
+                        if added
+                        else ""
+                    )
+                )
             reading.unsteady |= objects.has_unsteady_default(cls, stored)
 
     def _class_of(
         self,
-        name: str,
+        node: dict[str, Any],
         place: Place,
         plain: type,
         is_kind: Callable[[type], bool],
         fields: Collection[str] = (),
     ) -> type | None:
         """The class that was stored under a name. None if its `plain` type is to stand in."""
+        name, others = node["class"], node.get("others", ())
         cls = self._classes.find(name)
         if cls is not None and is_kind(cls):
             return cls
@@ -191,8 +201,10 @@ class Decoder:
             return cls
         if self._classes.expects_plain(place, plain):
             return None
-        if is_gone(module, own=True) and (cls := moved_class(module, qualname, fits)):
-            return cls
+        if is_gone(module, own=True):
+            cls = moved_class(module, qualname, lambda it: fits(it) and it.__module__ not in others)
+            if cls is not None:
+                return cls
         if self._reading is not None and is_gone(module, own=self._reading.own):
             raise SerializationError(
                 f"It holds a {name}, a class that no longer exists. Keep that name as an alias of "

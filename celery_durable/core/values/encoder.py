@@ -19,7 +19,7 @@ from pydantic import BaseModel, TypeAdapter
 from celery_durable.core.names import brief, is_instance
 from celery_durable.core.values import objects
 from celery_durable.core.values.annotations import Classes
-from celery_durable.core.values.classes import class_name
+from celery_durable.core.values.classes import class_name, note_of_namesakes
 from celery_durable.core.values.variants import variant_of
 from celery_durable.errors import LimitExceededError, SerializationError
 
@@ -256,7 +256,7 @@ class Encoder:
         if found is not None and found in (cls, origin):
             if isinstance(value, Enum):
                 member = self.walk(value.value, path)
-                return self._tag("enum", {"class": class_name(cls), "value": member})
+                return self._tag("enum", {**self._named(cls), "value": member})
             return self._object(value, found, path)
         if is_native and isinstance(value, Enum):
             self._lose(value, path, "its class, which is not at module level")
@@ -269,9 +269,14 @@ class Encoder:
             "the function's return type with it, or move the class to module level.",
         )
 
+    def _named(self, cls: Any) -> dict[str, Any]:
+        note = note_of_namesakes(cls)
+        self.noted |= bool(note)
+        return {"class": class_name(cls), **(note if self._notes else {})}
+
     def _object(self, value: Any, cls: type, path: _Path) -> Any:
         fields = objects.fields_of(value)
-        node: dict[str, Any] = {"class": class_name(type(value)), "fields": {}}
+        node: dict[str, Any] = {**self._named(type(value)), "fields": {}}
         for name, item in fields.items():
             self._spend(len(name) + 4)
             node["fields"][name] = self._field(cls, name, item, (path, _Field(name)))

@@ -1,12 +1,14 @@
 """The class of a stored exception, or one that the same `except` clauses catch.
 
 A record names its class's `bases`, nearest first. It is marked `made` if the class had no name by
-which to find it again, as one has not that is made inside a function.
+which to find it again, as one has not that is made inside a function. `others` are the
+modules that had another class of its name, which a move must not be taken for.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import inspect
 import sys
@@ -19,13 +21,14 @@ from celery_durable.core.values.classes import (
     is_library,
     loaded_class,
     moved_class,
+    note_of_namesakes,
 )
 from celery_durable.core.values.reading import Reading
 from celery_durable.errors import StepError, UnreadableValueError
 
 Record = dict[str, Any]
 
-_IDENTITY = ("module", "qualname", "bases", "made")
+_IDENTITY = ("module", "qualname", "bases", "made", "others")
 #: A function that is called often makes many classes of one name. So many from each end are used.
 _NAMESAKES = 16
 _subclasses: Callable[[type], list[type]] = type.__subclasses__
@@ -41,12 +44,14 @@ class StandIn:
         """The user's own hook may register its subclasses, so it must not see this one."""
 
 
-def identity(cls: type) -> Record:
+def identity(cls: Any) -> Record:
     if issubclass(cls, StandIn):
         return dict(cls._stands_for)
     bases = [class_name(base) for base in cls.__mro__[1:] if issubclass(base, BaseException)]
     record = {"module": str(cls.__module__), "qualname": cls.__qualname__, "bases": bases[:-1]}
-    return record if _is_declared(cls) else {**record, "made": _traits(cls)}
+    if not _is_declared(cls):
+        return {**record, "made": _traits(cls)}
+    return record | note_of_namesakes(cls)
 
 
 def _traits(cls: type) -> str:
@@ -75,7 +80,7 @@ def class_for(record: Record, key: str | None, reading: Reading | None) -> Any:
     cls = None if "made" in record else loaded_class(module, qualname)
     if cls is None and "made" not in record and is_gone(module, own=True):
         if is_new or not is_library(module):
-            cls = moved_class(module, qualname, lambda each: issubclass(each, BaseException))
+            cls = moved_class(module, qualname, functools.partial(_may_be, record))
         is_ours = cls is None and is_new and not is_library(module)
         if is_ours and reading is not None and is_gone(module, own=reading.own):
             raise UnreadableValueError(
@@ -86,13 +91,17 @@ def class_for(record: Record, key: str | None, reading: Reading | None) -> Any:
         return cls if issubclass(cls, BaseException if is_new else Exception) else None
     if not is_new:
         return None
-    namesakes, bases = _lineage(record)
+    live, bases = _lineage(record)
     if reading is not None:
-        reading.awaited_classes.append(lambda: not set(_lineage(record)[0]) <= set(namesakes))
-    for wanted in (namesakes + bases, namesakes[-1:], bases):
+        reading.awaited_classes.append(lambda: not set(_lineage(record)[0]) <= set(live))
+    for wanted in (live + bases, live[-1:], bases):
         with contextlib.suppress(TypeError):  # Not all classes can be combined.
             return _like(wanted, record, key)
     return None
+
+
+def _may_be(record: Record, cls: type) -> bool:
+    return issubclass(cls, BaseException) and cls.__module__ not in record.get("others", ())
 
 
 def _lineage(record: Record) -> tuple[list[type], list[type]]:
