@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from celery_durable import Child, RetryPolicy, executions, send_event
 from celery_durable.backends import schema
 from celery_durable.backends.retention import prune_in_batches
+from tests.support.databases import on_sqlite
 
 
 def flaky(rig, name, failures=1):
@@ -51,6 +52,7 @@ def test_a_retry_by_hand_takes_the_childs_latest_end(rig, child, child_first):
     assert (rig.get(result).result, rig.ran) == ("book", {"pay book": 1, "book": 2})
 
 
+@on_sqlite
 def test_a_plain_child_runs_again(rig):
     @rig.app.task(shared=False)
     def plain():
@@ -61,6 +63,7 @@ def test_a_plain_child_runs_again(rig):
     assert rig.get(result).result == "plain"
 
 
+@on_sqlite
 def test_a_retry_reaches_grandchildren(rig, child):
     middle = rig.task(lambda ctx: ctx.call("c", child.s()))
     result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("m", middle.s())))
@@ -68,6 +71,7 @@ def test_a_retry_reaches_grandchildren(rig, child):
     assert (rig.get(result).result, rig.ran) == ("book", {"pay book": 1, "book": 2})
 
 
+@on_sqlite
 def test_a_childs_failure_that_was_handled_stays(rig, child):
     @rig.task(**AUTORETRY)
     def parent(ctx):
@@ -143,6 +147,7 @@ def test_a_child_that_was_cancelled_with_its_parent_resumes_with_it(rig, undo, p
     assert (rig.get(result).result, rig.ran["pay"]) == ("went", 1 if undo == "none" else 2)
 
 
+@on_sqlite
 def test_a_child_that_its_parent_cancelled_stays_cancelled(rig):
     child = rig.task(lambda ctx: ctx.wait_for_event("go", "go"))
 
@@ -190,6 +195,7 @@ def test_a_failed_child_is_kept_while_its_parent_can_be_retried(rig, child):
     assert (rig.get(result).result, rig.ran["pay book"]) == ("book", 1)
 
 
+@on_sqlite
 def test_a_wait_any_that_the_failure_decided_is_open_again(rig):
     @rig.task
     def child(ctx):

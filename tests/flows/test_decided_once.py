@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from celery_durable import WaitTimeoutError, define_event, executions, send_event
 from celery_durable.backends import schema
+from tests.support.databases import on_sqlite
 
 
 @pytest.fixture
@@ -83,6 +84,7 @@ def test_a_triggers_payload_is_not_judged_again(rig, offer):
 
 
 @pytest.mark.skipif(celery.VERSION < (5, 5), reason="pydantic=True came in Celery 5.5")
+@on_sqlite
 def test_arguments_that_celery_validates_are_not_judged_again(rig, offer):
     seen = []
 
@@ -116,6 +118,7 @@ def test_a_payload_is_pinned_before_a_step_can_act_on_it(memory_rig, offer):
     assert (rig.get(result).status, tokens) == ("completed", [tokens[0]] * 2)
 
 
+@on_sqlite
 def test_an_event_that_the_first_release_read_stops_rather_than_being_refused(rig, offer):
     event, seen = define_event("offered", offer), []
     result = rig.run(rig.task(lambda ctx: sleeps_on(rig, ctx, read_from_wait(ctx, event), seen)))
@@ -323,6 +326,7 @@ def test_a_strict_schema_takes_its_own_json(memory_rig, strict, form):
 
 
 @pytest.mark.parametrize("opening", ["subscribe", "listen"])
+@on_sqlite
 def test_a_wait_that_refuses_an_early_event_still_times_out(rig, offer, opening):
     event = define_event("offered", offer)
 

@@ -10,6 +10,7 @@ from celery_durable import executions, send_event
 from celery_durable.backends.events.log import store_event
 from celery_durable.backends.reads.executions import get_execution
 from celery_durable.core.records import Envelope
+from tests.support.databases import on_sqlite
 from tests.support.deploys import Deploys
 
 ORDER = """
@@ -63,6 +64,7 @@ def stopped(rig, result):
 
 
 @pytest.mark.parametrize("breakage", BREAKAGES)
+@on_sqlite
 def test_it_stops_once_and_stays_whole_until_it_is_mended(rig, deploy, breakage):
     result = rig.run(deploy().order)
     deploy(**BREAKAGES[breakage])
@@ -80,6 +82,7 @@ def test_it_stops_once_and_stays_whole_until_it_is_mended(rig, deploy, breakage)
     assert (rig.get(result).result, rig.ran) == ("shipped", DONE)
 
 
+@on_sqlite
 def test_a_cancel_after_the_mend_undoes_it_all(rig, deploy):
     result = rig.run(deploy().order)
     deploy(field="fee: int")
@@ -284,6 +287,7 @@ def test_a_real_failure_after_a_step_was_removed_is_undone(memory_rig):
     assert (rig.get(result).error.type, rig.ran) == ("KeyError", {"undo hold": 1})
 
 
+@on_sqlite
 def test_a_real_failure_after_a_field_was_removed_is_undone(rig, deploy):
     result = rig.run(deploy(field="fee: int = 0", ending="None.ship").order)
     deploy(ending="None.ship")
@@ -322,6 +326,7 @@ def child(rig):
     return child
 
 
+@on_sqlite
 def test_a_childs_mismatch_in_its_parents_second_try_undoes_nothing(rig, child):
     @rig.task
     def parent(ctx):
