@@ -178,3 +178,34 @@ def test_a_new_parameter_needs_a_default(memory_rig, deploy):
     before, after = code("argument", VALUE), code("argument", VALUE)
     after["tasks"] = after["tasks"].replace("cart: Cart", "cart: Cart, coupon")
     play(memory_rig, deploy, "argument", before, after, STOPS, named="coupon")
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_renamed_field_is_a_new_one(memory_rig, deploy, place):
+    source = ERROR_WITH_VALUE if "error" in place else VALUE
+    renamed = source.replace("total: int", "amount: int")
+    play(memory_rig, deploy, place, code(place, source), code(place, renamed), STOPS, "amount")
+
+
+def test_a_renamed_field_with_a_default_takes_it_and_says_so(memory_rig, deploy, caplog):
+    order = start(memory_rig, deploy(**code("result", VALUE)), "result")
+    renamed = VALUE.replace(
+        "total: int", "amount: int = 0\n    total = property(lambda it: it.amount)"
+    )
+    deploy(**code("result", renamed))
+    memory_rig.advance("1d")
+    assert memory_rig.get(order).result == [True, 0]
+    assert "stored with 'total', which Cart no longer has. It takes the default for" in caplog.text
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_an_execution_stands_still_while_no_worker_has_its_task(memory_rig, deploy, place):
+    rig, modules = memory_rig, code(place, source_for(place))
+    order = start(rig, deploy(**modules), place)
+    deploy(carts=source_for(place))
+    rig.skip("1d")
+    rig.sweeper.sweep()
+    assert [message.headers["id"] for message in rig.take()] == [order]  # As a worker drops it.
+    deploy(**modules)
+    rig.advance("1h")
+    assert (rig.get(order).result, rig.ran) == ([True, 5], {"hold": 1, "pay": 1})
