@@ -20,8 +20,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 def pytest_collection_modifyitems(items):
     if os.environ.get("HYPOTHESIS_PROFILE") == "long":
         for item in items:
-            if item.get_closest_marker("hypothesis"):
-                item.add_marker(pytest.mark.timeout(3600))
+            item.add_marker(pytest.mark.timeout(3600))
 
 
 @pytest.hookimpl(wrapper=True)
