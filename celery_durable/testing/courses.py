@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from celery_durable.core.engine.hooks import Hook, Progress
-from celery_durable.core.interrupts import ContinueAsNew, Interrupt, Suspend
+from celery_durable.core.interrupts import ContinueAsNew, Interrupt, ReplayAgain, Suspend
 from celery_durable.core.keys import show_key, split
 from celery_durable.core.records import Claim
 from celery_durable.core.states import Kind
@@ -54,7 +54,9 @@ class Courses(Hook):
             raise
         finally:
             # After a crash, `finally` blocks come to keys that a dead worker never would.
-            if not (self._faults.dead or self.deviations):
+            # A pass that is to be replayed again has done nothing, wherever it went.
+            is_void = self._faults.dead or isinstance(current.stopped, ReplayAgain)
+            if not (is_void or self.deviations):
                 self._compare(current, current.stopped or raised)
 
     def _compare(self, current: Progress, raised: BaseException | None) -> None:

@@ -44,6 +44,7 @@ OFFER = ["send", "offer", True, ONE]
 @example(program(["retry", [["call", [UNDOABLE, FLAKY], ONE, None]], [], 0]), [0, 1, 2])
 @example(program(["catch", [REFUSED], [UNDOABLE], True], ZONED, ["fail"]), [1, 1, 2])
 @example(program(["retry", [FLAKY], [UNDOABLE], 0], UNDOABLE, ["patched"]), [0])
+@example(program(["catch", [REFUSED], [UNDOABLE], True], UNDOABLE), [1, 0])
 @settings(max_examples=settings().max_examples // 4)
 def test_replay_is_invisible(cast, program, places):
     stage, workers = cast
