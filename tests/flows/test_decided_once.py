@@ -437,3 +437,26 @@ def test_a_sleep_that_is_already_over_when_a_later_pass_reaches_it_undoes_nothin
     result = memory_rig.run(remind)
     memory_rig.advance("1h")
     assert (memory_rig.get(result).status, memory_rig.ran) == ("completed", {})
+
+
+def test_an_event_that_no_try_has_read_is_skipped_in_a_later_one(memory_rig, offer):
+    rig, event = memory_rig, define_event("offered", offer)
+
+    @rig.task
+    def task(ctx):
+        offered = ctx.subscribe("offer", event)
+        try:
+            ctx.step("book", lambda: rig.effect("book") or 1 / (rig.ran["book"] - 1))
+        except ZeroDivisionError:
+            ctx.step("alert", send_event, event, {"until": 1})
+            raise
+        timing_out(lambda: offered.wait(0))
+
+    result = rig.run(task)
+    offer.now = 2
+    executions.retry(result)
+    executions.cancel(result)  # Its report is a claim that leaves no note.
+    rig.drain()
+    executions.retry(result)
+    rig.drain()
+    assert rig.get(result).status == "completed"

@@ -10,6 +10,7 @@ from celery_durable.core.api.waits import Timeout, outcome_or_park, park_on, par
 from celery_durable.core.durations import Deadline, to_datetime
 from celery_durable.core.engine import recall
 from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.tries import falls_short
 from celery_durable.core.events import Event, EventType, read_payload
 from celery_durable.core.keys import derive
 from celery_durable.core.logs import logger
@@ -178,7 +179,8 @@ class _EventHandle(Awaitable, Generic[T]):
         # The first release pinned nothing, so all that tells is how far it had got.
         note = current.left_unread
         is_unread = note.has(record.key) and note.passes >= current.claim.passes - 1
-        was_read = current.behind and not is_unread and record.key not in current.kept
+        is_passed = current.behind and (current.claim.tries is None or falls_short(current))
+        was_read = is_passed and not is_unread and record.key not in current.kept
         return recall.validated(current, source, event._schema, read, was_read=was_read)
 
     def _refuse_if_invalid(self, record: Record) -> Record:
