@@ -3,12 +3,14 @@
 import itertools
 import math
 import re
+from unittest import mock
 
 import sqlalchemy as sa
 
 from celery_durable import UsageError, executions, send_event
 from celery_durable.backends import schema
 from celery_durable.backends.executions.sweeps import read_agenda
+from celery_durable.core.engine import replay
 from celery_durable.testing.courses import Courses
 from celery_durable.testing.replays import Replays
 from tests.proof.replay import interpreter
@@ -31,6 +33,13 @@ class Stage(RiggedHarness):
         Clock.store = self.store
         self.journal, self.program = Journal(), interpreter.register(self)
         self._own_hooks = list(self.runtime.hooks)
+        # A cancel may lose to a step that starts just after it, and the host's speed would decide.
+        self._always_confirming = mock.patch.object(replay, "FRESH_SECONDS", -1)
+        self._always_confirming.start()
+
+    def close(self):
+        self._always_confirming.stop()
+        super().close()
 
     def watch(self, *, replayed):
         self.courses = Courses(self._faults, [])
