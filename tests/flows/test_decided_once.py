@@ -460,3 +460,20 @@ def test_an_event_that_no_try_has_read_is_skipped_in_a_later_one(memory_rig, off
     executions.retry(result)
     rig.drain()
     assert rig.get(result).status == "completed"
+
+
+def test_a_stream_can_be_the_first_to_be_ready_past_a_refused_event(memory_rig, offer):
+    event = define_event("offered", offer)
+
+    @memory_rig.task
+    def task(ctx):
+        ctx.sleep("first", "1h")
+        handles = [ctx.listen("offers", event), ctx.subscribe("stop", "stop")]
+        return ctx.wait_any("any", handles).key
+
+    result = memory_rig.run(task)
+    for name, payload in [(event, {"until": 1}), (event, {"until": 9}), ("stop", None)]:
+        send_event(name, payload, to=result.id)
+    offer.now = 2
+    memory_rig.advance("1h")
+    assert memory_rig.get(result).result == "offers"

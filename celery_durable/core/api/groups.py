@@ -86,8 +86,7 @@ def _gather(
             _next_valid_record(member)
     record = poll(current, record, timeout, group())
     if record.status in UNSETTLED:
-        for fresh in current.call(current.store.records, group().keys):
-            current.keep(fresh)
+        _judge_news(current, members)
         slots = [(member.key, _next_valid_record(member)) for member in members]
         ready = [(name, slot) for name, slot in slots if slot.status not in UNSETTLED]
         deciding = [(name, slot) for name, slot in ready if kind == Kind.ANY or _failed(slot)]
@@ -106,9 +105,9 @@ def _gather(
 
 
 def _judge_news(current: Pass, members: Sequence[Awaitable]) -> None:
-    """Validate the events that came during this pass, as a replay would have done before it polled.
+    """Read and validate the events that came during this pass, as a replay would have done.
 
-    A validator that looks at the clock may say otherwise by the time that they are read.
+    Behind one that is refused, a stream may already hold the next.
     """
     judged: list[str] = []
     while (keys := [member._next_record().key for member in members]) != judged:
