@@ -10,6 +10,7 @@ from celery_durable.backends.executions import (
     checkpoints,
     claims,
     endings,
+    histories,
     parks,
     step_transactions,
 )
@@ -25,8 +26,8 @@ class SqlStore(Database):
     `core` may not import them, so those that a pass needs are bound here as the `Store` protocol.
     """
 
-    history = checkpoints.history
-    records = checkpoints.records
+    history = histories.history
+    records = histories.records
     record = checkpoints.record
     record_and_send = checkpoints.record_and_send
     pin = checkpoints.pin

@@ -12,6 +12,7 @@ class Policy:
     """Each field is the Celery setting `durable_<field>`. Durations are in seconds."""
 
     lease: float = 30
+    database_timeout: float = 30
     sweep_interval: float = 1
     redeliver_after: float = 30
     max_recoveries: int = 5

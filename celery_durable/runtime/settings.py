@@ -54,6 +54,7 @@ def _switch(value: Any, name: str) -> bool:
 
 _READERS: dict[str, Callable[[Any, str], Any]] = {
     "lease": _period,
+    "database_timeout": _period,
     "sweep_interval": _period,
     "redeliver_after": _period,
     "max_recoveries": _count,

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.outer_transactions import StepConnection
-from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, chunks, many, word
+from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import empty_outbox, insert_event
 from celery_durable.backends.executions.claims import (
@@ -20,7 +20,6 @@ from celery_durable.backends.executions.claims import (
     update_claim,
 )
 from celery_durable.backends.schema import executions, steps, subscriptions
-from celery_durable.core.history import History
 from celery_durable.core.keys import child_key, split
 from celery_durable.core.records import Claim, Envelope, Record, Resume
 from celery_durable.core.states import Kind, StepStatus
@@ -29,8 +28,6 @@ S = steps.c
 
 THIS_STEP = sa.and_(S.execution_id == arg("id"), S.key == arg("key"))
 RECORD = sa.select(*(S[name] for name in Record._fields))
-_HISTORY = RECORD.where(S.execution_id == arg("id"))
-_SOME = _HISTORY.where(S.key.in_(many("keys")))
 _ONE = RECORD.where(THIS_STEP)
 
 _FIXED = ("key", "kind", "position")
@@ -82,13 +79,6 @@ def read_record(tx: Tx, execution_id: str, key: str) -> Record | None:
 
 
 @retry_on_outage
-@autocommit
-def records(tx: Tx, claim: Claim, keys: Sequence[str]) -> list[Record]:
-    found = (tx.run(_SOME, id=claim.id, keys=chunk).all() for chunk in chunks(keys))
-    return [Record(*row) for rows in found for row in rows]
-
-
-@retry_on_outage
 def record(db: Database, claim: Claim, record: Record) -> None:
     """Locks the execution. On PostgreSQL, checking the claim and writing are one statement."""
 
@@ -112,12 +102,6 @@ def record(db: Database, claim: Claim, record: Record) -> None:
         db.work(in_one_statement, atomic=False)
     else:
         db.work(in_two_statements)
-
-
-@retry_on_outage
-@autocommit
-def history(tx: Tx, claim: Claim) -> History:
-    return History(map(tuple, tx.run(_HISTORY, id=claim.id).fetchall()))
 
 
 _CLEAR = (

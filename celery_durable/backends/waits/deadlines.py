@@ -10,10 +10,10 @@ from celery_durable.backends.events.log import empty_outbox
 from celery_durable.backends.executions.checkpoints import (
     UNSUBSCRIBE,
     read_record,
-    records,
     write_record,
 )
 from celery_durable.backends.executions.claims import lock_claim, peek, retry_on_outage
+from celery_durable.backends.executions.histories import records
 from celery_durable.backends.executions.parks import undecided
 from celery_durable.backends.schema import events
 from celery_durable.backends.waits.delivery import PENDING, deliver, lock_executions, with_earlier
