@@ -105,7 +105,8 @@ def test_a_migration_that_is_cut_short_at_its_last_statement_can_run_again(proce
             raise InterruptedError
 
     rig = process()
-    sa.event.listen(rig.store.connections.engine, "before_cursor_execute", cut)
+    with rig.store.connections.borrow(spare=True) as connection:
+        sa.event.listen(connection.engine, "before_cursor_execute", cut)
     with pytest.raises(InterruptedError):
         migrations.migrate()
     rig = process()

@@ -6,7 +6,6 @@ import socket
 import pytest
 import sqlalchemy as sa
 
-from celery_durable.backends.db import database
 from celery_durable.backends.schema import executions
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.policy import Policy
@@ -57,18 +56,13 @@ def test_a_server_that_takes_no_writes_just_now_is_an_outage(store):
 
 
 @on_each_driver
-def test_a_lock_that_another_holds_is_contention(store, monkeypatch):
-    monkeypatch.setattr(database, "_CONTENTION_SECONDS", 0)
+def test_a_lock_that_another_holds_is_contention(store):
     start(store)
-    setting = {
-        "postgresql": "SET lock_timeout = 1",
-        "mysql": "SET innodb_lock_wait_timeout = 1",
-        "sqlite": "PRAGMA busy_timeout = 0",
-    }[store.dialect.name]
     with store.connections.borrow(spare=True) as rival:
         rival.exec_driver_sql("BEGIN")
         rival.execute(_TOUCH)
-        assert faults_of(store, _TOUCH, setting) == {"contention"}
+        with store.within(2):
+            assert faults_of(store, _TOUCH) == {"contention"}
         rival.exec_driver_sql("ROLLBACK")
 
 

@@ -35,9 +35,9 @@ def intercepted(handler):
     """Call `handler(trip)` in the thread that makes each trip. What it leaves is sent after it."""
     exchange, init = Wire.exchange, Pipeline.__init__
 
-    def remember_connection(pipeline, connection, wire):
+    def remember_connection(pipeline, connection, wire, watch):
         wire.connection = connection
-        init(pipeline, connection, wire)
+        init(pipeline, connection, wire, watch)
 
     def through_the_pipeline(wire, requests):
         replies = []

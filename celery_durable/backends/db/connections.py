@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.urls import MEMORY
+from celery_durable.backends.db.watchdog import Watch
 from celery_durable.backends.dialects import DIALECTS
 
 POOL_SIZE = 10
-_POOL_WAIT_SECONDS = 30
+#: How long a statement of the store waits for a lock before its unit of work is tried again.
+LOCK_SECONDS = 1.0
+
+#: The watch of the `borrow` that this thread is in, which is told of a connection being made.
+_borrowing: ContextVar[Watch] = ContextVar("celery_durable_borrowing")
 
 _instances: weakref.WeakSet[Connections] = weakref.WeakSet()
 #: Never freed: closing an inherited connection would end the parent's session.
@@ -25,10 +32,14 @@ _inherited: list[object] = []
 class Connections:
     """Connections autocommit, so one statement is one round trip and a transaction says BEGIN."""
 
-    def __init__(self, url: sa.URL, stall_seconds: float, connect_args: Mapping[str, Any]) -> None:
+    def __init__(
+        self, url: sa.URL, stall_seconds: float, timeout: float, connect_args: Mapping[str, Any]
+    ) -> None:
         self.url = url
         self.dialect = DIALECTS[url.get_backend_name()]
         self.stall_seconds = stall_seconds
+        self.timeout = timeout
+        self.lock_seconds = min(LOCK_SECONDS, timeout / 2)
         defaults = self.dialect.connect_args(url)
         self._connect_args = {
             **{name: value for name, value in defaults.items() if name not in url.query},
@@ -43,8 +54,8 @@ class Connections:
             self.engine = self._spare = self._create(poolclass=sa.StaticPool)
             sa.event.listen(self.engine, "handle_error", _keep_connection)
         else:
-            self.engine = self._create(**_queue(POOL_SIZE, overflow=0))
-            self._spare = self._create(**_queue(1, overflow=-1))
+            self.engine = self._create(**_queue(POOL_SIZE, timeout, overflow=0))
+            self._spare = self._create(**_queue(1, timeout, overflow=-1))
             sa.event.listen(self.engine, "connect", self._tune)
             _instances.add(self)
 
@@ -57,27 +68,39 @@ class Connections:
             connect_args=self._connect_args,
             **pooling,
         )
+        if self.dialect.name == "mysql":
+            # Its drivers would say ROLLBACK at each return to the pool, and wait for the reply.
+            vars(engine.dialect)["do_rollback"] = lambda connection: None
+        sa.event.listen(engine, "do_connect", self._connect)
         sa.event.listen(engine, "connect", self._prepare)
         return engine
+
+    def _connect(self, dialect: sa.Dialect, entry: object, args: Any, params: Any) -> Any:
+        watch = _borrowing.get(Watch(0))
+        opened = functools.partial(setattr, watch, "driver")
+        watch.ask()
+        return self.dialect.connect(dialect.loaded_dbapi, args, params, opened)
 
     def _prepare(self, connection: Any, entry: object) -> None:
         self.dialect.prepare(connection, self.stall_seconds)
 
     def _tune(self, connection: Any, entry: object) -> None:
-        self.dialect.tune(connection)
+        self.dialect.tune(connection, self.lock_seconds)
 
     @contextmanager
-    def borrow(self, *, spare: bool = False) -> Iterator[sa.Connection]:
-        """A `spare` one never waits for the pool: heartbeats must get through when it is empty."""
+    def borrow(self, *, spare: bool = False, watch: Watch | None = None) -> Iterator[sa.Connection]:
+        """A `spare` one never waits for the pool, and its waits for locks have no bound."""
         if spare or self._memory:
-            with self._memory_lock, (self._spare if spare else self.engine).connect() as connection:
+            with self._memory_lock, self._check_out(self._spare, watch) as connection:
                 yield connection
             return
         try:
             connection = self._kept.pop()
         except IndexError:
-            connection = self.engine.connect()
+            connection = self._check_out(self.engine, watch)
         try:
+            if watch is not None:
+                watch.driver = connection.connection.driver_connection
             yield connection
         except BaseException:
             connection.close()
@@ -87,6 +110,18 @@ class Connections:
             connection.close()
         else:
             self._kept.append(connection)
+
+    def _check_out(self, engine: sa.Engine, watch: Watch | None) -> sa.Connection:
+        """Setting up a new connection is watched too."""
+        with nullcontext(watch) if watch else Watch(self.timeout) as watching:
+            token = _borrowing.set(watching)
+            try:
+                connection = engine.connect()
+            finally:
+                _borrowing.reset(token)
+            watching.answered()
+            watching.driver = connection.connection.driver_connection
+            return connection
 
     def discard(self, connection: sa.Connection) -> None:
         """Drop a connection in an unknown state. The server then rolls its transaction back."""
@@ -119,12 +154,12 @@ def _keep_connection(error: sa.engine.ExceptionContext) -> None:
     error.is_disconnect = False
 
 
-def _queue(size: int, overflow: int) -> dict[str, Any]:
+def _queue(size: int, timeout: float, *, overflow: int) -> dict[str, Any]:
     return {
         "poolclass": sa.QueuePool,
         "pool_size": size,
         "max_overflow": overflow,
-        "pool_timeout": _POOL_WAIT_SECONDS,
+        "pool_timeout": timeout,
         "pool_use_lifo": True,
     }
 

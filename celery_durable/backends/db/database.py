@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 import os
 import random
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 import sqlalchemy as sa
@@ -24,6 +26,7 @@ from celery_durable.backends.db.outer_transactions import (
 from celery_durable.backends.db.pipeline import Pipeline
 from celery_durable.backends.db.sql import ARG_PREFIX, PerDialect, Returning, Row, Rows, skew
 from celery_durable.backends.db.urls import parse_url, show_url
+from celery_durable.backends.db.watchdog import Watch
 from celery_durable.core.durations import to_micros
 from celery_durable.core.logs import Outage
 from celery_durable.core.policy import Policy
@@ -35,10 +38,19 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Statement = sa.Executable | PerDialect
 
-_CONTENTION_SECONDS = 30
+#: The least that a repeat of a unit gets: enough to connect, or to wait once for a lock.
+_LAST_TRY_SECONDS = 1.5
 #: A short lease must not make the server drop transactions on a host that is merely busy.
 _LEAST_STALL_SECONDS = 5
 _TOUCH = schema.store.update().where(sa.false()).values(id=schema.store.c.id)
+_within: ContextVar[float] = ContextVar("celery_durable_within", default=math.inf)
+_PROBLEMS = {
+    "outage": "is unavailable: {reason}. Check that the database is up and that "
+    "durable_database_url is right, then try again.",
+    "contention": "is held up by another transaction: {reason}. Look for one that was left open, "
+    "then try again.",
+    "refusal": "refused a statement: {reason}. Run `celery durable check`, and mend what it names.",
+}
 
 
 class PostCommit(NamedTuple):
@@ -65,6 +77,7 @@ class Tx:
         connection: sa.Connection,
         post_commit: PostCommit,
         seen: dict[str, Any],
+        watch: Watch,
         pipeline: Pipeline | None = None,
     ) -> None:
         self.db = db
@@ -72,11 +85,13 @@ class Tx:
         self.post_commit = post_commit
         self.began = db.monotonic()
         self._seen = seen
+        self._watch = watch
         self._pipeline = pipeline
         self._atomic = False
         #: Whether an earlier attempt at this unit may have committed, and its reply been lost.
         self.repeated = bool(seen)
-        seen["attempted"] = True
+        #: How long earlier attempts took, in seconds.
+        self.waited: float = self.began - seen.setdefault("began", self.began)
 
     def first_seen(self, name: str, value: T) -> T:
         """The value that the earliest attempt gave here, from before any attempt changed it."""
@@ -112,7 +127,9 @@ class Tx:
         if self._pipeline:
             self._pipeline.command(sql)
         else:
+            self._watch.ask()
             self.connection.exec_driver_sql(sql)
+            self._watch.answered()
 
     def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
@@ -120,7 +137,10 @@ class Tx:
             if not self._atomic:  # Sent together, they would commit together.
                 self._pipeline.flush()
             return cast("Rows", result)
-        return self.connection.execute(built, [_named(row) for row in rows])
+        self._watch.ask()
+        executed = self.connection.execute(built, [_named(row) for row in rows])
+        self._watch.answered()
+        return executed
 
 
 def _named(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -148,8 +168,9 @@ class Database(ABC):
         self.policy = policy
         self.publish = publish
         self.shown_url = show_url(parsed)
-        stall_seconds = max(policy.lease, _LEAST_STALL_SECONDS)
-        self.connections = Connections(parsed, stall_seconds, connect_args or {})
+        timeout = policy.database_timeout
+        stall_seconds = max(min(policy.lease, timeout), _LEAST_STALL_SECONDS)
+        self.connections = Connections(parsed, stall_seconds, timeout, connect_args or {})
         self.dialect = self.connections.dialect
         self.outage = Outage("database")
         #: Microseconds by which tests have moved the clock.
@@ -183,21 +204,28 @@ class Database(ABC):
 
     def open(self, *, migrate: bool = False) -> str:
         if self._id is None or migrate:
-            self._id = self._retrying(lambda: self._prepare(migrate))
+            self._id = self._retrying(lambda watch: self._prepare(watch, migrate))
         return self._id
 
-    def _prepare(self, migrate: bool) -> str:
-        """Never migrates on a connection that is not its own."""
+    def _prepare(self, watch: Watch, migrate: bool) -> str:
+        """Never migrates on a connection that is not its own. A migration may take its time."""
         if outer := self.outer_transaction():
-            with outer.borrow() as connection:
+            with outer.borrow() as connection, self.bounded(connection):
                 if self.dialect.name == "sqlite" and outer.uncommitted:
                     with suppress(sa.exc.OperationalError):  # See `take_write_lock`.
                         connection.execute(_TOUCH)
                 return migrations.check(connection, self.shown_url, self.migrate_command)
-        with self.connections.borrow() as connection:
-            if (migrate or self.policy.auto_migrate) and migrations.is_behind(connection):
-                migrations.upgrade(self.dialect, connection)
-            return migrations.check(connection, self.shown_url, self.migrate_command)
+        with self.connections.borrow(watch=watch) as connection:
+            watch.ask()
+            if not ((migrate or self.policy.auto_migrate) and migrations.is_behind(connection)):
+                return migrations.check(connection, self.shown_url, self.migrate_command)
+            watch.answered()
+        with self.connections.borrow(spare=True) as connection:
+            migrations.upgrade(self.dialect, connection)
+            found = migrations.check(connection, self.shown_url, self.migrate_command)
+            if connection.engine is not self.connections.engine:
+                self.connections.discard(connection)  # Or a sender would keep a second one.
+            return found
 
     def is_reached_by(self, connection: sa.Connection) -> bool:
         """Whether someone else's connection is to this store, however its URL is spelt."""
@@ -251,18 +279,58 @@ class Database(ABC):
     def close(self) -> None:
         self.connections.close()
 
-    def work(self, unit: Callable[[Tx], T], *, atomic: bool = True, spare: bool = False) -> T:
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Give this thread's units less time than `database_timeout`."""
+        token = _within.set(min(seconds, _within.get()))
+        try:
+            yield
+        finally:
+            _within.reset(token)
+
+    @property
+    def timeout(self) -> float:
+        return min(self.policy.database_timeout, _within.get())
+
+    @contextmanager
+    def bounded(self, connection: Any) -> Iterator[Watch]:
+        """For statements of ours outside a unit, on SQLAlchemy's or a driver's connection.
+
+        A server that leaves them unanswered is cut off, which raises `StoreUnavailableError`.
+        """
+        if isinstance(connection, sa.Connection):
+            connection = connection.connection.driver_connection
+        with Watch(self.timeout, connection) as watch:
+            watch.ask()
+            try:
+                yield watch
+            except Exception as error:
+                if watch.has_fired:
+                    raise self._timed_out(watch.seconds) from error
+                raise
+
+    def work(
+        self,
+        unit: Callable[[Tx], T],
+        *,
+        atomic: bool = True,
+        spare: bool = False,
+        within: float = math.inf,
+    ) -> T:
         """Run a unit, which must be safe to repeat: the reply to its commit may get lost."""
-        self.open()
+        if self._id is None:
+            with self.within(within):
+                self.open()
         skew.set(self.skew)
         # Kept across attempts, since an earlier one may have committed. A spare hint does no harm.
         post_commit = PostCommit({}, [], {})
         seen: dict[str, Any] = {}
 
-        def attempt() -> T:
-            with self.connections.borrow(spare=spare) as connection:
+        def attempt(watch: Watch) -> T:
+            with self.connections.borrow(spare=spare, watch=watch) as connection:
                 try:
-                    tx = Tx(self, connection, post_commit, seen, Pipeline.on(connection))
+                    pipeline = Pipeline.on(connection, watch)
+                    tx = Tx(self, connection, post_commit, seen, watch, pipeline)
                     return tx.perform(unit, atomic=atomic)
                 except BaseException:
                     self.connections.discard(connection)
@@ -270,12 +338,12 @@ class Database(ABC):
 
         if outer := self.outer_transaction():
             try:
-                with outer.borrow() as connection:
-                    outcome = unit(Tx(self, connection, post_commit, seen))
+                with outer.borrow() as connection, self.bounded(connection) as watch:
+                    outcome = unit(Tx(self, connection, post_commit, seen, watch))
             except sa.exc.DBAPIError as error:
                 raise self.diagnose(error) from error.orig
         else:
-            outcome = self._retrying(attempt)
+            outcome = self._retrying(attempt, within)
         if any(post_commit):
             deferred = outer is not None and outer.uncommitted
             self.after_commit(lambda: self.follow_up(post_commit, deferred=deferred))
@@ -285,23 +353,40 @@ class Database(ABC):
     def follow_up(self, post_commit: PostCommit, *, deferred: bool) -> None:
         """`deferred` means that the commit was the caller's, who may have undone part of it."""
 
-    def _retrying(self, attempt: Callable[[], T]) -> T:
-        """Get past contention, and connections that were dropped while idle. Else fail fast."""
-        give_up = time.monotonic() + _CONTENTION_SECONDS
+    def _retrying(self, attempt: Callable[[Watch], T], within: float = math.inf) -> T:
+        """Get past contention, and connections that were dropped or went silent. Else fail fast."""
+        seconds = timeout = min(self.timeout, within)
+        give_up = time.monotonic() + timeout
         reconnects = 2
         while True:
             try:
-                return attempt()
-            except sa.exc.TimeoutError as error:  # The pool has no free connection.
-                raise self.diagnose(error, disconnected=True) from None
+                with Watch(seconds) as watch:
+                    return attempt(watch)
+            except sa.exc.TimeoutError:  # The pool's connections all wait for the server.
+                raise self._timed_out(timeout) from None
             except sa.exc.DBAPIError as error:
                 failure = self.diagnose(error)
-                if failure.fault == "contention" and time.monotonic() < give_up:
+                if watch.has_fired:
+                    # The idle ones most likely went silent with it. A new one gets a last try.
+                    self.connections.close()
+                    if reconnects < 0 or error.statement is None:
+                        raise self._timed_out(timeout) from None
+                    reconnects = -1
+                elif failure.fault == "contention" and time.monotonic() < give_up:
                     time.sleep(random.uniform(0.001, 0.02))
-                elif error.connection_invalidated and reconnects:
+                elif error.connection_invalidated and reconnects > 0:
                     reconnects -= 1
                 else:
-                    raise failure from None
+                    is_silent = reconnects < 0 and failure.fault == "outage"
+                    raise (self._timed_out(timeout) if is_silent else failure) from None
+            seconds = max(give_up - time.monotonic(), min(_LAST_TRY_SECONDS, timeout))
+
+    def _timed_out(self, seconds: float) -> StoreUnavailableError:
+        return StoreUnavailableError(
+            f"The store at {self.shown_url} is unavailable: it did not answer within {seconds:g} s "
+            "(durable_database_timeout). Check the database and the network, then try again.",
+            url=self.shown_url,
+        )
 
     def diagnose(
         self, error: BaseException, *, disconnected: bool = False
@@ -311,12 +396,12 @@ class Database(ABC):
             disconnected = is_disconnect(error)
             error = error.orig or error
         reason = str(error).strip().partition("\n")[0]
+        fault = self.dialect.classify(error, disconnected=disconnected)
+        problem = _PROBLEMS[fault].format(reason=reason)
         failure = StoreUnavailableError(
-            f"The store at {self.shown_url} is unavailable: {reason}. Check that the database is "
-            "up and that durable_database_url is right, then try again.",
-            url=self.shown_url,
+            f"The store at {self.shown_url} {problem}", url=self.shown_url
         )
-        failure.fault = self.dialect.classify(error, disconnected=disconnected)
+        failure.fault = fault
         return failure
 
 

@@ -13,6 +13,8 @@ import psycopg
 from psycopg import pq
 from psycopg.adapt import PyFormat, Transformer
 
+from celery_durable.backends.dialects import preamble
+
 _SUCCESS = (pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK, pq.ExecStatus.PIPELINE_SYNC)
 _NO_SUCH_STATEMENT = "26000"
 
@@ -29,6 +31,7 @@ class Wire:
         self._prepares = connection.prepare_threshold is not None
         self._prepared: dict[bytes, bytes] = {}
         self._ended = False
+        self._preamble = (preamble.of(connection) or "").encode()
 
     @staticmethod
     def is_supported() -> bool:
@@ -41,6 +44,13 @@ class Wire:
 
     def exchange(self, requests: Sequence[Request]) -> list[pq.abc.PGresult]:
         """The server runs them in order, and skips all that follow one that fails."""
+        if not self._preamble or self._wire.transaction_status != pq.TransactionStatus.IDLE:
+            return self._exchange(requests)
+        at = int(requests[0][0].startswith(b"BEGIN"))
+        replies = self._exchange([*requests[:at], (self._preamble, ()), *requests[at:]])
+        return replies[:at] + replies[at + 1 :]
+
+    def _exchange(self, requests: Sequence[Request]) -> list[pq.abc.PGresult]:
         wire = self._wire
         wire.enter_pipeline_mode()
         preparing = [self._send(*request) for request in requests]

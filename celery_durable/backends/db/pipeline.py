@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.sql import ARG_PREFIX, skew
+from celery_durable.backends.db.watchdog import Watch
 
 if TYPE_CHECKING:
     from celery_durable.backends.db.libpq import Request, Wire
@@ -120,15 +121,16 @@ class Result:
 class Pipeline:
     """For one unit of work, on one of the store's own connections."""
 
-    def __init__(self, connection: sa.Connection, wire: Wire) -> None:
+    def __init__(self, connection: sa.Connection, wire: Wire, watch: Watch) -> None:
         self._connection = connection
+        self._watch = watch
         self._wire = wire
         self._requests: list[Request] = []
         #: By the position of the request that each is for.
         self._results: dict[int, Result] = {}
 
     @classmethod
-    def on(cls, connection: sa.Connection) -> Pipeline | None:
+    def on(cls, connection: sa.Connection, watch: Watch) -> Pipeline | None:
         """None if the driver does not allow it, or someone listens."""
         if connection.dialect.driver != "psycopg" or connection.dispatch.before_cursor_execute:
             return None
@@ -138,7 +140,7 @@ class Pipeline:
 
             driver: Any = connection.connection.driver_connection
             info[_WIRE] = Wire(driver) if Wire.is_supported() else None
-        return cls(connection, info[_WIRE]) if info[_WIRE] else None
+        return cls(connection, info[_WIRE], watch) if info[_WIRE] else None
 
     def run(self, statement: Any, rows: Sequence[Mapping[str, Any]]) -> Result | None:
         """None if this statement is left to SQLAlchemy, for which the connection is then free."""
@@ -162,6 +164,7 @@ class Pipeline:
         if not requests:
             return
         self._requests, self._results = [], {}
+        self._watch.ask()
         try:
             replies = self._wire.exchange(requests)
         except self._connection.dialect.loaded_dbapi.Error as error:
@@ -169,5 +172,6 @@ class Pipeline:
             if dropped:  # Its idle neighbours in the pool are most likely gone too.
                 self._connection.engine.dispose()
             raise sa.exc.DBAPIError("", None, error, connection_invalidated=dropped) from error
+        self._watch.answered()
         for position, result in results.items():
             result.fill(replies[position], self._wire.rows(replies[position]))

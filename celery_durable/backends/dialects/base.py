@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,6 +31,8 @@ class Dialect(ABC):
     returning = True
     #: Whether one statement can write to several tables.
     writable_ctes = False
+    #: Whether others can write while one transaction holds a row.
+    row_locks = True
 
     @abstractmethod
     def connect_args(self, url: sa.URL) -> dict[str, Any]:
@@ -69,8 +71,19 @@ class Dialect(ABC):
         )
         return updating
 
-    def tune(self, connection: Any) -> None:  # noqa: B027
-        """Set up a new driver connection that will run the store's own statements only."""
+    @abstractmethod
+    def tune(self, connection: Any, lock_seconds: float) -> None:
+        """Set up a new driver connection that will run the store's own statements only.
+
+        The server is to end a wait for a lock after `lock_seconds`. If only the client gave up,
+        the statement would stay there, hold a connection, and take effect later.
+        """
+
+    def connect(self, module: Any, args: Any, params: Any, opened: Callable[[Any], object]) -> Any:
+        """Tell `opened` of the driver's connection before any wait that the driver cannot end."""
+        connection = module.connect(*args, **params)
+        opened(connection)
+        return connection
 
     def limit_stall(self, connection: sa.Connection, stall_seconds: float) -> None:  # noqa: B027
         """From now on, have the server end this open transaction if its client stalls."""

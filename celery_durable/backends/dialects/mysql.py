@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -36,6 +36,22 @@ class MySQL(Dialect):
         with connection.cursor() as cursor:
             cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
             cursor.execute(_stall_limit(connection, math.ceil(stall_seconds)))
+
+    def tune(self, connection: Any, lock_seconds: float) -> None:
+        seconds = math.ceil(lock_seconds)
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SET SESSION innodb_lock_wait_timeout = {seconds}, lock_wait_timeout = {seconds}"
+            )
+
+    def connect(self, module: Any, args: Any, params: Any, opened: Callable[[Any], object]) -> Any:
+        if module.__name__ != "pymysql":
+            return super().connect(module, args, params, opened)
+        # Its `connect_timeout` does not cover the wait for the server's greeting.
+        connection = module.connect(*args, **{**params, "defer_connect": True})
+        opened(connection)
+        connection.connect()
+        return connection
 
     @contextmanager
     def without_stall_limit(

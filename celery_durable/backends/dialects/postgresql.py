@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
+from celery_durable.backends.dialects import preamble
 from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
 _MIGRATION_LOCK = int.from_bytes(b"durable", "big")
@@ -40,17 +42,20 @@ class PostgreSQL(Dialect):
         if _is_pooled(connection) and hasattr(connection, "prepare_threshold"):
             connection.prepare_threshold = None
 
-    def tune(self, connection: Any) -> None:
+    def tune(self, connection: Any, lock_seconds: float) -> None:
         """Every statement has an index made for it, so plan it once and never scan a table.
 
         Statistics are no guide here: a queue's table is empty one minute and huge the next.
         """
-        if not _is_pooled(connection):
-            with connection.cursor() as cursor:
-                cursor.execute(
-                    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; "
-                    "SET enable_bitmapscan = off; SET jit = off"
-                )
+        lock_timeout = math.ceil(lock_seconds * 1000)
+        if _is_pooled(connection):
+            preamble.install(connection, {"lock_timeout": str(lock_timeout)})
+            return
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; "
+                f"SET enable_bitmapscan = off; SET jit = off; SET lock_timeout = {lock_timeout}"
+            )
 
     def begin(self, stall_seconds: float | None) -> str:
         begin = "BEGIN ISOLATION LEVEL READ COMMITTED"

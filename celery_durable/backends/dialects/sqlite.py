@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,6 +19,7 @@ class SQLite(Dialect):
     drivers = {"pysqlite": "sqlite3"}  # noqa: RUF012
     extra = ""
     clock = "(CAST(ROUND((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)"
+    row_locks = False
     contention_codes = ("locked",)
     outage_codes = ("unable to open", "disk I/O error", "database or disk is full")
 
@@ -35,6 +37,9 @@ class SQLite(Dialect):
     def prepare(self, connection: Any, stall_seconds: float) -> None:
         connection.execute("PRAGMA journal_mode = WAL").close()
         connection.execute("PRAGMA synchronous = FULL").close()
+
+    def tune(self, connection: Any, lock_seconds: float) -> None:
+        connection.execute(f"PRAGMA busy_timeout = {math.ceil(lock_seconds * 1000)}").close()
 
     def begin(self, stall_seconds: float | None) -> str:
         return "BEGIN IMMEDIATE"

@@ -112,11 +112,16 @@ def retry_on_outage(
             try:
                 outcome = operation(db, claim, *args, **kwargs)
             except StoreUnavailableError as error:
-                if db.in_transaction():  # Only the whole transaction could be repeated.
-                    if error.fault == "contention":
-                        raise Conflict(error) from error
+                # In a transaction, only the whole of it could be repeated.
+                if db.in_transaction() and error.fault == "contention":
+                    raise Conflict(error) from error
+                if db.in_transaction() or error.fault == "refusal":
                     raise
                 db.outage.began(error)
+                if error.fault == "contention":
+                    # Nobody can take a locked row over, and giving up would run a step again.
+                    give_up = time.monotonic() + db.policy.lease
+                    continue
                 if time.monotonic() > give_up:
                     raise ClaimLost(str(error)) from None
                 time.sleep(pause)
