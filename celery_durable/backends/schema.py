@@ -168,6 +168,7 @@ events = sa.Table(
     sa.Column("fanned_execution", NAME),
     sa.Column("sent_at", TIME, nullable=False),
     # Set until it is dispatched: when the sweeper stops waiting for the dispatcher task.
+    # A pending event without it has reached everyone but those for whom it is held.
     sa.Column("due_at", TIME),
     sa.UniqueConstraint("identity", name="durable_events_identity"),
     sa.CheckConstraint(_one_of("status", EventStatus), name="durable_events_status"),
@@ -189,6 +190,15 @@ matches = sa.Table(
     sa.Column("key", KEY, primary_key=True),
     # Why the waiter's schema refused it, if it did.
     sa.Column("rejection", JSON),
+)
+
+# What an execution is owed, because its row was locked: an event, or with the number 0, a hint.
+holds = sa.Table(
+    "durable_holds",
+    metadata,
+    sa.Column("execution_id", NAME, primary_key=True),
+    sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Index("durable_holds_event", "event_seq"),
 )
 
 # Events from a caller's transaction, until they are committed and can be given their number.

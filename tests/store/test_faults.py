@@ -17,6 +17,11 @@ on_each_driver = pytest.mark.parametrize("store", [*DATABASES, "psycopg2"], indi
 _TOUCH = executions.update().values(progress="1" * 100_000)
 
 
+@pytest.fixture
+def lock_seconds():
+    return 0.05
+
+
 def faults_of(store, statement, setting=None):
     """Twice, because a statement is pipelined from its second use on."""
 
@@ -61,7 +66,7 @@ def test_a_lock_that_another_holds_is_contention(store):
     with store.connections.borrow(spare=True) as rival:
         rival.exec_driver_sql("BEGIN")
         rival.execute(_TOUCH)
-        with store.within(2):
+        with store.within(1.5 if store.dialect.name == "mysql" else 0.5):
             assert faults_of(store, _TOUCH) == {"contention"}
         rival.exec_driver_sql("ROLLBACK")
 

@@ -5,7 +5,7 @@ import pytest
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.sweeps import read_agenda
 from celery_durable.backends.reads.steps import steps_of
-from celery_durable.backends.waits import dispatch
+from celery_durable.backends.waits import dispatch, offers
 from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.backends.waits.dispatch import (
     dispatch_batch,
@@ -28,9 +28,9 @@ def test_a_dispatcher_locks_only_the_executions_whose_equalities_match(store, mo
         for order in range(3)
     }
     by_order = parked(store, filter={"order": 101})
-    locked, lock = [], dispatch.lock_executions
+    locked, lock = [], offers.lock_executions
     monkeypatch.setattr(
-        dispatch, "lock_executions", lambda tx, ids: locked.extend(ids) or lock(tx, ids)
+        offers, "lock_executions", lambda tx, ids: locked.extend(ids) or lock(tx, ids)
     )
     assert send(store, payload={"tenant": "b", "order": 101}) == ("delivered", 2)
     assert sorted(locked) == [runs["b", 1], by_order]

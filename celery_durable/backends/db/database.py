@@ -173,6 +173,8 @@ class Database(ABC):
         self.connections = Connections(parsed, stall_seconds, timeout, connect_args or {})
         self.dialect = self.connections.dialect
         self.outage = Outage("database")
+        #: Until when it waits for no lock of each kind, on `monotonic`. See `executions.holds`.
+        self.wary_until: dict[str, float] = {}
         #: Microseconds by which tests have moved the clock.
         self.skew = 0
         #: Set by a web framework, to find the transaction that this thread has open.

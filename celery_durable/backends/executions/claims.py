@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Returning, Row, arg, later, many, word
+from celery_durable.backends.executions.holds import HINT, hold, is_wary, locked_by_others
 from celery_durable.backends.schema import executions
 from celery_durable.core.interrupts import ClaimLost, Conflict
 from celery_durable.core.records import Claim
@@ -55,6 +56,9 @@ _CLAIM = Returning(
 @autocommit
 def claim_execution(tx: Tx, execution_id: str, token: int) -> Claim | None:
     """Take the lease of a row whose `run_at` has come, in one update. Else gives None."""
+    if is_wary(tx) and locked_by_others(tx, [execution_id]):
+        hold(tx, [(execution_id, HINT)])
+        return None
     row = tx.change(_CLAIM, id=execution_id, token=token, lease=tx.db.lease, repeated=tx.repeated)
     if row is None:
         return None

@@ -16,7 +16,7 @@ from celery_durable.backends.executions.claims import lock_claim, peek, retry_on
 from celery_durable.backends.executions.histories import records
 from celery_durable.backends.executions.parks import undecided
 from celery_durable.backends.schema import events
-from celery_durable.backends.waits.delivery import PENDING, deliver, lock_executions, with_earlier
+from celery_durable.backends.waits.delivery import OWED, catch_up
 from celery_durable.backends.waits.dispatch import dispatch_batch, dispatch_through
 from celery_durable.backends.waits.settlements import COUNT_TURN
 from celery_durable.core.durations import Deadline
@@ -26,9 +26,7 @@ from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 
 V = events.c
 
-_LAST_IN_TIME = (
-    sa.select(V.seq).where(PENDING, V.sent_at <= arg("by")).order_by(V.seq.desc()).limit(1)
-)
+_LAST_IN_TIME = sa.select(V.seq).where(OWED, V.sent_at <= arg("by")).order_by(V.seq.desc()).limit(1)
 
 
 @retry_on_outage
@@ -70,7 +68,7 @@ def _fix_deadline(
     if record.status == StepStatus.WAITING:
         empty_outbox(tx)
         by = record.deadline if _overdue(claim, record) else claim.now
-        last_seq = tx.run(_LAST_IN_TIME, by=by).scalar()
+        last_seq = tx.run(_LAST_IN_TIME, id=claim.id, by=by).scalar()
     if last_seq is None and _overdue(claim, record):
         record = _expire(tx, claim, record, group)
     return record, last_seq
@@ -81,8 +79,8 @@ def _deliver_or_expire(
     tx: Tx, claim: Claim, record: Record, group: Group | None, last_seq: int
 ) -> Record:
     """Locks the execution. An event sent in time wins, even if a dispatcher has locked it."""
-    deliver(tx, lock_executions(tx, [claim.id]), with_earlier(tx, (), last_seq))
     lock_claim(tx, claim)
+    catch_up(tx, claim, last_seq)
     record = read_record(tx, claim.id, record.key) or record
     return _expire(tx, claim, record, group) if record.status in UNSETTLED else record
 

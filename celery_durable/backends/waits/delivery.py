@@ -13,19 +13,29 @@ from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
 from celery_durable.backends.events.log import empty_outbox
 from celery_durable.backends.executions.claims import HINT_COLUMNS, lock_claim
-from celery_durable.backends.schema import events, executions, matches, steps, triggers
+from celery_durable.backends.schema import events, executions, holds, matches, steps, triggers
 from celery_durable.backends.waits.settlements import PAYLOAD, Match, settle
 from celery_durable.core.events import schema_rejection
 from celery_durable.core.filters.matcher import FilterSet
 from celery_durable.core.records import Claim
 from celery_durable.core.states import EventStatus, Kind, StepStatus
 
-E, S, V, M = executions.c, steps.c, events.c, matches.c
+E, S, V, M, H = executions.c, steps.c, events.c, matches.c, holds.c
 
 #: Larger payloads are read one at a time, so that a batch of events takes bounded memory.
 _SMALL_PAYLOAD = 32 * 1024
 
 PENDING = V.status == word(EventStatus.PENDING)
+#: Of pending events, those that are not merely held. Written so that it suits no other index.
+UNFINISHED = sa.func.coalesce(V.due_at, 0) > 0
+
+
+def owed_to(is_addressee: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    """The events that may still be on their way to the executions whose holds meet a condition."""
+    held = sa.exists().where(H.event_seq == V.seq, is_addressee)
+    return sa.and_(PENDING, sa.or_(UNFINISHED, held))
+
+
 EVENTS = sa.select(
     *(V[name] for name in ("seq", "event_id", "name", "addressee", "sent_at", "status", "checked")),
     V.fanned_bucket,
@@ -33,7 +43,7 @@ EVENTS = sa.select(
     sa.and_(V.addressee.is_(None), sa.exists().where(triggers.c.event == V.name)).label("triggers"),
     sa.case((V.size <= _SMALL_PAYLOAD, V.payload)).label("payload"),
 ).order_by(V.seq)
-_PENDING_UP_TO = EVENTS.where(PENDING, V.seq <= arg("seq"))
+_PENDING_UP_TO = EVENTS.where(owed_to(H.execution_id.in_(many("ids"))), V.seq <= arg("seq"))
 
 
 class StoredEvent:
@@ -78,9 +88,9 @@ def in_order(*groups: Iterable[StoredEvent]) -> list[StoredEvent]:
     return [merged[seq] for seq in sorted(merged)]
 
 
-def with_earlier(tx: Tx, offered: Iterable[StoredEvent], last_seq: int) -> list[StoredEvent]:
+def with_earlier(tx: Tx, offered: Sequence[StoredEvent], ids: Collection[str]) -> list[StoredEvent]:
     """Add the events that other dispatchers have not finished, so that none is overtaken."""
-    return in_order(read_events(tx, _PENDING_UP_TO, seq=last_seq), offered)
+    return in_order(read_events(tx, _PENDING_UP_TO, seq=offered[-1].seq, ids=list(ids)), offered)
 
 
 _LOCK = (
@@ -88,6 +98,8 @@ _LOCK = (
     .where(E.id.in_(many("ids")))
     .order_by(E.id)
     .with_for_update()
+    # MySQL would scan a small table, and wait for every row that is locked.
+    .with_hint(executions, "FORCE INDEX (durable_executions_id)", "mysql")
 )
 
 
@@ -188,22 +200,27 @@ _NAMES_AWAITED = sa.select(S.event).where(
 )
 # Left to itself, MySQL may read every event of those names.
 _BY_STATUS = EVENTS.with_hint(events, "FORCE INDEX (durable_events_pending)", "mysql")
+OWED = owed_to(H.execution_id == arg("id"))
 UNDISPATCHED = _BY_STATUS.where(
-    PENDING,
+    OWED,
     V.seq > arg("after"),
     sa.or_(V.addressee.is_(None), V.addressee == arg("id")),
     V.name.in_(_NAMES_AWAITED),
 ).limit(_PAGE)
+UNDISPATCHED_UP_TO = UNDISPATCHED.where(V.seq <= arg("last_seq"))
 
 
-def catch_up(tx: Tx, claim: Claim) -> None:
+def catch_up(tx: Tx, claim: Claim, last_seq: int = 2**63 - 1) -> None:
     """Deliver a locked execution's undispatched events, before one of its waits is closed.
 
     Otherwise the speed of the dispatcher would decide whether it gets them.
     """
     empty_outbox(tx)
     after: int | None = 0
-    while after is not None and (page := read_events(tx, UNDISPATCHED, id=claim.id, after=after)):
+    bounds = {"id": claim.id, "last_seq": last_seq}
+    while after is not None and (
+        page := read_events(tx, UNDISPATCHED_UP_TO, **bounds, after=after)
+    ):
         deliver(tx, lock_executions(tx, [claim.id]), page)
         lock_claim(tx, claim)  # One of those events may have cancelled it.
         after = page[-1].seq if len(page) == _PAGE else None

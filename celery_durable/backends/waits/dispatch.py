@@ -7,52 +7,50 @@ events in order, each also offers its executions the earlier events that others 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import arg, args, many
 from celery_durable.backends.events.receipts import read_receipt
-from celery_durable.backends.schema import events
+from celery_durable.backends.executions.holds import ANY_HELD, hold, is_wary
+from celery_durable.backends.schema import events, matches, subscriptions
 from celery_durable.backends.waits.delivery import (
     EVENTS,
     PENDING,
+    UNFINISHED,
     StoredEvent,
-    deliver,
-    lock_executions,
     read_events,
-    with_earlier,
 )
 from celery_durable.backends.waits.index import buckets_of, subscribers, subscribers_after
-from celery_durable.backends.waits.settlements import RAISE_VERSION
+from celery_durable.backends.waits.offers import mark_dispatched, offer, out_of_reach, without_held
 from celery_durable.backends.waits.triggers import fire_triggers
-from celery_durable.core.events import is_defined
 from celery_durable.core.records import Receipt
-from celery_durable.core.states import EventStatus
 
-V = events.c
+V, M, B = events.c, matches.c, subscriptions.c
 
 BATCH_EVENTS = 100
 BATCH_EXECUTIONS = 250
 #: Every dispatch also reads the unfinished fan-outs, so their number must stay small.
 _MOST_FAN_OUTS = 8
+#: Another dispatcher that keeps an event for this long is taken to be frozen.
+RIVAL_SECONDS = 5
 
 _FANNING = V.fanned_bucket.is_not(None)
 _OLDEST = sa.select(V.seq).where(PENDING).order_by(V.seq).limit(1).correlate(None).scalar_subquery()
+_TO_DISPATCH = EVENTS.add_columns(ANY_HELD.label("any_held")).where(PENDING, UNFINISHED)
 _NEXT_BATCH = (
-    EVENTS.add_columns(_OLDEST.label("oldest"))
-    .where(PENDING, ~_FANNING)
+    _TO_DISPATCH.add_columns(_OLDEST.label("oldest"))
+    .where(~_FANNING)
     .limit(arg("limit", sa.Integer))
     .with_for_update(skip_locked=True)
 )
-_THIS = EVENTS.where(PENDING, V.seq == arg("seq")).with_for_update()
-_THIS_FAN_OUT = _THIS.where(_FANNING).with_for_update(skip_locked=True)
-_FAN_OUTS = sa.select(V.seq).where(PENDING, _FANNING, V.seq < arg("seq")).order_by(V.seq)
-_DONE = (
-    events.update()
-    .where(V.seq.in_(many("seqs")))
-    .values(**args(events, "status", "error", "checked"), due_at=None)
+_THIS = _TO_DISPATCH.where(V.seq == arg("seq")).with_for_update()
+_THIS_IF_FREE = _THIS.with_for_update(skip_locked=True)
+_THIS_FAN_OUT = _THIS_IF_FREE.where(_FANNING)
+_FAN_OUTS = (
+    sa.select(V.seq).where(PENDING, UNFINISHED, _FANNING, V.seq < arg("seq")).order_by(V.seq)
 )
 _ADVANCE = (
     events.update()
@@ -65,8 +63,24 @@ def dispatch_event(db: Database, seq: int) -> Receipt:
     """Dispatch until this event is done, beginning with those that were sent before it."""
     dispatch_through(db, seq)
     while (outcome := read_receipt(db, seq)) is None:
-        dispatch_one(db, seq)
+        if not dispatch_one(db, seq):
+            return read_receipt(db, seq) or _receipt_so_far(db, seq) or dispatch_event(db, seq)
     return outcome
+
+
+_SO_FAR = sa.select(
+    V.event_id,
+    sa.select(sa.func.count()).where(M.event_seq == V.seq, M.rejection.is_(None)).scalar_subquery(),
+).where(PENDING, V.seq == arg("seq"))
+
+
+@autocommit
+def _receipt_so_far(tx: Tx, seq: int) -> Receipt | None:
+    """For an event that a lock holds up. A sweeper will finish its dispatch."""
+    for event_id, matched in tx.run(_SO_FAR, seq=seq):
+        status = "delivered" if matched else "queued"
+        return Receipt(event_id=event_id, status=status, matched=matched)
+    return None
 
 
 def dispatch_through(db: Database, seq: int) -> None:
@@ -83,13 +97,15 @@ def dispatch_batch(tx: Tx) -> int | None:
 
 
 @transaction
-def dispatch_one(tx: Tx, seq: int) -> None:
-    """Waits for the event's lock, and takes it a batch further if there is still work to do."""
-    for event in read_events(tx, _THIS, seq=seq):
+def dispatch_one(tx: Tx, seq: int) -> bool:
+    """Waits for the event's lock, and takes it a batch further. False if it can do nothing."""
+    query = _THIS_IF_FREE if is_wary(tx, "events", RIVAL_SECONDS) else _THIS
+    for event in (found := read_events(tx, query, seq=seq)):
         if event.row.fanned_bucket is None:
             _dispatch(tx, [event])
         else:
             _fan_out(tx, event)
+    return bool(found)
 
 
 @transaction
@@ -109,24 +125,46 @@ def _dispatch(tx: Tx, batch: Sequence[StoredEvent]) -> int:
     buckets = buckets_of(tx, batch)
     while True:
         wanted = {bucket for event in batch for bucket in buckets.get(event.seq, ())}
-        targets = subscribers(tx, wanted, BATCH_EXECUTIONS + 1)
-        if len(targets) <= BATCH_EXECUTIONS:
-            addressees = {event.addressee for event in batch if event.addressee is not None}
-            _offer(tx, batch, {*targets, *addressees}, last=True)
-            return batch[-1].seq
+        found = subscribers(tx, wanted, BATCH_EXECUTIONS + 1)
+        if len(found) <= BATCH_EXECUTIONS:
+            break
         if len(batch) == 1:
             return _begin_fan_out(tx, batch[0])
         batch = batch[: len(batch) // 2]
+    targets = {*found, *(event.addressee for event in batch if event.addressee is not None)}
+    if away := out_of_reach(tx, batch, targets):
+        hold(tx, _concerned(tx, batch, buckets, away))
+    locked, taken = offer(tx, batch, targets - away)
+    fire_triggers(tx, batch)
+    mark_dispatched(tx, without_held(tx, batch) if away else batch, locked, taken)
+    return batch[-1].seq
+
+
+_IN_BUCKETS = sa.select(B.bucket, B.execution_id).where(
+    B.bucket.in_(many("buckets")), B.execution_id.in_(many("ids"))
+)
+
+
+def _concerned(
+    tx: Tx, batch: Sequence[StoredEvent], buckets: Mapping[int, set[str]], ids: Collection[str]
+) -> set[tuple[str, int]]:
+    """Which of these executions each event is for."""
+    seqs = defaultdict(list)
+    for event in batch:
+        for bucket in buckets.get(event.seq, ()):
+            seqs[bucket].append(event.seq)
+    subscribed = tx.run(_IN_BUCKETS, buckets=list(seqs), ids=list(ids)).all() if seqs else ()
+    pairs = {(execution_id, seq) for bucket, execution_id in subscribed for seq in seqs[bucket]}
+    return pairs | {(str(each.addressee), each.seq) for each in batch if each.addressee in ids}
 
 
 def _begin_fan_out(tx: Tx, event: StoredEvent) -> int:
     unfinished = tx.run(_FAN_OUTS, seq=event.seq).scalars().all()
-    if len(unfinished) < _MOST_FAN_OUTS:
-        _fan_out(tx, event)
-        return event.seq
-    for oldest in read_events(tx, _THIS, seq=unfinished[0]):
-        _fan_out(tx, oldest)
-    return int(unfinished[0])
+    if len(unfinished) >= _MOST_FAN_OUTS:
+        for oldest in read_events(tx, _THIS_IF_FREE if is_wary(tx) else _THIS, seq=unfinished[0]):
+            event = oldest
+    _fan_out(tx, event)
+    return event.seq
 
 
 def _fan_out(tx: Tx, event: StoredEvent) -> None:
@@ -135,38 +173,10 @@ def _fan_out(tx: Tx, event: StoredEvent) -> None:
     for bucket in sorted(buckets_of(tx, [event]).get(event.seq, ())):
         after = event.row.fanned_execution if bucket == reached else ""
         if bucket >= reached and (page := subscribers_after(tx, bucket, after, BATCH_EXECUTIONS)):
-            _offer(tx, [event], set(page), last=False)
+            away = out_of_reach(tx, [event], page)
+            hold(tx, ((execution_id, event.seq) for execution_id in away))
+            offer(tx, [event], set(page) - away)
             tx.run(_ADVANCE, seq=event.seq, fanned_bucket=bucket, fanned_execution=page[-1])
             return
-    _offer(tx, [event], (), last=True)
-
-
-def _offer(tx: Tx, batch: Sequence[StoredEvent], targets: Collection[str], *, last: bool) -> None:
-    """Lock the targets and deliver to them. With `last`, also mark the events as dispatched."""
-    locked = lock_executions(tx, targets)
-    # If this is the oldest undispatched event, there is no earlier one to offer first.
-    alone = not locked or getattr(batch[-1].row, "oldest", None) == batch[-1].seq
-    taken = deliver(tx, locked, batch if alone else with_earlier(tx, batch, batch[-1].seq))
-    if not last:
-        return
-    fire_triggers(tx, batch)
-    outcomes: dict[tuple[EventStatus, str | None, bool], list[int]] = defaultdict(list)
-    for event in batch:
-        tx.post_commit.dispatched[event.seq] = (event.name, event.addressee)
-        addressee = locked.get(event.addressee or "")
-        if event.rejection:
-            status = EventStatus.REJECTED
-        elif event.addressee is None or event.seq in taken:
-            status = EventStatus.DISPATCHED
-        elif addressee is not None and addressee.ended_at is not None:
-            status = EventStatus.FINISHED
-        else:
-            status = EventStatus.BUFFERED
-        outcomes[status, event.rejection, event.row.checked or is_defined(event.name)].append(
-            event.seq
-        )
-    # A subscription that is being opened now sees the new version, and reads its inbox again.
-    if buffered := {event.addressee for event in batch if event.seq not in taken} & locked.keys():
-        tx.run(RAISE_VERSION, ids=list(buffered))
-    for (status, error, checked), seqs in outcomes.items():
-        tx.run(_DONE, seqs=seqs, status=status, error=error, checked=checked)
+    fire_triggers(tx, [event])
+    mark_dispatched(tx, without_held(tx, [event]), {}, ())

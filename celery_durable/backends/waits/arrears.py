@@ -1,0 +1,74 @@
+"""Giving executions the events and hints that were held while their rows were locked."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sql import arg, many
+from celery_durable.backends.executions.holds import drop_holds, locked_by_others
+from celery_durable.backends.schema import events, holds
+from celery_durable.backends.waits.delivery import EVENTS, PENDING, read_events
+from celery_durable.backends.waits.dispatch import BATCH_EVENTS, BATCH_EXECUTIONS
+from celery_durable.backends.waits.offers import mark_dispatched, offer, stuck, without_held
+
+V, H = events.c, holds.c
+
+
+def release_holds(db: Database) -> bool:
+    """One batch for each group of executions that are free again. True if there was any."""
+    after, released = "", False
+    while owed := _owed_after(db, after):
+        after, free = owed[-1], set(owed) - _still_locked(db, owed)
+        while free and (others := _release(db, free)):
+            free -= others
+        released = released or bool(free)
+    return released
+
+
+_OWED = (
+    sa.select(H.execution_id)
+    .where(H.execution_id > arg("after"))
+    .distinct()
+    .order_by(H.execution_id)
+    .limit(BATCH_EXECUTIONS)
+)
+_still_locked = autocommit(locked_by_others)
+
+
+@autocommit
+def _owed_after(tx: Tx, after: str) -> list[str]:
+    return list(tx.run(_OWED, after=after).scalars())
+
+
+_OLDEST = (
+    sa.select(H.event_seq)
+    .where(H.execution_id.in_(many("ids")))
+    .distinct()
+    .order_by(H.event_seq)
+    .limit(BATCH_EVENTS)
+)
+_THESE = (
+    EVENTS.add_columns(V.due_at)
+    .where(PENDING, V.seq.in_(many("seqs")))
+    .with_for_update()
+    .with_hint(events, "FORCE INDEX (PRIMARY)", "mysql")
+)
+
+
+@transaction
+def _release(tx: Tx, ids: Collection[str]) -> set[str]:
+    """Locks their oldest held events, then them. If some are stuck, it only gives those."""
+    seqs = list(tx.run(_OLDEST, ids=list(ids)).scalars())
+    batch = read_events(tx, _THESE, seqs=seqs) if seqs else []
+    if others := stuck(tx, batch, ids):
+        return others
+    locked, taken = offer(tx, batch, ids)
+    if seqs:
+        drop_holds(tx, ids, seqs)
+    # One that is still being fanned out is marked at the end of that.
+    finished = without_held(tx, [event for event in batch if event.row.due_at is None])
+    mark_dispatched(tx, finished, locked, taken)
+    return set()
