@@ -16,6 +16,7 @@ from celery.local import Proxy
 from celery.result import task_join_will_block
 
 from celery_durable import signals
+from celery_durable.backends.db.urls import MEMORY
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.sweeps import note_unhinted
 from celery_durable.backends.store import SqlStore
@@ -26,7 +27,7 @@ from celery_durable.errors import DurableError, StoreUnavailableError
 from celery_durable.runtime import framework, settings
 from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.app_choice import app_behind, chosen_app
-from celery_durable.runtime.compat.apps import changed_settings, config_source
+from celery_durable.runtime.compat.apps import after_close, changed_settings, config_source
 from celery_durable.runtime.eager import Inline
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.signal_hook import SignalHook
@@ -96,7 +97,18 @@ class Runtime:
         store.on_dispatched = functools.partial(_announce_dispatched, store)
         framework.current.attach(store, native=native)
         self._location = location
+        self._close_store()
         return store
+
+    def close(self) -> None:
+        """Give back the connections. Any later use opens new ones."""
+        self._close_store()
+        self.broker.close()
+
+    def _close_store(self) -> None:
+        # One in memory lives in its connection.
+        if self._store is not None and self._store.connections.url != MEMORY:
+            self._store.close()
 
     @property
     def eager(self) -> bool:
@@ -149,4 +161,8 @@ def runtime_of(app: Celery | None = None) -> Runtime:
     if app is None or isinstance(app, Proxy):
         app = chosen_app() if app is None else app_behind(app.loader.app)
     runtime: Runtime | None = vars(app).get(ATTRIBUTE)
-    return runtime or vars(app).setdefault(ATTRIBUTE, Runtime(app))
+    if runtime is None:
+        runtime = vars(app).setdefault(ATTRIBUTE, new := Runtime(app))
+        if runtime is new:
+            after_close(app, new.close)
+    return runtime

@@ -88,6 +88,17 @@ def on_every_app(register: Callable[[Celery], object]) -> None:
                 register(app)
 
 
+def after_close(app: Celery, callback: Callable[[], object]) -> None:
+    """Celery has no signal for `app.close()`, which leaving `with app:` calls too."""
+    close = app.close
+
+    def close_all() -> None:
+        close()
+        callback()
+
+    app.close = close_all
+
+
 def changed_settings(app: Celery) -> Mapping[str, Any]:
     """The settings assigned in code, as a plain dict that is quick to read."""
     changes: Mapping[str, Any] = app.conf.changes
