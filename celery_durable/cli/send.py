@@ -23,7 +23,7 @@ _MEANINGS = {
     "duplicate": "An event with this id was sent before, so this one was dropped.",
     "finished": "The execution has already ended.",
     "unknown_execution": "No execution has that id. The event is kept in case one starts.",
-    "queued": "It is sent when the open transaction commits.",
+    "queued": "It is stored, and is matched once the transaction in its way has ended.",
 }
 
 

@@ -34,6 +34,12 @@ from celery_durable.insight.workers import dispatcher_findings, queue_of, worker
 
 _GROUPS = (Kind.ANY, Kind.ALL)
 _SUBSCRIPTIONS = (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)
+_LOCKED = Finding(
+    "locked",
+    "Another transaction has kept its row locked, so its events and wake-ups are held.",
+    "It goes on once that transaction has ended and a worker has swept. Look for an "
+    "executions.cancel or retry that was never committed, or for a frozen worker.",
+)
 
 
 def explain(store: SqlStore, execution_id: str) -> Explanation:
@@ -62,9 +68,12 @@ class _Case:
 
     def findings(self) -> Iterator[Finding]:
         row, policy = self.row, self.store.policy
-        yield from worker_findings(row, policy)
-        if self.live and self.open:
-            yield from dispatcher_findings(row, policy)
+        if row.has_holds:
+            yield _LOCKED
+        else:
+            yield from worker_findings(row, policy)
+            if self.live and self.open:
+                yield from dispatcher_findings(row, policy)
         yield from near_misses(self.store, row, self._sought())
         yield from self._timeouts()
         yield from self._attempts()

@@ -18,6 +18,7 @@ from celery_durable.backends.waits.triggers import Trigger, write_triggers
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.records import Interest, Record
 from celery_durable.core.states import Kind, Status, StepStatus
+from celery_durable.insight.explanations import explain
 from tests.support.driver import (
     HOUR,
     claim,
@@ -94,6 +95,8 @@ def test_only_the_locked_execution_waits_and_its_events_keep_their_order(store):
         assert send(store, "paid", 3, to=locked) == ("queued", 0)
         assert send(store, "shipped") == ("delivered", 1)
         assert not release_holds(store)
+        kinds = [[found.kind for found in explain(store, id_).findings] for id_ in (locked, beside)]
+        assert ["locked" in each for each in kinds] == [True, False]
         assert (turns(store, beside), status(store, unrelated)) == ([1, 2], "pending")
     last = put(store, "paid", 4)
     dispatch_event(store, last)  # The row is free, but this must not overtake the others.

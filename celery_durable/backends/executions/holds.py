@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, chunks, many
 from celery_durable.backends.schema import executions, holds
+from celery_durable.core.logs import Throttle, logger
 
 E, H = executions.c, holds.c
 
@@ -21,6 +22,8 @@ HINT = 0
 ANY_HELD = sa.select(H.event_seq).correlate(None).exists()
 #: After one long wait, a process waits for no such lock for this long. There may be many of them.
 WARY_SECONDS = 5
+_WARN_EVERY_SECONDS = 60
+_warnings = Throttle()
 
 
 def is_wary(tx: Tx, locks: str = "executions", patience: float | None = None) -> bool:
@@ -54,7 +57,15 @@ _HOLD = PerDialect(
 
 def hold(tx: Tx, owed: Iterable[tuple[str, int]]) -> None:
     """Each is an execution's id, with an event's number or `HINT`. Locks nothing."""
-    tx.run_each(_HOLD, ({"id": execution_id, "seq": seq} for execution_id, seq in sorted(owed)))
+    rows = [{"id": execution_id, "seq": seq} for execution_id, seq in sorted(owed)]
+    tx.run_each(_HOLD, rows)
+    if rows and _warnings.allows(tx.db.shown_url, _WARN_EVERY_SECONDS):
+        logger.warning(
+            "Another transaction keeps the execution %r locked, so what comes for it is held "
+            "until that ends. If it lasts, look for a transaction that was left open.",
+            rows[0]["id"],
+            extra={"execution_id": rows[0]["id"]},
+        )
 
 
 _WITH_HOLDS = _THESE.where(sa.exists().where(H.execution_id == E.id))

@@ -12,7 +12,7 @@ from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, arg
 from celery_durable.backends.executions.endings import not_found
 from celery_durable.backends.reads.stats import QUEUED_SINCE, UNDISPATCHED_SINCE
-from celery_durable.backends.schema import executions
+from celery_durable.backends.schema import executions, holds
 
 E = executions.c
 _PARENT = executions.alias("parent")
@@ -42,6 +42,7 @@ TO_EXPLAIN = WITH_ROUTE.add_columns(
     *(E.error, E.blamed, E.unread),
     UNDISPATCHED_SINCE.label("undispatched_since"),
     QUEUED_SINCE.label("queued_since"),
+    sa.exists().where(holds.c.execution_id == E.id).label("has_holds"),
 )
 
 
