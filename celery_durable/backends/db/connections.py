@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import threading
 import weakref
@@ -77,9 +76,8 @@ class Connections:
 
     def _connect(self, dialect: sa.Dialect, entry: object, args: Any, params: Any) -> Any:
         watch = _borrowing.get(Watch(0))
-        opened = functools.partial(setattr, watch, "driver")
         watch.ask()
-        return self.dialect.connect(dialect.loaded_dbapi, args, params, opened)
+        return self.dialect.connect(dialect.loaded_dbapi, args, params, watch.follow)
 
     def _prepare(self, connection: Any, entry: object) -> None:
         self.dialect.prepare(connection, self.stall_seconds)
@@ -100,7 +98,7 @@ class Connections:
             connection = self._check_out(self.engine, watch)
         try:
             if watch is not None:
-                watch.driver = connection.connection.driver_connection
+                watch.follow(connection.connection.driver_connection)
             yield connection
         except BaseException:
             connection.close()
@@ -120,7 +118,7 @@ class Connections:
             finally:
                 _borrowing.reset(token)
             watching.answered()
-            watching.driver = connection.connection.driver_connection
+            watching.follow(connection.connection.driver_connection)
             return connection
 
     def discard(self, connection: sa.Connection) -> None:

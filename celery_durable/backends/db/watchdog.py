@@ -26,10 +26,16 @@ class Watch:
 
     def __init__(self, seconds: float, driver: Any = None) -> None:
         self.seconds = seconds
-        #: The driver's connection, once there is one.
-        self.driver = driver
         self.deadline = math.inf
         self.has_fired = False
+        self.follow(driver)
+
+    def follow(self, driver: Any) -> None:
+        """Name the driver's connection, once there is one."""
+        self._driver = driver
+        # mysqlclient will not tell another thread while it is waiting for a reply.
+        is_mysqlclient = hasattr(driver, "store_result") and driver.open
+        self._known_number: int | None = driver.fileno() if is_mysqlclient else None
 
     def __enter__(self) -> Watch:
         _watchdog.add(self)
@@ -59,7 +65,9 @@ class Watch:
                 copy.close()
 
     def _socket_number(self) -> int:
-        return int(getattr(self.driver, "_sock", self.driver).fileno())  # PyMySQL's is private.
+        if self._known_number is not None and self._driver.open:
+            return self._known_number
+        return int(getattr(self._driver, "_sock", self._driver).fileno())  # PyMySQL's is private.
 
 
 class _Watchdog:
