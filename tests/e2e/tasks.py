@@ -172,3 +172,9 @@ def changes_a_kind(ctx):
         ctx.sleep("prepare", "1s")
     ctx.wait_for_event("go", "go", addressed_only=True)
     return RELEASE
+
+
+@durable_task
+def read_stream(ctx, ref, count):
+    stream = ctx.listen("readings", "reading", filter={"ref": ref})
+    return [stream.next().payload["number"] for _ in range(count)]
