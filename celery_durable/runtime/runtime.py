@@ -129,7 +129,7 @@ class Runtime:
             if hint.reason == "retry":  # Before its hint, or this could overwrite the new end.
                 backend = self.app.backend
                 reset = functools.partial(backend.store_result, hint.id, None, states.PENDING)
-                tell_backend(backend, reset)
+                tell_backend(store, backend, hint.id, reset)
         for done, hint in enumerate(hints):
             if not self.broker.send(hint_message(self.app, store, hint)):
                 with suppress(StoreUnavailableError):

@@ -155,7 +155,6 @@ def test_an_events_canvas_outlasts_an_outage_of_the_store(rig, monkeypatch, link
     link = rig.task(lambda ctx: None).si() if linked else None
     rig.app.tasks[DISPATCHER].apply_async(("paid",), link=link)
     monkeypatch.setattr(dispatcher, "read_receipt", fail)
-    monkeypatch.setattr("celery_durable.runtime.compat.requests._REQUEUE_PAUSE_SECONDS", 0)
 
     traced = rig.deliver(rig.queue.popleft())
 

@@ -17,5 +17,7 @@ def cancel(runtime: Runtime, execution_id: str, reason: str | None) -> bool:
         # A worker reports it in full, but there may be none for a while.
         backend = runtime.app.backend
         revoke = functools.partial(backend.mark_as_revoked, execution_id, reason or "cancelled")
-        runtime.store.after_commit(lambda: tell_backend(backend, revoke))
+        runtime.store.after_commit(
+            lambda: tell_backend(runtime.store, backend, execution_id, revoke)
+        )
     return status is not None

@@ -15,7 +15,6 @@ from celery_durable.backends.executions.sweeps import read_agenda, take_due
 from celery_durable.backends.reads.executions import Selection, find_executions, get_execution
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import Status
-from celery_durable.core.values.boundary import Values, by_known_class
 from celery_durable.errors import (
     EventValidationError,
     ExecutionNotFoundError,
@@ -26,17 +25,9 @@ from celery_durable.runtime.app_choice import chosen_app
 from celery_durable.runtime.compat.results import ResultWithFallback
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport.result_backend import tell_backend
+from celery_durable.runtime.transport.states import CELERY_STATES, ended_meta
+from celery_durable.runtime.transport.states import meta_of as _meta
 
-CELERY_STATES: dict[str, str] = {
-    Status.PENDING: states.PENDING,
-    Status.RUNNING: states.STARTED,
-    Status.WAITING: "WAITING",
-    Status.SLEEPING: "SLEEPING",
-    Status.RETRYING: states.RETRY,
-    Status.COMPLETED: states.SUCCESS,
-    Status.FAILED: states.FAILURE,
-    Status.CANCELLED: states.REVOKED,
-}
 #: How long `get` listens to the backend before it asks SQL.
 _LISTEN_SECONDS = 1.0
 _POLL_SECONDS = 0.1
@@ -154,7 +145,7 @@ class ExecutionResult(_StoredResult):
             and self._uses_backend
             and not find_executions(store, Selection(ids=[self.id]), 1)
         ):
-            tell_backend(self.backend, lambda: self.backend.forget(self.id))
+            tell_backend(store, self.backend, self.id, lambda: self.backend.forget(self.id))
 
     def idle(self, seconds: float, *, forever: bool) -> None:
         runtime = runtime_of(self.app)
@@ -183,17 +174,3 @@ class ReceiptResult(_StoredResult):
         except EventValidationError as rejected:
             return _meta(states.FAILURE, rejected)
         return _meta(states.SUCCESS, receipt) if receipt else None
-
-
-def ended_meta(values: Values, row: Any) -> dict[str, Any]:
-    """An ended execution, as a result backend holds it."""
-    if row.status == Status.COMPLETED:
-        return _meta(states.SUCCESS, values.load_for_celery(row.result))
-    error = values.describe_failure(row.error)
-    if row.status == Status.CANCELLED:
-        return _meta(states.REVOKED, exceptions.TaskRevokedError(error.message))
-    return _meta(states.FAILURE, by_known_class(values.load_failure(row.error)), error.traceback)
-
-
-def _meta(state: str, result: Any = None, traceback: str | None = None) -> dict[str, Any]:
-    return {"status": state, "result": result, "traceback": traceback, "children": []}

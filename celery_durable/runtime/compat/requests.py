@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from billiard.einfo import ExceptionWithTraceback
@@ -10,28 +10,44 @@ from celery.exceptions import Ignore, Reject, Retry, Terminated, TimeLimitExceed
 from celery.platforms import signals
 from celery.worker import state
 from celery.worker.request import Request
+from kombu.transport import virtual
 
 from celery_durable.runtime.compat import require
-from celery_durable.runtime.transport import messages
+from celery_durable.runtime.transport import copies, messages
 from celery_durable.runtime.transport.messages import MONITORED, REVOKED
 
 require("celery.worker.state", "task_ready", "revoked", "revoked_stamps")
 require("celery.worker.request:Request", "on_accepted", "on_success", "on_failure", "on_timeout")
 require("celery.worker.request:Request", "acknowledge", "reject", "revoked", "terminate", "cancel")
+require("kombu:Consumer", "_add_tag", "_receive_callback")
+require("kombu.transport.virtual:Channel", "_lookup")
 
-_REQUEUE_PAUSE_SECONDS = 1
 #: What the gevent and eventlet pools report, as a success, for a greenlet that was killed.
 _KILLED = (False, None, None)
 
 
 class Requeue(Ignore):  # type: ignore[misc]
-    """Gives a message back to the broker. Celery's `Reject` would log a traceback each time."""
+    """Keeps a message that is the only copy of a start or an event, while it cannot be stored.
+
+    Celery's `Reject` would log a traceback each time.
+    """
 
 
-def requeue() -> Requeue:
-    """For a message that is the only copy of a start or an event, while it cannot be stored."""
-    time.sleep(_REQUEUE_PAUSE_SECONDS)
-    return Requeue()
+def queue_of(message: Any) -> str | None:
+    """The queue that a worker took a message from. The message names only its exchange."""
+    delivery, channel = message.delivery_info, getattr(message, "channel", None)
+    exchange, key = delivery.get("exchange"), delivery.get("routing_key")
+    if tag := delivery.get("consumer_tag"):  # AMQP.
+        callback = getattr(channel, "callbacks", {}).get(tag)
+        tags = getattr(getattr(callback, "__self__", None), "_active_tags", {})
+        found = [queue for queue, its_tag in list(tags.items()) if its_tag == tag]
+    elif exchange and isinstance(channel, virtual.Channel):
+        found = [
+            queue for queue in channel._lookup(exchange, key) if queue in channel._active_queues
+        ]
+    else:
+        found = []
+    return found[0] if found else None if exchange else key
 
 
 class LateAckRequest(Request):  # type: ignore[misc]
@@ -41,10 +57,32 @@ class LateAckRequest(Request):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         self.is_hint = not messages.is_only_copy(self.request_dict)
         self._accepting = False
+        self._paused_until: datetime | None = None
         if not self.is_hint:
+            headers = getattr(self.message, "headers", None) or {}
+            if pause := copies.pause_for(headers, redelivered=self.delivery_info["redelivered"]):
+                self._paused_until = datetime.now(timezone.utc) + timedelta(seconds=pause)
             # On the instance, because Celery replaces this method in a subclass of its own.
             self._on_done = self.on_success
             self.__dict__["on_success"] = self._acknowledge_when_done
+
+    @property
+    def eta(self) -> datetime | None:
+        """So a message that was tried before pauses on Celery's timer, and not in the pool."""
+        return max(filter(None, (super().eta, self._paused_until)), default=None)
+
+    def keep(self) -> None:
+        """Leave the message with the broker, in a way that uses up none of its deliveries."""
+        if self.acknowledged:
+            return
+        try:
+            queue = queue_of(self.message)
+        except self.connection_errors:
+            queue = None
+        if queue and copies.send_copy(self.app, self.message, queue):
+            self.acknowledge()
+        else:
+            self.reject(requeue=True)
 
     def on_accepted(self, pid: int, time_accepted: float) -> None:
         self._accepting = True
@@ -71,7 +109,7 @@ class LateAckRequest(Request):  # type: ignore[misc]
         error = error.exc if isinstance(error, ExceptionWithTraceback) else error
         if isinstance(error, Requeue):
             state.task_ready(self)
-            self.reject(requeue=True)
+            self.keep()
         elif isinstance(error, (Ignore, Reject, Retry)) or (
             return_ok and isinstance(error, Exception)
         ):
@@ -90,7 +128,9 @@ class LateAckRequest(Request):  # type: ignore[misc]
         state.task_ready(self)
         if self.is_hint:
             self.acknowledge()
-        else:
+        elif isinstance(error, TimeLimitExceeded):  # It may have waited for a frozen store.
+            self.keep()
+        else:  # This counts as a delivery, so the broker's limit stops a message that kills.
             self.reject(requeue=True)
 
 
@@ -105,8 +145,9 @@ class PassThroughRequest(LateAckRequest):
         self.request_dict[MONITORED] = bool(wanted and self.task.monitored)
 
     @property
-    def eta(self) -> None:
-        """With one, the message would wait in the worker's memory, unacknowledged."""
+    def eta(self) -> datetime | None:
+        """Not its own, or the message would wait in the worker's memory, unacknowledged."""
+        return self._paused_until
 
     def revoked(self) -> bool:
         """Never dropped here: the pass cancels it in SQL, and a retried one must get through."""

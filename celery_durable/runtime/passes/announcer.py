@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from celery import Task, states
 from celery.app.task import Context as CeleryRequest
 from celery.backends.base import DisabledBackend
+from celery.exceptions import SoftTimeLimitExceeded
 from celery.utils.saferepr import saferepr
 
 from celery_durable.backends.reads.executions import get_execution
@@ -18,13 +21,13 @@ from celery_durable.core.logs import logger
 from celery_durable.core.records import Claim, Park
 from celery_durable.core.states import Status
 from celery_durable.errors import DurableError
-from celery_durable.runtime.client.results import CELERY_STATES, ended_meta
 from celery_durable.runtime.compat.tracers import traced_result
-from celery_durable.runtime.passes.reports import has_expired
+from celery_durable.runtime.passes.reports import StandIn, has_expired
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.transport.messages import MONITORED
 from celery_durable.runtime.transport.result_backend import best_effort, storable
+from celery_durable.runtime.transport.states import CELERY_STATES, ended_meta, restate
 
 
 class Announcer:
@@ -35,6 +38,21 @@ class Announcer:
         self._task = task
         self._request = request
         self._wrote_state = False
+        self._overrun: SoftTimeLimitExceeded | None = None
+
+    def raise_overrun(self) -> None:
+        """For the body: raise a soft time limit that came while this waited for a server."""
+        overrun, self._overrun = self._overrun, None
+        if overrun is not None:
+            raise overrun
+
+    @contextmanager
+    def _keeping_overrun(self) -> Iterator[None]:
+        """Raised outside the body, Celery would store a failure that the store knows nothing of."""
+        try:
+            yield
+        except SoftTimeLimitExceeded as overrun:
+            self._overrun = overrun
 
     def running(self, *, first: bool) -> None:
         known_by = messages.describe(self._task.name, self._request)
@@ -99,7 +117,8 @@ class Announcer:
         request = self._request
         if request.get(MONITORED):
             fields["uuid"] = request["id"]
-            self._broker.send_monitor_event(f"task-{type_}", request["hostname"], fields)
+            with self._keeping_overrun():
+                self._broker.send_monitor_event(f"task-{type_}", request["hostname"], fields)
 
     def _state(self, state: str, result: Any = None, lines: str | None = None) -> None:
         backend, fields = self._task.backend, self._request
@@ -107,20 +126,26 @@ class Announcer:
         if unwanted or isinstance(backend, DisabledBackend):
             return
         self._wrote_state, request = True, CeleryRequest(fields)
-        best_effort(lambda: backend.store_result(request.id, result, state, lines, request=request))
+        if isinstance(backend, StandIn):
+            backend = backend.real
+        self.write(backend, request.id, result, state, lines, request=request)
+
+    def write(self, backend: Any, *args: Any, request: Any, **kwargs: Any) -> None:
+        """Takes the arguments of the backend's `store_result`."""
+        with self._keeping_overrun():
+            best_effort(
+                backend,
+                functools.partial(backend.store_result, *args, request=request, **kwargs),
+                functools.partial(restate, self._store, backend, self._request["id"], request),
+            )
 
 
-class TrackingBackend:
+class TrackingBackend(StandIn):
     """Stands in while Celery stores STARTED. An error there would count as the task's failure."""
 
-    def __init__(self, backend: Any) -> None:
-        self._backend = backend
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._backend, name)
+    def __init__(self, backend: Any, announcer: Announcer) -> None:
+        super().__init__(backend)
+        self._announcer = announcer
 
     def store_result(self, *args: Any, request: Any = None, **kwargs: Any) -> None:
-        backend = self._backend
-        best_effort(
-            lambda: backend.store_result(*args, request=storable(backend, request), **kwargs)
-        )
+        self._announcer.write(self.real, *args, request=storable(self.real, request), **kwargs)

@@ -7,25 +7,24 @@ from typing import Any
 
 from celery import Task
 from celery.app.task import Context as CeleryRequest
+from celery.exceptions import SoftTimeLimitExceeded
+from kombu.exceptions import EncodeError
 
 from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.logs import logger, subject
-from celery_durable.errors import (
-    ConfigurationError,
-    DurableError,
-    IdempotencyConflictError,
-    StoreUnavailableError,
-)
+from celery_durable.errors import DurableError, IdempotencyConflictError, StoreUnavailableError
 from celery_durable.runtime.client import starts
-from celery_durable.runtime.compat.requests import requeue
+from celery_durable.runtime.compat.requests import Requeue
 from celery_durable.runtime.compat.tracers import Tracer, untraced
+from celery_durable.runtime.passes import outages
 from celery_durable.runtime.passes.celery_pass import CeleryPass
+from celery_durable.runtime.passes.reports import GuardedBackend, ReportFailed
 from celery_durable.runtime.runtime import Runtime, runtime_of
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.transport.messages import TOKEN_FIELD, is_for_this_store
-from celery_durable.runtime.transport.result_backend import best_effort
+from celery_durable.runtime.transport.result_backend import backend_outage
 
 
 def new_token() -> int:
@@ -42,17 +41,19 @@ def trace(
 ) -> Any:
     """Celery sees a message only if it wins the claim: a stray hint fires no signal or hook."""
     runtime = runtime_of(task.app)
-    hinted = messages.HEADER in request
+    is_stored = messages.HEADER in request
     try:
         store = runtime.store
-        if not hinted:
+        outages.check_store(runtime)
+        if not is_stored:
             start = starts.from_message(task, args, kwargs, request, store.values)
             store_starts(store, [start], hint=False)
+            is_stored = True
         elif not is_for_this_store(store, request):
             return untraced()
         claim = claim_execution(store, task_id, request.get(TOKEN_FIELD) or new_token())
-    except DurableError as error:
-        return _refuse(runtime, task, request, error)
+    except (DurableError, SoftTimeLimitExceeded) as error:
+        return _refuse(runtime, task, request, error, is_stored=is_stored)
     store.outage.ended()
     if claim is None:
         runtime.look_soon()  # It may be early, for a timer that the sweeper has not seen yet.
@@ -72,17 +73,20 @@ def trace(
         subject.reset(about)
 
 
-def _refuse(runtime: Runtime, task: Task, request: dict[str, Any], error: DurableError) -> Any:
-    hinted = messages.HEADER in request
-    if isinstance(error, StoreUnavailableError):
-        runtime.store.outage.began(error)
-    else:
-        logger.error("%s[%r] cannot run: %s", task.name, request["id"], error)
-    if isinstance(error, (StoreUnavailableError, ConfigurationError)):
+def _refuse(
+    runtime: Runtime, task: Task, request: dict[str, Any], error: Exception, *, is_stored: bool
+) -> Any:
+    if outages.can_wait(error, is_stored=is_stored):
+        outages.note_failure(runtime, task.name, error)
         if request.get("is_eager"):
             raise error
-        return untraced(None if hinted else requeue())
+        return untraced(None if messages.HEADER in request else Requeue())
+    logger.error("%s[%r] cannot run: %s", task.name, request["id"], error)
     if not isinstance(error, IdempotencyConflictError):  # That id's result is not ours to set.
         context = CeleryRequest(request)
-        best_effort(lambda: task.backend.mark_as_failure(context.id, error, request=context))
+        backend = GuardedBackend(task.backend, runtime.store, succeeded=False)
+        try:
+            backend.mark_as_failure(context.id, error, request=context)
+        except (ReportFailed, EncodeError) as failure:  # The log has it.
+            backend_outage.began(repr(failure.args[0]))
     return untraced()

@@ -65,7 +65,8 @@ def backend_for(task: Task, backend: Any) -> Any:
         return backend
     if celery_pass.backend is not None:
         return celery_pass.backend
-    return TrackingBackend(backend) if task.track_started and not celery_pass.entered else backend
+    is_tracking = task.track_started and not celery_pass.entered
+    return TrackingBackend(backend, celery_pass.announcer) if is_tracking else backend
 
 
 class _Parked(BaseException):
@@ -189,7 +190,7 @@ class CeleryPass:
         outcome = self._run(call)
         if outcome.status in ENDED:
             return self._report_end(outcome)
-        self.backend = GuardedBackend(self.task.backend, succeeded=False)
+        self.backend = GuardedBackend(self.task.backend, self.store, succeeded=False)
         park = outcome.park
         if park and park.until and self.store.policy.is_before_next_sweep(park.until, claim.now):
             self.runtime.look_soon()
@@ -208,7 +209,9 @@ class CeleryPass:
             chords.check_at_end(self.task, claim, self.request)
         except Exception as error:  # Each backend has errors of its own.
             raise ReportFailed(error) from error
-        self.backend = GuardedBackend(self.task.backend, succeeded=status == Status.COMPLETED)
+        self.backend = GuardedBackend(
+            self.task.backend, self.store, succeeded=status == Status.COMPLETED
+        )
         if status == Status.COMPLETED:
             return self.values.load_for_celery(claim.result)
         if status == Status.FAILED:
@@ -222,6 +225,7 @@ class CeleryPass:
             """`task_call` leads through the base classes to `decorator._register`'s `run`."""
             if self.early_error is not None:
                 raise self.early_error
+            self.announcer.raise_overrun()
             assert self.context is not None
             args, kwargs = arguments.load(self.context._pass, self.task)
             return task_call(*args, **kwargs)

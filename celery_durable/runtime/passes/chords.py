@@ -17,6 +17,7 @@ from celery_durable.runtime.compat.chords import (
     is_redis,
     lifetime_of,
 )
+from celery_durable.runtime.transport.result_backend import bounded
 
 #: A chord's size is stored only once its last member is sent, so a young one may lack it.
 _SIZED_WITHIN_SECONDS = 3600
@@ -43,7 +44,9 @@ def check_at_end(task: Task, claim: Claim, request: Mapping[str, Any]) -> None:
     if not is_redis(backend):
         if age > lifetime:
             logger.error("The chord %r may have expired, and never finish: %s", group_id, advice)
-    elif age > min(lifetime / 2, _SIZED_WITHIN_SECONDS) and is_gone_from_redis(backend, group_id):
+    elif age > min(lifetime / 2, _SIZED_WITHIN_SECONDS) and bounded(
+        backend, lambda: is_gone_from_redis(backend, group_id)
+    ):
         error = ChordError(f"The chord {group_id!r} has expired: {advice}")
         logger.error("%s", error)
         try:

@@ -9,14 +9,17 @@ from typing import Any
 
 from celery import Task, states
 from celery.backends.base import DisabledBackend
+from celery.backends.rpc import RPCBackend
 from celery.exceptions import TaskRevokedError
 from kombu.exceptions import EncodeError
 
+from celery_durable.backends.store import SqlStore
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Claim
 from celery_durable.core.values.boundary import Values, by_known_class
 from celery_durable.errors import ExecutionCancelledError, StoreUnavailableError
-from celery_durable.runtime.transport.result_backend import backend_outage, storable
+from celery_durable.runtime.transport.result_backend import backend_outage, bounded, storable
+from celery_durable.runtime.transport.states import restate
 
 _OUTAGES = (Task.OperationalError, StoreUnavailableError)
 
@@ -40,24 +43,44 @@ def has_expired(values: Values, claim: Claim) -> bool:
     return isinstance(error, ExecutionCancelledError) and error.reason == "expired"
 
 
-class GuardedBackend:
+class StandIn:
+    """Takes the place of a task's result backend for a part of a pass."""
+
+    def __init__(self, backend: Any) -> None:
+        self.real: Any = backend.real if isinstance(backend, StandIn) else backend
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.real, name)
+
+
+class GuardedBackend(StandIn):
     """Stands in for the result backend while Celery reports an execution's end."""
 
-    def __init__(self, backend: Any, *, succeeded: bool) -> None:
-        self._backend = backend
+    def __init__(self, backend: Any, store: SqlStore, *, succeeded: bool) -> None:
+        super().__init__(backend)
+        self._store = store
         self._succeeded = succeeded
         #: Whether the links and the next task of the chain have been sent.
         self.continued = False
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._backend, name)
-
     def mark_as_done(
-        self, task_id: str, result: Any, request: Any = None, *args: Any, **kwargs: Any
+        self,
+        task_id: str,
+        result: Any,
+        request: Any = None,
+        store_result: bool = True,
+        *args: Any,
+        **kwargs: Any,
     ) -> None:
         self.continued = True
-        request = storable(self._backend, request)
-        self._guard(self._backend.mark_as_done, task_id, result, request, *args, **kwargs)
+        request = storable(self.real, request)
+        self._guard(
+            lambda: self.real.mark_as_done(task_id, result, request, store_result, *args, **kwargs),
+            task_id,
+            request,
+            stores=store_result,
+            in_canvas=bool(request and request.chord),
+        )
 
     def mark_as_failure(
         self,
@@ -71,10 +94,8 @@ class GuardedBackend:
     ) -> None:
         if self._succeeded and not self.continued and isinstance(exc, (OSError, *self._outages)):
             raise ReportFailed(exc)  # Only a server failed, while the canvas was continued.
-        fail = functools.partial(
-            self._backend.mark_as_failure, task_id, by_known_class(exc), traceback
-        )
-        self._guard(fail, request=storable(self._backend, request), call_errbacks=False, **options)
+        fail = functools.partial(self.real.mark_as_failure, task_id, by_known_class(exc), traceback)
+        self._guard_failure(fail, task_id, request, **options)
         if call_errbacks and request and request.errbacks:
             errbacks_only = copy.copy(request)
             errbacks_only.chord = errbacks_only.chain = None
@@ -87,27 +108,47 @@ class GuardedBackend:
 
     @property
     def _outages(self) -> tuple[type[BaseException], ...]:
-        return (*_OUTAGES, *getattr(self._backend, "connection_errors", ()))
+        return (*_OUTAGES, *getattr(self.real, "connection_errors", ()))
 
     def mark_as_revoked(self, task_id: str, reason: str, request: Any, store_result: bool) -> None:
         """Celery's own would leave the rest of a chain pending for ever."""
-        self._guard(
-            self._backend.mark_as_failure,
-            task_id,
-            TaskRevokedError(reason),
-            request=storable(self._backend, request),
-            store_result=store_result,
-            call_errbacks=False,
-            state=states.REVOKED,
-        )
+        fail = functools.partial(self.real.mark_as_failure, task_id, TaskRevokedError(reason))
+        self._guard_failure(fail, task_id, request, store_result=store_result, state=states.REVOKED)
 
     def mark_as_retry(self, *args: Any, **kwargs: Any) -> None:
         """RETRY was stored before the execution was parked. By now it could hide a later state."""
 
-    @staticmethod
-    def _guard(report: Callable[..., object], *args: Any, **kwargs: Any) -> None:
+    def _guard_failure(
+        self, fail: Callable[..., object], task_id: str, request: Any, **options: Any
+    ) -> None:
+        request = storable(self.real, request)
+        report = functools.partial(fail, request=request, call_errbacks=False, **options)
+        in_canvas = bool(request and (request.chord or request.chain))
+        stores = options.get("store_result", True)
+        self._guard(report, task_id, request, stores=stores, in_canvas=in_canvas)
+
+    def _guard(
+        self,
+        report: Callable[[], object],
+        task_id: str,
+        request: Any,
+        *,
+        stores: bool,
+        in_canvas: bool,
+    ) -> None:
+        backend, seconds = self.real, self._store.policy.database_timeout
+        mend = functools.partial(restate, self._store, backend, task_id, request)
         try:
-            report(*args, **kwargs)
+            if in_canvas:
+                # It may join a chord and start other tasks. That can rightly take long, needs this
+                # thread, and must not be left half done. So only see that the backend answers.
+                if not isinstance(backend, (DisabledBackend, RPCBackend)):
+                    bounded(backend, lambda: backend.get_task_meta(task_id, cache=False), seconds)
+                report()
+            elif stores:
+                bounded(backend, report, seconds, mend)
+            else:
+                report()
         except EncodeError:
             raise
         except Exception as error:

@@ -29,8 +29,9 @@ from celery_durable.runtime.app_choice import app_behind
 from celery_durable.runtime.client.results import ReceiptResult
 from celery_durable.runtime.client.sender import DISPATCHER, send_now
 from celery_durable.runtime.client.triggers import save_local_triggers
-from celery_durable.runtime.compat.requests import LateAckRequest, requeue
+from celery_durable.runtime.compat.requests import LateAckRequest, Requeue
 from celery_durable.runtime.compat.tasks import task_options
+from celery_durable.runtime.passes import outages
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.tasks.shared import Shared
 from celery_durable.runtime.transport import messages
@@ -155,25 +156,30 @@ def send_event(
     store, stored = runtime.store, getattr(request, messages.HEADER, None)
     local = request.called_directly or request.is_eager
     try:
+        if not local:
+            outages.check_store(runtime)
         if stored is not None and not request.called_directly:
             if not is_for_this_store(store, vars(request)):
                 raise Ignore
             if stored.get("repeated") is not None:
                 return duplicate_receipt(stored["repeated"])
             # Under load, an earlier message's batch has usually dealt with it.
-            return read_receipt(store, stored["seq"]) or dispatch_event(store, stored["seq"])
-        if not isinstance(event, Envelope):
-            send_id = None if request.called_directly else request.id
-            event = make_envelope(
-                store.values, event, payload, to, event_id, send_id=send_id, validate=local
-            )
-        return send_now(runtime, event)
+            receipt = read_receipt(store, stored["seq"]) or dispatch_event(store, stored["seq"])
+        else:
+            if not isinstance(event, Envelope):
+                send_id = None if request.called_directly else request.id
+                event = make_envelope(
+                    store.values, event, payload, to, event_id, send_id=send_id, validate=local
+                )
+            receipt = send_now(runtime, event)
     except (StoreUnavailableError, ConfigurationError, SoftTimeLimitExceeded) as error:
-        if local:
+        if local or not outages.can_wait(error, is_stored=stored is not None):
             raise
-        store.outage.began(error)
+        outages.note_failure(runtime, DISPATCHER, error)
         # The sweeper will dispatch a stored event. Any other must go back to the broker.
-        raise (requeue() if messages.is_only_copy(vars(request)) else Ignore()) from None
+        raise (Requeue() if messages.is_only_copy(vars(request)) else Ignore()) from None
+    store.outage.ended()
+    return receipt
 
 
 def _arguments(event: Any, payload: Any = None, *, to: Any = None, event_id: Any = None) -> None:

@@ -7,19 +7,25 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from celery import Celery
 from celery.app.amqp import task_message
-from kombu import Connection, Producer, Queue
+from celery.exceptions import SoftTimeLimitExceeded
+from kombu import Connection, Producer
 from kombu.exceptions import OperationalError
 
 from celery_durable.core.logs import Outage, Throttle, logger
 from celery_durable.errors import ConfigurationError
+from celery_durable.runtime.transport.couriers import Couriers, NoAnswerError
 from celery_durable.runtime.transport.messages import Message, continues_canvas
+from celery_durable.runtime.transport.routing import queue_named
 
 T = TypeVar("T")
 
+#: For the drivers that take one, so that a silent connection is soon replaced. It is `Couriers`
+#: that limits a caller's wait.
 _TIMEOUT_SECONDS = 0.8
 #: After a failure, callers are not made to wait for the next one for this long.
 _REST_SECONDS = 1
@@ -31,18 +37,20 @@ _TIMEOUTS = {
 }
 
 
-def connect(app: Celery, timeout: float) -> Connection:
+def connect(app: Celery, timeout: float, *, confirmed: bool = False) -> Connection:
     try:
         connection = app.connection_for_write(connect_timeout=timeout)
     except ValueError:  # It would quote a piece of the password.
         raise ConfigurationError(
             "broker_url is not a URL. In a password, write / as %2F.", setting="broker_url"
         ) from None
-    timeouts = _TIMEOUTS.get(connection.get_transport_cls().driver_type, ())
-    connection.transport_options = {
-        **connection.transport_options,
-        **dict.fromkeys(timeouts, timeout),
-    }
+    driver = connection.get_transport_cls().driver_type
+    timeouts = dict.fromkeys(_TIMEOUTS.get(driver, ()), timeout)
+    options = connection.transport_options = {**connection.transport_options, **timeouts}
+    if options.get("sentinel_kwargs") is not None:  # With these, sentinels inherit no timeout.
+        options["sentinel_kwargs"] = {**options["sentinel_kwargs"], **timeouts}
+    if confirmed and driver == "amqp":  # The others always answer a publish.
+        options["confirm_publish"] = True
     # One try for each failover URL.
     others = max(len(connection.alt) - 1, 0)
     connection.ensure_connection(max_retries=others, interval_start=0, interval_step=0)
@@ -55,11 +63,40 @@ def _is_outage(error: Exception, connection: Connection) -> bool:
     return isinstance(error, (OSError, OperationalError, *connection.connection_errors))
 
 
-class Broker:
-    """One connection per process, apart from Celery's pool, whose connections retry for long."""
+class _NotSentError(Exception):
+    """Leaves Celery's sender before `after_task_publish`."""
 
-    def __init__(self, app: Celery) -> None:
+
+class _Link:
+    """A connection. Only the thread that has taken it from the `Broker` uses it."""
+
+    def __init__(self, app: Celery, *, confirmed: bool) -> None:
+        connection = connect(app, _TIMEOUT_SECONDS, confirmed=confirmed)
+        self.producer: Producer = app.amqp.Producer(connection, auto_declare=False)
         self._app = app
+        self._monitors: dict[str | None, Any] = {}
+
+    def monitor(self, hostname: str | None) -> Any:
+        if hostname not in self._monitors:
+            self._monitors[hostname] = self._app.events.Dispatcher(
+                self.producer.connection, hostname=hostname, buffer_while_offline=False
+            )
+        return self._monitors[hostname]
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self.producer.connection.collect()
+
+
+class Broker:
+    """One connection per process, apart from Celery's pool, whose connections retry for long.
+
+    With `confirmed`, a publish counts only once the broker has said that it has the message.
+    """
+
+    def __init__(self, app: Celery, *, confirmed: bool = False) -> None:
+        self.app, self._confirmed = app, confirmed
+        self._couriers = Couriers("broker", most=1)
         self._outage = Outage("broker")
         self._throttle = Throttle()
         self._inherited: list[object] = []
@@ -67,35 +104,78 @@ class Broker:
 
     def _reset(self) -> None:
         self._lock = threading.RLock()
-        self._producer: Producer | None = None
-        self._monitor: Any = None
+        self._link: _Link | None = None
+        self._times_closed = self._answers = 0
         self._resting_until = 0.0
         self._pid = os.getpid()  # Last, or another thread could take the parent's connection.
 
+    def _leave_parents_link(self) -> None:
+        if self._pid != os.getpid():
+            # Kept, because closing it would close the parent's socket.
+            self._inherited.append(self._link)
+            self._reset()
+
     def send(self, message: Message) -> bool:
         """A hint that is refused counts as sent and lost, so that it holds up no other."""
-        options = dict(message.options)
-        if isinstance(options.get("queue"), str):
-            options["queue"] = self._queue(options["queue"])
+        if self._is_resting():
+            return False
+        options = {**message.options, "retry": False}
         properties = {"correlation_id": message.id, "reply_to": options.pop("reply_to", "")}
         built = task_message(message.headers, properties, message.body, message.sent_event)
-        options["retry"] = False
+        is_hint, began = not continues_canvas(message.headers), time.monotonic()
 
-        def publish(producer: Producer) -> None:
+        def publish(body: Any, **how: Any) -> None:
+            # Importing a driver for the first message can take a good part of the wait.
+            if not self.publish(body, how, is_hint=is_hint, spent=time.monotonic() - began):
+                raise _NotSentError
+
+        def announce(type_: str, fields: dict[str, Any], *_: Any, **__: Any) -> None:
+            self._use(lambda link: link.monitor(None).publish(type_, fields, link.producer))
+
+        try:
             # Even looking this up loads the transport, and fails if its driver is missing.
-            self._app.amqp.send_task_message(producer, message.task, built, **options)
+            send_task_message = self.app.amqp.send_task_message
+        except SoftTimeLimitExceeded:
+            raise
+        except Exception:  # Connecting fails too, and logs the cause without the URL.
+            self.is_reachable()
+            return False
+        # Celery's signals are sent in this thread, where their receivers expect to be. The two
+        # stand-ins pass on only the talk with the broker.
+        options["event_dispatcher"] = SimpleNamespace(publish=announce)
+        try:
+            if isinstance(options.get("queue"), str):
+                options["queue"] = queue_named(self.app, options["queue"])
+            send_task_message(SimpleNamespace(publish=publish), message.task, built, **options)
+        except _NotSentError:
+            return False
+        except SoftTimeLimitExceeded:
+            raise
+        except Exception as error:  # Its options make no sense to Celery.
+            self._refused(error)
+            return is_hint
+        return True
 
-        return self.use(publish, if_refused=not continues_canvas(message.headers)) is not False
+    def publish(
+        self, body: Any, options: dict[str, Any], *, is_hint: bool = False, spent: float = 0
+    ) -> bool:
+        """Takes the arguments of kombu's `Producer.publish`. A second hint would do no harm, but
+        any other message is not begun once its caller has been told that it was not sent.
+        """
+        is_wanted = True
+
+        def publish(link: _Link) -> bool:
+            if is_wanted:
+                link.producer.publish(body, **options)
+            return True
+
+        try:
+            return self._use(publish, if_refused=is_hint, spent=spent)
+        finally:
+            is_wanted = is_hint
 
     def send_monitor_event(self, type_: str, hostname: str, fields: dict[str, Any]) -> None:
-        def publish(producer: Producer) -> None:
-            if self._monitor is None:
-                self._monitor = self._app.events.Dispatcher(
-                    producer.connection, hostname=hostname, buffer_while_offline=False
-                )
-            self._monitor.send(type_, **fields)
-
-        self.use(publish)
+        self._use(lambda link: link.monitor(hostname).send(type_, **fields))
 
     def is_reachable(self) -> bool:
         return self.use(bool)
@@ -117,48 +197,80 @@ class Broker:
 
         return self.use(count) or 0
 
-    def use(self, action: Callable[[Producer], T], *, if_refused: bool = False) -> T | bool:
-        """False if the broker cannot be reached, and `if_refused` if only this action fails."""
-        if self._pid != os.getpid():
-            # Kept, because closing it would close the parent's socket.
-            self._inherited.append(self._producer)
-            self._reset()
-        with self._lock:
-            if time.monotonic() < self._resting_until:
-                return False
-            while True:
-                reused = self._producer is not None
-                try:
-                    outcome = action(self._producer or self._connect())
-                except Exception as error:  # Each transport has errors of its own.
-                    producer = self._producer
-                    self.close()
-                    if reused:
-                        continue
-                    if producer is not None and not _is_outage(error, producer.connection):
-                        if self._throttle.allows("refusal", _LOG_REFUSALS_EVERY_SECONDS):
-                            logger.error(_REFUSED, error)
-                        return if_refused
-                    self._outage.began(repr(error))
-                    self._resting_until = time.monotonic() + _REST_SECONDS
-                    return False
-                else:
-                    self._outage.ended()
-                    return outcome
+    def use(self, action: Callable[[Producer], T]) -> T | bool:
+        """False if the broker cannot be reached, or the action fails. It runs on another thread."""
+        return self._use(lambda link: action(link.producer))
 
     def close(self) -> None:
-        producer, self._producer, self._monitor = self._producer, None, None
-        if producer is not None:
-            with suppress(Exception):
-                producer.connection.collect()
+        """Drop the connection and end its thread, from any thread. A later use reconnects."""
+        self._leave_parents_link()
+        with self._lock:
+            self._times_closed += 1  # A call in flight closes its own connection.
+            link, self._link = self._link, None
+        self._couriers.close()
+        if link is not None:
+            closing = Couriers("broker")  # A driver may say goodbye to a server that is frozen.
+            with suppress(NoAnswerError):
+                closing.call(link.close)
+                closing.close()
 
-    def _connect(self) -> Producer:
-        connection = connect(self._app, _TIMEOUT_SECONDS)
-        self._producer = self._app.amqp.Producer(connection, auto_declare=False)
-        return self._producer
+    def _is_resting(self) -> bool:
+        self._leave_parents_link()
+        return time.monotonic() < self._resting_until
 
-    def _queue(self, name: str) -> Queue:
+    def _use(
+        self, action: Callable[[_Link], T], *, if_refused: bool = False, spent: float = 0
+    ) -> T | bool:
+        if self._is_resting():
+            return False
+        times_closed, answers = self._times_closed, self._answers
         try:
-            return self._app.amqp.queues[name]
-        except KeyError:  # Only its own workers know how it is declared.
-            return Queue(name, no_declare=True)
+            return self._couriers.call(
+                lambda: self._attempt(action, if_refused, times_closed), spent=spent
+            )
+        except NoAnswerError as error:
+            if answers == self._answers:  # Or else it is only busy with other threads' messages.
+                self._outage.began(error)
+            return False
+
+    def _attempt(
+        self, action: Callable[[_Link], T], if_refused: bool, times_closed: int
+    ) -> T | bool:
+        """Runs on the courier's thread. Beside it, there may be an earlier one that is stuck."""
+        if self._is_resting():  # It has waited behind a call that failed.
+            return False
+        with self._lock:
+            link, self._link = self._link, None
+        while True:
+            reused = link is not None
+            try:
+                link = link or _Link(self.app, confirmed=self._confirmed)
+                outcome = action(link)
+            except Exception as error:  # Each transport has errors of its own.
+                failed, link = link, None
+                if failed is not None:
+                    failed.close()
+                if reused and times_closed == self._times_closed:
+                    continue
+                if failed is not None and not _is_outage(error, failed.producer.connection):
+                    self._refused(error)
+                    return if_refused
+                if self._link is None:  # Or else a later thread has got through meanwhile.
+                    self._outage.began(repr(error))
+                    self._resting_until = time.monotonic() + _REST_SECONDS
+                return False
+            self._answers += 1
+            self._outage.ended()
+            self._keep(link, times_closed)
+            return outcome
+
+    def _keep(self, link: _Link, times_closed: int) -> None:
+        with self._lock:
+            if self._link is None and times_closed == self._times_closed:
+                self._link = link
+                return
+        link.close()
+
+    def _refused(self, error: Exception) -> None:
+        if self._throttle.allows("refusal", _LOG_REFUSALS_EVERY_SECONDS):
+            logger.error(_REFUSED, error)

@@ -119,9 +119,15 @@ def blank_request() -> dict[str, Any]:
     return dict.fromkeys(_STAYING)
 
 
+def options_of(route: str) -> dict[str, Any]:
+    """What a hint is published with."""
+    options: dict[str, Any] = json.loads(route).get("options", {})
+    return options
+
+
 def destination(route: str) -> tuple[str | None, int | None]:
     """The queue and priority that a hint goes to."""
-    options = json.loads(route)["options"]
+    options = options_of(route)
     return options.get("queue") or options.get("routing_key"), options.get("priority")
 
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from celery_durable.core.logs import Throttle
 from celery_durable.core.records import Hint, Overdue
-from celery_durable.runtime.transport import messages
+from celery_durable.runtime.transport import messages, routing
 from celery_durable.runtime.transport.broker import Broker
 
 #: A queue with fewer messages is worked off soon, so repeating its hints costs little.
 DEEP = 100
 
-_Lane = tuple[str | None, int]
+#: Messages overtake each other unless they have the same queues and priority.
+_Lane = tuple[routing.Place, int]
 
 
 class Pacer:
@@ -31,19 +33,22 @@ class Pacer:
         """Note a message that this worker received."""
         if sent := (request.get(messages.HEADER) or {}).get("at"):
             delivery = request["delivery_info"]
-            lane = (delivery.get("routing_key"), delivery.get("priority") or 0)
-            self._latest_received[lane] = float(sent)
+            address = (delivery.get("exchange") or "", delivery.get("routing_key") or "")
+            place = routing.place_of(self._broker.app, *address)
+            self._latest_received[place, delivery.get("priority") or 0] = float(sent)
 
     def lost(self, overdue: Sequence[Overdue], patience: float) -> list[Hint]:
-        depths: dict[str | None, int] = {None: 0}
+        app, depth = self._broker.app, functools.cache(self._broker.depth)
         lost = []
         for hint, hinted_at in overdue:
-            queue, priority = messages.destination(hint.route)
-            lane = (queue, priority or 0)
-            if queue is not None and queue not in depths:
-                depths[queue] = self._broker.depth(queue)
+            options = messages.options_of(hint.route)
+            place = routing.place_of(app, *routing.address_of(app, options))
+            lane = (place, options.get("priority") or 0)
+            # If the app does not know the binding, the queue that the route names is a fair guess.
+            queues = place.queues or filter(None, [options.get("queue")])
+            is_deep = any(depth(queue) >= DEEP for queue in queues)
             overtaken = self._latest_received.get(lane, 0) > (hinted_at or 0) / 1e6 + patience
             # One is repeated now and then: its arrival shows that all hints before it are lost.
-            if depths[queue] < DEEP or overtaken or self._probes.allows(lane, patience):
+            if not is_deep or overtaken or self._probes.allows(lane, patience):
                 lost.append(hint)
         return lost
