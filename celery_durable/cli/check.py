@@ -19,7 +19,7 @@ from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.migrations import head
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.retention import remove_event
-from celery_durable.cli import documents, terminal
+from celery_durable.cli import documents, terminal, worker_health
 from celery_durable.cli.options import json_option, read_duration
 from celery_durable.cli.terminal import counted, span
 from celery_durable.core.events import RESERVED_PREFIX
@@ -105,15 +105,25 @@ def _workers(app: Celery, timeout: float) -> Verdict:
         with closing(connect(app, timeout)) as connection:
             broadcasts = connection.supports_exchange_type("fanout")
             if not (broadcasts and app.conf.worker_enable_remote_control):
-                return SKIPPED, "They cannot be asked without Celery's remote control."
+                unasked = SKIPPED, "They cannot be asked without Celery's remote control."
+                return _with_health(app, unasked, {})
             asking = {"connection": connection, "timeout": min(timeout / 2, _REPLY_SECONDS)}
             tasks = app.control.inspect(**asking).registered()
             queues = tasks and app.control.inspect(list(tasks), **asking).active_queues()
+            answers = tasks and app.control.inspect(list(tasks), **asking).stats()
     except Exception as error:  # Each transport has errors of its own.
         return FAILED, f"They could not be asked: {_cause(app, error)}."
     if not tasks:
         return FAILED, "No worker answered. Start one: celery -A <your app> worker"
-    return _coverage(app, tasks, queues or {})
+    return _with_health(app, _coverage(app, tasks, queues or {}), answers or {})
+
+
+def _with_health(app: Celery, verdict: Verdict, answers: dict[str, Any]) -> Verdict:
+    if not (found := worker_health.problems(app, answers)):
+        return verdict
+    has_failed = verdict[0] == FAILED or any(each.is_vital for each in found)
+    texts = [verdict[1], *(each.text for each in found)]
+    return FAILED if has_failed else WARNING, " ".join(f"{text.rstrip('.')}." for text in texts)
 
 
 def _coverage(app: Celery, tasks: dict[str, Any], queues: dict[str, Any]) -> Verdict:

@@ -8,6 +8,7 @@ from celery import Celery
 from celery_durable.cli import documents, terminal
 from celery_durable.cli.options import json_option
 from celery_durable.insight import overview
+from celery_durable.insight.workers import store_findings
 from celery_durable.runtime.runtime import runtime_of
 
 _HELP = {
@@ -15,6 +16,8 @@ _HELP = {
     "pending_events": "Events that are sent and not yet dispatched.",
     "timer_lag_seconds": "How long the most overdue execution has been ready to run.",
     "dispatch_lag_seconds": "The age of the oldest event that is not yet dispatched.",
+    "sweep_lag_seconds": "How long an execution has been due with no sweeper looking at it.",
+    "overdue_leases": "Running executions whose lease is not being renewed.",
 }
 
 
@@ -26,11 +29,14 @@ def stats(app: Celery, as_json: bool, prometheus: bool) -> None:
     """Count executions, and measure the lags."""
     if as_json and prometheus:
         raise click.UsageError("Choose one of --json and --prometheus.")
-    found = overview.stats(runtime_of(app).store)
+    store = runtime_of(app).store
+    found = overview.stats(store)
     gauges = {
         "pending_events": found.pending_events,
         "timer_lag_seconds": found.timer_lag,
         "dispatch_lag_seconds": found.dispatch_lag,
+        "sweep_lag_seconds": found.sweep_lag,
+        "overdue_leases": found.overdue_leases,
     }
     if as_json:
         documents.print_json({"executions": found.counts, **gauges})
@@ -50,8 +56,13 @@ def stats(app: Celery, as_json: bool, prometheus: bool) -> None:
                 ("pending events", f"{found.pending_events:,}"),
                 ("timer lag", terminal.span(found.timer_lag)),
                 ("dispatch lag", terminal.span(found.dispatch_lag)),
+                ("sweep lag", terminal.span(found.sweep_lag)),
+                ("overdue leases", f"{found.overdue_leases:,}"),
             ]
         )
+        for finding in store_findings(found, store.policy):
+            terminal.line()
+            terminal.say(str(finding))
 
 
 def _print_gauge(name: str, samples: dict[str, float]) -> None:

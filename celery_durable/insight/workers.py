@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from celery_durable.backends.reads.stats import OVERDUE_LEASE
 from celery_durable.core.durations import to_micros
 from celery_durable.core.policy import Policy
 from celery_durable.core.states import ENDED, Status
 from celery_durable.insight.findings import Finding, quoted, span
+from celery_durable.insight.overview import Stats
 from celery_durable.runtime.transport.messages import destination
 
 #: A delay up to this long is ordinary queueing, and no finding.
 _ORDINARY_SECONDS = 5
+_NO_SWEEPER = (
+    "No worker is running on this store, or no worker's sweeper is getting through to the "
+    "database and the broker, or an open transaction has locked the execution."
+)
+_NO_HEARTBEAT = "The worker has died or frozen, or its heartbeat is not getting through."
+_ASK = "Run `celery durable check`, which asks the workers for the cause."
 
 
 def queue_of(row: Any) -> str:
@@ -24,8 +32,21 @@ def _patience(policy: Policy) -> int:
     return to_micros(min(policy.redeliver_after, _ORDINARY_SECONDS))
 
 
+def _sweep_patience(policy: Policy) -> int:
+    return _patience(policy) + to_micros(policy.sweep_interval)
+
+
 def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[Finding]:
-    if row.run_at is None or row.run_at > row.now:
+    if row.run_at is None:
+        return
+    if (left := row.run_at - row.now) > 0:
+        if row.status == Status.RUNNING and left < to_micros(policy.lease * OVERDUE_LEASE):
+            yield Finding(
+                "lease_overdue",
+                f"{subject} is running, but its lease is not being renewed, and lapses in "
+                f"{span(left)}. {_NO_HEARTBEAT}",
+                _ASK,
+            )
         return
     waited, queue = row.now - row.run_at, queue_of(row)
     if row.status == Status.RUNNING:
@@ -46,12 +67,31 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
                 "durable_database_url. If there is one, it is busy or the message was lost, and "
                 "will be sent again.",
             )
-    elif waited > _patience(policy) + to_micros(policy.sweep_interval):
+        if row.now - row.due_at > _sweep_patience(policy):
+            yield Finding(
+                "no_sweeper",
+                f"No sweeper has looked for {span(row.now - row.due_at)} whether that message was "
+                f"lost. {_NO_SWEEPER}",
+                _ASK,
+            )
+    elif waited > _sweep_patience(policy):
         yield Finding(
             "no_sweeper",
-            f"{subject} {ready} for {span(waited)}, but no message has gone to {queue}. Workers "
-            "fire the timers, so no worker is running on this store, or the broker is down.",
-            "Start a worker, and run `celery durable check`.",
+            f"{subject} {ready} for {span(waited)}, but no message has gone to {queue}. "
+            f"{_NO_SWEEPER}",
+            f"Start a worker. {_ASK}",
+        )
+
+
+def store_findings(stats: Stats, policy: Policy) -> Iterator[Finding]:
+    """A worker that cannot reach the store cannot say so there, but its work is left undone."""
+    if (lag := to_micros(stats.sweep_lag)) > _sweep_patience(policy):
+        yield Finding("no_sweeper", f"A timer is {span(lag)} overdue. {_NO_SWEEPER}")
+    if stats.overdue_leases:
+        yield Finding(
+            "lease_overdue",
+            f"The lease of {stats.overdue_leases:,} running execution(s) is not being renewed. "
+            f"{_NO_HEARTBEAT}",
         )
 
 

@@ -67,7 +67,8 @@ def test_the_json_fields_are_kept_for_good(cli, refund):
         "kind message advice key event_id": explained["findings"][0],
         "seq event_id name to sent_at status error payload payload_omitted matched "
         "matches to_pruned": cli.json("events")[0],
-        "executions pending_events timer_lag_seconds dispatch_lag_seconds": cli.json("stats"),
+        "executions pending_events timer_lag_seconds dispatch_lag_seconds sweep_lag_seconds "
+        "overdue_leases": cli.json("stats"),
     }
     assert [" ".join(document) for document in documents.values()] == list(documents)
 

@@ -3,13 +3,20 @@
 from types import SimpleNamespace
 
 import pytest
+from celery import bootsteps
 from celery.app.control import Control
 from celery.concurrency import prefork
 from celery.exceptions import WorkerShutdown
 from celery.worker.control import Panel
 
 from celery_durable.runtime import shutdown
-from celery_durable.runtime.compat.control import before_broadcast, before_command, dead_child_check
+from celery_durable.runtime.compat.control import (
+    before_broadcast,
+    before_command,
+    dead_child_check,
+    has_stopped,
+    is_prefork,
+)
 
 
 @pytest.mark.parametrize("method", ["revoke", "terminate"])
@@ -56,3 +63,19 @@ def test_a_started_prefork_pool_can_be_asked_to_look_for_dead_children(app, monk
     dead_child_check(pool)()
 
     assert checks == ["maintain_pool"]
+
+
+def test_a_worker_has_stopped_only_after_its_last_part(app):
+    seen = []
+
+    class Part(bootsteps.StartStopStep):
+        def stop(self, worker):
+            seen.append(has_stopped(worker))
+
+    worker = SimpleNamespace(steps=[], blueprint=bootsteps.Blueprint([Part]))
+    worker.blueprint.apply(worker)
+    worker.blueprint.start(worker)
+    worker.blueprint.stop(worker)
+
+    assert (seen, has_stopped(worker)) == ([False], True)
+    assert is_prefork(prefork.TaskPool(1, app=app))

@@ -2,6 +2,7 @@
 
 import asyncio
 import builtins
+import ctypes
 import os
 import signal
 
@@ -10,7 +11,7 @@ from celery import shared_task, signals
 
 from celery_durable import durable_task, send_event
 from tests.e2e.tasks import DeclinedError, begin_pass, do
-from tests.support.effects import hold, record
+from tests.support.effects import Effects, hold, record
 
 TASK_MODULES = ["tests.e2e.tasks", __name__]
 
@@ -58,6 +59,29 @@ def take_three_steps(ctx):
 
 def hold_and_tell_pid(owner):
     hold(owner, "middle")
+    return os.getpid()
+
+
+@durable_task
+def holds_the_gil(ctx):
+    """Until the test calls `release_the_gil`. Its result is the process that ran it."""
+
+    def crunch():
+        pipe = Effects.in_worker().directory / f"{ctx.execution_id}.{os.getpid()}.fifo"
+        os.mkfifo(pipe)
+        record(ctx.execution_id, "crunch", str(pipe))
+        ctypes.PyDLL(None).open(bytes(pipe), os.O_RDONLY)  # It blocks until there is a writer.
+        return os.getpid()
+
+    return ctx.step("crunch", crunch)
+
+
+def release_the_gil(crunch):
+    os.close(os.open(crunch["value"], os.O_WRONLY))
+
+
+@shared_task
+def plain_pid():
     return os.getpid()
 
 

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from celery_durable.backends.executions.claims import renew_leases
 from celery_durable.backends.executions.endings import mark_reported, postpone_report
+from celery_durable.backends.executions.leases import Lease, renew_leases
 from celery_durable.backends.executions.scheduling import release_dead_claim, store_starts
 from celery_durable.backends.executions.sweeps import (
     note_repeated,
@@ -66,7 +66,7 @@ def test_renewing_extends_only_the_claims_that_still_hold(store):
     store.skew += HOUR
     claim(store, lost.id)
     store.skew += HOUR
-    assert renew_leases(store, [kept, lost]) == 0
+    assert renew_leases(store, [Lease(each.id, each.token) for each in (kept, lost)]) == []
     assert claim(store, kept.id) is None
     assert claim(store, lost.id)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -46,6 +47,10 @@ class Connections:
         }
         #: One connection stays checked out, since a checkout costs as much as a statement.
         self._kept: list[sa.Connection] = []
+        #: The thread of each `borrow` that is under way.
+        self.borrowers: dict[object, int] = {}
+        #: Whoever holds it keeps new borrowers waiting.
+        self.turnstile = threading.RLock()
         self._memory_lock: Any = nullcontext()
         self._memory = url == MEMORY
         if self._memory:
@@ -53,10 +58,13 @@ class Connections:
             self.engine = self._spare = self._create(poolclass=sa.StaticPool)
             sa.event.listen(self.engine, "handle_error", _keep_connection)
         else:
-            self.engine = self._create(**_queue(POOL_SIZE, timeout, overflow=0))
-            self._spare = self._create(**_queue(1, timeout, overflow=-1))
-            sa.event.listen(self.engine, "connect", self._tune)
+            self._create_engines()
             _instances.add(self)
+
+    def _create_engines(self) -> None:
+        self.engine = self._create(**_queue(POOL_SIZE, self.timeout, overflow=0))
+        self._spare = self._create(**_queue(1, self.timeout, overflow=-1))
+        sa.event.listen(self.engine, "connect", self._tune)
 
     def _create(self, **pooling: Any) -> sa.Engine:
         engine = sa.create_engine(
@@ -88,6 +96,27 @@ class Connections:
     @contextmanager
     def borrow(self, *, spare: bool = False, watch: Watch | None = None) -> Iterator[sa.Connection]:
         """A `spare` one never waits for the pool, and its waits for locks have no bound."""
+        with self.turnstile:
+            self.borrowers[loan := object()] = threading.get_ident()
+        try:
+            yield from self._lend(spare, watch)
+        finally:
+            self.borrowers.pop(loan, None)
+
+    def wait_for_turn(self, seconds: float) -> bool:
+        """Let an open connection come free for this thread. False if all stay busy."""
+        if self.dialect.name == "sqlite":  # It has no limit on connections.
+            return True
+        give_up = time.monotonic() + seconds
+        with self.turnstile:
+            pool: Any = self.engine.pool
+            while not (self._kept or pool.checkedin()) and pool.checkedout():
+                if time.monotonic() > give_up:
+                    return False
+                time.sleep(0.002)
+        return True
+
+    def _lend(self, spare: bool, watch: Watch | None) -> Iterator[sa.Connection]:
         if spare or self._memory:
             with self._memory_lock, self._check_out(self._spare, watch) as connection:
                 yield connection
@@ -145,6 +174,9 @@ class Connections:
         for engine in (self.engine, self._spare):
             _inherited.append(engine.pool)
             engine.dispose(close=False)
+        if self.borrowers:  # One may have been halfway through setting its engine up.
+            self._create_engines()
+        self.borrowers, self.turnstile = {}, threading.RLock()
 
 
 def _keep_connection(error: sa.engine.ExceptionContext) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import dataclasses
 import functools
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit
-from celery_durable.backends.db.sql import NOW, Returning, Row, arg, later, many, word
+from celery_durable.backends.db.sql import NOW, Returning, Row, arg, later, word
 from celery_durable.backends.executions.holds import HINT, hold, is_wary, locked_by_others
 from celery_durable.backends.schema import executions
 from celery_durable.core.interrupts import ClaimLost, Conflict
@@ -160,21 +160,3 @@ def set_progress(db: Database, claim: Claim, value: str) -> None:
         tx.run(_PROGRESS, id=claim.id, token=claim.token, value=value)
 
     db.after_commit(lambda: db.work(write, atomic=False))
-
-
-_UNLOCKED = sa.select(E.id, E.claim).where(E.id.in_(many("ids"))).with_for_update(skip_locked=True)
-_RENEW = executions.update().where(E.id.in_(many("ids")), E.run_at.is_not(None)).values(LEASED)
-
-
-def renew_leases(db: Database, claims: Collection[Claim]) -> int:
-    """Extend leases. Locks the rows that are free, and gives the number that were not."""
-    held = {(claim.id, claim.token) for claim in claims}
-    ids = list({execution_id for execution_id, _ in held})
-
-    def unit(tx: Tx) -> int:
-        rows = tx.run(_UNLOCKED, ids=ids).all()
-        if ours := [row.id for row in rows if tuple(row) in held]:
-            tx.run(_RENEW, ids=ours, lease=db.lease)
-        return len(ids) - len(rows)
-
-    return db.work(unit, spare=True)

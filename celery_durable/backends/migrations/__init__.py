@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import logging
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +27,16 @@ VERSIONS = [Path(__file__).parent / "versions"]
 
 _VERSION = sa.select(sa.column("version_num", sa.String)).select_from(sa.table(VERSION_TABLE))
 _alembic_lock = threading.Lock()
+
+
+def _after_fork() -> None:
+    """A worker may fork while its sweeper migrates."""
+    global _alembic_lock  # noqa: PLW0603
+    _alembic_lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def head() -> str:

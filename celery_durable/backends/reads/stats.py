@@ -21,6 +21,11 @@ _SOONEST = (
     sa.select(E.run_at).where(E.due_at.is_not(None)).order_by(E.due_at).limit(_NEXT_DUE).subquery()
 )
 _RUNNABLE_SINCE = sa.select(sa.func.min(_SOONEST.c.run_at)).scalar_subquery()
+_DUE_SINCE = (
+    sa.select(E.due_at).where(E.due_at.is_not(None)).order_by(E.due_at).limit(1).scalar_subquery()
+)
+#: A lease with less than this part left has missed its renewals, by its process and by the parent.
+OVERDUE_LEASE = 1 / 4
 UNDISPATCHED_SINCE = sa.select(V.sent_at).where(PENDING).order_by(V.seq).limit(1).scalar_subquery()
 QUEUED_SINCE = sa.select(outbox.c.sent_at).order_by(outbox.c.seq).limit(1).scalar_subquery()
 
@@ -38,11 +43,16 @@ def read_totals(tx: Tx, cap: int | None) -> Row:
         _count(sa.select(E.status, E.seq).where(E.status == word(status)), cap).label(str(status))
         for status in Status
     )
+    running = sa.select(E.run_at).where(E.status == word(Status.RUNNING)).order_by(E.status, E.seq)
+    leases = running.limit(cap).subquery()
+    overdue = leases.c.run_at < NOW + int(tx.db.lease * OVERDUE_LEASE)
     query = sa.select(
         *by_status,
         _count(sa.select(V.status, V.seq).where(PENDING), cap).label("undispatched"),
         _count(sa.select(outbox.c.seq), cap).label("queued"),
         _RUNNABLE_SINCE.label("runnable_since"),
+        _DUE_SINCE.label("due_since"),
+        sa.select(sa.func.count()).where(overdue).scalar_subquery().label("overdue_leases"),
         UNDISPATCHED_SINCE.label("undispatched_since"),
         QUEUED_SINCE.label("queued_since"),
         NOW.label("now"),

@@ -13,6 +13,7 @@ from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.events import EventType, make_envelope
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.runtime.app_choice import likely_app, named
+from celery_durable.runtime.client.first_triggers import ensure_saved
 from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.runtime import Runtime, runtime_of
@@ -25,6 +26,7 @@ def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
     """Store an event and match it in this process, unless it must wait for the caller's commit."""
     store = runtime.store
     save_local_triggers(runtime)
+    ensure_saved(runtime)
     if store.in_transaction():
         runtime.app.tasks[DISPATCHER].post(envelope, {"ignore_result": True})
         return Receipt(event_id=envelope.event_id, status="queued", matched=0)

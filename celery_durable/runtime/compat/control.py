@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from celery import Celery
+from celery import Celery, bootsteps
 from celery.app.control import Control
 from celery.worker.control import Panel
 
@@ -36,6 +36,17 @@ def before_command(command: str, amend: Callable[[Celery, str, Any], Any]) -> No
         return handler(state, *args, **amend(state.app, command, arguments))
 
     Panel.data[command] = receive
+
+
+def is_prefork(pool: Any) -> bool:
+    from celery.concurrency import prefork  # Only a worker needs it.
+
+    return isinstance(pool, prefork.TaskPool)
+
+
+def has_stopped(worker: Any) -> bool:
+    """Whether all of a worker's parts have stopped, its pool among them."""
+    return bool(worker.blueprint.state == bootsteps.TERMINATE)
 
 
 def dead_child_check(pool: Any) -> Callable[[], None] | None:

@@ -15,7 +15,7 @@ from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.logs import logger, subject
 from celery_durable.errors import DurableError, IdempotencyConflictError, StoreUnavailableError
-from celery_durable.runtime.client import starts
+from celery_durable.runtime.client import first_triggers, starts
 from celery_durable.runtime.compat.requests import Requeue
 from celery_durable.runtime.compat.tracers import Tracer, untraced
 from celery_durable.runtime.passes import outages
@@ -51,6 +51,7 @@ def trace(
             is_stored = True
         elif not is_for_this_store(store, request):
             return untraced()
+        first_triggers.ensure_saved(runtime)
         claim = claim_execution(store, task_id, request.get(TOKEN_FIELD) or new_token())
     except (DurableError, SoftTimeLimitExceeded) as error:
         return _refuse(runtime, task, request, error, is_stored=is_stored)

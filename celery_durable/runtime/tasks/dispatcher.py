@@ -26,6 +26,7 @@ from celery_durable.errors import (
     UsageError,
 )
 from celery_durable.runtime.app_choice import app_behind
+from celery_durable.runtime.client import first_triggers
 from celery_durable.runtime.client.results import ReceiptResult
 from celery_durable.runtime.client.sender import DISPATCHER, send_now
 from celery_durable.runtime.client.triggers import save_local_triggers
@@ -158,6 +159,7 @@ def send_event(
     try:
         if not local:
             outages.check_store(runtime)
+        first_triggers.ensure_saved(runtime)
         if stored is not None and not request.called_directly:
             if not is_for_this_store(store, vars(request)):
                 raise Ignore

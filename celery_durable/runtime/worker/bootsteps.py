@@ -6,12 +6,20 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 
-from celery_durable.runtime import shutdown
+from celery_durable.runtime import forks, roster, shutdown
 from celery_durable.runtime.alarm import Alarm
+from celery_durable.runtime.client import first_triggers
 from celery_durable.runtime.client.starts import is_durable
-from celery_durable.runtime.compat.control import before_command, dead_child_check
+from celery_durable.runtime.compat.control import (
+    before_command,
+    dead_child_check,
+    has_stopped,
+    is_prefork,
+)
 from celery_durable.runtime.passes import children
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.worker import health
+from celery_durable.runtime.worker.standby import Standby
 from celery_durable.runtime.worker.sweeper import Sweeper
 
 _CHILD_CHECK_SECONDS = 0.25
@@ -19,6 +27,7 @@ _CHILD_CHECK_SECONDS = 0.25
 
 class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
     requires = ("celery.worker.components:Pool",)
+    _standby: Standby | None = None
 
     def include_if(self, worker: Any) -> bool:
         """The `celery` command loads this library for every app, also one that never uses it."""
@@ -31,7 +40,21 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
         # Read now: a bad setting stops the worker, and the driver is imported before the fork.
         runtime.store  # noqa: B018
         runtime.alarm = runtime.alarm or Alarm()
+        first_triggers.expect(worker.app)
+        if is_prefork(worker.pool) and roster.create():
+            self._standby = Standby(runtime, lambda: has_stopped(worker))
         return Sweeper(runtime, worker.app.amqp.queues.consume_from)
+
+    def start(self, worker: Any) -> None:
+        if self._standby is not None:
+            forks.keep_prompt(runtime_of(worker.app).store.connections)
+            self._standby.start()
+        super().start(worker)
+
+    def info(self, worker: Any) -> dict[str, Any]:
+        """Celery adds this to its answer to `inspect stats`."""
+        keeper = self._standby or runtime_of(worker.app).heartbeat
+        return {health.FIELD: health.report(self.obj, keeper.renewer)}
 
     def terminate(self, worker: Any) -> None:
         self.stop(worker)

@@ -73,7 +73,7 @@ def _on_command(app: Celery, command: str, arguments: dict[str, Any]) -> dict[st
     if sweeper := sweeper_of(app):
         # Before any process is killed, so that the cancel is stored before its claim is released.
         for one in others:
-            sweeper.add_chore(functools.partial(_cancel_from_worker, app, one))
+            sweeper.add_chore(str(one), functools.partial(_cancel_from_worker, app, one))
     kills = command == "terminate" or arguments.get("terminate")
     return arguments if kills else {**arguments, "task_id": others}
 

@@ -2,203 +2,186 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import os
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from typing import TypeVar
 
 from celery import Celery
 
-from celery_durable.backends.events.log import empty_outbox
 from celery_durable.backends.executions.scheduling import release_dead_claim
-from celery_durable.backends.executions.sweeps import note_repeated, read_agenda, take_due
-from celery_durable.backends.retention import prune_in_batches
-from celery_durable.backends.waits.dispatch import dispatch_neglected
-from celery_durable.core.logs import Throttle, logger
-from celery_durable.errors import ConfigurationError, DurableError, StoreUnavailableError
-from celery_durable.runtime.client.triggers import sync_triggers
+from celery_durable.backends.executions.sweeps import Agenda, read_agenda
+from celery_durable.core.logs import Troubles, logger
+from celery_durable.errors import DurableError
+from celery_durable.runtime import forks
+from celery_durable.runtime.client import first_triggers
 from celery_durable.runtime.runtime import Runtime
-from celery_durable.runtime.transport.pacer import Pacer
+from celery_durable.runtime.worker.jobs import CHORES, TIMERS, BrokerDownError, Job, Jobs
+from celery_durable.runtime.worker.lanes import Lane
 
-BATCH = 250
+T = TypeVar("T")
+
+READ = "look for due work"
 _LEAST_PAUSE_SECONDS = 0.005
-_FORK_WAIT_SECONDS = 5
-_RIVAL_PAUSE = 50_000
-_WARN_EVERY_SECONDS = 300
-_PRUNE_EVERY_SECONDS = 60
-_PRUNE_PAUSE_SECONDS = 0.05
+#: Jobs take turns, and so share one connection, unless one takes longer than this.
+_TURN_SECONDS = 0.25
+_RETRY_SECONDS = 1
+#: A connection that timers depend on is replaced once it has been silent for this long.
+_SILENCE_SECONDS = 3
+_STOP_SECONDS = 1
+#: If the agenda cannot be read, the timers' own table may still be.
+_GUESS = Agenda(next_in=0, neglected_event=None, queued=False)
 
-# A child that is forked in mid-sweep would inherit whatever locks the sweep held.
-_sweeping = threading.RLock()
-_forking = threading.local()
 _sweepers: dict[Celery, Sweeper] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_sweepers.clear)
 
 
 def sweeper_of(app: Celery) -> Sweeper | None:
     return _sweepers.get(app)
 
 
-class Sweeper:
-    """Hints due executions, dispatches events whose message was lost, and prunes old rows."""
+class Sweeper(Jobs):
+    """Reads the agenda and runs the jobs that are due. None holds up another."""
 
     def __init__(self, runtime: Runtime, queues: Collection[str] = ()) -> None:
-        self._runtime = runtime
-        self._queues = queues
-        self._sync_at: float | None = None
-        self.pacer = Pacer(runtime.broker)
-        self._chores: deque[Callable[[], object]] = deque()
+        super().__init__(runtime, queues)
+        self.troubles = Troubles("sweep")
+        self._lanes: dict[str, Lane] = {}
+        self._reading_since: float | None = None
+        #: When each job that has failed may run again, and when each wants the next sweep.
+        self._retry_at: dict[str, float] = {}
+        self._wanted_at: dict[str, float] = {}
         self._stopping = False
-        self._pruning: Iterator[object] = iter(())
-        self._prune_at = 0.0
-        self._warnings = Throttle()
         self._thread = threading.Thread(
             target=self._run, name="celery-durable-sweeper", daemon=True
         )
 
     def start(self) -> None:
         _sweepers[self._runtime.app] = self
-        # Before the first message is taken, so that no event is dispatched without the triggers.
-        with suppress(DurableError):
-            self._sync_triggers()
         self._thread.start()
+        self._let_triggers_be_saved()
+
+    def _let_triggers_be_saved(self) -> None:
+        """So that a worker which is ready has saved them, unless it would wait for the store."""
+        for _ in range(10):
+            worked, until = time.process_time(), time.monotonic() + 1
+            while first_triggers.are_unsaved(self._runtime.app) and not self.troubles.current:
+                if time.monotonic() > until:
+                    break
+                time.sleep(0.02)
+            if time.monotonic() < until or time.process_time() - worked < 0.05:
+                return
 
     def stop(self) -> None:
         self._stopping = True
         self._runtime.look_soon()
         if self._thread.is_alive():
-            self._thread.join(_FORK_WAIT_SECONDS)
+            self._thread.join(_STOP_SECONDS * (3 if self.chores else 1))
+        if left := len(self.chores):
+            logger.warning("The worker stops before it could %s, for %d task(s).", CHORES, left)
         _sweepers.pop(self._runtime.app, None)
 
     def release_dead_claim(self, execution_id: str, token: int, cause: BaseException) -> None:
         """End a dead child's claim now rather than when its lease runs out."""
         message = "The process that ran %r died, so it will run again: %r"
         logger.warning(message, execution_id, cause, extra={"execution_id": execution_id})
-        error = self._runtime.store.values.dump_failure(cause, 10_000)
-        self.add_chore(lambda: release_dead_claim(self._runtime.store, execution_id, token, error))
+        store = self._runtime.store
+        error = store.values.dump_failure(cause, 10_000)
+        self.add_chore(execution_id, lambda: release_dead_claim(store, execution_id, token, error))
 
-    def add_chore(self, chore: Callable[[], object]) -> None:
-        """For SQL that the event loop must not wait for. Chores run in order, past any outage."""
-        self._chores.append(chore)
+    def add_chore(self, execution_id: str, chore: Callable[[], object]) -> None:
+        self.chores.add(execution_id, chore)
+        self._retry_at.pop(CHORES, None)
         self._runtime.look_soon()
+
+    def busy_since(self) -> dict[str, float]:
+        """What it is in the middle of, on `time.monotonic`."""
+        times = {what: lane.busy_since for what, lane in self._lanes.copy().items()}
+        times[READ] = self._reading_since
+        return {what: since for what, since in times.items() if since is not None}
+
+    def sweep(self) -> float:
+        """One sweep in the caller's thread, which gets any error. Gives the pause to the next."""
+        agenda = read_agenda(self._runtime.store)
+        pauses: list[float | None] = [self._pause_for(agenda)]
+        for job in self.jobs:
+            if job.is_due(agenda):
+                with suppress(BrokerDownError):
+                    pauses.append(job.run(agenda))
+        return min(pause for pause in pauses if pause is not None)
+
+    def _pause_for(self, agenda: Agenda) -> float:
+        interval = self._runtime.store.policy.sweep_interval
+        return (
+            min(agenda.next_in / 1e6, interval)
+            if agenda.next_in and agenda.next_in > 0
+            else interval
+        )
 
     def _run(self) -> None:
         alarm = self._runtime.alarm
         assert alarm is not None
-        while True:
-            stopping = self._stopping
-            with _sweeping:
-                pause = self._sweep_safely()
-            if stopping:
-                return
+        while not self._stopping:
+            next_at = self._sweep_in_lanes()
             time.sleep(_LEAST_PAUSE_SECONDS)
-            alarm.wait(max(pause - _LEAST_PAUSE_SECONDS, 0))
+            alarm.wait(max(next_at - time.monotonic(), 0))
+        for lane in self._lanes.values():
+            lane.close()
+        if self.chores:
+            self._attempt(CHORES, lambda: self.chores.run(self._runtime.store))
 
-    def _sweep_safely(self) -> float:
-        store = self._runtime.store
+    def _sweep_in_lanes(self) -> float:
+        """Gives the time of the next sweep."""
+        self._wanted_at.clear()
+        self._reading_since = time.monotonic()
+        agenda = self._attempt(READ, lambda: read_agenda(self._runtime.store))
+        self._reading_since = None
+        next_at = time.monotonic() + self._pause_for(agenda or _GUESS)
+        for job in self.jobs:
+            try:
+                self._offer(job, agenda)
+            except Exception as error:  # As when no thread can be started.
+                self.troubles.began(job.what, error)
+        return min([next_at, *self._wanted_at.copy().values()])
+
+    def _offer(self, job: Job, agenda: Agenda | None) -> None:
+        if job.what not in self._lanes:
+            self._lanes[job.what] = Lane(f"celery-durable: {job.what}", self._runtime.look_soon)
+        lane, now = self._lanes[job.what], time.monotonic()
+        if (since := lane.busy_since) is not None:
+            if now - since > 2 * self._runtime.store.policy.database_timeout:
+                self.troubles.began(job.what, DurableError(f"It has run for {now - since:.0f} s."))
+        elif not job.is_due(agenda or _GUESS):
+            if agenda is not None:
+                self.troubles.ended(job.what)  # Another worker has done it.
+        elif now < (retry_at := self._retry_at.get(job.what, 0)):
+            self._wanted_at[job.what] = retry_at
+        elif not self._stopping:
+            lane.run(functools.partial(self._do, job, agenda or _GUESS), _TURN_SECONDS)
+
+    def _do(self, job: Job, agenda: Agenda) -> None:
+        if (pause := self._attempt(job.what, lambda: job.run(agenda))) is not None:
+            self._wanted_at[job.what] = time.monotonic() + pause
+
+    def _attempt(self, what: str, action: Callable[[], T]) -> T | None:
+        began = time.monotonic()
         try:
-            pause = self.sweep()
-        except StoreUnavailableError as error:
-            store.outage.began(error)
-        except Exception as error:  # Every timer depends on this thread, so it must go on.
-            if self._warnings.allows(type(error), _WARN_EVERY_SECONDS):
-                expected = isinstance(error, ConfigurationError)
-                logger.error("The sweep failed: %s", error, exc_info=not expected)
-        else:
-            store.outage.ended()
-            return pause
-        return store.policy.sweep_interval
-
-    def sweep(self) -> float:
-        """Do one batch of each job, and give the seconds until the next sweep."""
-        store = self._runtime.store
-        while self._chores:
-            self._chores[0]()
-            self._chores.popleft()
-        self._sync_triggers()
-        interval = store.policy.sweep_interval
-        next_in, neglected, queued = read_agenda(store)
-        if queued:
-            store.work(empty_outbox)
-            neglected = read_agenda(store).neglected_event
-        busy = neglected is not None and self._dispatch(neglected)
-        if next_in is not None and next_in <= 0:
-            # If it gets none, other sweepers have them. It looks again soon, for the next timer.
-            reachable = self._runtime.broker.is_reachable()
-            busy = (reachable and self._hint_due()) or busy
-            next_in = _RIVAL_PAUSE if reachable else None
-        if self._prune():
-            interval = min(interval, _PRUNE_PAUSE_SECONDS)
-        if busy:
-            return 0
-        return interval if next_in is None else min(next_in / 1e6, interval)
-
-    def _hint_due(self) -> bool:
-        """False if that got nowhere, because the broker is down or others hold the rows."""
-        runtime, store = self._runtime, self._runtime.store
-        due = take_due(store, BATCH)
-        hinted = [item for item in due if item.hinted_at is not None]
-        lost = self.pacer.lost(hinted, store.policy.redeliver_after)
-        if lost:
-            note_repeated(store, [hint.id for hint in lost])
-        fresh = [item.hint for item in due if item.hinted_at is None]
-        return runtime.publish(fresh + lost) and bool(due)
-
-    def _dispatch(self, seq: int) -> bool:
-        if self._warnings.allows("dispatch", _WARN_EVERY_SECONDS):
-            logger.warning(
-                "No worker ran the task celery_durable.send_event for an event in time, so this "
-                "worker dispatches it. Unless the broker was down or busy, start a worker on the "
-                "queue that the task is routed to."
-            )
-        return dispatch_neglected(self._runtime.store, seq)
-
-    def _sync_triggers(self) -> None:
-        runtime, first = self._runtime, self._sync_at is None
-        if time.monotonic() >= (self._sync_at or 0):
-            sync_triggers(runtime.app, runtime.store, self._queues, starting=first)
-            self._sync_at = time.monotonic() + runtime.store.policy.lease / 3
-
-    def for_tests(self) -> None:
-        """Prune nothing, and do not warn of a dispatcher's message that was lost on purpose."""
-        self._prune_at = float("inf")
-        self._warnings.allows("dispatch", float("inf"))
-
-    def _prune(self) -> bool:
-        """One batch. True if there may be more."""
-        store, policy = self._runtime.store, self._runtime.store.policy
-        if next(self._pruning, None) is not None:
-            return True
-        if time.monotonic() >= self._prune_at:
-            periods = [
-                kept for kept in (policy.retention, policy.event_retention) if kept is not None
-            ]
-            self._prune_at = time.monotonic() + min([_PRUNE_EVERY_SECONDS, *periods])
-            self._pruning = prune_in_batches(store, policy.retention, policy.event_retention)
-        return False
-
-
-def _before_fork() -> None:
-    # Bounded, so that a sweep stuck on a dead server cannot stop the pool from growing.
-    _forking.locked = _sweeping.acquire(timeout=_FORK_WAIT_SECONDS)
-
-
-def _after_fork_in_parent() -> None:
-    if _forking.locked:
-        _sweeping.release()
-
-
-def _after_fork_in_child() -> None:
-    global _sweeping  # noqa: PLW0603
-    _sweeping = threading.RLock()
-    _sweepers.clear()
-
-
-if hasattr(os, "register_at_fork"):
-    # Registered after the connections' hook, and so run before it.
-    os.register_at_fork(
-        before=_before_fork,
-        after_in_parent=_after_fork_in_parent,
-        after_in_child=_after_fork_in_child,
-    )
+            store = self._runtime.store
+            # After one timeout it gets the full time, since the server may just be slow.
+            last = self.troubles.current.get(what)
+            is_hasty = what in (READ, TIMERS) and not (last and last.is_outage)
+            with forks.guarded(store.connections):
+                store.open()
+                with store.within(_SILENCE_SECONDS if is_hasty else math.inf):
+                    outcome = action()
+        except Exception as error:  # Every timer depends on these threads, so they must go on.
+            self.troubles.began(what, error)
+            self._wanted_at[what] = self._retry_at[what] = began + _RETRY_SECONDS
+            return None
+        self.troubles.ended(what)
+        return outcome

@@ -1,0 +1,116 @@
+"""What a sweeper does: hint due executions, dispatch events whose message was lost, and prune."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from celery_durable.backends.events.log import empty_outbox
+from celery_durable.backends.executions.sweeps import Agenda, note_repeated, take_due
+from celery_durable.backends.retention import prune_in_batches
+from celery_durable.backends.waits.dispatch import dispatch_neglected
+from celery_durable.core.logs import Throttle, logger
+from celery_durable.errors import DurableError
+from celery_durable.runtime.client import first_triggers
+from celery_durable.runtime.client.triggers import sync_triggers
+from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.transport.pacer import Pacer
+from celery_durable.runtime.worker.chores import Chores
+
+BATCH = 250
+TIMERS = "fire timers"
+CHORES = "store a revoke or a child's death"
+_RIVAL_PAUSE_SECONDS = 0.05
+_WARN_EVERY_SECONDS = 300
+_PRUNE_EVERY_SECONDS = 60
+_PRUNE_PAUSE_SECONDS = 0.05
+
+
+class Job(NamedTuple):
+    #: Completes "The sweep failed to ...".
+    what: str
+    #: Must not use the store: reading the agenda is all that an idle sweep costs.
+    is_due: Callable[[Agenda], object]
+    #: Does one batch. If it wants another sweep soon, it gives the seconds until then.
+    run: Callable[[Agenda], float | None]
+
+
+class BrokerDownError(DurableError):
+    """Never leaves the sweeper."""
+
+
+class Jobs:
+    """The list of jobs, and what they remember from one sweep to the next."""
+
+    def __init__(self, runtime: Runtime, queues: Collection[str]) -> None:
+        self._runtime = runtime
+        self._queues = queues
+        self.pacer = Pacer(runtime.broker)
+        self.chores = Chores()
+        self._sync_at: float | None = None
+        self._pruning: Iterator[object] | None = None
+        self._prune_at = 0.0
+        self._warnings = Throttle()
+        self.jobs = [
+            Job(TIMERS, lambda due: due.next_in is not None and due.next_in <= 0, self._hint),
+            Job(CHORES, lambda _: self.chores, lambda _: self.chores.run(runtime.store)),
+            Job("save triggers", lambda _: time.monotonic() >= (self._sync_at or 0), self._sync),
+            Job("empty the outbox", lambda due: due.queued, self._empty_outbox),
+            Job("dispatch events", lambda due: due.neglected_event is not None, self._dispatch),
+            Job(
+                "prune", lambda _: self._pruning or time.monotonic() >= self._prune_at, self._prune
+            ),
+        ]
+
+    def for_tests(self) -> None:
+        """Prune nothing, and do not warn of a dispatcher's message that was lost on purpose."""
+        self._prune_at = float("inf")
+        self._warnings.allows("dispatch", float("inf"))
+
+    def _hint(self, agenda: Agenda) -> float:
+        runtime, store = self._runtime, self._runtime.store
+        if runtime.broker.is_reachable():
+            due = take_due(store, BATCH)
+            hinted = [item for item in due if item.hinted_at is not None]
+            lost = self.pacer.lost(hinted, store.policy.redeliver_after)
+            if lost:
+                note_repeated(store, [hint.id for hint in lost])
+            fresh = [item.hint for item in due if item.hinted_at is None]
+            if runtime.publish(fresh + lost):
+                # If it got none, others have them. It looks again soon, for the next timer.
+                return 0 if due else _RIVAL_PAUSE_SECONDS
+        raise BrokerDownError("The broker does not take its messages. Check broker_url.")
+
+    def _sync(self, agenda: Agenda) -> None:
+        runtime, first = self._runtime, self._sync_at is None
+        with first_triggers.saving(runtime.app):
+            sync_triggers(runtime.app, runtime.store, self._queues, starting=first)
+        self._sync_at = time.monotonic() + runtime.store.policy.lease / 3
+
+    def _empty_outbox(self, agenda: Agenda) -> float:
+        self._runtime.store.work(empty_outbox)
+        return 0
+
+    def _dispatch(self, agenda: Agenda) -> float | None:
+        assert agenda.neglected_event is not None
+        if self._warnings.allows("dispatch", _WARN_EVERY_SECONDS):
+            logger.warning(
+                "No worker ran the task celery_durable.send_event for an event in time, so this "
+                "worker dispatches it. Unless the broker was down or busy, start a worker on the "
+                "queue that the task is routed to."
+            )
+        first_triggers.ensure_saved(self._runtime)
+        return 0 if dispatch_neglected(self._runtime.store, agenda.neglected_event) else None
+
+    def _prune(self, agenda: Agenda) -> float | None:
+        store, policy = self._runtime.store, self._runtime.store.policy
+        periods = (policy.retention, policy.event_retention)
+        # After a failure it is still due, and starts again.
+        batches, self._pruning = self._pruning or prune_in_batches(store, *periods), None
+        if next(batches, None) is not None:
+            self._pruning = batches
+            return _PRUNE_PAUSE_SECONDS
+        kept = (period for period in periods if period is not None)
+        self._prune_at = time.monotonic() + min([_PRUNE_EVERY_SECONDS, *kept])
+        return None
