@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, transaction
+from celery_durable.backends.db.row_locks import without_gap_locks
 from celery_durable.backends.db.sql import Row, arg, args, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import (
@@ -35,11 +36,8 @@ from celery_durable.errors import ExecutionCancelledError, UsageError
 
 E, S = executions.c, steps.c
 
-# It locks, because a caller's transaction on MySQL would otherwise see an older snapshot.
-_OUTLINE = (
-    sa.select(S.key, S.kind, S.status, S.position, S.spent, S.child_id)
-    .where(S.execution_id == arg("id"))
-    .with_for_update()
+_OUTLINE = sa.select(S.key, S.kind, S.status, S.position, S.spent, S.child_id).where(
+    S.execution_id == arg("id")
 )
 _RESTART = REOPEN.values(blamed=None)
 _NEXT_GENERATION = {"generation": E.generation + 1, "parked_on": None}
@@ -53,6 +51,7 @@ _RESCAN = (
 @transaction
 def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> None:
     """Locks the execution. Its open waits will catch up on the events sent since it ended."""
+    tx = without_gap_locks(tx)
     row = lock_execution(tx, execution_id)
     if row.restarts != tx.first_seen("restarts", row.restarts):
         return  # An earlier attempt was committed, and its reply was lost.

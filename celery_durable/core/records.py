@@ -25,6 +25,8 @@ class Start(NamedTuple):
     parent_id: str | None = None
     #: Whether a caller made it, as with `.delay()`, and not a parent or a trigger.
     by_caller: bool = False
+    #: True only if its id was made up for it, so that it cannot be a repeat.
+    has_new_id: bool = False
 
 
 #: Celery hears of a caller's start (as `task-sent`), and of `executions.retry` (as PENDING).

@@ -11,7 +11,10 @@ from typing import Any
 import sqlalchemy as sa
 from django.db import transaction
 
+from celery_durable.backends.db.database import Database
 from celery_durable.backends.db.outer_transactions import for_the_store
+from celery_durable.backends.db.steps import bounded_ends, with_settings
+from celery_durable.backends.dialects.sessions import SESSIONS, Settings, keeps_a_snapshot
 from celery_durable.django.location import driver_url
 
 _lent: ContextVar[Any] = ContextVar("celery_durable_lent")
@@ -54,25 +57,42 @@ def in_callers_atomic(wrapper: Any) -> bool:
 
 
 class DjangoTransaction:
-    def __init__(self, wrapper: Any) -> None:
+    def __init__(self, db: Database, wrapper: Any, *, is_of_test: bool, settings: Settings) -> None:
+        """Our statements run with `settings`, whatever the session has."""
+        self._db = db
         self._wrapper = wrapper
+        self._is_of_test = is_of_test
+        self._settings = settings
         self.uncommitted = in_callers_atomic(wrapper)
 
     @contextmanager
-    def borrow(self) -> Iterator[sa.Connection]:
+    def borrow(self, schema: str | None = None) -> Iterator[sa.Connection]:
         driver = self._wrapper.connection
         if self.uncommitted and not getattr(driver, "in_transaction", True):
             raise transaction.TransactionManagementError(
                 "SQLite has rolled this transaction back, so what is written now would commit "
                 "alone. Let database errors escape the atomic block."
             )
-        # The savepoint keeps the caller's transaction usable after an error of ours.
+        with bounded_ends(self._db, driver, self._in_savepoint(schema)) as connection:
+            yield connection
+
+    @contextmanager
+    def _in_savepoint(self, schema: str | None) -> Iterator[sa.Connection]:
+        """It keeps the caller's transaction usable after an error of ours."""
         with (
             transaction.atomic(self._wrapper.alias),
             lend(self._wrapper) as connection,
-            for_the_store(connection),
+            for_the_store(connection, schema),
         ):
-            yield connection
+            latest = SESSIONS[self._db.dialect.name].read(connection) if self._settings else {}
+            with with_settings(self._db, connection, self._settings, latest):
+                yield connection
+
+    def has_snapshot(self) -> bool:
+        if self._is_of_test:  # Our own connection would not see the test's data.
+            return False
+        with lend(self._wrapper) as connection:
+            return keeps_a_snapshot(connection)
 
     def on_commit(self, callback: Callable[[], object]) -> None:
         self._wrapper.on_commit(callback)

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django import conf, db
+from django import conf
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
 from celery_durable.backends.db.database import Database
-from celery_durable.core.interrupts import Conflict
+from celery_durable.backends.db.outer_transactions import OuterTransaction
 from celery_durable.django.connection import DjangoTransaction, in_callers_atomic, lend
-from celery_durable.django.location import in_memory, locate, names_database
+from celery_durable.django.location import in_memory, locate, names_database, role_of
+from celery_durable.django.steps import atomic_step, open_step
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.framework import Framework, Location
 
@@ -47,12 +48,16 @@ class Django(Framework):
         return source is conf.settings
 
     def attach(self, store: Database, *, native: bool) -> None:
-        def find_transaction() -> DjangoTransaction | None:
+        def find_transaction() -> OuterTransaction | None:
             wrapper = connections[DEFAULT_DB_ALIAS]
+            if step := open_step(store, wrapper):
+                return step
             # In tests only Django's connection sees the data, and guards the real database.
             only_way = native and (under_test() or in_memory(wrapper))
             if only_way or (in_callers_atomic(wrapper) and self._shared_with(store)):
-                return DjangoTransaction(wrapper)
+                return DjangoTransaction(
+                    store, wrapper, is_of_test=under_test(), settings=role_of(wrapper)
+                )
             return None
 
         store.find_transaction = find_transaction
@@ -93,30 +98,8 @@ class Django(Framework):
                 "durable_database_url, or use ctx.step with an idempotent function.",
                 setting="durable_database_url",
             )
-        wrapper, began_on = connections[DEFAULT_DB_ALIAS], None
-        try:
-            if not wrapper.in_atomic_block and not wrapper.get_autocommit():
-                raise ConfigurationError(
-                    "ctx.atomic needs Django's autocommit, without which atomic() commits nothing. "
-                    "Leave AUTOCOMMIT on for the default database in workers."
-                )
-            with transaction.atomic():
-                began_on = wrapper.connection
-                if wrapper.vendor == "sqlite":
-                    store.take_write_lock()
-                # Its savepoint cannot be released if the step hid an error that ended the
-                # transaction, as a deadlock does on MySQL. The checkpoint is then undone too.
-                with transaction.atomic():
-                    yield
-        except db.Error as error:
-            cause = error.__cause__ or error
-            if store.diagnose(cause).fault == "contention":
-                raise Conflict(error) from error
-            # When a rollback fails, Django has reconnected by the time that `atomic` exits.
-            if began_on is None or wrapper.connection is not began_on or not wrapper.is_usable():
-                wrapper.close()
-                raise store.diagnose(cause, disconnected=True) from None
-            raise
+        with atomic_step(store, connections[DEFAULT_DB_ALIAS], is_of_test=under_test()):
+            yield
 
 
 def _same(store: Database, wrapper: Any) -> bool:

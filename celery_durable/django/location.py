@@ -56,6 +56,12 @@ def names_database(url: object, vendor: str, name: object) -> bool:
     return parsed.database == name
 
 
+def role_of(wrapper: Any) -> dict[str, str]:
+    """As a setting. Django sets it once for each session, which a pooler does not keep for it."""
+    role = wrapper.settings_dict["OPTIONS"].get("assume_role")
+    return {"role": role} if role and wrapper.vendor == "postgresql" else {}
+
+
 def locate(wrapper: Any) -> Location:
     """It does not connect."""
     url, settings = driver_url(wrapper), wrapper.settings_dict
@@ -63,7 +69,7 @@ def locate(wrapper: Any) -> Location:
         path = None if in_memory(wrapper) else _sqlite_path(settings["NAME"])
         return Location(url.set(database=path), native=True)
     params = {k: v for k, v in wrapper.get_connection_params().items() if k not in _ORM_ONLY}
-    if role := settings["OPTIONS"].get("assume_role"):
+    if role := role_of(wrapper).get("role"):
         escaped = role.replace("\\", "\\\\").replace(" ", "\\ ")
         params["options"] = f"{params.get('options', '')} -c role={escaped}".strip()
     # The parameters override the URL, which is here to be shown.

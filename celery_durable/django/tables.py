@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
+import sqlalchemy as sa
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from celery_durable.backends import migrations, schema
+from celery_durable.backends.db.database import Database
 from celery_durable.django.connection import lend
 from celery_durable.django.framework import under_test
+from celery_durable.django.location import role_of
 from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime.runtime import runtime_of
 
@@ -25,13 +28,21 @@ def on_post_migrate(using: str, plan: Any = None, verbosity: int = 0, **options:
             with suppress(StoreUnavailableError):
                 runtime.store.open()
         return
-    wrapper, dialect = connections[using], runtime.store.dialect
+    wrapper = connections[using]
     with lend(wrapper) as connection:
         if plan is None and under_test() and migrations.revision_of(connection):
             for table in schema.metadata.sorted_tables:
                 if table is not schema.store:
                     connection.execute(table.delete())
-        elif migrations.is_behind(connection):
-            migrations.upgrade(dialect, connection)
-            if verbosity and (stdout := options.get("stdout")):
-                stdout.write(f"  Durable task tables are at revision {migrations.head()}.\n")
+        elif _upgrade(runtime.store, wrapper, connection) and verbosity and options.get("stdout"):
+            options["stdout"].write(f"  Durable task tables are at revision {migrations.head()}.\n")
+
+
+def _upgrade(store: Database, wrapper: Any, lent: sa.Connection) -> bool:
+    """Behind a pooler, only our own connections are sure to have the role that is to own them."""
+    is_ours = role_of(wrapper) and not under_test()
+    with store.connections.borrow(spare=True) if is_ours else nullcontext(lent) as connection:
+        is_behind = migrations.is_behind(connection)
+        if is_behind:
+            migrations.upgrade(store.dialect, connection)
+    return is_behind

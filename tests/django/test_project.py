@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 
 from tests.support import servers
+from tests.transactions.poolers import OneSession, through
 
 PROJECT = Path(__file__).with_name("project")
 INNER_PYTEST = [
@@ -81,6 +83,28 @@ def test_transactions_and_deaths_on_a_migrated_database(database_url):
     # SQLite has no server to drop a connection.
     chosen = ["-k", "not connection_dropped"] if database_url.startswith("sqlite") else []
     run([*INNER_PYTEST, "live.py", *chosen], database, env={"TEST_SAME_URL": database_url})
+
+
+def test_atomic_steps_at_repeatable_read_on_mysql(new_database):
+    options = {"isolation_level": "repeatable read"}
+    run([*INNER_PYTEST, "sessions.py"], database_at(new_database("mysql"), OPTIONS=options))
+
+
+def test_atomic_steps_at_repeatable_read_on_postgresql(new_database):
+    options = {"isolation_level": 3}  # As psycopg 3 numbers it.
+    run([*INNER_PYTEST, "sessions.py"], database_at(new_database("postgresql"), OPTIONS=options))
+
+
+def test_assume_role_holds_through_a_pooler(postgres_server, new_database):
+    url, role = new_database("postgresql"), f"role_{uuid.uuid4().hex}"
+    admin = sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
+    with admin.connect() as connection, OneSession(postgres_server.url) as pooler:
+        connection.exec_driver_sql(f"CREATE ROLE {role}; GRANT ALL ON SCHEMA public TO {role}")
+        try:
+            database = database_at(through(pooler, url), OPTIONS={"assume_role": role})
+            run([*INNER_PYTEST, "roles.py"], database)
+        finally:
+            connection.exec_driver_sql(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
 def test_steps_and_undos_stay_with_their_tenant(new_database):

@@ -74,7 +74,7 @@ class Faults:
         """The tables whose changes this statement commits."""
         if _BEGIN.search(sql):
             self._written[self.connection] = set()
-        elif sql == "COMMIT":
+        elif "COMMIT" in sql.split("; "):
             return ", ".join(sorted(self._written.pop(self.connection, ())))
         elif self.connection in self._written:
             self._written[self.connection].update(_WRITE.findall(sql))

@@ -1,4 +1,5 @@
 import contextlib
+import uuid
 
 import pytest
 import sqlalchemy as sa
@@ -38,3 +39,26 @@ def listen(rig):
         return ctx.wait_for_event("note", "note").payload
 
     return listen
+
+
+@pytest.fixture
+def sql(engine):
+    """Run statements in a transaction of the application's. Gives the last one's first value."""
+
+    def run(*statements):
+        with engine.begin() as connection:
+            results = [connection.exec_driver_sql(each) for each in statements]
+            return results[-1].scalar() if results[-1].returns_rows else None
+
+    return run
+
+
+@pytest.fixture
+def role(engine, sql):
+    """The name of a role that may do nothing yet."""
+    name = f"role_{uuid.uuid4().hex}"
+    sql(f"CREATE ROLE {name}")
+    yield name
+    if engine.dialect.name == "postgresql":
+        sql(f"DROP OWNED BY {name} CASCADE")
+    sql(f"DROP ROLE {name}")

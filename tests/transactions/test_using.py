@@ -16,7 +16,7 @@ on_servers = pytest.mark.parametrize("database_url", ["postgresql", "mysql"], in
 @pytest.mark.parametrize("opened", [Session, sa.Connection])
 def test_only_what_is_committed_happens(rig, engine, listen, opened):
     with opened(engine) as work, using(work):
-        listen.delay()
+        listen.apply_async(task_id="rolled back")
         assert send_event("note", "rolled back", to="kept")["status"] == "queued"
         work.rollback()
         work.execute(WRITE)

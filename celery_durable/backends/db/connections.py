@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.urls import MEMORY
 from celery_durable.backends.db.watchdog import Watch
 from celery_durable.backends.dialects import DIALECTS
+from celery_durable.backends.dialects.sessions import SESSIONS
 
 POOL_SIZE = 10
 #: How long a statement of the store waits for a lock before its unit of work is tried again.
@@ -55,7 +56,7 @@ class Connections:
         self._memory = url == MEMORY
         if self._memory:
             self._memory_lock = threading.RLock()
-            self.engine = self._spare = self._create(poolclass=sa.StaticPool)
+            self.engine = self._spare = self._steps = self._create(poolclass=sa.StaticPool)
             sa.event.listen(self.engine, "handle_error", _keep_connection)
         else:
             self._create_engines()
@@ -64,6 +65,9 @@ class Connections:
     def _create_engines(self) -> None:
         self.engine = self._create(**_queue(POOL_SIZE, self.timeout, overflow=0))
         self._spare = self._create(**_queue(1, self.timeout, overflow=-1))
+        self._steps = self._create(**_queue(1, self.timeout, overflow=-1))
+        sa.event.remove(self._steps, "connect", self._prepare)
+        sa.event.listen(self._steps, "connect", self._prepare_for_step)
         sa.event.listen(self.engine, "connect", self._tune)
 
     def _create(self, **pooling: Any) -> sa.Engine:
@@ -89,6 +93,9 @@ class Connections:
 
     def _prepare(self, connection: Any, entry: object) -> None:
         self.dialect.prepare(connection, self.stall_seconds)
+
+    def _prepare_for_step(self, connection: Any, entry: Any) -> None:
+        SESSIONS[self.dialect.name].prepare(connection, entry.info)
 
     def _tune(self, connection: Any, entry: object) -> None:
         self.dialect.tune(connection, self.lock_seconds)
@@ -138,6 +145,18 @@ class Connections:
         else:
             self._kept.append(connection)
 
+    @contextmanager
+    def borrow_for_step(self) -> Iterator[sa.Connection]:
+        """For a user's SQL. It has none of our settings, and the store never uses it by itself."""
+        with self._memory_lock, self._check_out(self._steps, None) as connection:
+            try:
+                yield connection
+            except BaseException:
+                self.discard(connection)
+                raise
+            if not (self._memory or SESSIONS[self.dialect.name].resets):
+                connection.invalidate()
+
     def _check_out(self, engine: sa.Engine, watch: Watch | None) -> sa.Connection:
         """Setting up a new connection is watched too."""
         with nullcontext(watch) if watch else Watch(self.timeout) as watching:
@@ -162,6 +181,7 @@ class Connections:
             self._kept.pop().close()
         self.engine.dispose()
         self._spare.dispose()
+        self._steps.dispose()
 
     def _before_fork(self) -> None:
         # SQLite's file locks belong to a process, but its notes about them are inherited.
@@ -171,7 +191,7 @@ class Connections:
     def _after_fork(self) -> None:
         _inherited.append(self._kept)
         self._kept = []
-        for engine in (self.engine, self._spare):
+        for engine in (self.engine, self._spare, self._steps):
             _inherited.append(engine.pool)
             engine.dispose(close=False)
         if self.borrowers:  # One may have been halfway through setting its engine up.

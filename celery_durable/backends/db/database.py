@@ -182,6 +182,8 @@ class Database(ABC):
         self.on_dispatched: Callable[[int, str, str | None], object] = lambda *event: None
         self.migrate_command = "celery -A <your app> durable migrate"
         self._id: str | None = None
+        #: Where the tables are. Statements on a caller's connection name it.
+        self._schema: str | None = None
 
     @property
     def id(self) -> str:
@@ -216,25 +218,36 @@ class Database(ABC):
                 if self.dialect.name == "sqlite" and outer.uncommitted:
                     with suppress(sa.exc.OperationalError):  # See `take_write_lock`.
                         connection.execute(_TOUCH)
-                return migrations.check(connection, self.shown_url, self.migrate_command)
+                return self._check(connection)
         with self.connections.borrow(watch=watch) as connection:
             watch.ask()
             if not ((migrate or self.policy.auto_migrate) and migrations.is_behind(connection)):
-                return migrations.check(connection, self.shown_url, self.migrate_command)
+                return self._check(connection)
             watch.answered()
         with self.connections.borrow(spare=True) as connection:
             migrations.upgrade(self.dialect, connection)
-            found = migrations.check(connection, self.shown_url, self.migrate_command)
+            found = self._check(connection)
             if connection.engine is not self.connections.engine:
                 self.connections.discard(connection)  # Or a sender would keep a second one.
             return found
 
-    def is_reached_by(self, connection: sa.Connection) -> bool:
+    def _check(self, connection: sa.Connection) -> str:
+        found = migrations.check(connection, self.shown_url, self.migrate_command)
+        if self.dialect.schema_query:
+            self._schema = connection.exec_driver_sql(self.dialect.schema_query).scalar()
+        return found
+
+    def is_reached_by(self, connection: sa.Connection, *, on_any_path: bool = False) -> bool:
         """Whether someone else's connection is to this store, however its URL is spelt."""
         if self._id is None and self._may_be_locked_by(connection):
-            self._id = migrations.check(connection, self.shown_url, self.migrate_command)
+            self._id = self._check(connection)
         with joining(self, None):
-            return self.id == migrations.store_id(connection)
+            ours = self.id
+        # To MySQL a schema is a database, and a connection to another one is not to the store.
+        is_postgresql = self.dialect.name == connection.dialect.name == "postgresql"
+        schema = self._schema if on_any_path and is_postgresql else None
+        with self.bounded(connection):
+            return ours == migrations.store_id(connection, schema)
 
     def _may_be_locked_by(self, connection: sa.Connection) -> bool:
         """On SQLite, our own connection would then wait for its own thread."""
@@ -340,7 +353,7 @@ class Database(ABC):
 
         if outer := self.outer_transaction():
             try:
-                with outer.borrow() as connection, self.bounded(connection) as watch:
+                with outer.borrow(self._schema) as connection, self.bounded(connection) as watch:
                     outcome = unit(Tx(self, connection, post_commit, seen, watch))
             except sa.exc.DBAPIError as error:
                 raise self.diagnose(error) from error.orig

@@ -31,7 +31,7 @@ class Wire:
         self._prepares = connection.prepare_threshold is not None
         self._prepared: dict[bytes, bytes] = {}
         self._ended = False
-        self._preamble = (preamble.of(connection) or "").encode()
+        self._preamble = [(sql.encode(), ()) for sql in preamble.of(connection)]
 
     @staticmethod
     def is_supported() -> bool:
@@ -47,8 +47,8 @@ class Wire:
         if not self._preamble or self._wire.transaction_status != pq.TransactionStatus.IDLE:
             return self._exchange(requests)
         at = int(requests[0][0].startswith(b"BEGIN"))
-        replies = self._exchange([*requests[:at], (self._preamble, ()), *requests[at:]])
-        return replies[:at] + replies[at + 1 :]
+        replies = self._exchange([*requests[:at], *self._preamble, *requests[at:]])
+        return replies[:at] + replies[at + len(self._preamble) :]
 
     def _exchange(self, requests: Sequence[Request]) -> list[pq.abc.PGresult]:
         wire = self._wire

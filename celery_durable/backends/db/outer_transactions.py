@@ -11,7 +11,7 @@ from typing import Protocol
 import sqlalchemy as sa
 
 from celery_durable.backends.dialects.mysql import full_unicode
-from celery_durable.errors import UsageError
+from celery_durable.backends.dialects.sessions import keeps_a_snapshot
 
 
 class OuterTransaction(Protocol):
@@ -21,24 +21,26 @@ class OuterTransaction(Protocol):
     def uncommitted(self) -> bool:
         """Whether the caller has yet to commit what is written now."""
 
-    def borrow(self) -> AbstractContextManager[sa.Connection]: ...
+    def borrow(self, schema: str | None = None) -> AbstractContextManager[sa.Connection]:
+        """With the store's `schema`, its tables are found wherever the caller's are looked up."""
+
+    def has_snapshot(self) -> bool:
+        """Whether it is known to be above READ COMMITTED, where our own connection sees more."""
 
     def on_commit(self, callback: Callable[[], object]) -> None:
         """The callback may also run after a savepoint has undone the work that it follows."""
 
 
 @contextmanager
-def for_the_store(connection: sa.Connection) -> Iterator[None]:
+def for_the_store(connection: sa.Connection, schema: str | None = None) -> Iterator[None]:
     """Set aside those of the owner's settings that would misplace or damage the store's rows."""
-    schemas = connection.get_execution_options().get("schema_translate_map")
-    if schemas:
-        connection.execution_options(schema_translate_map=None)
+    theirs = connection.get_execution_options().get("schema_translate_map")
+    connection.execution_options(schema_translate_map={None: schema} if schema else None)
     try:
         with full_unicode(connection):
             yield
     finally:
-        if schemas:
-            connection.execution_options(schema_translate_map=schemas)
+        connection.execution_options(schema_translate_map=theirs)
 
 
 @dataclass
@@ -48,9 +50,12 @@ class OuterConnection:
     uncommitted = True
 
     @contextmanager
-    def borrow(self) -> Iterator[sa.Connection]:
-        with for_the_store(self.connection):
+    def borrow(self, schema: str | None = None) -> Iterator[sa.Connection]:
+        with for_the_store(self.connection, schema):
             yield self.connection
+
+    def has_snapshot(self) -> bool:
+        return keeps_a_snapshot(self.connection)
 
     def on_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)
@@ -59,26 +64,6 @@ class OuterConnection:
         callbacks, self.callbacks = self.callbacks, []
         for callback in callbacks:
             callback()
-
-
-class StepConnection(OuterConnection):
-    """The transaction of a step, which its function may have ended without our knowledge."""
-
-    def set_savepoint(self) -> None:
-        self.connection.exec_driver_sql("SAVEPOINT durable_whole")
-
-    def check_still_open(self) -> None:
-        """After a deadlock MySQL goes on outside the transaction, and would commit a checkpoint."""
-        try:
-            self.connection.exec_driver_sql("RELEASE SAVEPOINT durable_whole")
-        except sa.exc.DBAPIError as error:
-            if error.connection_invalidated:
-                raise
-            raise UsageError(
-                "The transaction of ctx.transaction ended before its function did, so the step "
-                "cannot be recorded. Let database errors escape, or catch them outside a "
-                "`with connection.begin_nested():` block."
-            ) from None
 
 
 _joined: ContextVar[dict[object, OuterTransaction | None]] = ContextVar("celery_durable_joined")

@@ -33,6 +33,10 @@ class Dialect(ABC):
     writable_ctes = False
     #: Whether others can write while one transaction holds a row.
     row_locks = True
+    #: Whether a search also locks the gaps between rows, where others would insert.
+    gap_locks = False
+    #: SQL for the schema that holds the store's tables, if a session can look in another.
+    schema_query: str | None = None
 
     @abstractmethod
     def connect_args(self, url: sa.URL) -> dict[str, Any]:
@@ -84,16 +88,6 @@ class Dialect(ABC):
         connection = module.connect(*args, **params)
         opened(connection)
         return connection
-
-    def limit_stall(self, connection: sa.Connection, stall_seconds: float) -> None:  # noqa: B027
-        """From now on, have the server end this open transaction if its client stalls."""
-
-    @contextmanager
-    def without_stall_limit(
-        self, connection: sa.Connection, stall_seconds: float
-    ) -> Iterator[None]:
-        """Lift any limit that `prepare` set on stalls: a user's step may take its time."""
-        yield
 
     @contextmanager
     def migrating(self, connection: sa.Connection) -> Iterator[None]:

@@ -24,6 +24,8 @@ class MySQL(Dialect):
     extra = "mysql"
     clock = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))"
     returning = False
+    gap_locks = True
+    schema_query = "SELECT DATABASE()"
     # A lock timeout, a deadlock, a row that changed since it was read.
     contention_codes = ("1205", "1213", "1020")
     # A full disk or table; a shutdown; a killed query; a read-only server, in three forms.
@@ -52,15 +54,6 @@ class MySQL(Dialect):
         opened(connection)
         connection.connect()
         return connection
-
-    @contextmanager
-    def without_stall_limit(
-        self, connection: sa.Connection, stall_seconds: float
-    ) -> Iterator[None]:
-        driver = connection.connection.dbapi_connection
-        connection.exec_driver_sql(_stall_limit(driver, "DEFAULT"))
-        yield
-        connection.exec_driver_sql(_stall_limit(driver, math.ceil(stall_seconds)))
 
     def begin(self, stall_seconds: float | None) -> str:
         return "START TRANSACTION"
@@ -113,7 +106,7 @@ def full_unicode(connection: sa.Connection) -> Iterator[None]:
             connection.exec_driver_sql(f"SET {restore}")
 
 
-def _stall_limit(connection: Any, seconds: int | str) -> str:
+def _stall_limit(connection: Any, seconds: int) -> str:
     # MySQL cannot time out an idle transaction, only an idle session.
     timeout = "idle_transaction" if "MariaDB" in connection.get_server_info() else "wait"
     return f"SET SESSION {timeout}_timeout = {seconds}"

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from celery_durable.backends.dialects import preamble
+from celery_durable.backends.dialects import preamble, startup_options
 from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
 _MIGRATION_LOCK = int.from_bytes(b"durable", "big")
@@ -22,6 +22,10 @@ class PostgreSQL(Dialect):
     extra = "postgres"
     clock = "CAST(date_part('epoch', statement_timestamp()) * 1000000 AS BIGINT)"
     writable_ctes = True
+    schema_query = (
+        "SELECT nspname FROM pg_namespace WHERE oid = "
+        "(SELECT relnamespace FROM pg_class WHERE oid = 'durable_store'::regclass)"
+    )
     # A serialization failure, a deadlock, a lock timeout.
     contention_codes = ("40001", "40P01", "55P03")
     # The connection; resources; a shutdown or a cancelled query; the disk; a read-only standby.
@@ -38,8 +42,20 @@ class PostgreSQL(Dialect):
             "tcp_user_timeout": 25_000,
         }
 
+    def connect(self, module: Any, args: Any, params: Any, opened: Callable[[Any], object]) -> Any:
+        return startup_options.connect(module, args, params, opened)
+
     def prepare(self, connection: Any, stall_seconds: float) -> None:
-        if _is_pooled(connection) and hasattr(connection, "prepare_threshold"):
+        """A single statement has no BEGIN to name its level, so it would take the database's."""
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_backend_pid(), current_setting('transaction_isolation')")
+            session, level = cursor.fetchone()
+            is_pooled = session != connection.info.backend_pid
+            if level != "read committed" and not is_pooled:
+                cursor.execute("SET default_transaction_isolation = 'read committed'")
+        if level != "read committed" and is_pooled:
+            preamble.install(connection, {preamble.LEVEL: "read committed"})
+        if is_pooled and hasattr(connection, "prepare_threshold"):
             connection.prepare_threshold = None
 
     def tune(self, connection: Any, lock_seconds: float) -> None:
@@ -48,7 +64,7 @@ class PostgreSQL(Dialect):
         Statistics are no guide here: a queue's table is empty one minute and huge the next.
         """
         lock_timeout = math.ceil(lock_seconds * 1000)
-        if _is_pooled(connection):
+        if preamble.is_pooled(connection):
             preamble.install(connection, {"lock_timeout": str(lock_timeout)})
             return
         with connection.cursor() as cursor:
@@ -60,9 +76,6 @@ class PostgreSQL(Dialect):
     def begin(self, stall_seconds: float | None) -> str:
         begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
         return begin if stall_seconds is None else f"{begin}; {_stall_limit(stall_seconds)}"
-
-    def limit_stall(self, connection: sa.Connection, stall_seconds: float) -> None:
-        connection.exec_driver_sql(_stall_limit(stall_seconds))
 
     def code_of(self, error: BaseException) -> str:
         return getattr(error, "sqlstate", None) or getattr(error, "pgcode", None) or ""
@@ -78,10 +91,3 @@ class PostgreSQL(Dialect):
 
 def _stall_limit(seconds: float) -> str:
     return f"SET LOCAL idle_in_transaction_session_timeout = {min(int(seconds * 1000), 2**31 - 1)}"
-
-
-def _is_pooled(connection: Any) -> bool:
-    """A pooler makes up a process id of its own, and shares the server's sessions."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_backend_pid()")
-        return bool(cursor.fetchone()[0] != connection.info.backend_pid)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
-from celery_durable.backends.db.outer_transactions import StepConnection
 from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, word
+from celery_durable.backends.db.steps import StepTransaction, savepoint
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import empty_outbox, insert_event
 from celery_durable.backends.executions.claims import (
@@ -19,6 +19,7 @@ from celery_durable.backends.executions.claims import (
     retry_on_outage,
     update_claim,
 )
+from celery_durable.backends.executions.fences import put_up_fence
 from celery_durable.backends.schema import executions, steps, subscriptions
 from celery_durable.core.keys import child_key, split
 from celery_durable.core.records import Claim, Envelope, Record, Resume
@@ -46,15 +47,26 @@ _WRITE = PerDialect(
 
 
 def _write_behind(guard: Any) -> PerDialect:
-    """A write of a record that happens only if `guard` finds the claim."""
+    """A write of a record that happens only if `guard` finds the claim.
+
+    One that was given up on may still reach the server, after a later one under the same claim.
+    """
 
     def build(dialect: Dialect) -> sa.Executable:
         held = guard.cte("held")
         insert = dialect.insert(steps).from_select(
             list(_VALUES), sa.select(*_VALUES.values()).select_from(held)
         )
-        written = dialect.or_update(insert, *_CHANGING, "updated_at").cte("written")
-        return sa.select(held).add_cte(written)
+        new = insert.excluded
+        is_as_far = sa.or_(
+            S.status == word(StepStatus.RETRYING), new.status != word(StepStatus.RETRYING)
+        )
+        written = insert.on_conflict_do_update(
+            index_elements=list(steps.primary_key),
+            set_={name: new[name] for name in (*_CHANGING, "updated_at")},
+            where=sa.or_(S.attempts < new.attempts, sa.and_(S.attempts == new.attempts, is_as_far)),
+        )
+        return sa.select(held).add_cte(written.cte("written"))
 
     return PerDialect(build)
 
@@ -94,14 +106,36 @@ def record(db: Database, claim: Claim, record: Record) -> None:
         lock_claim(tx, claim)
         write_record(tx, claim.id, record)
 
-    if isinstance(step := db.outer_transaction(), StepConnection):
-        step.check_still_open()
-    if db.in_transaction():
-        db.work(lambda tx: db.dialect.limit_stall(tx.connection, db.connections.stall_seconds))
-    if db.dialect.writable_ctes:
-        db.work(in_one_statement, atomic=False)
+    # Nothing would tell a late write that opens a wait again from a timely one.
+    is_one = db.dialect.writable_ctes and record.status != StepStatus.WAITING
+    under_claim = in_one_statement if is_one else in_two_statements
+    step = db.outer_transaction()
+    if isinstance(step, StepTransaction):
+        step.begin_checkpoint()
+        db.work(lambda tx: _record_in_step(tx, step, claim, record, under_claim))
     else:
-        db.work(in_two_statements)
+        db.work(under_claim, atomic=not is_one)
+
+
+def _record_in_step(
+    tx: Tx, step: StepTransaction, claim: Claim, record: Record, under_claim: Callable[[Tx], None]
+) -> None:
+    """Above READ COMMITTED, an execution that has changed since the step began cannot be locked.
+
+    The claim is then checked at the commit, on a connection of our own.
+    """
+    if not step.has_snapshot():
+        return under_claim(tx)
+    if step.is_pooled():  # Steps may hold all of a pooler's sessions, so try to do without.
+        try:
+            with savepoint(tx):
+                return under_claim(tx)
+        except sa.exc.DBAPIError as error:
+            if tx.db.diagnose(error).fault != "contention":
+                raise
+    write_record(tx, claim.id, record)
+    put_up_fence(tx, claim.id)
+    step.unchecked = claim, record.key
 
 
 _CLEAR = (

@@ -8,6 +8,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.row_locks import without_gap_locks
 from celery_durable.backends.db.sql import Row, arg, args, later, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
@@ -29,26 +30,16 @@ _LOCK = (
     .with_for_update()
 )
 LOCK_CHILD = _LOCK.where(E.parent_id == arg("parent"))
-# These reads lock, because a caller's transaction on MySQL would otherwise see an older snapshot.
 _HAS_UNDOS = (
-    sa.select(S.key)
-    .where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None))
-    .limit(1)
-    .with_for_update()
+    sa.select(S.key).where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None)).limit(1)
 )
 _FAILED_UNDOS = (
     sa.select(S.key, S.status, S.error)
     .where(S.execution_id == arg("id"), S.kind == word(Kind.UNDO))
     .where(S.status == word(StepStatus.FAILED))
-    .with_for_update()
 )
 # Ended ones too, whose own children may still be live. An older one is a namesake's child.
-_CHILDREN = (
-    sa.select(E.id)
-    .where(E.parent_id == arg("id"), E.seq > arg("seq"))
-    .order_by(E.id)
-    .with_for_update()
-)
+_CHILDREN = sa.select(E.id).where(E.parent_id == arg("id"), E.seq > arg("seq"))
 REOPEN = (
     executions.update()
     .where(_THIS)
@@ -77,6 +68,7 @@ def lock_execution(tx: Tx, execution_id: str) -> Row:
 @transaction
 def cancel_execution(tx: Tx, execution_id: str, reason: str | None) -> Status | None:
     """Locks the execution, then its descendants. Gives its new status, or None if it had ended."""
+    tx = without_gap_locks(tx)
     row = lock_execution(tx, execution_id)
     is_live = row.status not in ENDED or _held_undos(tx, row) is not None
     was_live = tx.first_seen("live", is_live)
@@ -93,8 +85,9 @@ def cancel_tree(tx: Tx, execution_id: str, reason: str | None) -> Status:
     while parents:
         parent = parents.pop()
         for child_id in sorted(tx.run(_CHILDREN, id=parent.id, seq=parent.seq).scalars()):
-            parents.append(child := lock_execution(tx, child_id))
-            _cancel(tx, child, with_its_parent(parent.id))
+            if child := tx.run(LOCK_CHILD, id=child_id, parent=parent.id).first():  # Or pruned.
+                parents.append(child)
+                _cancel(tx, child, with_its_parent(parent.id))
     return status
 
 

@@ -8,6 +8,7 @@ from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import arg, chunks, many
 from celery_durable.backends.executions.checkpoints import RECORD
 from celery_durable.backends.executions.claims import retry_on_outage
+from celery_durable.backends.executions.fences import wait_at_fence
 from celery_durable.backends.schema import steps
 from celery_durable.core.history import History
 from celery_durable.core.records import Claim, Record
@@ -21,6 +22,8 @@ _SOME = _HISTORY.where(S.key.in_(many("keys")))
 @retry_on_outage
 @autocommit
 def history(tx: Tx, claim: Claim) -> History:
+    if claim.recoveries:
+        wait_at_fence(tx, claim.id)
     return History(map(tuple, tx.run(_HISTORY, id=claim.id).fetchall()))
 
 

@@ -31,12 +31,12 @@ from celery_durable.backends.db.sql import (
 )
 from celery_durable.backends.events.log import insert_event
 from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
+from celery_durable.backends.executions.repeats import check_is_same, insert_starts
 from celery_durable.backends.schema import executions, subscriptions
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import child_event
 from celery_durable.core.records import Claim, Envelope, Hint, HintReason, Start
 from celery_durable.core.states import Status
-from celery_durable.errors import IdempotencyConflictError
 
 E = executions.c
 
@@ -85,7 +85,7 @@ def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
 
 def store_starts(db: Database, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
     """`start` as a transaction of its own. One start is one statement."""
-    return db.work(lambda tx: start(tx, starts, hint=hint), atomic=len(starts) > 1)
+    return insert_starts(db, starts, lambda tx, some: start(tx, some, hint=hint))
 
 
 def _insert(tx: Tx, new: Start) -> Rows:
@@ -103,13 +103,7 @@ def _was_created(tx: Tx, new: Start, insert: Rows) -> bool:
         original = tx.run(_ORIGINAL.with_for_update(read=True), id=new.id).first()
     if original is None:  # Pruned between the two statements.
         return _was_created(tx, new, _insert(tx, new))
-    if tuple(original) != (new.task, new.fingerprint):
-        how = "other arguments" if original.task == new.task else f"task {original.task!r}"
-        raise IdempotencyConflictError(
-            f"The execution {new.id!r} was already started with {how}. Repeat the original call, "
-            "or choose a new task_id.",
-            execution_id=new.id,
-        )
+    check_is_same(new, original)
     return False
 
 

@@ -57,11 +57,12 @@ def is_behind(connection: sa.Connection) -> bool:
     return (revision_of(connection) or "") < head()
 
 
-def store_id(connection: sa.Connection) -> str | None:
+def store_id(connection: sa.Connection, within: str | None = None) -> str | None:
     """Safe in any transaction: no statement fails if the tables are missing."""
-    if revision_of(connection) is None:
+    if not sa.inspect(connection).has_table(schema.store.name, within):
         return None
-    return connection.execute(sa.select(schema.store.c.id)).scalar()
+    table = sa.table(schema.store.name, sa.column("id", sa.String), schema=within)
+    return connection.execute(sa.select(table)).scalar()
 
 
 def check(connection: sa.Connection, shown_url: str, command: str) -> str:

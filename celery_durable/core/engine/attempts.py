@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import inspect
+import random
 import sys
+import time
 from contextlib import ExitStack
 from typing import Any
 
@@ -129,5 +131,7 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
             conflicts += 1
             if conflicts == _MOST_CONFLICTS:
                 raise (error.args[0] if isinstance(error, Conflict) else error) from None
+            # Rivals that all tried again at once would meet again.
+            time.sleep(random.uniform(0, min(0.005 * 2**conflicts, 1)))
         else:
             return done

@@ -10,12 +10,8 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from celery import Celery
 
-from celery_durable.backends.db.outer_transactions import (
-    OuterConnection,
-    StepConnection,
-    for_the_store,
-    joining,
-)
+from celery_durable.backends.db.outer_transactions import OuterConnection, for_the_store, joining
+from celery_durable.backends.db.steps import StepTransaction
 from celery_durable.backends.db.urls import show_url
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import ConfigurationError, UsageError
@@ -38,7 +34,7 @@ def using(
     """Starts and sends in this block take effect if, and when, that transaction commits."""
     store = runtime_of(app).store
     connection, current = _connection_of(session_or_connection), store.outer_transaction()
-    if isinstance(current, StepConnection) and current.connection is connection:
+    if isinstance(current, StepTransaction) and current.connection is connection:
         yield
         return
     begun = connection.in_transaction()
@@ -61,8 +57,11 @@ class _Given:
     def __init__(self, given: object) -> None:
         self._given = given
 
-    def borrow(self) -> AbstractContextManager[sa.Connection]:
-        return _follow(_connection_of(self._given)).borrow()
+    def borrow(self, schema: str | None = None) -> AbstractContextManager[sa.Connection]:
+        return _follow(_connection_of(self._given)).borrow(schema)
+
+    def has_snapshot(self) -> bool:
+        return _follow(_connection_of(self._given)).has_snapshot()
 
     def on_commit(self, callback: Callable[[], object]) -> None:
         _follow(_connection_of(self._given)).on_commit(callback)
@@ -110,7 +109,7 @@ def _check_same_database(store: SqlStore, connection: sa.Connection) -> None:
     if _reached.get(connection.engine) is store:
         return
     with for_the_store(connection):
-        reached = store.is_reached_by(connection)
+        reached = store.is_reached_by(connection, on_any_path=True)
     if not reached:
         raise ConfigurationError(
             f"using() was given a connection to {show_url(connection.engine.url)}, but the store "

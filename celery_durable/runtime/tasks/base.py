@@ -126,6 +126,7 @@ class DurableBase(PatchedTask):
         runtime, task_id = runtime_of(self.app), options.pop("task_id", None)
         store = runtime.store
         start = starts.from_call(self, args, kwargs, task_id, options, store.values)
+        start = start._replace(has_new_id=task_id is None)
         result = self.AsyncResult(start.id)
         if eager:  # As in Celery, which does not wait for a countdown either.
             store_starts(store, [start._replace(not_before=None)], hint=False)
