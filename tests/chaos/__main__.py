@@ -1,7 +1,7 @@
 """Run real workers under random faults, audit what they did, and measure how they recover.
 
-Needs the PostgreSQL and Redis programs, and starts servers of its own on loopback.
-Exits with 1 if a guarantee is broken or a target is missed.
+Needs the programs of Redis and of the chosen database and broker, and starts servers of its own on
+loopback. Exits with 1 if a guarantee is broken or a target is missed.
 """
 
 import argparse
@@ -12,8 +12,9 @@ import sys
 
 from celery_durable.core.policy import Policy
 from tests.chaos import measurements
+from tests.chaos.faults import KINDS
 from tests.chaos.run import run
-from tests.chaos.stage import say
+from tests.chaos.stage import BROKERS, DATABASES, say
 from tests.support.servers import ServerMissingError
 
 PARTS = {
@@ -46,7 +47,7 @@ def parse():
     )
     add = parser.add_argument
     add("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to do")
-    add("--time-limit", type=count, default=1800, help="seconds for each part")
+    add("--time-limit", type=count, default=3600, help="seconds for each part")
     add = parser.add_argument_group("the run").add_argument
     add(
         "--seed",
@@ -56,9 +57,12 @@ def parse():
     )
     add("--executions", type=count, default=10_000, help="how many to start")
     add("--workers", type=count, default=3, help="each has two children")
+    add("--database", choices=DATABASES, default="postgresql", help="holds the store")
+    add("--broker", choices=BROKERS, default="redis", help="results are in Redis with either")
+    add("--faults", nargs="+", choices=KINDS, default=KINDS, metavar="KIND", help="those to deal")
     add("--fault-every", type=seconds, default=3, help="mean seconds between faults")
     add("--unfenced", action="store_true", help="remove the fencing, to see the audit fail")
-    add("--keep-logs", metavar="DIRECTORY", help="copy the effects' and the workers' logs there")
+    add("--keep-logs", metavar="DIRECTORY", help="keep the logs there, even if the run passes")
     add = parser.add_argument_group("the measurements").add_argument
     add("--lease", type=seconds, default=Policy.lease, help="durable_lease")
     add("--redeliver-after", type=seconds, default=Policy.redeliver_after, help="likewise")

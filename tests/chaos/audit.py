@@ -11,7 +11,13 @@ TWO_OUTCOMES = "wait with two outcomes"
 WRONG = "wrong outcome"
 NOT_ONCE = "transaction or start not exactly once"
 BAD_UNDO = "undo missed, misplaced or out of order"
-RULES = (LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG, NOT_ONCE, BAD_UNDO)
+OUT_OF_ORDER = "events out of order"
+HELD_UP = "work held up by a stall"
+TAKEN_OVER = "healthy step run twice"
+RULES = (
+    *(LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG, NOT_ONCE, BAD_UNDO),
+    *(OUT_OF_ORDER, HELD_UP, TAKEN_OVER),
+)
 
 
 class Audit:
@@ -30,6 +36,7 @@ class Audit:
             log = logs[execution_id]
             outcomes = self._check_outcomes(log)
             self._check_runs(log)
+            self._check_healthy_steps(log)
             self._check_waits(log)
             ends = next((entry.get("ends") for entry in log), None) or "completed"
             self._check_undos(log, status)
@@ -37,6 +44,7 @@ class Audit:
         entries = [entry for execution_id in endings for entry in logs[execution_id]]
         self._check_origins(entries)
         self._check_ledger(entries, ledger)
+        self._check_stalls(logs)
 
     @property
     def passed(self):
@@ -86,9 +94,30 @@ class Audit:
             for freeze in self._freezes
         )
 
+    def _check_healthy_steps(self, log):
+        """A step marked `once` met no fault that may cost it its claim."""
+        if runs := [entry for entry in _named(log, "ran") if entry.get("once")]:
+            self.counts[f"steps {runs[0]['once']}"] += 1
+            if len(runs) > 1:
+                self._flag(TAKEN_OVER, runs[0], f"ran {len(runs)} times, {runs[0]['once']}")
+
+    def _check_stalls(self, logs):
+        """What a stall expected got through while it was in force, and not once it was healed."""
+        for watched in _named(logs["faults"], "watched"):
+            for what, (owner, key) in watched["expected"].items():
+                seen = _named(logs[owner], "saw")
+                if any(entry["key"] == key and entry["line"] < watched["line"] for entry in seen):
+                    self.counts["tasks, events and timers that got through a stall"] += 1
+                else:
+                    self.violations[HELD_UP].append(
+                        f"{watched['stall']}: {what} was not through after "
+                        f"{watched['seconds']} s ({owner})"
+                    )
+
     def _check_waits(self, log):
         """A timer counts from no earlier than the first time that the body reached it."""
         reached = {entry["key"]: entry for entry in reversed(_named(log, "waits", "sleeps"))}
+        awaited = [entry["expected"] for entry in _named(log, "waits")]
         for entry in _named(log, "saw"):
             wait = reached.pop(entry["key"], None)
             if wait is None:
@@ -105,7 +134,8 @@ class Audit:
             elif entry["outcome"] == wait["expected"]:
                 self.counts["waits that got their event"] += 1
             else:
-                self._flag(WRONG, entry, f"gave {entry['outcome']!r}, not {wait['expected']!r}")
+                rule = OUT_OF_ORDER if entry["outcome"] in awaited else WRONG
+                self._flag(rule, entry, f"gave {entry['outcome']!r}, not {wait['expected']!r}")
 
     def _check_not_early(self, entry, deadline):
         if entry["time"] < deadline:

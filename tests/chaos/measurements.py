@@ -8,7 +8,7 @@ import psutil
 from celery_durable import send_event
 from celery_durable.core.policy import Policy
 from tests.chaos import probes
-from tests.chaos.stage import say, stage, start_workers
+from tests.chaos.stage import Stage, say
 from tests.support.waiting import until
 
 _TRIALS = 5
@@ -20,7 +20,7 @@ def _stage(options):
         "durable_sweep_interval": Policy.sweep_interval,
         "durable_redeliver_after": options.redeliver_after,
     }
-    return stage([probes.__name__], settings)
+    return Stage([probes.__name__], settings)
 
 
 def _judge(what, value, target, unit):
@@ -44,10 +44,10 @@ def _time_to_run_again(deployment, harm, options):
 
 
 def child(options):
-    with _stage(options) as (deployment, _):
-        start_workers(deployment, 1, concurrency=2)
+    with _stage(options) as stage:
+        stage.start_workers(1, concurrency=2)
         times = [
-            _time_to_run_again(deployment, lambda pid: psutil.Process(pid).kill(), options)
+            _time_to_run_again(stage.deployment, lambda pid: psutil.Process(pid).kill(), options)
             for _ in range(_TRIALS)
         ]
     return _judge(f"A killed child's execution runs again, worst of {_TRIALS}", max(times), 2, " s")
@@ -55,13 +55,13 @@ def child(options):
 
 def _host(options, adjective, fault):
     say(f"Waiting out the {options.lease:g} s lease of a {adjective} host")
-    with _stage(options) as (deployment, _):
-        workers = start_workers(deployment, 2, concurrency=1)
+    with _stage(options) as stage:
+        workers = stage.start_workers(2, concurrency=1)
 
         def harm(pid):
             fault(next(worker for worker in workers if pid in worker.pids()))
 
-        seconds = _time_to_run_again(deployment, harm, options)
+        seconds = _time_to_run_again(stage.deployment, harm, options)
     target = options.lease + Policy.sweep_interval
     return _judge(f"A {adjective} host's execution runs again", seconds, target, " s")
 
@@ -74,8 +74,8 @@ def send(options):
     """The result backend is on the same Redis, as it often is, and so is down too."""
     calls = [lambda: probes.nothing.apply_async(()), lambda: send_event.delay("measured")]
     met = []
-    with _stage(options) as (deployment, _):
-        broker = deployment.broker
+    with _stage(options) as stage:
+        broker = stage.deployment.broker
         for adjective, fault in (("dead", broker.kill), ("frozen", broker.freeze)):
             times = []
             for call in calls:
@@ -99,8 +99,8 @@ def _until_publishing(broker):
 
 def backlog(options):
     hints, seconds = options.backlog_hints, options.backlog_seconds
-    with _stage(options) as (deployment, _):
-        broker = deployment.broker
+    with _stage(options) as stage:
+        deployment, broker = stage.deployment, stage.deployment.broker
         for number in range(2):
             # A queue of its own for each, or one worker could reserve both tasks.
             deployment.start_worker(concurrency=1, queues=("celery", f"busy{number}"))

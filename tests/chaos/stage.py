@@ -1,38 +1,85 @@
 """A deployment on servers of its own. Those that the environment names never take faults."""
 
 import contextlib
-import shutil
 
+import sqlalchemy as sa
+
+from tests.chaos import logs
 from tests.support.deployment import Deployment
-from tests.support.nodes import RedisBackend, RedisBroker
-from tests.support.servers import Postgres, Redis
+from tests.support.nodes import RabbitMQBroker, RedisBackend, RedisBroker
+from tests.support.proxy import Proxy
+from tests.support.servers import MariaDB, Postgres, RabbitMQ, Redis
+
+DATABASES = {"postgresql": (Postgres, "postgresql+psycopg"), "mariadb": (MariaDB, "mysql+pymysql")}
+BROKERS = ("redis", "rabbitmq")
 
 
-@contextlib.contextmanager
-def stage(tasks, settings, keep_logs=None):
-    """Yield the deployment, as the current app, and its database server."""
-    with (
-        Postgres() as database,
-        Redis() as redis,
-        Deployment(
-            database.url, RedisBroker(redis), RedisBackend(redis), tasks=tasks, settings=settings
-        ) as deployment,
+class Stage:
+    """Its app is the current one, in every thread. Redis holds the results, with either broker."""
+
+    def __init__(
+        self, tasks, settings, *, database="postgresql", broker="redis", connections=300, logs=None
     ):
-        deployment.app.set_current()
-        try:
-            yield deployment, database
-        finally:
-            if keep_logs:
-                shutil.copytree(deployment.directory, keep_logs, dirs_exist_ok=True)
+        #: Whether to keep the logs. They are also kept after an exception, or if told where.
+        self.failed = False
+        #: What stands between each worker and the database, if anything does.
+        self.proxies = {}
+        self.concurrency = None
+        self._logs = logs
+        with contextlib.ExitStack() as stack:
+            server_class, driver = DATABASES[database]
+            self.database = server_class()
+            self.database.process.command.append(f"--max_connections={connections}")
+            stack.enter_context(self.database)
+            url = _create_database(sa.make_url(self.database.url).set(drivername=driver))
+            self.engine = sa.create_engine(url, poolclass=sa.NullPool)
+            redis = stack.enter_context(Redis())
+            self._servers = [self.database, redis]
+            if broker == "rabbitmq":
+                self._servers.append(stack.enter_context(RabbitMQ()))
+                node = RabbitMQBroker(self._servers[-1])
+            else:
+                node = RedisBroker(redis)
+            self.deployment = stack.enter_context(
+                Deployment(url, node, RedisBackend(redis), tasks=tasks, settings=settings)
+            )
+            self._stack = stack.pop_all()
+        self.deployment.app.set_current()
+        self.deployment.app.set_default()
+
+    def start_workers(self, count, concurrency, *, proxied=False):
+        """Each takes the common queue, and one that has its name."""
+        deployment, workers = self.deployment, []
+        self.concurrency = concurrency
+        for number in range(1, count + 1):
+            proxy = self._stack.enter_context(Proxy(deployment.database_url)) if proxied else None
+            worker = deployment.add_worker(
+                concurrency=concurrency,
+                queues=("celery", f"worker{number}"),
+                settings={"durable_database_url": proxy.url} if proxy else None,
+            )
+            if proxy:
+                self.proxies[worker.name()] = proxy
+            worker.start(wait=False)
+            workers.append(worker)
+        for worker in workers:
+            worker.wait_until_ready()
+        return workers
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, error_class, *_):
+        with self._stack:
+            if error_class or self.failed or self._logs:
+                say(f"The logs are in {logs.keep(self.deployment, self._servers, self._logs)}")
 
 
-def start_workers(deployment, count, concurrency):
-    workers = [deployment.add_worker(concurrency=concurrency) for _ in range(count)]
-    for worker in workers:
-        worker.start(wait=False)
-    for worker in workers:
-        worker.wait_until_ready()
-    return workers
+def _create_database(server_url):
+    admin = sa.create_engine(server_url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+    with admin.connect() as connection:
+        connection.exec_driver_sql("CREATE DATABASE chaos")
+    return server_url.set(database="chaos").render_as_string(hide_password=False)
 
 
 def say(text):

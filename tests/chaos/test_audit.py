@@ -1,6 +1,18 @@
 import pytest
 
-from tests.chaos.audit import BAD_UNDO, LOST, NOT_ONCE, RAN_AGAIN, STUCK, TWO_OUTCOMES, WRONG, Audit
+from tests.chaos.audit import (
+    BAD_UNDO,
+    HELD_UP,
+    LOST,
+    NOT_ONCE,
+    OUT_OF_ORDER,
+    RAN_AGAIN,
+    STUCK,
+    TAKEN_OVER,
+    TWO_OUTCOMES,
+    WRONG,
+    Audit,
+)
 from tests.chaos.witness import TIMED_OUT
 
 
@@ -24,6 +36,7 @@ def broken_rules(log, status="completed", ledger=()):
     """Entries are one second apart, and the result is the first outcome."""
     entries = [{**item, "time": second} for second, item in enumerate(log)]
     seen = [item["value"] for item in reversed(log) if item["name"] == "saw"]
+    seen = [value for value in seen if "outcome" in value]
     result = {value["key"]: value["outcome"] for value in seen}
     audit = Audit(entries, {"x": (status, result)}, ledger)
     return [rule for rule, found in audit.violations.items() if found]
@@ -31,6 +44,23 @@ def broken_rules(log, status="completed", ledger=()):
 
 FROZEN = [entry("pass", 2), entry("freeze", owner="faults", pids=[2]), ran(1), saw("a")]
 SENT = entry("sent", owner="world", reference="a")
+HEALTHY = entry("ran", key="k", once="holding the GIL")
+WATCHED = entry("watched", owner="faults", stall="s", seconds=1, expected={"a task": ["y", "k"]})
+THROUGH = entry("saw", owner="y", key="k")
+
+
+def reads(*outcomes):
+    """From a stream that was sent "a" and then "b"."""
+    return [
+        item
+        for key, outcome in zip("ab", outcomes, strict=True)
+        for item in (
+            entry("waits", key=key, expected=key, timeout=None),
+            entry("saw", key=key, kind="wait", outcome=outcome),
+        )
+    ]
+
+
 LOGS = {
     "step cut short": ([ran(1), ran(2), saw("a", 2)], []),
     "step run once recorded": ([ran(1), saw("a"), ran(2)], [RAN_AGAIN]),
@@ -47,6 +77,18 @@ LOGS = {
     "event in time ignored": ([waits(1.5), SENT, saw(TIMED_OUT, 1, "wait")], [LOST]),
     "late event ignored": ([waits(0.5), SENT, saw(TIMED_OUT, 1, "wait")], []),
     "sleep cut short": ([entry("sleeps", key="k", seconds=5), saw(None, 1, "sleep")], [WRONG]),
+    "events in order": (reads("a", "b"), []),
+    "event overtaken": (reads("b", "a"), [OUT_OF_ORDER]),
+    "event given twice": (reads("a", "a"), [OUT_OF_ORDER]),
+    "healthy step run once": ([HEALTHY, saw("a")], []),
+    "healthy step taken over": ([HEALTHY, HEALTHY, saw("a")], [TAKEN_OVER]),
+    "work through a stall": ([THROUGH, WATCHED], []),
+    "work through only once healed": ([WATCHED, THROUGH], [HELD_UP]),
+    "work never through": ([WATCHED], [HELD_UP]),
+    "work begun but not through": (
+        [entry("ran", owner="y", key="k"), entry("saw", owner="y", key="earlier"), WATCHED],
+        [HELD_UP],
+    ),
 }
 
 

@@ -37,16 +37,16 @@ class Witness:
         self.random = random.Random(job["seed"])
         self._pass = uuid.uuid4().hex[:12]
         self._seen = dict(job.get("seen", {}))
-        self.log("pass", ends=ends, origin=job.get("origin"))
+        self.log("pass", ends=job.get("ends", ends), origin=job.get("origin"))
 
     def log(self, name, **fields):
         record(self.id, name, {"pass": self._pass, **fields})
 
-    def effect(self, key, *, seconds=0.005, fail=False, **notes):
+    def effect(self, key, *, seconds=0.005, fail=False, during=None, **notes):
         """The function of a step. `notes` are for the outside world and the audit."""
         token = uuid.uuid4().hex[:12]
         self.log("ran", key=key, token=token, seconds=seconds, fail=fail, **notes)
-        time.sleep(seconds)
+        during() if during else time.sleep(seconds)
         if fail:
             raise DeclinedError(key)
         return token

@@ -1,12 +1,12 @@
 """The application around the workers: it starts executions and sends the events they ask for."""
 
 import contextlib
-import json
 import random
 import time
 from collections import defaultdict, deque
 
 from celery_durable import StoreUnavailableError, UsageError, executions, send_event
+from tests.chaos.logs import Tail
 from tests.chaos.workflows import WORKFLOWS
 
 
@@ -30,7 +30,7 @@ class World:
         self._effects = effects
         self._observe = observe
         self._random = random.Random(f"world {seed}")
-        self._offset = 0
+        self._tail = Tail(effects)
         self._askers = defaultdict(set)
         self._replies = []
         self.unstarted = deque(plan(seed, count))
@@ -54,12 +54,14 @@ class World:
         self.started.append(execution_id)
 
     def attend(self):
-        for entry in self._news():
+        for entry in self._tail.news():
             self._observe(entry)
             if entry["name"] == "end":
                 self.ended.add(entry["owner"])
             elif entry["name"] == "pass":
                 self.seen.add(entry["owner"])
+            elif entry["name"] == "started":  # by a stall
+                self.seen.add(entry["value"]["id"])
             elif entry["name"] == "failed":
                 self._failed.append((entry["owner"], entry["value"]["from_step"]))
             elif ask := entry["value"].get("ask"):
@@ -75,13 +77,6 @@ class World:
         except StoreUnavailableError:
             return False
         return True
-
-    def _news(self):
-        with (self._effects.directory / "effects.jsonl").open("a+b") as log:
-            log.seek(self._offset)
-            lines = log.read().split(b"\n")[:-1]
-        self._offset += sum(len(line) + 1 for line in lines)
-        return map(json.loads, lines)
 
     def _note(self, ask, entry):
         askers = self._askers[ask["references"][0]]
