@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx, transaction
 from celery_durable.backends.db.row_locks import without_gap_locks
 from celery_durable.backends.db.sql import Row, arg, args, word
-from celery_durable.backends.executions import scheduling
+from celery_durable.backends.executions import backlogs, scheduling
 from celery_durable.backends.executions.checkpoints import (
     THIS_STEP,
     clear_failures,
@@ -174,7 +174,7 @@ def continue_as_new(
     catch_up(tx, claim)
     if claim.ending:
         return False
-    records = tx.run(_OUTLINE, id=claim.id).all()
+    records = backlogs.outline(tx, claim.id, turns)
     kept = {row.key: turns.get(row.key, row.spent) for row in records if _carries_over(row, read)}
 
     def is_kept(row: Row) -> bool:

@@ -35,6 +35,8 @@ store = sa.Table(
     sa.Column("id", DIGEST, primary_key=True),
     # Code whose newest migration is older than this one must not use the tables.
     sa.Column("oldest_revision", WORD, nullable=False),
+    # How far pruning has got. See `retention`.
+    sa.Column("pruned", JSON),
 )
 
 executions = sa.Table(
@@ -199,6 +201,15 @@ holds = sa.Table(
     sa.Column("execution_id", NAME, primary_key=True),
     sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Index("durable_holds_event", "event_seq"),
+)
+
+# Lists of events that spare a wait from searching. See `events.shelves`.
+shelves = sa.Table(
+    "durable_shelves",
+    metadata,
+    sa.Column("shelf", DIGEST, primary_key=True),
+    sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Index("durable_shelves_event", "event_seq"),
 )
 
 # Events from a caller's transaction, until they are committed and can be given their number.

@@ -7,6 +7,7 @@ from contextlib import suppress
 from celery_durable.backends import restarts, resumption
 from celery_durable.backends.db.database import Database, PostCommit
 from celery_durable.backends.executions import (
+    backlogs,
     checkpoints,
     claims,
     endings,
@@ -26,7 +27,7 @@ class SqlStore(Database):
     `core` may not import them, so those that a pass needs are bound here as the `Store` protocol.
     """
 
-    history = histories.history
+    history = backlogs.history
     records = histories.records
     record = checkpoints.record
     record_and_send = checkpoints.record_and_send

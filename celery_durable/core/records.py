@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypedDict
 
@@ -91,6 +91,10 @@ class Claim:
     confirmed: float = 0
     #: When a checkpoint last renewed the lease, on the same clock.
     renewed: float = 0
+    #: The streams whose turns were left out of its history, each with the last of those.
+    backlogs: dict[str, int] = field(default_factory=dict)
+    #: For each event name with a long inbox, and each filter: how far nothing is left to take.
+    bookmarks: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 class Record(NamedTuple):

@@ -40,7 +40,7 @@ class Store(Protocol):
         """This process's clock, in seconds."""
 
     def history(self, claim: Claim, /) -> History:
-        """Everything that is recorded."""
+        """Everything that is recorded, but for the turns of `claim.backlogs`."""
 
     def confirm(self, claim: Claim, /) -> None:
         """Check that the claim holds."""

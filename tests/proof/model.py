@@ -55,8 +55,6 @@ class Run:
     #: If that is a group: its members, and whether it needs them all.
     group: tuple[list[str], bool] | None = None
     #: The waits of the members that were open at the park, and how many events they have had since.
-    awaited: list[str] = field(default_factory=list)
-    arrivals: int = 0
     cancelling: bool = False
     parent: str | None = None
     restarts: int = 0
@@ -159,9 +157,7 @@ class Model:
         wait = run.waits.setdefault(key, Wait("turn"))
         wait.status, wait.event = "failed" if event.failure else "completed", event.id
         if run.parked_on and run.group:
-            # A stream's later turns count too, so a group may be woken early, but never late.
-            run.arrivals += split(key)[0] in run.awaited
-            if run.decided(*run.group) or run.arrivals >= len(run.awaited):
+            if run.decided(*run.group):
                 self._wake(run, "pending")
         elif run.parked_on == key:
             self._wake(run, "pending")
@@ -213,8 +209,6 @@ class Model:
             self.renew(run)
             return False
         run.status, run.parked_on, run.group = "waiting", key, group
-        members = [key for key in group[0] if run.waits[key].status == "waiting"] if group else []
-        run.awaited, run.arrivals = [split(member)[0] for member in members], 0
         run.run_at = NEVER if group else run.waits[key].deadline
         return True
 

@@ -8,36 +8,11 @@ import sqlalchemy as sa
 
 from celery_durable import executions, send_event
 from celery_durable.backends import schema
+from tests.support.costs import Meter
 from tests.support.databases import DATABASES
 from tests.support.rig import RiggedHarness
 
 FILLER = 5000
-_BLOCKS = (
-    "SELECT sum(heap_blks_hit + heap_blks_read + idx_blks_hit + idx_blks_read) "
-    "FROM pg_statio_user_tables"
-)
-
-
-class Meter:
-    """Blocks on PostgreSQL, row reads on MySQL, virtual machine steps on SQLite."""
-
-    def __init__(self, store):
-        self._store, self._steps = store, 0
-
-    def read(self):
-        # There is one thread, so this is the very connection that the store uses.
-        with self._store.connections.borrow() as connection:
-            run = connection.exec_driver_sql
-            if connection.dialect.name == "postgresql":
-                run("SELECT pg_stat_force_next_flush()")
-                return int(run(_BLOCKS).scalar())
-            if connection.dialect.name == "mysql":
-                return sum(int(n) for _, n in run("SHOW SESSION STATUS LIKE 'Handler_read%%'"))
-            connection.connection.driver_connection.set_progress_handler(self._step, 10)
-            return self._steps
-
-    def _step(self):
-        self._steps += 1
 
 
 def define_jobs(rig):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     Query = sa.Select[Unpack[tuple[Any, ...]]]
 else:
     Row, Rows, Query = sa.Row, sa.CursorResult, sa.Select
+
+T = TypeVar("T")
 
 #: Keeps the names of arguments apart from those of columns.
 ARG_PREFIX = "p_"
@@ -54,7 +56,7 @@ def many(name: str) -> sa.BindParameter[Any]:
     return sa.bindparam(ARG_PREFIX + name, expanding=True)
 
 
-def chunks(values: Sequence[str]) -> Iterator[list[str]]:
+def chunks(values: Sequence[T]) -> Iterator[list[T]]:
     """Lists for `many` that stay within every driver's limit on parameters."""
     return (list(values[at : at + 1000]) for at in range(0, len(values), 1000))
 

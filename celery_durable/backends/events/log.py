@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.schema import events, outbox
@@ -90,14 +90,24 @@ _DELETE = outbox.delete().where(_THIS)
 
 def empty_outbox(tx: Tx) -> None:
     """Number the committed events. Locks their rows in order, and so waits for a rival."""
-    while True:
-        seqs = tx.run(_COMMITTED).scalars().all()
-        for seq in seqs:
-            if row := tx.run(_LOCK, seq=seq).first():
-                insert_event(tx, Envelope(*row[:-1]), sent_at=row.sent_at)
-                tx.run(_DELETE, seq=seq)
-        if len(seqs) < _PAGE:
-            return
+    while _number_page(tx):
+        pass
+
+
+def drain_outbox(db: Database) -> None:
+    """The same in many transactions, since a long outbox would outlast the bound on one."""
+    while db.work(_number_page):
+        pass
+
+
+def _number_page(tx: Tx) -> bool:
+    """True if there may be more."""
+    seqs = tx.run(_COMMITTED).scalars().all()
+    for seq in seqs:
+        if row := tx.run(_LOCK, seq=seq).first():
+            insert_event(tx, Envelope(*row[:-1]), sent_at=row.sent_at)
+            tx.run(_DELETE, seq=seq)
+    return len(seqs) >= _PAGE
 
 
 @autocommit
@@ -106,11 +116,12 @@ def queue_event(tx: Tx, envelope: Envelope) -> None:
     tx.run(_PUT, **envelope._asdict())
 
 
-@transaction
-def number_queued_event(tx: Tx, envelope: Envelope) -> Sent | None:
+def number_queued_event(db: Database, envelope: Envelope) -> Sent | None:
     """For the sender, after its commit. None if a savepoint undid the send."""
-    empty_outbox(tx)
-    return find_event(tx, envelope)
+    more, sent = True, None
+    while more:
+        more, sent = db.work(lambda tx: (_number_page(tx), find_event(tx, envelope)))
+    return sent
 
 
 _insert = autocommit(insert_event)
@@ -120,6 +131,6 @@ def store_event(db: Database, envelope: Envelope) -> Sent:
     """One statement, unless it is a repeat or must first let queued events take their places."""
     sent = _insert(db, envelope, behind_outbox=True)
     while sent is None:
-        db.work(empty_outbox)
+        drain_outbox(db)
         sent = _insert(db, envelope)
     return sent

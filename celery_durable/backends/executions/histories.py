@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sql import arg, chunks, many
+from celery_durable.backends.db.sql import arg, chunks
 from celery_durable.backends.executions.checkpoints import RECORD
 from celery_durable.backends.executions.claims import retry_on_outage
 from celery_durable.backends.executions.fences import wait_at_fence
+from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.schema import steps
 from celery_durable.core.history import History
 from celery_durable.core.records import Claim, Record
@@ -16,7 +17,7 @@ from celery_durable.core.records import Claim, Record
 S = steps.c
 
 _HISTORY = RECORD.where(S.execution_id == arg("id"))
-_SOME = _HISTORY.where(S.key.in_(many("keys")))
+_SOME = RECORD.where(THESE_STEPS)
 
 
 @retry_on_outage

@@ -8,10 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
-from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks, many
+from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import clear_failures, read_record
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
+from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core.durations import Deadline
 from celery_durable.core.keys import split
@@ -36,9 +37,8 @@ _PARK = (
 )
 _PARK_IF_UNCHANGED = _PARK.where(E.version == arg("version"))
 _BACK_OFF = _PARK.values(**args(executions, "arguments", "route"), retries=E.retries + 1)
-_MEMBERS = sa.and_(S.execution_id == arg("id"), S.key.in_(many("keys")))
-_STATUSES = sa.select(S.key, S.status).where(_MEMBERS)
-_MARK = steps.update().where(_MEMBERS).values(awaited_by=arg("group", S.awaited_by.type))
+_STATUSES = sa.select(S.key, S.status).where(THESE_STEPS)
+_MARK = steps.update().where(THESE_STEPS).values(awaited_by=arg("group", S.awaited_by.type))
 
 
 def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from celery_durable.backends.db.sql import Query, Row, arg, many, word
 from celery_durable.backends.events.log import empty_outbox
 from celery_durable.backends.executions.claims import HINT_COLUMNS, lock_claim
 from celery_durable.backends.schema import events, executions, holds, matches, steps, triggers
+from celery_durable.backends.waits.open_waits import open_waits, pass_over
 from celery_durable.backends.waits.settlements import PAYLOAD, Match, settle
 from celery_durable.core.events import schema_rejection
 from celery_durable.core.filters.matcher import FilterSet
@@ -108,15 +109,6 @@ def lock_executions(tx: Tx, ids: Collection[str]) -> dict[str, Row]:
     return {row.id: row for row in tx.run(_LOCK, ids=sorted(ids))} if ids else {}
 
 
-_OPEN = sa.select(
-    *(S.execution_id, S.key, S.position, S.event, S.filter, S.since, S.earliest),
-    *(S.addressed_only, S.scanning, S.deadline, S.kind, S.filled, S.awaited_by, S.created_at),
-).where(
-    S.execution_id.in_(many("ids")),
-    S.status == word(StepStatus.WAITING),
-    S.event.in_(many("names")),
-    S.event.is_not(None),
-)
 _MATCHED = sa.select(M.event_seq, M.execution_id, M.key).where(
     M.event_seq.in_(many("seqs")), M.execution_id.in_(many("ids"))
 )
@@ -137,8 +129,9 @@ def deliver(
     ids = [row.id for row in locked.values() if row.ended_at is None]
     if not ids or not offered:
         return set()
-    found = tx.run(_OPEN, ids=ids, names=list({event.name for event in offered}))
     earlier = tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
+    found = open_waits(tx, ids, offered)
+    pass_over(tx, [wait for wait in found if wait.scanning and wait.key != scanning], offered)
     waits = [wait for wait in found if not wait.scanning or wait.key == scanning]
     audiences = _audiences(offered, waits)
     # Counted, so that no payload is read once nothing is left that it could settle.

@@ -38,10 +38,14 @@ _MOST_FAN_OUTS = 8
 RIVAL_SECONDS = 5
 
 _FANNING = V.fanned_bucket.is_not(None)
-_OLDEST = sa.select(V.seq).where(PENDING).order_by(V.seq).limit(1).correlate(None).scalar_subquery()
+# Left to itself, MySQL may walk all events in order, from the first.
+_BY_STATUS = (events, "FORCE INDEX (durable_events_pending)", "mysql")
+_ALL_PENDING = sa.select(V.seq).with_hint(*_BY_STATUS).where(PENDING)
+_OLDEST = _ALL_PENDING.order_by(V.seq).limit(1).correlate(None).scalar_subquery()
 _TO_DISPATCH = EVENTS.add_columns(ANY_HELD.label("any_held")).where(PENDING, UNFINISHED)
 _NEXT_BATCH = (
     _TO_DISPATCH.add_columns(_OLDEST.label("oldest"))
+    .with_hint(*_BY_STATUS)
     .where(~_FANNING)
     .limit(arg("limit", sa.Integer))
     .with_for_update(skip_locked=True)
@@ -125,7 +129,7 @@ def _dispatch(tx: Tx, batch: Sequence[StoredEvent]) -> int:
     buckets = buckets_of(tx, batch)
     while True:
         wanted = {bucket for event in batch for bucket in buckets.get(event.seq, ())}
-        found = subscribers(tx, wanted, BATCH_EXECUTIONS + 1)
+        found = subscribers(tx, batch, wanted, BATCH_EXECUTIONS + 1)
         if len(found) <= BATCH_EXECUTIONS:
             break
         if len(batch) == 1:
@@ -172,7 +176,9 @@ def _fan_out(tx: Tx, event: StoredEvent) -> None:
     reached = event.row.fanned_bucket or ""
     for bucket in sorted(buckets_of(tx, [event]).get(event.seq, ())):
         after = event.row.fanned_execution if bucket == reached else ""
-        if bucket >= reached and (page := subscribers_after(tx, bucket, after, BATCH_EXECUTIONS)):
+        if bucket < reached:
+            continue
+        if page := subscribers_after(tx, event, bucket, after, BATCH_EXECUTIONS):
             away = out_of_reach(tx, [event], page)
             hold(tx, ((execution_id, event.seq) for execution_id in away))
             offer(tx, [event], set(page) - away)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.sql import arg, many
-from celery_durable.backends.schema import subscriptions
+from celery_durable.backends.db.sql import Query, arg, many
+from celery_durable.backends.schema import steps, subscriptions
 from celery_durable.backends.waits.delivery import StoredEvent
-from celery_durable.core.filters.matcher import bucket_for, name_prefix
+from celery_durable.core.filters.matcher import FilterSet, bucket_for, has_operators, name_prefix
 
-B = subscriptions.c
+B, S = subscriptions.c, steps.c
 
 # A bucket is three hashes in a row: of the event's name, of the filter's shape (the paths that it
 # compares for equality), and of the values there.
@@ -34,10 +34,13 @@ _NEXT_SHAPE = (
     .limit(1)
 )
 _LIMIT = arg("limit", sa.Integer)
-_SUBSCRIBERS = sa.select(B.execution_id).where(B.bucket.in_(many("buckets"))).limit(_LIMIT)
+#: If too few of those read match, it reads this many times as many.
+_GROWTH = 8
+_FILTER = sa.select(S.filter).where(S.execution_id == B.execution_id, S.key == B.key)
+_WITH_FILTERS = sa.select(B.execution_id, _FILTER.scalar_subquery().label("filter"))
+_SUBSCRIBERS = _WITH_FILTERS.where(B.bucket.in_(many("buckets"))).limit(_LIMIT)
 _PAGE = (
-    sa.select(B.execution_id)
-    .where(B.bucket == arg("bucket"), B.execution_id > arg("after"))
+    _WITH_FILTERS.where(B.bucket == arg("bucket"), B.execution_id > arg("after"))
     .order_by(B.execution_id)
     .limit(_LIMIT)
 )
@@ -67,9 +70,34 @@ def buckets_of(tx: Tx, batch: Iterable[StoredEvent]) -> dict[int, set[str]]:
     return found
 
 
-def subscribers(tx: Tx, buckets: set[str], limit: int) -> list[str]:
-    return list(tx.run(_SUBSCRIBERS, buckets=[*buckets], limit=limit).scalars()) if buckets else []
+def subscribers(tx: Tx, batch: Sequence[StoredEvent], buckets: set[str], limit: int) -> list[str]:
+    """The executions in these buckets that have a filter which one of the events matches."""
+    return _matching(tx, _SUBSCRIBERS, batch, limit, buckets=[*buckets]) if buckets else []
 
 
-def subscribers_after(tx: Tx, bucket: str, execution_id: str, limit: int) -> list[str]:
-    return list(tx.run(_PAGE, bucket=bucket, after=execution_id, limit=limit).scalars())
+def subscribers_after(
+    tx: Tx, event: StoredEvent, bucket: str, execution_id: str, limit: int
+) -> list[str]:
+    return _matching(tx, _PAGE, [event], limit, bucket=bucket, after=execution_id)
+
+
+def _matching(
+    tx: Tx, query: Query, batch: Sequence[StoredEvent], limit: int, **values: Any
+) -> list[str]:
+    """Operators are checked here, so that an execution is locked only if it is concerned."""
+    asked = limit
+    while True:
+        rows = tx.run(query, **values, limit=asked).all()
+        failed = _unmatched({row.filter for row in rows if has_operators(row.filter or "")}, batch)
+        found = list(dict.fromkeys(row.execution_id for row in rows if row.filter not in failed))
+        if len(found) >= limit or len(rows) < asked:
+            return found[:limit]
+        asked *= _GROWTH
+
+
+def _unmatched(texts: set[str], batch: Sequence[StoredEvent]) -> set[str]:
+    filters = FilterSet((text, text) for text in texts)
+    for event in batch:
+        if texts and event.addressee is None and not event.rejection:
+            texts = texts.difference(filters.matching(event.payload()))
+    return texts

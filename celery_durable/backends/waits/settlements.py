@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +52,8 @@ _NEW_TURN = PerDialect(
     )
 )
 COUNT_TURN = steps.update().where(THIS_STEP).values(filled=S.filled + 1)
+# A group waits for one turn of a stream, so the later ones must not count towards it.
+_FILL_TURNS = COUNT_TURN.values(filled=S.filled + arg("count", sa.Integer), awaited_by=None)
 INSERT_MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), key=arg("key"))
 RAISE_VERSION = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
 _COUNT_DOWN = (
@@ -75,7 +77,8 @@ def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
     streams = [(wait, outcome) for (_, wait), outcome in pairs if wait.kind == Kind.STREAM]
     new = ({**_this(wait), "key": turn["key"], "position": wait.position} for wait, turn in streams)
     tx.run_each(_NEW_TURN, new)
-    tx.run_each(COUNT_TURN, (_this(wait) for wait, _ in streams))
+    counts = ({"id": id_, "key": key, "count": count} for (id_, key), count in turns.items())
+    tx.run_each(_FILL_TURNS, counts)
     indexed = (wait for _, wait in found if wait.kind != Kind.STREAM and not wait.addressed_only)
     tx.run_each(_SETTLE, (outcome for outcome in outcomes if "result" not in outcome))
     tx.run_each(_SETTLE_CHILD, (outcome for outcome in outcomes if "result" in outcome))
@@ -114,18 +117,18 @@ def _wake(
 ) -> None:
     """Wake only an execution that is parked on a settled key, or on a group that is now decided."""
     woken: set[str] = set()
-    members: Counter[str] = Counter()
+    members: dict[str, set[str]] = defaultdict(set)
     for (_, wait), outcome in settled:
         execution = locked[wait.execution_id]
         if execution.awaiting is None:
             continue
         if wait.awaited_by == execution.awaiting:
-            members[execution.id] += 1
-            decided = members[execution.id] >= execution.needed
+            members[execution.id].add(wait.key)
+            decided = len(members[execution.id]) >= execution.needed
             if decided or outcome["status"] == StepStatus.FAILED:
                 woken.add(execution.id)
         elif outcome["key"] == execution.awaiting:
             woken.add(execution.id)
     told = {wait.execution_id for (_, wait), _ in settled} - woken
-    tx.run_each(_COUNT_DOWN, ({"id": id_, "count": members[id_]} for id_ in told))
+    tx.run_each(_COUNT_DOWN, ({"id": id_, "count": len(members[id_])} for id_ in told))
     scheduling.wake(tx, [locked[execution_id] for execution_id in sorted(woken)])

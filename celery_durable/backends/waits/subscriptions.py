@@ -1,4 +1,4 @@
-"""Opening a subscription, and offering it the events that are already stored."""
+"""Opening and closing a subscription. `scans` offers it the events that are already stored."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
-from celery_durable.backends.db.sql import DEADLINE, NOW, PerDialect, arg, args, many, word
+from celery_durable.backends.db.sql import DEADLINE, NOW, PerDialect, arg, args, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events import namesakes
 from celery_durable.backends.events.log import ANY_QUEUED, empty_outbox
@@ -25,26 +25,19 @@ from celery_durable.backends.executions.claims import (
     retry_on_outage,
     update_claim,
 )
-from celery_durable.backends.schema import events, executions, matches, steps, subscriptions
-from celery_durable.backends.waits.delivery import (
-    EVENTS,
-    UNDISPATCHED,
-    catch_up,
-    deliver,
-    in_order,
-    lock_executions,
-    read_events,
-)
+from celery_durable.backends.schema import executions, matches, steps, subscriptions
+from celery_durable.backends.waits.broadcasts import LAST_SEQ
+from celery_durable.backends.waits.delivery import catch_up
+from celery_durable.backends.waits.inbox import ANY_IN_INBOX, Inbox
+from celery_durable.backends.waits.scans import scan
 from celery_durable.core.durations import Deadline
 from celery_durable.core.interrupts import Unwind
 from celery_durable.core.keys import child_key, derive, id_for_key, split
 from celery_durable.core.records import CARRIED, Claim, Interest, Record, Start
-from celery_durable.core.states import KEPT, EventStatus, Kind, StepStatus
+from celery_durable.core.states import Kind, StepStatus
 from celery_durable.errors import EventValidationError, IdempotencyConflictError
 
-E, S, V, M = executions.c, steps.c, events.c, matches.c
-
-_PAGE = 100
+E, S, M = executions.c, steps.c, matches.c
 
 _VALUES = {
     **args(
@@ -55,7 +48,7 @@ _VALUES = {
     "status": word(StepStatus.WAITING),
     # Order without clocks: every event committed so far has a number up to this one, and every
     # event sent from now on gets a higher one.
-    "since": sa.select(sa.func.coalesce(sa.func.max(V.seq), 0)).scalar_subquery(),
+    "since": LAST_SEQ,
     "earliest": NOW - arg("lookback", sa.BigInteger),
     "deadline": DEADLINE,
     "created_at": NOW,
@@ -92,13 +85,15 @@ def subscribe(
 ) -> Record:
     """Open a wait, and offer it the stored events that it may take. Locks the execution."""
     plain = start is None and interest.lookback is None and not record.scanning
-    opened = (
-        _open_at_once(db, claim, record, interest) if plain and db.dialect.writable_ctes else None
-    )
-    record = opened or _open(db, claim, record, interest, start)
+    at_once = plain and db.dialect.writable_ctes and not Inbox(claim, interest).is_long
+    opened = _open_at_once(db, claim, record, interest) if at_once else None
+    inherited: list[int] = []
+    if interest.lookback is not None and not (claim.generation or record.scanning):
+        inherited = namesakes.inherited_matches(db, claim, record.key, interest)
+    record = opened or _open(db, claim, record, interest, start, inherited)
     # Only after the commit: an event whose dispatcher could not see the subscription yet is
     # then certain to be seen by the scan.
-    return _scan(db, claim, record, interest) if record.scanning else record
+    return scan(db, claim, record, interest) if record.scanning else record
 
 
 @PerDialect
@@ -107,7 +102,7 @@ def _OPEN_AT_ONCE(dialect: Dialect) -> sa.Executable:  # noqa: N802
     # Subqueries see the tables as they were before the lock. If an event was put in the inbox
     # since then, the version has risen.
     version_before = sa.select(E.version).where(E.id == arg("id")).scalar_subquery()
-    values = {**_VALUES, "scanning": sa.or_(held.c.version != version_before, _ANY_IN_INBOX)}
+    values = {**_VALUES, "scanning": sa.or_(held.c.version != version_before, ANY_IN_INBOX)}
     row = sa.select(*values.values()).where(held.c.ending.is_(None), ~ANY_QUEUED)
     step = dialect.or_ignore(dialect.insert(steps).from_select(list(values), row))
     opened = step.returning(S.execution_id, S.key, S.scanning, S.deadline).cte("opened")
@@ -161,7 +156,14 @@ def _deadline(interest: Interest) -> dict[str, int | None]:
 
 
 @transaction
-def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start | None) -> Record:
+def _open(
+    tx: Tx,
+    claim: Claim,
+    record: Record,
+    interest: Interest,
+    start: Start | None,
+    inherited: list[int],
+) -> Record:
     """Locks the execution. A child is started together with the wait for its end."""
     lock_claim(tx, claim)
     if claim.ending:
@@ -170,7 +172,9 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start
     this = {"id": claim.id, "key": record.key}
     wanted = _wanted(interest)
     fields = {**this, **wanted, "typed": interest.typed, "position": record.position}
-    fresh = record._replace(scanning=interest.lookback is not None, child_id=start and start.id)
+    scanning = record.scanning or interest.lookback is not None
+    scanning = scanning or Inbox(claim, interest).has_any(tx)
+    fresh = record._replace(scanning=scanning, child_id=start and start.id)
     if interest.timeout is not None:
         fresh = fresh._replace(deadline=interest.timeout.counted_from(claim.now))
     new = {name: getattr(fresh, name) for name in ("kind", "scanning", "child_id")}
@@ -188,11 +192,7 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start
             return fresh
         break
     else:
-        if interest.lookback is not None and not claim.generation:
-            earliest = claim.now - interest.lookback
-            namesakes.forget_matches(
-                tx, claim.id, record.key, interest.event, earliest, claim.created_at
-            )
+        namesakes.forget_matches(tx, claim.id, record.key, inherited)
     if start is not None:
         _start_child(tx, start)
         if start.id != id_for_key(claim, child_key(record.key)):
@@ -201,7 +201,7 @@ def _open(tx: Tx, claim: Claim, record: Record, interest: Interest, start: Start
         buckets = interest.filter.buckets(interest.event)
         shape = interest.filter.shape
         tx.run_each(_INDEX, ({**this, "bucket": bucket, "shape": shape} for bucket in buckets))
-    return fresh if fresh.scanning else _offer_stored(tx, claim, fresh, interest, None)
+    return fresh
 
 
 def _start_child(tx: Tx, start: Start) -> None:
@@ -211,78 +211,6 @@ def _start_child(tx: Tx, start: Start) -> None:
             "signature a new task_id, or none.",
             execution_id=start.id,
         )
-
-
-_UNTAKEN = ~sa.exists().where(M.event_seq == V.seq)
-_AFTER = V.seq > arg("after")
-_IN_INBOX = sa.and_(
-    V.addressee == arg("id"),
-    V.name == arg("event"),
-    # A pending one too: its dispatcher may have looked before this execution was started.
-    V.status.in_([word(status) for status in (*KEPT, EventStatus.PENDING)]),
-    # One that came after an end is for a retry, and not for a later execution with that id.
-    sa.or_(V.status != word(EventStatus.FINISHED), arg("restarts", sa.Integer) > 0),
-    _UNTAKEN,
-)
-_ANY_IN_INBOX = sa.select(V.seq).where(_IN_INBOX).exists()
-# Written so that no planner is tempted to walk all events in order, looking for these few.
-_INBOX = (
-    EVENTS.where(_IN_INBOX, V.seq + 0 > arg("after"))
-    .order_by(None)
-    .order_by(V.seq + 0)
-    .limit(_PAGE)
-)
-_EARLIER = UNDISPATCHED.where(V.seq <= arg("last_seq"))
-_IS_BROADCAST = sa.and_(
-    V.addressee.is_(None),
-    V.name == arg("event"),
-    V.status.in_([word(EventStatus.DISPATCHED), word(EventStatus.PENDING)]),
-)
-# The other way round: this walks the window in order, rather than sort all events of that name.
-_BROADCASTS = EVENTS.where(sa.case((_IS_BROADCAST, 1), else_=0) == 1, _AFTER).limit(_PAGE)
-_WINDOW = sa.select(
-    S.since,
-    sa.select(sa.func.min(V.seq + 0))
-    .where(V.name == S.event, V.sent_at >= S.earliest)
-    .scalar_subquery(),
-).where(THIS_STEP)
-_SCANNED = steps.update().where(THIS_STEP).values(scanning=False)
-_TAKEN = events.update().where(V.seq.in_(many("seqs"))).values(status=word(EventStatus.DISPATCHED))
-
-
-@transaction
-def _scan(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record:
-    """Locks the execution. Looks back, or catches up on what it missed while it was not open."""
-    lock_claim(tx, claim)
-    since, looked_back = tx.run(_WINDOW, id=claim.id, key=record.key).one()
-    first = min(since + 1, looked_back or since + 1)
-    record = _offer_stored(tx, claim, record, interest, None if interest.addressed_only else first)
-    tx.run(_SCANNED, id=claim.id, key=record.key)
-    return read_record(tx, claim.id, record.key) or record
-
-
-def _offer_stored(
-    tx: Tx, claim: Claim, record: Record, interest: Interest, first_broadcast: int | None
-) -> Record:
-    """Offer the inbox, and any broadcasts from that one on, until the wait is settled."""
-    after = 0
-    while record.status == StepStatus.WAITING:
-        this = {"id": claim.id, "event": interest.event, "after": after}
-        page = read_events(tx, _INBOX, **this, restarts=claim.restarts)
-        if first_broadcast is not None:
-            window = {**this, "after": max(after, first_broadcast - 1)}
-            page = in_order(page, read_events(tx, _BROADCASTS, **window))[:_PAGE]
-        if not page:
-            break
-        page = in_order(page, read_events(tx, _EARLIER, **this, last_seq=page[-1].seq))[:_PAGE]
-        after = page[-1].seq
-        taken = deliver(tx, lock_executions(tx, [claim.id]), page, scanning=record.key)
-        buffered = {event.seq for event in page if event.row.status in KEPT}
-        if seqs := list(buffered & taken):
-            tx.run(_TAKEN, seqs=seqs)
-        record = read_record(tx, claim.id, record.key) or record
-        lock_claim(tx, claim)  # One of those events may have cancelled it.
-    return record
 
 
 _REOPEN = (

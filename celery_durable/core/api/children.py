@@ -55,6 +55,8 @@ class Child(Awaitable, Generic[T]):
         """False if it had already ended."""
         current, key = self._pass, derive(self.key, "cancel")
         current.check_caller()
+        if current.history.get(key) is None:  # Inside the step, a refusal would read as False.
+            current.values.dump(str(reason), "reason")
         record = current.history.get(key) or current.draft(key, Kind.STEP, StepStatus.RETRYING)
         call = Call(current.host.cancel, (self.id, reason), {})
         return bool(current.values.load(run_to_outcome(current, record, call).record.result))

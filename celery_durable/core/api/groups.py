@@ -84,7 +84,7 @@ def _gather(
     if was_open := record.status in UNSETTLED:
         for member in members:  # Skip turns that failed their schema, which the store counts.
             _next_valid_record(member)
-    record = poll(current, record, timeout, group())
+        record = poll(current, record, timeout, group())
     if record.status in UNSETTLED:
         _judge_news(current, members)
         slots = [(member.key, _next_valid_record(member)) for member in members]
@@ -109,10 +109,17 @@ def _judge_news(current: Pass, members: Sequence[Awaitable]) -> None:
 
     Behind one that is refused, a stream may already hold the next.
     """
+
+    def slots() -> list[Record]:
+        return [member._next_record() for member in members]
+
     judged: list[str] = []
-    while (keys := [member._next_record().key for member in members]) != judged:
-        for fresh in current.call(current.store.records, keys):
+    while (keys := [slot.key for slot in slots()]) != judged:
+        # Only this pass can change one that is settled, so that need not be read again.
+        unsettled = [slot.key for slot in slots() if slot.status in UNSETTLED]
+        for fresh in current.call(current.store.records, unsettled) if unsettled else ():
             current.keep(fresh)
+        current.kept.update(key for key in keys if current.history.get(key))
         for member in members:
             _next_valid_record(member)
         judged = keys

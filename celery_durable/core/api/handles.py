@@ -20,6 +20,8 @@ from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutE
 
 T = TypeVar("T")
 
+_MOST_TURNS_AT_ONCE = 200
+
 
 class Handle:
     """A subscription under a key. It is opened in the store when it is first reached."""
@@ -36,6 +38,8 @@ class Handle:
         self.key, record = current.enter(key, self._kind)
         if record is None or record.position == CARRIED:
             self._is_new = record is None
+            if self._is_new:  # One that was stored under a higher limit still replays.
+                interest.filter.check_size(current.store.policy.max_value_bytes)
             self._open(current.draft(self.key, self._kind, StepStatus.WAITING), start)
         elif not current.claim.ending:  # That would stop replay before all undos are known.
             self._catch_up(record)
@@ -236,11 +240,36 @@ class Stream(_EventHandle[T]):
 
     def _next_record(self) -> Record:
         current, head = self._pass, self._record
-        key = derive(self.key, current.turns.get(self.key, head.spent) + 1)
+        turn = current.turns.get(self.key, head.spent) + 1
+        key = derive(self.key, turn)
+        if current.history.get(key) is None and turn <= current.claim.backlogs.get(self.key, 0):
+            self._read_backlog(turn)
         if current.history.get(key) is None:
             current.check_room()
         status = StepStatus.CLOSED if head.status == StepStatus.CLOSED else StepStatus.WAITING
         return current.history.get(key) or Record(key, Kind.TURN, status, head.position)
+
+    def _open(self, record: Record, start: Start | None = None) -> None:
+        super()._open(record, start)
+        if self._is_new:
+            return
+        # The store has dropped the turns that were carried, if the event or filter has changed.
+        current, prefix = self._pass, derive(self.key, "")
+        keys = [each.key for each in current.history if each.key.startswith(prefix)]
+        for key in keys:
+            current.history.add(Record(key, Kind.TURN, StepStatus.WAITING, record.position))
+        for turn in current.call(current.store.records, keys) if keys else ():
+            current.history.add(turn)
+
+    def _read_backlog(self, first: int) -> None:
+        """Add turns that were left out of the history: more at a time, the more it has read."""
+        current, head = self._pass, self._record
+        count = min(first - head.spent + 8, _MOST_TURNS_AT_ONCE)
+        last = min(first + count, current.claim.backlogs[self.key])
+        keys = [derive(self.key, turn) for turn in range(first, last + 1)]
+        for record in current.call(current.store.records, keys):
+            # Its stored position may be from an earlier generation, which got further than this.
+            current.history.add(record._replace(position=head.position))
 
     def _accepts(self, record: Record) -> bool:
         refused = self._refuse_if_invalid(record).status == StepStatus.FAILED

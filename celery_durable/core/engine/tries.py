@@ -14,7 +14,7 @@ from typing import Any
 
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.history import History
-from celery_durable.core.keys import split
+from celery_durable.core.keys import SEPARATOR, split
 from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import Kind, StepStatus
 
@@ -56,8 +56,10 @@ def was_here_before(current: Pass) -> bool:
 
 def note_park(current: Pass, key: str) -> None:
     """Add it to the claim, to be stored with the park."""
-    claim, last = current.claim, current.history.last_position(derived=False)
-    if claim.tries is not None or last > current.history[key].position:
+    claim, history = current.claim, current.history
+    new = (history[each].position for each in current.kept if SEPARATOR not in each)
+    last = max([current.last_recorded, *new])
+    if claim.tries is not None or last > history[key].position:
         _write(current, dataclasses.replace(_notes(current), park=[key, last]))
 
 
@@ -106,7 +108,7 @@ def earlier_passes(current: Pass) -> Iterator[Pass]:
         history = History(
             _with_outcome(record, *outcomes[record.key]) if record.key in outcomes else record
             for record in current.history
-            if record.position <= each["reached"]
+            if record.position <= each["reached"] or record.kind == Kind.TURN
         )
         claim = dataclasses.replace(
             current.claim, retries=each["retries"], arguments=each["arguments"]

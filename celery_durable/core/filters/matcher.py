@@ -11,6 +11,7 @@ import hashlib
 import itertools
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from celery_durable.core.values.codec import decode, encode
 T = TypeVar("T")
 
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
+_OPERATOR = re.compile(r'"\$(?!eq")')
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,19 @@ class Filter:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._conditions = [Condition(*entry) for entry in decode(text)]
-        self._equalities = [each for each in self._conditions if each.op == "$eq"]
+        self.conditions = [Condition(*entry) for entry in decode(text)]
+        self._equalities = [each for each in self.conditions if each.op == "$eq"]
 
     @classmethod
     def parse(cls, spec: Mapping[Any, Any] | None) -> Filter:
         """Check a user's filter. None matches everything."""
         text = "[]" if spec is None else encode(flatten(spec), what="filter", notes=False)
         return cls(text if text.isascii() else _COMPACT.encode(json.loads(text)))
+
+    def check_size(self, limit: int) -> None:
+        """Raises `LimitExceededError` if it is too large to store."""
+        if self.conditions and len(self.text) > limit:
+            encode(self.spec, what="filter", limit=limit, notes=False)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Filter) and self.text == other.text
@@ -67,7 +74,7 @@ class Filter:
     def spec(self) -> dict[str, Any]:
         """The filter as a user could write it, with dotted paths."""
         by_path: dict[str, dict[str, Any]] = {}
-        for each in self._conditions:
+        for each in self.conditions:
             is_single = isinstance(each.operand, list) and len(each.operand) == 1
             operand = each.operand[0] if is_single else each.operand
             by_path.setdefault(each.path, {})[each.op] = operand
@@ -80,12 +87,12 @@ class Filter:
 
     def matches(self, payload: Any) -> bool:
         """Whether a plainly decoded payload meets every condition."""
-        return all(each.accepts(look_up(payload, each.path)) for each in self._conditions)
+        return all(each.accepts(look_up(payload, each.path)) for each in self.conditions)
 
     def mismatches(self, payload: Any) -> list[Mismatch]:
         """The conditions that the payload fails."""
         failed = []
-        for each in self._conditions:
+        for each in self.conditions:
             found = look_up(payload, each.path)
             if not each.accepts(found):
                 gone = found is MISSING
@@ -94,7 +101,7 @@ class Filter:
 
     def buckets(self, event: str) -> list[str]:
         """Every bucket in which a matching payload can fall."""
-        prefix = name_prefix(event) + _digest(self.shape)
+        prefix = shape_prefix(event, self.shape)
         return sorted({prefix + _values_digest(tokens) for tokens in self.combinations()})
 
     def combinations(self) -> Iterator[tuple[str | None, ...]]:
@@ -139,9 +146,19 @@ class FilterSet(Generic[T]):
         return [item for _, item in sorted(found)]
 
 
+def has_operators(text: str) -> bool:
+    """False if a filter's text has only equalities, so that its buckets say all."""
+    return _OPERATOR.search(text) is not None
+
+
 def name_prefix(event: str) -> str:
     """How all the buckets of one event name begin."""
     return _digest(event)
+
+
+def shape_prefix(event: str, shape: str) -> str:
+    """How all the buckets of one event name and shape begin."""
+    return name_prefix(event) + _digest(shape)
 
 
 def bucket_for(event: str, shape: str, payload: Any) -> str | None:
@@ -149,7 +166,7 @@ def bucket_for(event: str, shape: str, payload: Any) -> str | None:
     tokens = _tokens_at(shape, payload)
     if None in tokens:
         return None
-    return name_prefix(event) + _digest(shape) + _values_digest(tokens)
+    return shape_prefix(event, shape) + _values_digest(tokens)
 
 
 def _tokens_at(shape: str, payload: Any) -> tuple[str | None, ...]:

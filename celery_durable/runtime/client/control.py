@@ -6,12 +6,14 @@ import functools
 
 from celery_durable.backends.executions.endings import cancel_execution
 from celery_durable.core.states import Status
+from celery_durable.runtime.client.sizes import check_reason
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport.result_backend import tell_backend
 
 
 def cancel(runtime: Runtime, execution_id: str, reason: str | None) -> bool:
     """False if the execution had already ended."""
+    check_reason(reason, runtime.store.values)
     status = cancel_execution(runtime.store, execution_id, reason)
     if status == Status.CANCELLED and not runtime.eager:
         # A worker reports it in full, but there may be none for a while.

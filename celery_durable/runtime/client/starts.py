@@ -16,6 +16,7 @@ from celery_durable.core.names import brief, check_name
 from celery_durable.core.records import Start
 from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
+from celery_durable.runtime.client.sizes import check_options
 from celery_durable.runtime.compat.tasks import check_arguments, task_options
 from celery_durable.runtime.transport import messages
 
@@ -80,6 +81,7 @@ def from_call(
     fingerprint = values.fingerprint(_by_name(task, args, kwargs))
     route = messages.pack_route(request, options, options.get("headers"))
     canvas = messages.pack_canvas(request)
+    check_options(route, canvas, values)
     when = not_before(task, options.get("countdown"), options.get("eta"))
     return Start(task_id, task.name, arguments, fingerprint, route, canvas, when)
 
@@ -93,13 +95,16 @@ def from_message(
         publishing |= {"queue": publishing.pop("routing_key", None), "exchange": None}
     if request.get("ignore_result") is None:
         request = {**request, "ignore_result": task.ignore_result}
+    route = messages.pack_route(request, publishing, messages.own_headers(request))
+    canvas = messages.pack_canvas(request)
+    check_options(route, canvas, values)
     return Start(
         id=check_name(request["id"], "task_id"),
         task=task.name,
         arguments=values.dump_arguments(args, kwargs),
         fingerprint=values.fingerprint(_by_name(task, args, kwargs)),
-        route=messages.pack_route(request, publishing, messages.own_headers(request)),
-        canvas=messages.pack_canvas(request),
+        route=route,
+        canvas=canvas,
         not_before=not_before(task, None, request.get("eta")),
     )
 

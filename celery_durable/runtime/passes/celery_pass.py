@@ -33,7 +33,7 @@ from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.values.boundary import by_known_class
 from celery_durable.errors import UsageError
-from celery_durable.runtime.client import starts
+from celery_durable.runtime.client import sizes, starts
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
 from celery_durable.runtime.passes import arguments, chords
 from celery_durable.runtime.passes.announcer import Announcer, TrackingBackend
@@ -278,6 +278,7 @@ class CeleryPass:
             if not self._are_as_stored(retry.sig.args, retry.sig.kwargs):
                 stored = self.values.dump_arguments(retry.sig.args, retry.sig.kwargs)
             route = messages.reroute(route, retry.sig)
+            sizes.check_options(route, "{}", self.values, stored=self.claim.route)
             until = starts.not_before(self.task, options.get("countdown"), options.get("eta"))
         if until is None or self.request.get("is_eager"):
             until = Deadline(after=0)

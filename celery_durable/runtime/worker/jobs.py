@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from celery_durable.backends.events.log import empty_outbox
+from celery_durable.backends.events.log import drain_outbox
 from celery_durable.backends.executions.sweeps import Agenda, note_repeated, take_due
 from celery_durable.backends.retention import prune_in_batches
 from celery_durable.backends.waits.dispatch import dispatch_neglected
@@ -89,7 +89,7 @@ class Jobs:
         self._sync_at = time.monotonic() + runtime.store.policy.lease / 3
 
     def _empty_outbox(self, agenda: Agenda) -> float:
-        self._runtime.store.work(empty_outbox)
+        drain_outbox(self._runtime.store)
         return 0
 
     def _dispatch(self, agenda: Agenda) -> float | None:

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from celery_durable.backends.types import JSON, NAME
+from celery_durable.backends.types import DIGEST, JSON, NAME
 
 revision = "0002"
 down_revision = "0001"
@@ -20,3 +20,10 @@ def upgrade() -> None:
         sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
     )
     op.create_index("durable_holds_event", "durable_holds", ["event_seq"])
+    op.add_column("durable_store", sa.Column("pruned", JSON))
+    op.create_table(
+        "durable_shelves",
+        sa.Column("shelf", DIGEST, primary_key=True),
+        sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
+    )
+    op.create_index("durable_shelves_event", "durable_shelves", ["event_seq"])
