@@ -12,6 +12,7 @@ from celery_durable.backends.db.sql import NOW, PerDialect, arg, later, many
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import ANY_QUEUED
 from celery_durable.backends.executions.claims import HINT_COLUMNS
+from celery_durable.backends.executions.holds import ANY_HELD
 from celery_durable.backends.schema import events, executions
 from celery_durable.core.records import Hint, Overdue
 
@@ -28,6 +29,8 @@ class Agenda(NamedTuple):
     neglected_event: int | None
     #: Whether the outbox holds events that are committed.
     queued: bool
+    #: Whether anything is held for an execution that was locked.
+    held: bool = False
 
 
 @PerDialect
@@ -39,12 +42,13 @@ def _AGENDA(dialect: Dialect) -> sa.Executable:  # noqa: N802
         soonest.scalar_subquery() - NOW,
         sa.select(V.seq).where(V.due_at <= NOW).order_by(V.due_at).limit(1).scalar_subquery(),
         ANY_QUEUED,
+        ANY_HELD,
     )
 
 
 @autocommit
 def read_agenda(tx: Tx) -> Agenda:
-    """All that an idle sweep costs: one statement, with two index lookups and no lock."""
+    """All that an idle sweep costs: one statement, with a few index lookups and no lock."""
     return Agenda(*tx.run(_AGENDA).one())
 
 

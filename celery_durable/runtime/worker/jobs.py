@@ -9,6 +9,7 @@ from typing import NamedTuple
 from celery_durable.backends.events.log import drain_outbox
 from celery_durable.backends.executions.sweeps import Agenda, note_repeated, take_due
 from celery_durable.backends.retention import prune_in_batches
+from celery_durable.backends.waits.arrears import release_holds
 from celery_durable.backends.waits.dispatch import dispatch_neglected
 from celery_durable.core.logs import Throttle, logger
 from celery_durable.errors import DurableError
@@ -57,6 +58,7 @@ class Jobs:
             Job(CHORES, lambda _: self.chores, lambda _: self.chores.run(runtime.store)),
             Job("save triggers", lambda _: time.monotonic() >= (self._sync_at or 0), self._sync),
             Job("empty the outbox", lambda due: due.queued, self._empty_outbox),
+            Job("release held events", lambda due: due.held, self._release),
             Job("dispatch events", lambda due: due.neglected_event is not None, self._dispatch),
             Job(
                 "prune", lambda _: self._pruning or time.monotonic() >= self._prune_at, self._prune
@@ -91,6 +93,9 @@ class Jobs:
     def _empty_outbox(self, agenda: Agenda) -> float:
         drain_outbox(self._runtime.store)
         return 0
+
+    def _release(self, agenda: Agenda) -> float | None:
+        return 0 if release_holds(self._runtime.store) else None
 
     def _dispatch(self, agenda: Agenda) -> float | None:
         assert agenda.neglected_event is not None
