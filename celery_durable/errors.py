@@ -9,6 +9,7 @@ __all__ = [
     "ConfigurationError",
     "DuplicateKeyError",
     "DurableError",
+    "EventNotFoundError",
     "EventValidationError",
     "ExecutionCancelledError",
     "ExecutionNotFoundError",
@@ -58,13 +59,16 @@ class ConfigurationError(DurableError, ValueError):
 #:   contention  Another transaction was in the way, so the same work may succeed at once.
 #:   refusal     The server answered no, and would do so again.
 Fault = Literal["outage", "contention", "refusal"]
+#: What a refusal is of: a value that it cannot hold, a row that breaks a rule, or all such writes.
+Refused = Literal["value", "row", "all"]
 
 
 class StoreUnavailableError(DurableError):
-    """The database could not be reached."""
+    """The database could not be reached, or refused a statement."""
 
     url: str | None = None
     fault: Fault = "outage"
+    refused: Refused | None = None
 
 
 class SerializationError(DurableError, ValueError, TypeError):
@@ -90,10 +94,11 @@ class DuplicateKeyError(DurableError):
 
 
 class ReplayMismatchError(DurableError):
-    """The code no longer fits what is recorded under a key."""
+    """The code no longer fits what is recorded under a key, or the store has refused a write."""
 
     key: str | None = None
     execution_id: str | None = None
+    by_the_store: bool | None = None
 
 
 class StepError(DurableError):
@@ -121,6 +126,10 @@ class EventValidationError(DurableError, ValueError):
     """A payload does not fit its event's schema."""
 
     event: str | None = None
+
+
+class EventNotFoundError(DurableError, LookupError):
+    """An event that was stored is gone, so it has no receipt."""
 
 
 class UnknownEventError(DurableError):

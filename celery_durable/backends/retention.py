@@ -27,6 +27,7 @@ from celery_durable.backends.schema import (
     store,
     subscriptions,
 )
+from celery_durable.backends.waits.marks import lower_marks
 from celery_durable.core.durations import to_micros
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.states import KEPT, EventStatus, Status
@@ -311,8 +312,12 @@ def _prune_events(db: Database, this: _Round, age: int) -> Iterator[Pruned]:
     _release_holds(db, walk)
     freed = [seq for seq in _freed(db, walk, this.now, _ADDRESSED) if seq <= walk.place[1]]
 
+    last_removed = 0
+
     def prune(query: Query, **which: Any) -> _Batch:
+        nonlocal last_removed
         batch = _remove_events(db, query, this, age=age, **which)
+        last_removed = max([last_removed, *batch.removed])
         _note(walk, batch, this.now)
         return batch
 
@@ -322,6 +327,8 @@ def _prune_events(db: Database, this: _Round, age: int) -> Iterator[Pruned]:
         while (batch := prune(_NEXT_EVENTS, after=walk.place[1])).rows:
             walk.place = [0, batch.rows[-1].seq]
             yield Pruned(events=len(batch.removed))
+    if last_removed and not this.dry_run:
+        yield from (Pruned() for _ in lower_marks(db, last_removed))
 
 
 @autocommit

@@ -13,6 +13,7 @@ from celery_durable.backends.executions import (
     endings,
     histories,
     parks,
+    step_checks,
     step_transactions,
 )
 from celery_durable.backends.reads.executions import Selection, find_executions
@@ -34,6 +35,8 @@ class SqlStore(Database):
     pin = checkpoints.pin
     step_transaction = step_transactions.step_transaction
     recorded = step_transactions.recorded
+    transaction_turn = step_checks.transaction_turn
+    check_key = step_checks.check_key
     confirm = claims.confirm
     peek = claims.peek
     set_progress = claims.set_progress

@@ -1,6 +1,7 @@
 """`check`: whether an event can get from this process to a worker.
 
-Each probe gives a status and a sentence, or raises a `DurableError`.
+Each probe gives a status and a sentence, or raises a `DurableError`. Some are followed by a
+search for flaws of the setup, each of which gets a line only if it is found.
 """
 
 from __future__ import annotations
@@ -15,8 +16,10 @@ from urllib.parse import quote
 import click
 from celery import Celery
 
+from celery_durable.backends.dialects import green
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.migrations import head
+from celery_durable.backends.reads.preflight import find_flaws
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.retention import remove_event
 from celery_durable.cli import documents, terminal, worker_health
@@ -53,6 +56,7 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
         "workers": (_workers, ["broker"]),
         "event": (_event, ["store", "schema", "broker", "workers"]),
     }
+    searches = {"schema": _database_flaws, "workers": _pool_flaws}
     failed: set[str] = set()
     for name, (probe, needs) in probes.items():
         if missing := [need for need in needs if need in failed]:
@@ -64,9 +68,15 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
                 status, detail = probe(app, timeout)
             except DurableError as error:
                 status, detail = FAILED, str(error)
-        if status == FAILED:
+        outcomes = [Outcome(name, status, detail)]
+        if status in (OK, WARNING) and name in searches:
+            try:
+                outcomes += searches[name](app, timeout)
+            except DurableError as error:
+                outcomes.append(Outcome("setup", FAILED, str(error)))
+        if any(each.status == FAILED for each in outcomes):
             failed.add(name)
-        yield Outcome(name, status, detail)
+        yield from outcomes
 
 
 def _store(app: Celery, timeout: float) -> Verdict:
@@ -81,6 +91,30 @@ def _store(app: Celery, timeout: float) -> Verdict:
 def _schema(app: Celery, timeout: float) -> Verdict:
     runtime_of(app).store.open()
     return OK, f"At revision {head()} or later."
+
+
+def _database_flaws(app: Celery, timeout: float) -> Iterator[Outcome]:
+    for flaw in find_flaws(runtime_of(app).store):
+        yield Outcome(flaw.name, FAILED if flaw.is_fatal else WARNING, flaw.detail)
+
+
+def _pool_flaws(app: Celery, timeout: float) -> Iterator[Outcome]:
+    """It takes each worker to have the driver that this process has."""
+    try:
+        driver = runtime_of(app).store.connections.engine.dialect.driver
+    except DurableError:  # The first probe has said so.
+        return
+    warnings = {pool: text for pool in green.POOLS if (text := green.warning(pool, driver))}
+    stats: dict[str, Any] = {}
+    with suppress(Exception):  # Each transport has errors of its own. They answered just now.
+        if warnings:
+            with closing(connect(app, timeout)) as connection:
+                wait = min(timeout / 2, _REPLY_SECONDS)
+                stats = app.control.inspect(connection=connection, timeout=wait).stats() or {}
+    for pool, text in warnings.items():
+        names = [name for name, each in stats.items() if pool in str(each.get("pool"))]
+        if names:
+            yield Outcome("pool", WARNING, f"{', '.join(sorted(names))}: {text}")
 
 
 def _broker(app: Celery, timeout: float) -> Verdict:
@@ -164,7 +198,7 @@ def _event(app: Celery, timeout: float) -> Verdict:
     if seq is None:
         return SKIPPED, "No worker can see an event that is sent inside a transaction."
     try:
-        while read_receipt(store, seq) is None:
+        while read_receipt(store, seq, send_id) is None:
             if time.monotonic() - began > timeout:
                 return FAILED, (
                     f"No worker dispatched it within {span(timeout)}. The workers are busy, or "
@@ -173,6 +207,7 @@ def _event(app: Celery, timeout: float) -> Verdict:
             time.sleep(_POLL_SECONDS)
         took = time.monotonic() - began
     finally:
+        read_receipt(store, seq, send_id)  # Raises if its number is now another event's.
         remove_event(store, seq)
     if took >= store.policy.redeliver_after:
         return WARNING, (
@@ -211,7 +246,7 @@ def check(app: Celery, timeout: float, as_json: bool) -> None:
     for outcome in run_probes(app, timeout):
         outcomes.append(outcome)
         if not as_json:
-            terminal.say(outcome.detail, f"{outcome.name:<9}{outcome.status:<9}")
+            terminal.say(outcome.detail, f"{outcome.name:<8} {outcome.status:<9}")
     failed = [outcome.name for outcome in outcomes if outcome.status == FAILED]
     if as_json:
         documents.print_json({"ok": not failed, "checks": [each._asdict() for each in outcomes]})

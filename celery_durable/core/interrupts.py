@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from celery_durable.core.records import NextRun, Park
+from celery_durable.errors import StoreUnavailableError
 
 
 class Interrupt(BaseException):
@@ -44,6 +45,13 @@ class ReplayAgain(Interrupt):
 
 class ClaimLost(Interrupt):
     """This pass may write nothing more. That is no failure: another pass takes over."""
+
+
+@dataclass(eq=False)
+class StoreRefused(Interrupt):
+    """The store has refused a write. That is no failure of the task, which must not catch it."""
+
+    error: StoreUnavailableError
 
 
 class Conflict(Exception):  # noqa: N818

@@ -29,9 +29,13 @@ class Outage:
     def __init__(self, service: str) -> None:
         self._service = service
         self.active = False
+        self._refusals = Throttle()
 
     def began(self, cause: object) -> None:
-        if not self.active:
+        if refused := getattr(cause, "refused", None):  # The service is up, and has said no.
+            if self._refusals.allows(refused, 60):
+                logger.error("%s", cause)
+        elif not self.active:
             self.active = True
             logger.warning("The %s is unavailable, and will be retried: %s", self._service, cause)
 

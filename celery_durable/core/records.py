@@ -95,6 +95,8 @@ class Claim:
     backlogs: dict[str, int] = field(default_factory=dict)
     #: For each event name with a long inbox, and each filter: how far nothing is left to take.
     bookmarks: dict[str, dict[str, int]] = field(default_factory=dict)
+    #: The outcomes that the store has refused to record. See `engine.refusals`.
+    unsaved: list[Record] = field(default_factory=list)
 
 
 class Record(NamedTuple):

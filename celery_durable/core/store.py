@@ -80,6 +80,12 @@ class Store(Protocol):
     def step_transaction(self) -> AbstractContextManager[Any]:
         """Gives a connection. A `record` inside the block commits with what was written on it."""
 
+    def transaction_turn(self) -> AbstractContextManager[Any]:
+        """To be held around a step's transaction."""
+
+    def check_key(self, claim: Claim, /, key: str) -> None:
+        """Raise the refusal that a record with this key would meet."""
+
     def in_transaction(self) -> bool:
         """Whether this thread has a transaction open that a write would join."""
 

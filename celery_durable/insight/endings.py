@@ -32,12 +32,16 @@ def awaits_cancel(explanation: Explanation) -> bool:
 def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[Finding]:
     """`held` has the undos that are recorded as failed, but never ran."""
     if store.values.is_mismatch(row.error, row.id):
+        error = store.values.load_failure(row.error)
+        cause, mend = "The code no longer fits what was recorded", "the code"
+        if getattr(error, "by_the_store", None):
+            cause, mend = "The database refused a write", "what the error names"
         yield Finding(
             "mismatch",
-            "The code no longer fits what was recorded, so it was stopped, and no undo has run.",
-            "Mend the code. Then `celery durable retry` resumes it, or `celery durable cancel` "
+            f"{cause}, so it was stopped, and no undo has run.",
+            f"Mend {mend}. Then `celery durable retry` resumes it, or `celery durable cancel` "
             "gives it up and runs its undos.",
-            getattr(store.values.load_failure(row.error), "key", None),
+            getattr(error, "key", None),
         )
     if held:
         yield _held(store, held)

@@ -16,6 +16,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 import sqlalchemy as sa
 
 from celery_durable.backends import migrations, schema
+from celery_durable.backends.db import limits, refusals
 from celery_durable.backends.db.connections import Connections
 from celery_durable.backends.db.outer_transactions import (
     OuterTransaction,
@@ -49,8 +50,11 @@ _PROBLEMS = {
     "durable_database_url is right, then try again.",
     "contention": "is held up by another transaction: {reason}. Look for one that was left open, "
     "then try again.",
-    "refusal": "refused a statement: {reason}. Run `celery durable check`, and mend what it names.",
 }
+
+
+class RunAgain(Exception):  # noqa: N818
+    """A unit on a connection of our own asks to be rolled back, and run again."""
 
 
 class PostCommit(NamedTuple):
@@ -133,14 +137,17 @@ class Tx:
 
     def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
+        self._watch.ask()
+        rows = limits.fit(self.connection, rows, self.db.shown_url)
+        self._watch.answered()
         if self._pipeline and (result := self._pipeline.run(built, rows)) is not None:
             if not self._atomic:  # Sent together, they would commit together.
                 self._pipeline.flush()
             return cast("Rows", result)
         self._watch.ask()
-        executed = self.connection.execute(built, [_named(row) for row in rows])
+        executed = self.db.dialect.execute(self.connection, built, [_named(row) for row in rows])
         self._watch.answered()
-        return executed
+        return cast("Rows", executed)
 
 
 def _named(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -175,6 +182,9 @@ class Database(ABC):
         self.outage = Outage("database")
         #: Until when it waits for no lock of each kind, on `monotonic`. See `executions.holds`.
         self.wary_until: dict[str, float] = {}
+        #: By their numbers in the outbox, and among the events.
+        self.refused_queued = refusals.SetAside(self.monotonic)
+        self.refused_events = refusals.SetAside(self.monotonic)
         #: Microseconds by which tests have moved the clock.
         self.skew = 0
         #: Set by a web framework, to find the transaction that this thread has open.
@@ -377,6 +387,9 @@ class Database(ABC):
             try:
                 with Watch(seconds) as watch:
                     return attempt(watch)
+            except RunAgain:
+                if time.monotonic() > give_up:
+                    raise self._timed_out(timeout) from None
             except sa.exc.TimeoutError:  # The pool's connections all wait for the server.
                 raise self._timed_out(timeout) from None
             except sa.exc.DBAPIError as error:
@@ -403,15 +416,30 @@ class Database(ABC):
             url=self.shown_url,
         )
 
+    def _packet_limit(self) -> int:
+        with joining(self, None):
+            asked = self.work(lambda tx: tx.run(limits.PACKET_LIMIT).scalar_one(), atomic=False)
+        return int(asked)
+
     def diagnose(
         self, error: BaseException, *, disconnected: bool = False
     ) -> StoreUnavailableError:
         """Our error for SQLAlchemy's or a driver's, with its `fault`. Nothing else reads theirs."""
         if isinstance(error, sa.exc.DBAPIError):
             disconnected = is_disconnect(error)
+            is_mysql = self.dialect.name == "mysql"
+            if (
+                disconnected
+                and is_mysql
+                and (refusal := limits.behind_disconnect(error, self._packet_limit, self.shown_url))
+            ):
+                return refusal
             error = error.orig or error
         reason = str(error).strip().partition("\n")[0]
         fault = self.dialect.classify(error, disconnected=disconnected)
+        if fault == "refusal":
+            code = self.dialect.code_of(error)
+            return refusals.from_code(self.shown_url, reason, self.dialect.name, code)
         problem = _PROBLEMS[fault].format(reason=reason)
         failure = StoreUnavailableError(
             f"The store at {self.shown_url} {problem}", url=self.shown_url

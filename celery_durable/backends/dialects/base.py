@@ -68,6 +68,9 @@ class Dialect(ABC):
         ignoring: sa.Insert = insert.on_conflict_do_nothing()
         return ignoring
 
+    def execute(self, connection: sa.Connection, statement: Any, rows: list[Any]) -> Any:
+        return connection.execute(statement, rows)
+
     def or_update(self, insert: Any, *columns: str) -> sa.Insert:
         updating: sa.Insert = insert.on_conflict_do_update(
             index_elements=list(insert.table.primary_key),

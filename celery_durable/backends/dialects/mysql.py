@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,6 +14,9 @@ from sqlalchemy.dialects import mysql
 from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
 _TABLE_EXISTS, _COLUMN_EXISTS, _INDEX_EXISTS = 1050, 1060, 1061
+_REPEATED_KEY = 1062
+_MAY_REPEAT = "celery_durable_may_repeat"
+_NO_ROW = SimpleNamespace(rowcount=0, lastrowid=0)
 _SET_BY_NAMES = ("character_set_client", "character_set_results", "collation_connection")
 #: Names are server-wide and short. Databases that come to share one merely take turns.
 _MIGRATION_LOCK = "LEFT(CONCAT('durable_', DATABASE()), 64)"
@@ -43,7 +47,8 @@ class MySQL(Dialect):
         seconds = math.ceil(lock_seconds)
         with connection.cursor() as cursor:
             cursor.execute(
-                f"SET SESSION innodb_lock_wait_timeout = {seconds}, lock_wait_timeout = {seconds}"
+                f"SET SESSION innodb_lock_wait_timeout = {seconds}, lock_wait_timeout = {seconds}, "
+                "sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES')"  # Never cut a value short.
             )
 
     def connect(self, module: Any, args: Any, params: Any, opened: Callable[[Any], object]) -> Any:
@@ -65,8 +70,21 @@ class MySQL(Dialect):
         return mysql.insert(table)
 
     def or_ignore(self, insert: Any) -> sa.Insert:
-        ignoring: sa.Insert = insert.prefix_with("IGNORE")
+        # IGNORE would also hide a broken constraint, and store a value that is too long cut short.
+        ignoring: sa.Insert = insert.execution_options(**{_MAY_REPEAT: True})
         return ignoring
+
+    def execute(self, connection: sa.Connection, statement: Any, rows: list[Any]) -> Any:
+        """A repeated key fails only its own statement here, and not the transaction."""
+        try:
+            return connection.execute(statement, rows)
+        except sa.exc.IntegrityError as error:
+            may_repeat = statement.get_execution_options().get(_MAY_REPEAT)
+            if not (may_repeat and error.orig and _code(error.orig) == _REPEATED_KEY):
+                raise
+        for row in rows if len(rows) > 1 else ():
+            self.execute(connection, statement, [row])
+        return _NO_ROW
 
     def or_update(self, insert: Any, *columns: str) -> sa.Insert:
         updating: sa.Insert = insert.on_duplicate_key_update(

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
 
+from celery_durable.backends.dialects import green
 from celery_durable.backends.dialects.base import Dialect
 from celery_durable.errors import ConfigurationError
 
@@ -39,6 +40,8 @@ class SQLite(Dialect):
         connection.execute("PRAGMA synchronous = FULL").close()
 
     def tune(self, connection: Any, lock_seconds: float) -> None:
+        if green.this_pool():  # The lock may be a greenlet's, which needs this one to yield.
+            lock_seconds = 0.002
         connection.execute(f"PRAGMA busy_timeout = {math.ceil(lock_seconds * 1000)}").close()
 
     def begin(self, stall_seconds: float | None) -> str:

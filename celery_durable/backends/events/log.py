@@ -8,16 +8,19 @@ about to rely on the order first empties the outbox, in case such a sender has d
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db import sequences
+from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.schema import events, outbox
 from celery_durable.core.records import Envelope
 from celery_durable.core.states import EventStatus
+from celery_durable.errors import StoreUnavailableError
 
 V = events.c
 
@@ -39,8 +42,8 @@ ANY_QUEUED = sa.select(outbox.c.seq).exists()
 
 @PerDialect
 def _INSERT(dialect: Dialect) -> sa.Executable:  # noqa: N802
-    row = sa.select(*_VALUES.values()).where(sa.or_(~arg("behind_outbox", sa.Boolean), ~ANY_QUEUED))
-    insert = dialect.or_ignore(dialect.insert(events).from_select(list(_VALUES), row))
+    has_its_turn = sa.or_(~arg("behind_outbox", sa.Boolean), ~ANY_QUEUED)
+    insert = dialect.or_ignore(sequences.numbered(dialect, events, _VALUES, has_its_turn))
     return insert.returning(V.seq) if dialect.returning else insert
 
 
@@ -52,10 +55,18 @@ def _identity(envelope: Envelope) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
-def insert_event(
+def insert_event(tx: Tx, envelope: Envelope, *, sent_at: int | None = None) -> Sent:
+    """Locks nothing."""
+    tries = sequences.tries(tx, events)
+    while (sent := _try_insert(tx, envelope, sent_at=sent_at)) is None:
+        next(tries)
+    return sent
+
+
+def _try_insert(
     tx: Tx, envelope: Envelope, *, sent_at: int | None = None, behind_outbox: bool = False
 ) -> Sent | None:
-    """Locks nothing. With `behind_outbox`, it stores nothing unless the outbox is empty."""
+    """With `behind_outbox`, it stores nothing unless the outbox is empty."""
     inserted = tx.run(
         _INSERT,
         **envelope._asdict(),
@@ -76,9 +87,16 @@ def find_event(tx: Tx, envelope: Envelope) -> Sent | None:
 
 
 _PAGE = 1000
-_PUT = outbox.insert().inline().values(**args(outbox, *Envelope._fields), sent_at=NOW)
+_QUEUED = {**args(outbox, *Envelope._fields), "sent_at": NOW}
+_PUT = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        sequences.numbered(dialect, outbox, _QUEUED)
+    ).execution_options(preserve_rowcount=True)
+)
 # Without a lock: MySQL would wait for the rows of transactions that are still open.
-_COMMITTED = sa.select(outbox.c.seq).order_by(outbox.c.seq).limit(_PAGE)
+_COMMITTED = (
+    sa.select(outbox.c.seq).where(outbox.c.seq > arg("after")).order_by(outbox.c.seq).limit(_PAGE)
+)
 _THIS = outbox.c.seq == arg("seq")
 _LOCK = (
     sa.select(*(outbox.c[name] for name in Envelope._fields), outbox.c.sent_at)
@@ -90,47 +108,65 @@ _DELETE = outbox.delete().where(_THIS)
 
 def empty_outbox(tx: Tx) -> None:
     """Number the committed events. Locks their rows in order, and so waits for a rival."""
-    while _number_page(tx):
-        pass
+    after: int | None = 0
+    while after is not None:
+        after = _number_page(tx, after)
 
 
 def drain_outbox(db: Database) -> None:
     """The same in many transactions, since a long outbox would outlast the bound on one."""
-    while db.work(_number_page):
-        pass
+    after: int | None = 0
+    while after is not None:
+        after = transaction(_number_page)(db, after)
 
 
-def _number_page(tx: Tx) -> bool:
-    """True if there may be more."""
-    seqs = tx.run(_COMMITTED).scalars().all()
+def _number_page(tx: Tx, after: int) -> int | None:
+    """Gives where to go on from, if there may be more."""
+    seqs: Sequence[int] = tx.run(_COMMITTED, after=after).scalars().all()
+    refused = tx.db.refused_queued.current()
     for seq in seqs:
-        if row := tx.run(_LOCK, seq=seq).first():
-            insert_event(tx, Envelope(*row[:-1]), sent_at=row.sent_at)
-            tx.run(_DELETE, seq=seq)
-    return len(seqs) >= _PAGE
+        if seq not in refused and (row := tx.run(_LOCK, seq=seq).first()):
+            _number(tx, seq, Envelope(*row[:-1]), row.sent_at)
+    return seqs[-1] if len(seqs) == _PAGE else None
+
+
+def _number(tx: Tx, seq: int, envelope: Envelope, sent_at: int) -> None:
+    """One that is refused stays in the outbox, and the transaction runs again without it."""
+    try:
+        insert_event(tx, envelope, sent_at=sent_at)
+    except (sa.exc.DBAPIError, StoreUnavailableError) as error:
+        failure = error if isinstance(error, StoreUnavailableError) else tx.db.diagnose(error)
+        if failure.refused in (None, "all") or tx.db.outer_transaction():
+            raise
+        tx.db.refused_queued.add(seq, envelope.name, failure, tx.db.policy.redeliver_after)
+        raise RunAgain from None
+    tx.run(_DELETE, seq=seq)
 
 
 @autocommit
 def queue_event(tx: Tx, envelope: Envelope) -> None:
     """Locks nothing, so the caller's transaction holds nobody up."""
-    tx.run(_PUT, **envelope._asdict())
+    tries = sequences.tries(tx, outbox)
+    while not tx.run(_PUT, **envelope._asdict()).rowcount:
+        next(tries)
 
 
 def number_queued_event(db: Database, envelope: Envelope) -> Sent | None:
     """For the sender, after its commit. None if a savepoint undid the send."""
-    more, sent = True, None
-    while more:
-        more, sent = db.work(lambda tx: (_number_page(tx), find_event(tx, envelope)))
+    after, sent = _number_and_find(db, 0, envelope)
+    while after is not None:
+        after, sent = _number_and_find(db, after, envelope)
     return sent
 
 
-_insert = autocommit(insert_event)
+@transaction
+def _number_and_find(tx: Tx, after: int, envelope: Envelope) -> tuple[int | None, Sent | None]:
+    return _number_page(tx, after), find_event(tx, envelope)
 
 
 def store_event(db: Database, envelope: Envelope) -> Sent:
     """One statement, unless it is a repeat or must first let queued events take their places."""
-    sent = _insert(db, envelope, behind_outbox=True)
-    while sent is None:
-        drain_outbox(db)
-        sent = _insert(db, envelope)
-    return sent
+    if sent := db.work(lambda tx: _try_insert(tx, envelope, behind_outbox=True), atomic=False):
+        return sent
+    drain_outbox(db)
+    return db.work(lambda tx: insert_event(tx, envelope), atomic=False)

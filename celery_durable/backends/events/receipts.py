@@ -9,12 +9,13 @@ from celery_durable.backends.db.sql import arg
 from celery_durable.backends.schema import events, executions, matches
 from celery_durable.core.records import Receipt
 from celery_durable.core.states import EventStatus
-from celery_durable.errors import EventValidationError
+from celery_durable.errors import EventNotFoundError, EventValidationError
 
 V, M = events.c, matches.c
 
 _OUTCOME = sa.select(
     V.name,
+    V.send_id,
     V.event_id,
     V.status,
     V.error,
@@ -27,9 +28,15 @@ _OUTCOME = sa.select(
 
 
 @autocommit
-def read_receipt(tx: Tx, seq: int) -> Receipt | None:
-    """None while the event is not dispatched. Raises if it was rejected."""
+def read_receipt(tx: Tx, seq: int, send_id: str | None = None) -> Receipt | None:
+    """None while the event is not dispatched. Raises if it was rejected.
+
+    Whoever has held on to a number gives its `send_id` too: after a failover to a copy that was
+    behind, the number may be another event's.
+    """
     row = tx.run(_OUTCOME, seq=seq).first()
+    if send_id is not None and (row is None or row.send_id != send_id):
+        raise gone(tx.db.shown_url, send_id)
     if row is None:  # Only a dispatched event is pruned.
         return duplicate_receipt("")
     if row.status == EventStatus.PENDING:
@@ -38,6 +45,14 @@ def read_receipt(tx: Tx, seq: int) -> Receipt | None:
         raise EventValidationError(row.error, event=row.name)
     status = outcome_word(row.status, row.matched, known=row.known)
     return Receipt(event_id=row.event_id, status=status, matched=row.matched)
+
+
+def gone(url: str, send_id: str) -> EventNotFoundError:
+    return EventNotFoundError(
+        f"The event that was sent as {send_id!r} is gone from {url}. Unless it was pruned, the "
+        "database has lost it, as in a restore or a failover to a copy that was behind: send it "
+        "again."
+    )
 
 
 def outcome_word(status: str, matched: int, *, known: bool) -> str:

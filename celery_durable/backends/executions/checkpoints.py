@@ -197,5 +197,4 @@ def record_and_send(tx: Tx, claim: Claim, record: Record, envelope: Envelope) ->
     lock_claim(tx, claim)
     empty_outbox(tx)
     write_record(tx, claim.id, record)
-    if sent := insert_event(tx, envelope):
-        tx.post_commit.events.append(sent.seq)
+    tx.post_commit.events.append(insert_event(tx, envelope).seq)

@@ -149,7 +149,7 @@ def peek(tx: Tx, claim: Claim) -> None:
     update_claim(tx, claim, tx.run(_LATEST, id=claim.id, token=claim.token).first())
 
 
-_PROGRESS = executions.update().where(HELD).values(progress=arg("value"))
+_PROGRESS = executions.update().where(HELD).values(progress=arg("progress"))
 
 
 @retry_on_outage
@@ -157,6 +157,11 @@ def set_progress(db: Database, claim: Claim, value: str) -> None:
     """After a transactional step's commit, which would otherwise hold the row's lock from now."""
 
     def write(tx: Tx) -> None:
-        tx.run(_PROGRESS, id=claim.id, token=claim.token, value=value)
+        tx.run(_PROGRESS, id=claim.id, token=claim.token, progress=value)
 
-    db.after_commit(lambda: db.work(write, atomic=False))
+    try:
+        db.after_commit(lambda: db.work(write, atomic=False))
+    except StoreUnavailableError as error:
+        if error.fault != "refusal":
+            raise
+        db.outage.began(error)  # It is only for show, so it must not cut a step short.

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from celery_durable.backends.db import sequences
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import (
     DEADLINE,
@@ -52,18 +53,17 @@ def _queue_hint(tx: Tx, execution: Start | Claim | Row, reason: HintReason = "wa
 
 _COPIED = ("id", "task", "arguments", "fingerprint", "route", "canvas", "parent_id")
 _GRACE = arg("grace", sa.BigInteger)
+_NEW = {
+    **args(executions, *_COPIED),
+    "status": word(Status.PENDING),
+    "run_at": DEADLINE,
+    "due_at": DEADLINE + _GRACE,
+    "hinted_at": sa.case((_GRACE > 0, NOW)),
+    "created_at": NOW,
+}
 _INSERT = PerDialect(
     lambda dialect: dialect.or_ignore(
-        dialect.insert(executions)
-        .inline()
-        .values(
-            **args(executions, *_COPIED),
-            status=word(Status.PENDING),
-            run_at=DEADLINE,
-            due_at=DEADLINE + _GRACE,
-            hinted_at=sa.case((_GRACE > 0, NOW)),
-            created_at=NOW,
-        )
+        sequences.numbered(dialect, executions, _NEW)
     ).execution_options(preserve_rowcount=True)
 )
 _ORIGINAL = sa.select(E.task, E.fingerprint).where(E.id == arg("id"))
@@ -96,15 +96,22 @@ def _insert(tx: Tx, new: Start) -> Rows:
 
 
 def _was_created(tx: Tx, new: Start, insert: Rows) -> bool:
-    if insert.rowcount:
-        return True
+    tries = sequences.tries(tx, executions)
+    while not insert.rowcount:
+        if _is_repeat(tx, new):
+            return False
+        next(tries)
+        insert = _insert(tx, new)
+    return True
+
+
+def _is_repeat(tx: Tx, new: Start) -> bool:
     original = tx.run(_ORIGINAL, id=new.id).first()
     if original is None:  # A caller's transaction on MySQL may read from an older snapshot.
         original = tx.run(_ORIGINAL.with_for_update(read=True), id=new.id).first()
-    if original is None:  # Pruned between the two statements.
-        return _was_created(tx, new, _insert(tx, new))
-    check_is_same(new, original)
-    return False
+    if original is not None:
+        check_is_same(new, original)
+    return original is not None
 
 
 def _needs_hint(tx: Tx, new: Start) -> bool:
@@ -229,5 +236,4 @@ def _tell_parent(tx: Tx, each: End) -> None:
     child, name = each.execution, end_id(each.execution.restarts)
     payload = json.dumps({"result": each.result, "error": each.error}, ensure_ascii=False)
     envelope = Envelope(name, child_event(child.id), payload, child.parent_id, name, True)
-    if sent := insert_event(tx, envelope):
-        tx.post_commit.events.append(sent.seq)
+    tx.post_commit.events.append(insert_event(tx, envelope).seq)

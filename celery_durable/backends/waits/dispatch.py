@@ -25,6 +25,7 @@ from celery_durable.backends.waits.delivery import (
 )
 from celery_durable.backends.waits.index import buckets_of, subscribers, subscribers_after
 from celery_durable.backends.waits.offers import mark_dispatched, offer, out_of_reach, without_held
+from celery_durable.backends.waits.refused import past_refusals, taking, without_refused
 from celery_durable.backends.waits.triggers import fire_triggers
 from celery_durable.core.records import Receipt
 
@@ -94,13 +95,6 @@ def dispatch_through(db: Database, seq: int) -> None:
 
 
 @transaction
-def dispatch_batch(tx: Tx) -> int | None:
-    """Locks the oldest free events, then their executions. Gives the last event that it reached."""
-    batch = read_events(tx, _NEXT_BATCH, limit=BATCH_EVENTS)
-    return _dispatch(tx, batch) if batch else None
-
-
-@transaction
 def dispatch_one(tx: Tx, seq: int) -> bool:
     """Waits for the event's lock, and takes it a batch further. False if it can do nothing."""
     query = _THIS_IF_FREE if is_wary(tx, "events", RIVAL_SECONDS) else _THIS
@@ -112,12 +106,21 @@ def dispatch_one(tx: Tx, seq: int) -> bool:
     return bool(found)
 
 
+@past_refusals(dispatch_one)
+@transaction
+def dispatch_batch(tx: Tx) -> int | None:
+    """Locks the oldest free events, then their executions. Gives the last event that it reached."""
+    batch = taking(read_events(tx, without_refused(tx, _NEXT_BATCH), limit=BATCH_EVENTS))
+    return _dispatch(tx, batch) if batch else None
+
+
+@past_refusals(dispatch_one)
 @transaction
 def dispatch_neglected(tx: Tx, seq: int) -> bool:
     """One batch for an event whose message has not come. False if others have locked it all."""
-    if fanning := read_events(tx, _THIS_FAN_OUT, seq=seq):
+    if fanning := taking(read_events(tx, without_refused(tx, _THIS_FAN_OUT), seq=seq)):
         _fan_out(tx, fanning[0])
-    elif batch := read_events(tx, _NEXT_BATCH, limit=BATCH_EVENTS):
+    elif batch := taking(read_events(tx, without_refused(tx, _NEXT_BATCH), limit=BATCH_EVENTS)):
         _dispatch(tx, batch)
     else:
         return False

@@ -99,8 +99,8 @@ class Child(Awaitable, Generic[T]):
             others = (each.key for each in current.history if each.kind == Kind.CHILD)
             self._blamed += [stopped_key(key) for key in others if key not in current.read]
             own = current.mismatch_error(
-                f"The child {self.id!r} was stopped by a change of the code, so its parent stops "
-                "too. Mend what the child's error names.",
+                f"The child {self.id!r} was stopped by a change of the code or by the store, so "
+                "its parent stops too. Mend what the child's error names.",
                 self.key,
             )
             own.__cause__, current.stopped = failure, own

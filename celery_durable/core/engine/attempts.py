@@ -11,11 +11,11 @@ from contextlib import ExitStack
 from typing import Any
 
 from celery_durable.core.durations import Deadline, to_micros
-from celery_durable.core.engine import timeouts
+from celery_durable.core.engine import refusals, timeouts
 from celery_durable.core.engine.hooks import Attempt, Call, enter_all
 from celery_durable.core.engine.replay import Pass
-from celery_durable.core.interrupts import ClaimLost, Conflict, Suspend
-from celery_durable.core.keys import show_key
+from celery_durable.core.interrupts import ClaimLost, Conflict, StoreRefused, Suspend
+from celery_durable.core.keys import show_key, undo_key
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Park, Record
 from celery_durable.core.retries import pause_after
@@ -23,6 +23,7 @@ from celery_durable.core.states import Status, StepStatus
 from celery_durable.core.values.annotations import ReturnOf
 from celery_durable.errors import (
     LimitExceededError,
+    ReplayMismatchError,
     SerializationError,
     StoreUnavailableError,
     UsageError,
@@ -46,6 +47,8 @@ def run_to_outcome(current: Pass, record: Record, call: Call) -> Attempt:
 
 def begin_attempt(current: Pass, attempt: Attempt) -> ExitStack[Any]:
     """Count the step's next attempt, and enter the hooks around it."""
+    if not (key := attempt.record.key).isascii():
+        current.call(current.store.check_key, undo_key(key) if attempt.record.undoable else key)
     attempt.record = attempt.record._replace(attempts=attempt.record.attempts + 1, deadline=None)
     attempt.fn, attempt.failure = attempt.call.fn, None
     return enter_all(hook.around_step(current.claim, attempt) for hook in current.host.hooks)
@@ -66,32 +69,83 @@ def run_function(current: Pass, attempt: Attempt) -> None:
     handling = sys.exc_info()[1]
     try:
         attempt.record = (_commit_together if attempt.call.scope else _invoke)(current, attempt)
-    except StoreUnavailableError as outage:
-        current.stop(ClaimLost(str(outage)))
+    except StoreUnavailableError as error:
+        if error.fault != "refusal":
+            current.stop(ClaimLost(str(error)))
+        _cut_short(current, attempt, error)
+    except StoreRefused as refused:
+        _cut_short(current, attempt, refused.error)
     except BaseException as failure:
         steers = isinstance(failure, current.host.control_flow) and not current.undoing
         if steers or not current.is_failure(failure):
             raise
-        error = current.values.dump_step_failure(failure, handling)
-        attempt.record = attempt.record._replace(status=StepStatus.FAILED, error=error)
+        text = current.values.dump_step_failure(failure, handling)
+        attempt.record = attempt.record._replace(status=StepStatus.FAILED, error=text)
         attempt.failure = failure
+
+
+def _cut_short(current: Pass, attempt: Attempt, refusal: StoreUnavailableError) -> None:
+    """The store has refused a start or a send of the function's, or its transaction's record."""
+    if not current.undoing:
+        current.claim.unsaved.append(attempt.record)
+        current.stop(StoreRefused(refusal))
+    # Nobody retries an execution that is ending, so the undo is held as for a fault of the deploy.
+    current.stopped, execution_id = None, current.claim.id
+    attempt.failure = ReplayMismatchError(
+        f"{refusal} Then call executions.cancel({execution_id!r}), which runs this undo again.",
+        execution_id=execution_id,
+        by_the_store=True,
+    )
+    text = current.values.dump_failure(attempt.failure)
+    attempt.record = attempt.record._replace(status=StepStatus.FAILED, error=text)
 
 
 def record_attempt(current: Pass, attempt: Attempt) -> None:
     """Record an attempt, with its backoff if there is to be another."""
-    record, call, failure = attempt.record, attempt.call, attempt.failure
-    # A result that cannot be stored means that the function did its work: never repeat that.
-    if failure is not None and not isinstance(failure, (SerializationError, LimitExceededError)):
-        pause = pause_after(call.retry, record.attempts - record.spent, failure)
-        if pause is not None:
-            current.call(current.store.confirm)
-            deadline = current.claim.now + to_micros(pause)
-            record = record._replace(status=StepStatus.RETRYING, deadline=deadline)
+    call, failure = attempt.call, attempt.failure
     if failure is None and call.scope:
-        current.keep(record)
-    else:
-        current.save(record)
-    attempt.record = record
+        current.keep(attempt.record)
+        return
+    try:
+        if failure is not None and _may_be_repeated(failure):
+            _plan_next(current, attempt, failure)
+        _save(current, attempt)
+    except StoreRefused:
+        current.claim.unsaved.append(attempt.record)
+        raise
+
+
+def _may_be_repeated(failure: BaseException) -> bool:
+    """A result that cannot be stored means that the function did its work: never repeat that."""
+    if isinstance(failure, ReplayMismatchError):
+        return not failure.by_the_store
+    return not isinstance(failure, (SerializationError, LimitExceededError))
+
+
+def _plan_next(current: Pass, attempt: Attempt, failure: BaseException) -> None:
+    record = attempt.record
+    pause = pause_after(attempt.call.retry, record.attempts - record.spent, failure)
+    if pause is not None:
+        try:
+            current.call(current.store.confirm)  # For the time.
+        finally:
+            deadline = current.claim.now + to_micros(pause)
+            attempt.record = record._replace(status=StepStatus.RETRYING, deadline=deadline)
+
+
+def _save(current: Pass, attempt: Attempt) -> None:
+    """A failure that is too large for the server is cut, as one is that is too large for us."""
+    stopped = current.stopped
+    try:
+        current.save(attempt.record)
+    except StoreRefused as refused:
+        if attempt.failure is None or not refusals.is_too_long(refused.error, attempt.record.error):
+            raise
+        if current.stopped is refused:
+            current.stopped = stopped
+        error = current.values.dump_failure(attempt.failure, refusals.SHORT_FAILURE)
+        attempt.record = attempt.record._replace(error=error)
+        current.save(attempt.record)
 
 
 def _invoke(current: Pass, attempt: Attempt, *first: Any) -> Record:
@@ -115,7 +169,7 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
     conflicts = 0
     while True:
         try:
-            with call.scope() as connection:
+            with current.store.transaction_turn(), call.scope() as connection:
                 done = _invoke(current, attempt, *(() if connection is None else [connection]))
                 # Last, so that the execution is locked only for the moment of the commit.
                 current.call(current.store.record, done)
@@ -126,7 +180,8 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
                 message = "Step %r committed, but then this was raised: %r"
                 logger.warning(message, record.key, error, extra={"key": record.key})
                 return found
-            if not isinstance(error, (Conflict, StoreUnavailableError)):
+            is_passing = isinstance(error, StoreUnavailableError) and error.fault != "refusal"
+            if not (is_passing or isinstance(error, Conflict)):
                 raise
             conflicts += 1
             if conflicts == _MOST_CONFLICTS:

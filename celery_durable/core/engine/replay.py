@@ -13,7 +13,7 @@ from typing import Any, Concatenate, NamedTuple, NoReturn, ParamSpec, TypeVar
 from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.host import Host
 from celery_durable.core.history import History
-from celery_durable.core.interrupts import Interrupt, ReplayAgain, Suspend, Unwind
+from celery_durable.core.interrupts import Interrupt, ReplayAgain, StoreRefused, Suspend, Unwind
 from celery_durable.core.keys import check_key, show_key
 from celery_durable.core.records import HAND_OVER, Claim, Record
 from celery_durable.core.states import Kind, StepStatus
@@ -23,6 +23,7 @@ from celery_durable.errors import (
     DuplicateKeyError,
     LimitExceededError,
     ReplayMismatchError,
+    StoreUnavailableError,
     UsageError,
 )
 
@@ -269,6 +270,10 @@ class Pass:
             return method(self.claim, *args, **kwargs)
         except Interrupt as interrupt:
             self.stop(interrupt)
+        except StoreUnavailableError as error:
+            if error.fault == "refusal":
+                self.stop(StoreRefused(error))
+            raise
 
     def keep(self, record: Record) -> Record:
         """Note a record that the store now holds."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from celery_durable.core.engine import diagnosis, tries
+from celery_durable.core.engine import diagnosis, refusals, tries
 from celery_durable.core.engine.blame import failed_keys_behind
 from celery_durable.core.engine.hooks import Outcome, enter_all
 from celery_durable.core.engine.host import Host
@@ -19,6 +19,7 @@ from celery_durable.core.interrupts import (
     Interrupt,
     ReplayAgain,
     RetryTask,
+    StoreRefused,
     Suspend,
     Unwind,
 )
@@ -55,11 +56,27 @@ class Runner:
             return Outcome(Status(self.claim.status))
         outcome = Outcome()
         with enter_all(hook.around_pass(self.claim, outcome) for hook in self.host.hooks):
-            vars(outcome).update(vars(self._run()))
+            vars(outcome).update(vars(self._run_unless_refused()))
         return outcome
+
+    def _run_unless_refused(self) -> Outcome:
+        while True:
+            try:
+                return self._run()
+            except StoreRefused as refused:
+                refusal = refused.error
+            except StoreUnavailableError as error:
+                if error.fault != "refusal":
+                    raise
+                refusal = error
+            setback = refusals.Setback(self.store, self.claim, self.host, refusal, self.announce)
+            if outcome := setback.settle():
+                return outcome
+            self.claim.is_fresh = False
 
     def _run(self) -> Outcome:
         store, claim = self.store, self.claim
+        refusals.record_kept_outcomes(store, claim)
         if claim.ending and claim.recoveries > store.policy.max_recoveries:
             # `undo_all` has failed the undo that was suspected, so replay itself kills the process.
             store.finish(claim, Status(claim.ending), result=None, subscribed=True)
@@ -144,10 +161,10 @@ class Runner:
             "This ctx, or handle, belongs to a pass that is over, perhaps of another execution. "
             "Keep both in the task's local variables."
         )
-        if isinstance(raised, ClaimLost):
+        if isinstance(raised, (ClaimLost, StoreRefused)):
             raise raised
         if isinstance(raised, StoreUnavailableError):
-            raise ClaimLost(str(raised))
+            raise raised if raised.fault == "refusal" else ClaimLost(str(raised))
         return result, raised
 
     def _park(self, park: Park, cause: BaseException | None) -> Outcome | None:
@@ -162,7 +179,13 @@ class Runner:
 
     def _fail(self, current: Pass, raised: BaseException, blamed: set[str]) -> Outcome | None:
         error = current.values.dump_failure(raised)
-        self.store.mark_failing(self.claim, error, blamed)
+        try:
+            self.store.mark_failing(self.claim, error, blamed)
+        except StoreUnavailableError as refusal:
+            if not refusals.is_too_long(refusal, error):
+                raise
+            error = current.values.dump_failure(raised, refusals.SHORT_FAILURE)
+            self.store.mark_failing(self.claim, error, blamed)
         outcome = self._end(current, raised)
         if outcome is not None and outcome.status in ENDED and self.claim.error == error:
             outcome.raised = raised
@@ -177,7 +200,14 @@ class Runner:
                 self._undo(current, raised)
         except Suspend as suspend:
             return self._park(suspend.park._replace(undoing=True), suspend.cause)
-        self.store.finish(self.claim, status, None, current.subscribed)
+        try:
+            self.store.finish(self.claim, status, None, current.subscribed)
+        except StoreUnavailableError as refusal:  # The event that tells a parent is larger still.
+            if not refusals.is_too_long(refusal, self.claim.error):
+                raise
+            failure = current.values.load_failure(self.claim.error)
+            self.claim.error = current.values.dump_failure(failure, refusals.SHORT_FAILURE)
+            self.store.finish(self.claim, status, None, current.subscribed)
         return Outcome(status)
 
     def _undo(self, current: Pass, raised: BaseException | None) -> None:

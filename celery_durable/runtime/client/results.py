@@ -16,6 +16,7 @@ from celery_durable.backends.reads.executions import Selection, find_executions,
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import Status
 from celery_durable.errors import (
+    EventNotFoundError,
     EventValidationError,
     ExecutionNotFoundError,
     StoreUnavailableError,
@@ -62,6 +63,9 @@ class _StoredResult(ResultWithFallback):
     def stored_meta(self) -> dict[str, Any] | None:
         """What SQL says, if it knows."""
 
+    def check_not_lost(self) -> None:
+        """Raise if the last look at SQL has shown that no result will ever come."""
+
     @property
     def _uses_backend(self) -> bool:
         return not (self.sql_only or isinstance(self.backend, DisabledBackend))
@@ -95,6 +99,7 @@ class _StoredResult(ResultWithFallback):
                     return super().get(min(left, _LISTEN_SECONDS), propagate, **options)
             if self.ready():
                 break
+            self.check_not_lost()
             if time.monotonic() >= give_up:
                 raise exceptions.TimeoutError("The operation timed out.")
             if not self._uses_backend:
@@ -121,12 +126,26 @@ class _StoredResult(ResultWithFallback):
 class ExecutionResult(_StoredResult):
     #: Whether the execution runs in this process, with no sweeper to fire its timers.
     eager = False
+    #: Whether its start is known to have been committed.
+    was_stored = False
+    _is_missing = False
+
+    def check_not_lost(self) -> None:
+        if self.was_stored and self._is_missing:
+            raise ExecutionNotFoundError(
+                f"The execution {self.id!r} is gone from {runtime_of(self.app).store.shown_url}. "
+                "Unless it was pruned, the database has lost it, as in a restore or a failover to "
+                "a copy that was behind: start it again with that task_id.",
+                execution_id=self.id,
+            )
 
     def stored_meta(self) -> dict[str, Any] | None:
         store = runtime_of(self.app).store
+        self._is_missing = False
         try:
             row = get_execution(store, self.id)
         except ExecutionNotFoundError:
+            self._is_missing = True
             return None
         reporting = row.ended_at is not None and row.run_at is not None and self._uses_backend
         if row.status == Status.CANCELLED or (row.ended_at is not None and not reporting):
@@ -170,7 +189,7 @@ class ReceiptResult(_StoredResult):
         if self.repeated is not None:
             return _meta(states.SUCCESS, duplicate_receipt(self.repeated))
         try:
-            receipt = self.seq and read_receipt(runtime_of(self.app).store, self.seq)
-        except EventValidationError as rejected:
-            return _meta(states.FAILURE, rejected)
+            receipt = self.seq and read_receipt(runtime_of(self.app).store, self.seq, self.id)
+        except (EventValidationError, EventNotFoundError) as error:
+            return _meta(states.FAILURE, error)
         return _meta(states.SUCCESS, receipt) if receipt else None

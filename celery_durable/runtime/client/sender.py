@@ -8,10 +8,11 @@ from uuid import UUID
 from celery import Celery
 
 from celery_durable.backends.events.log import store_event
-from celery_durable.backends.events.receipts import duplicate_receipt
+from celery_durable.backends.events.receipts import duplicate_receipt, gone
 from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.events import EventType, make_envelope
 from celery_durable.core.records import Envelope, Receipt
+from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime.app_choice import likely_app, named
 from celery_durable.runtime.client.first_triggers import ensure_saved
 from celery_durable.runtime.client.results import Result
@@ -33,7 +34,17 @@ def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
     sent = store_event(store, envelope)
     if sent.duplicate:
         return duplicate_receipt(envelope.event_id)
-    return dispatch_event(store, sent.seq)
+    try:
+        receipt = dispatch_event(store, sent.seq)
+    except StoreUnavailableError as error:
+        if error.fault != "refusal":
+            raise
+        # It is stored. A sender that got an error would send it again, and it would come twice.
+        store.outage.began(error)
+        return Receipt(event_id=envelope.event_id, status="queued", matched=0)
+    if receipt["event_id"] != envelope.event_id:
+        raise gone(store.shown_url, envelope.send_id)
+    return receipt
 
 
 class SendEvent:

@@ -37,7 +37,7 @@ def can_wait(error: BaseException, *, is_stored: bool) -> bool:
     If the store refuses the message's own values, every try would end the same way.
     """
     if isinstance(error, StoreUnavailableError):
-        return is_stored or getattr(error, "refused", None) != "value"
+        return is_stored or error.refused != "value"
     return isinstance(error, (ConfigurationError, SoftTimeLimitExceeded))
 
 

@@ -92,7 +92,7 @@ class GuardedBackend(StandIn):
         call_errbacks: bool = True,
         **options: Any,
     ) -> None:
-        if self._succeeded and not self.continued and isinstance(exc, (OSError, *self._outages)):
+        if self._succeeded and not self.continued and self._may_pass(exc, OSError):
             raise ReportFailed(exc)  # Only a server failed, while the canvas was continued.
         fail = functools.partial(self.real.mark_as_failure, task_id, by_known_class(exc), traceback)
         self._guard_failure(fail, task_id, request, **options)
@@ -101,14 +101,15 @@ class GuardedBackend(StandIn):
             errbacks_only.chord = errbacks_only.chain = None
             try:
                 fail(request=errbacks_only, store_result=False)
-            except self._outages as error:
-                raise ReportFailed(error) from error
-            except Exception:  # Its own fault, which every later report would meet too.
+            except Exception as error:
+                if self._may_pass(error):
+                    raise ReportFailed(error) from error
+                # Its own fault, which every later report would meet too.
                 logger.exception("An errback of %r failed.", task_id)
 
-    @property
-    def _outages(self) -> tuple[type[BaseException], ...]:
-        return (*_OUTAGES, *getattr(self.real, "connection_errors", ()))
+    def _may_pass(self, error: BaseException, *more: type[BaseException]) -> bool:
+        outages = (*_OUTAGES, *more, *getattr(self.real, "connection_errors", ()))
+        return isinstance(error, outages) and getattr(error, "refused", None) != "value"
 
     def mark_as_revoked(self, task_id: str, reason: str, request: Any, store_result: bool) -> None:
         """Celery's own would leave the rest of a chain pending for ever."""

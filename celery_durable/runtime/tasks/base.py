@@ -144,6 +144,7 @@ class DurableBase(PatchedTask):
                 result.forget_namesake()
         [created] = store_starts(store, [start._replace(by_caller=True)])
         result.sql_only = not created
+        result.was_stored = not store.in_transaction()
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
             parent.add_trail(result)
         return result

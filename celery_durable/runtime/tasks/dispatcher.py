@@ -16,11 +16,12 @@ from celery_durable.backends.events.log import Sent, number_queued_event, queue_
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.executions.sweeps import note_event_unhinted
 from celery_durable.backends.waits.dispatch import dispatch_event
-from celery_durable.core.events import make_envelope
+from celery_durable.core.events import RESERVED_PREFIX, make_envelope
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.errors import (
     ConfigurationError,
+    EventNotFoundError,
     EventValidationError,
     StoreUnavailableError,
     UsageError,
@@ -95,6 +96,8 @@ class Dispatcher(Task):  # type: ignore[misc]
                     dispatch_event(store, sent.seq)
                 return
             mark = messages.mark(store, seq=sent.seq, repeated=result.repeated, canvas=canvas)
+            if envelope.name.startswith(RESERVED_PREFIX):
+                mark[messages.HEADER]["probe"] = True
             message.headers.update(mark)
             if not result.ignored:
                 runtime.expect_result(self.backend)
@@ -166,7 +169,8 @@ def send_event(
             if stored.get("repeated") is not None:
                 return duplicate_receipt(stored["repeated"])
             # Under load, an earlier message's batch has usually dealt with it.
-            receipt = read_receipt(store, stored["seq"]) or dispatch_event(store, stored["seq"])
+            seq = stored["seq"]
+            receipt = read_receipt(store, seq, request.id) or dispatch_event(store, seq)
         else:
             if not isinstance(event, Envelope):
                 send_id = None if request.called_directly else request.id
@@ -174,6 +178,10 @@ def send_event(
                     store.values, event, payload, to, event_id, send_id=send_id, validate=local
                 )
             receipt = send_now(runtime, event)
+    except EventNotFoundError:
+        if stored is not None and stored.get("probe"):  # `check` removes its own.
+            raise Ignore from None
+        raise
     except (StoreUnavailableError, ConfigurationError, SoftTimeLimitExceeded) as error:
         if local or not outages.can_wait(error, is_stored=stored is not None):
             raise

@@ -6,6 +6,8 @@ from typing import Any
 
 from celery import Celery, bootsteps, signals
 
+from celery_durable.backends.dialects import green
+from celery_durable.core.logs import logger
 from celery_durable.runtime import forks, roster, shutdown
 from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.client import first_triggers
@@ -38,7 +40,9 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
     def create(self, worker: Any) -> Sweeper:
         runtime = runtime_of(worker.app)
         # Read now: a bad setting stops the worker, and the driver is imported before the fork.
-        runtime.store  # noqa: B018
+        driver = runtime.store.connections.engine.dialect.driver
+        if warning := green.warning(green.this_pool(), driver):
+            logger.warning("%s", warning)
         runtime.alarm = runtime.alarm or Alarm()
         first_triggers.expect(worker.app)
         if is_prefork(worker.pool) and roster.create():
