@@ -19,6 +19,7 @@ from tests.support.processes import scratch_directory
 
 ROOT = Path(__file__).parents[1]
 SCALE = ("parked", "crowds", "timing")
+ONE_WORKER = {"pool": "solo", "concurrency": 1, "workers": 1}
 
 
 class Postgres(servers.Postgres):
@@ -56,7 +57,7 @@ def run_trial(postgres, broker, system, job, runs, variant=None):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
-    everything = [*report.NAMES, "plain", *SCALE]
+    everything = [*report.NAMES, "plain", *SCALE, "memory"]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--runs", type=int, default=1000, help="of work A; B does half as many")
@@ -93,6 +94,8 @@ def main():
         for job in SCALE:
             if job in options.only:
                 print(report.growth(trial("durable", f"benchmarks.scale:{job}")), end="\n\n")
+        if "memory" in options.only:
+            print(report.memory(trial("durable", "benchmarks.memory:peaks", ONE_WORKER)))
 
 
 main()

@@ -30,6 +30,7 @@ TARGETS = [
     ("C delay", "dbos", "C direct", 1.5),
 ]
 MOST_GROWTH = 1.2
+MOST_MB = 100
 MOST_MS = {"timer lateness p99 ms": 100, "replay ms, 10,000 steps": 100}
 
 
@@ -98,6 +99,14 @@ def growth(figures):
         elif key in MOST_MS:
             rows.append([key, "", _number(value), "", _verdict(value <= MOST_MS[key])])
     return _table(["Measure", "Few", "Many", "Ratio", ""], rows)
+
+
+def memory(figures):
+    rows = [
+        [shape, *(f"{peak:.0f}" for peak in peaks), _verdict(max(peaks) < MOST_MB)]
+        for shape, peaks in figures.items()
+    ]
+    return _table(["Results, and peak MB above idle", "First pass", "Replay", "Cancel", ""], rows)
 
 
 def chart(results):

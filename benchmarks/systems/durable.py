@@ -1,5 +1,6 @@
 """celery-durable."""
 
+import os
 import time
 from datetime import datetime, timezone
 
@@ -75,6 +76,14 @@ def replay(ctx, n, steps):
     mark("waiting", n)
     ctx.wait_for_event("go", "go", filter={"n": n})
     mark("woke", n)
+
+
+@durable_task(app=app, name="bulky")
+def bulky(ctx, n, count, size):
+    for i in range(count):
+        ctx.options(undo=len).step(f"step-{i}", lambda: os.urandom(size // 2).hex())
+    ctx.wait_for_event("go", "go", filter={"n": n})
+    ctx.wait_for_event("never", "never")
 
 
 def set_up():

@@ -106,8 +106,9 @@ def _ended_with(tx: Tx, parent: Row, record: Row, blamed: Collection[str]) -> bo
     values, is_cancelled = tx.db.values, parent.status == Status.CANCELLED
     if not is_cancelled and not parent.has_notes:  # The first release blamed no child.
         end = read_record(tx, parent.id, record.key)
-        errors = (parent.error, end and end.error)
-        return all(errors) and len({str(values.describe_failure(each)) for each in errors}) == 1
+        errors = [each for each in (parent.error, end and end.error) if isinstance(each, str)]
+        shown = {str(values.describe_failure(each)) for each in errors}
+        return len(errors) == 2 and len(shown) == 1
     may_be_stopped = stopped_key(record.key) in blamed
     if not (is_cancelled or may_be_stopped):
         return False

@@ -30,6 +30,7 @@ class SqlStore(Database):
 
     history = backlogs.history
     records = histories.records
+    texts = histories.texts
     record = checkpoints.record
     record_and_send = checkpoints.record_and_send
     pin = checkpoints.pin

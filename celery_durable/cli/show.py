@@ -36,20 +36,18 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
         documents.print_json(documents.whole(execution, children))
         return
     _print_facts(execution)
-    if execution.steps:
+    now = to_datetime(read_clock(store))
+    timeline = [
+        [
+            f"+{terminal.between(execution.created_at, step.created_at)}",
+            _open_for(step, now),
+            *(step.key, step.kind, step.status, _detail(step)),
+        ]
+        for step in execution._each_step()
+    ]
+    if timeline:
         terminal.heading("Timeline")
-        now = to_datetime(read_clock(store))
-        terminal.table(
-            ["At", "Open for", "Key", "Kind", "Status", "Detail"],
-            [
-                [
-                    f"+{terminal.between(execution.created_at, step.created_at)}",
-                    _open_for(step, now),
-                    *(step.key, step.kind, step.status, _detail(step)),
-                ]
-                for step in execution.steps
-            ],
-        )
+        terminal.table(["At", "Open for", "Key", "Kind", "Status", "Detail"], timeline)
     if children:
         terminal.heading("Children")
         print_executions(app, children)

@@ -97,6 +97,25 @@ class Claim:
     bookmarks: dict[str, dict[str, int]] = field(default_factory=dict)
     #: The outcomes that the store has refused to record. See `engine.refusals`.
     unsaved: list[Record] = field(default_factory=list)
+    #: The carried streams whose turns the store has dropped, as they now take other events.
+    emptied: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """Stands for a recorded value that is in the store, but not in memory. `Pass.text` gives it."""
+
+    key: str
+    field: str
+    size: int
+
+    def __str__(self) -> str:
+        # PyMySQL would otherwise store this object's description in the value's place.
+        raise TypeError(f"The {self.field} of {self.key!r} was used before it was read.")
+
+
+#: The fields of a record that may be large.
+VALUES = ("result", "error", "seen")
 
 
 class Record(NamedTuple):
@@ -106,8 +125,8 @@ class Record(NamedTuple):
     kind: str
     status: str
     position: int
-    result: str | None = None
-    error: str | None = None
+    result: str | LeftOut | None = None
+    error: str | LeftOut | None = None
     attempts: int = 0
     deadline: int | None = None
     #: True until a subscription has looked through the events that are already stored.
@@ -121,7 +140,7 @@ class Record(NamedTuple):
     undoable: bool = False
     child_id: str | None = None
     #: What passes have made of `result`. See `engine.recall`.
-    seen: str | None = None
+    seen: str | LeftOut | None = None
 
 
 class Resume(IntEnum):

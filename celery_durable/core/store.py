@@ -40,7 +40,10 @@ class Store(Protocol):
         """This process's clock, in seconds."""
 
     def history(self, claim: Claim, /) -> History:
-        """Everything that is recorded, but for the turns of `claim.backlogs`."""
+        """All that is recorded, but for the turns of `claim.backlogs` and values past a budget."""
+
+    def texts(self, claim: Claim, /, keys: Sequence[str]) -> Mapping[str, dict[str, str]]:
+        """The values under these keys, by field. It reads only while the claim holds."""
 
     def confirm(self, claim: Claim, /) -> None:
         """Check that the claim holds."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from celery_durable.backends.reads.executions import get_execution
-from celery_durable.backends.reads.steps import steps_of
+from celery_durable.backends.reads.steps import steps_of, with_values
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.filters.matcher import Filter
@@ -55,7 +56,10 @@ class Wait:
 
 @dataclass(frozen=True)
 class Execution:
-    """A snapshot. One from `executions.list` reads its values and steps when first asked."""
+    """A snapshot. One from `executions.list` reads its values and steps when first asked.
+
+    So does any for its steps' values, if they are large.
+    """
 
     id: str
     task: str
@@ -111,7 +115,11 @@ class Execution:
     @cached_property
     def steps(self) -> list[Step]:
         """In the order in which they were reached."""
-        return [
+        return list(self._each_step())
+
+    def _each_step(self) -> Iterator[Step]:
+        """For a reader that does not keep them, and so needs little memory."""
+        return (
             Step(
                 key=show_key(row.key),
                 kind=row.kind,
@@ -126,8 +134,8 @@ class Execution:
                 event_id=row.event_id,
                 child_id=row.child_id,
             )
-            for row in self._by_key.values()
-        ]
+            for row in with_values(self._store, self.id, self._by_key.values())
+        )
 
     @property
     def waiting_for(self) -> list[Wait]:
@@ -167,7 +175,8 @@ class Execution:
 
     def _undo_error(self, row: Any) -> ErrorInfo | None:
         undo = self._by_key.get(undo_key(row.key))
-        return self._error(undo.error) if undo else None
+        whole = undo and next(with_values(self._store, self.id, [undo]), None)
+        return self._error(whole.error) if whole else None
 
     def _event_of(self, row: Any) -> str | None:
         head = self._by_key.get(split(row.key)[0], row) if row.kind == Kind.TURN else row

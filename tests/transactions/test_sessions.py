@@ -105,8 +105,10 @@ LITTER = {
         (
             "SELECT current_user, current_setting('TimeZone'), to_regclass('litter')::text, "
             "coalesce(current_setting('app.tenant', true), ''), current_setting('work_mem'), "
-            "current_setting('lock_timeout'), current_setting('idle_in_transaction_session_timeout'), "
-            "(SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()), "
+            "current_setting('lock_timeout'), "
+            "current_setting('idle_in_transaction_session_timeout'), "
+            "(SELECT count(*) FROM pg_locks "
+            "WHERE locktype = 'advisory' AND pid = pg_backend_pid()), "
             "(SELECT count(*) FROM pg_prepared_statements WHERE from_sql), "
             "(SELECT count(*) FROM pg_cursors WHERE name = 'litter'), "
             "(SELECT count(*) FROM pg_listening_channels())"

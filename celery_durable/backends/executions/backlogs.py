@@ -13,7 +13,8 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sql import Row, arg, chunks, word
 from celery_durable.backends.executions import histories
-from celery_durable.backends.executions.claims import retry_on_outage
+from celery_durable.backends.executions.claims import confirm, retry_on_outage
+from celery_durable.backends.executions.fences import wait_at_fence
 from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.schema import steps
 from celery_durable.core.history import History
@@ -49,6 +50,7 @@ def history(db: Database, claim: Claim) -> History:
     found = History()
     for record in histories.records(db, claim, keys):
         found.add(record)
+    confirm(db, claim)  # Or those may not have been all.
     return found
 
 
@@ -56,6 +58,8 @@ def history(db: Database, claim: Claim) -> History:
 @autocommit
 def _keys_to_read(tx: Tx, claim: Claim) -> list[str] | None:
     """None if there is no backlog."""
+    if claim.recoveries:
+        wait_at_fence(tx, claim.id)
     streams = tx.run(_STREAMS, id=claim.id, long=LONG).all()
     claim.backlogs = {stream.key: stream.filled for stream in streams}
     if not streams:

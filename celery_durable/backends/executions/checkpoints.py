@@ -125,11 +125,13 @@ def _record_in_step(
     The claim is then checked at the commit, on a connection of our own.
     """
     if not step.has_snapshot():
-        return under_claim(tx)
+        under_claim(tx)
+        return
     if step.is_pooled():  # Steps may hold all of a pooler's sessions, so try to do without.
         try:
             with savepoint(tx):
-                return under_claim(tx)
+                under_claim(tx)
+            return
         except sa.exc.DBAPIError as error:
             if tx.db.diagnose(error).fault != "contention":
                 raise

@@ -1,23 +1,36 @@
-"""Reading what an execution has recorded, for its replay."""
+"""Reading what an execution has recorded, for its replay. See `core.large_values`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import arg, chunks
-from celery_durable.backends.executions.checkpoints import RECORD
-from celery_durable.backends.executions.claims import retry_on_outage
+from celery_durable.backends.executions.budgets import MARK, budget, size_in, within_budget
+from celery_durable.backends.executions.claims import HELD, retry_on_outage
 from celery_durable.backends.executions.fences import wait_at_fence
 from celery_durable.backends.executions.lookups import THESE_STEPS
-from celery_durable.backends.schema import steps
+from celery_durable.backends.schema import executions, steps
 from celery_durable.core.history import History
-from celery_durable.core.records import Claim, Record
+from celery_durable.core.interrupts import ClaimLost
+from celery_durable.core.large_values import Texts
+from celery_durable.core.records import VALUES, Claim, LeftOut, Record
 
-S = steps.c
+E, S = executions.c, steps.c
 
-_HISTORY = RECORD.where(S.execution_id == arg("id"))
-_SOME = RECORD.where(THESE_STEPS)
+_RESULT, _ERROR, _SEEN = map(Record._fields.index, VALUES)
+_ITS = S.execution_id == arg("id")
+_HISTORY = within_budget(Record._fields, _ITS)
+# One statement, so that the values are from a moment at which the claim held. A message that is
+# delivered again brings its token again, so the token alone does not rule out a later run.
+_STILL_THIS_RUN = sa.exists().where(
+    HELD, E.generation == arg("generation", sa.Integer), E.restarts == arg("restarts", sa.Integer)
+)
+_SOME = within_budget(Record._fields, THESE_STEPS).where(_STILL_THIS_RUN)
+_TEXTS = sa.select(S.key, *(S[name] for name in VALUES)).where(THESE_STEPS, _STILL_THIS_RUN)
 
 
 @retry_on_outage
@@ -25,11 +38,47 @@ _SOME = RECORD.where(THESE_STEPS)
 def history(tx: Tx, claim: Claim) -> History:
     if claim.recoveries:
         wait_at_fence(tx, claim.id)
-    return History(map(tuple, tx.run(_HISTORY, id=claim.id).fetchall()))
+    rows = [*map(tuple, tx.run(_HISTORY, id=claim.id, **budget()).fetchall())]
+    found = History(rows)
+    for row in rows:
+        # Spelt out, because it runs for every record of every replay.
+        if (
+            ((text := row[_RESULT]) and text[0] == MARK)
+            or ((text := row[_ERROR]) and text[0] == MARK)
+            or ((text := row[_SEEN]) and text[0] == MARK)
+        ):
+            found.add_as_it_is(_as_record(row))
+    return found
 
 
 @retry_on_outage
 @autocommit
 def records(tx: Tx, claim: Claim, keys: Sequence[str]) -> list[Record]:
-    found = (tx.run(_SOME, id=claim.id, keys=chunk).all() for chunk in chunks(keys))
-    return [Record(*row) for rows in found for row in rows]
+    """None at all if the claim is lost, which the next write then finds."""
+    parts, this_run = list(chunks(keys)), _run_of(claim)
+    found = (tx.run(_SOME, keys=part, **this_run, **budget(len(parts))).all() for part in parts)
+    return [_as_record(row) for rows in found for row in rows]
+
+
+def _run_of(claim: Claim) -> dict[str, Any]:
+    return {name: getattr(claim, name) for name in ("id", "token", "generation", "restarts")}
+
+
+def _as_record(row: Sequence[Any]) -> Record:
+    fields = list(row)
+    for index, name in zip((_RESULT, _ERROR, _SEEN), VALUES, strict=True):
+        if size := size_in(fields[index]):
+            fields[index] = LeftOut(fields[0], name, size)
+    return Record(*fields)
+
+
+@retry_on_outage
+@autocommit
+def texts(tx: Tx, claim: Claim, keys: Sequence[str]) -> dict[str, Texts]:
+    rows = tx.run(_TEXTS, keys=list(keys), **_run_of(claim)).fetchall()
+    if not rows:
+        raise ClaimLost("another worker has taken over")
+    return {
+        key: {name: text for name, text in zip(VALUES, values, strict=True) if text is not None}
+        for key, *values in rows
+    }

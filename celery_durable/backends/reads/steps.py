@@ -2,26 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sql import Row, arg, many, word
-from celery_durable.backends.reads.executions import clipped
+from celery_durable.backends.executions.budgets import budget, marked, size_in, within_budget
+from celery_durable.backends.reads.executions import CLIP, SUMMARY, clipped, get_execution
 from celery_durable.backends.schema import executions, steps
+from celery_durable.core import large_values
 from celery_durable.core.keys import split, undo_key
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 
 E, S = executions.c, steps.c
 
 STEP_VALUES = ("result", "error")
-_ALL = sa.select(steps).where(S.execution_id == arg("id")).order_by(S.position)
+_ITS = S.execution_id == arg("id")
+_ALL = within_budget(S.keys(), _ITS).order_by(S.position)
+_WHOLE = sa.select(*(column for column in S if column.name != "seen")).where(
+    _ITS, S.key.in_(many("keys"))
+)
+_MOST_AT_ONCE = 1000
 
 
 @autocommit
 def steps_of(tx: Tx, execution_id: str) -> Sequence[Row]:
-    return tx.run(_ALL, id=execution_id).all()
+    """Values past a budget are left out. `with_values` reads them."""
+    return tx.run(_ALL, id=execution_id, **budget()).all()
+
+
+def with_values(db: Database, execution_id: str, rows: Iterable[Row]) -> Iterator[Row]:
+    """Those that lack a value are read anew, a few at a time. One that is gone is passed over."""
+    batch: list[Row] = []
+    size = 0
+    for row in rows:
+        if batch and (size + _lacks(row) > large_values.BUDGET or len(batch) == _MOST_AT_ONCE):
+            yield from _filled(db, execution_id, batch)
+            batch, size = [], 0
+        batch.append(row)
+        size += _lacks(row)
+    yield from _filled(db, execution_id, batch)
+
+
+def _lacks(row: Row) -> int:
+    return size_in(row.result) + size_in(row.error)
+
+
+def _filled(db: Database, execution_id: str, rows: list[Row]) -> list[Row]:
+    if not (keys := [row.key for row in rows if _lacks(row)]):
+        return rows
+    found = db.work(lambda tx: tx.run(_WHOLE, id=execution_id, keys=keys).all(), atomic=False)
+    if len(found) < len(keys):
+        get_execution(db, execution_id, SUMMARY)  # Raises if it has been pruned.
+    fresh = {row.key: row for row in found}
+    return [fresh.get(row.key, row) for row in rows if row.key in fresh or not _lacks(row)]
 
 
 @autocommit
@@ -78,7 +115,8 @@ def whole_value(tx: Tx, execution_id: str, key: str | None, name: str) -> str | 
 
 _MOST_STEPS = 50
 _STEPS = (
-    sa.select(*(column for column in S if column.name not in ("result", "seen")))
+    sa.select(*(column for column in S if column.name not in ("result", "error", "seen")))
+    .add_columns(marked(S.error, over=CLIP))
     .where(S.execution_id == arg("id"))
     .limit(_MOST_STEPS)
 )
@@ -105,7 +143,7 @@ _SETTLED_SINCE = _STEPS.where(
 
 
 @autocommit
-def steps_to_explain(tx: Tx, execution_id: str, awaiting: str | None) -> dict[str, Row]:
+def steps_to_explain(tx: Tx, execution_id: str, awaiting: str | None) -> dict[str, Any]:
     """Those that are open or went wrong, with the streams and members that they refer to."""
     awaited = [awaiting, split(awaiting)[0]] if awaiting else []
     rows = [*tx.run(_OPEN, id=execution_id, awaited=awaited), *tx.run(_WENT_WRONG, id=execution_id)]
@@ -114,7 +152,16 @@ def steps_to_explain(tx: Tx, execution_id: str, awaiting: str | None) -> dict[st
     groups = [row.key for row in timed_out if row.kind in (Kind.ANY, Kind.ALL)]
     if streams or groups:
         rows += tx.run(_RELATED, id=execution_id, keys=streams, groups=groups)
-    return {row.key: row for row in rows}
+    return {row.key: _with_short_error(tx, row) if size_in(row.error) else row for row in rows}
+
+
+_ERROR = sa.select(S.error).where(_ITS, S.key == arg("key"))
+
+
+def _with_short_error(tx: Tx, row: Row) -> SimpleNamespace:
+    text = tx.run(_ERROR, id=row.execution_id, key=row.key).scalar()
+    error = text and tx.db.values.shorten_failure(text, CLIP)
+    return SimpleNamespace(**{**row._asdict(), "error": error})
 
 
 _FAILED_CHILDREN = (

@@ -72,7 +72,7 @@ def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
         if wait.kind == Kind.STREAM:
             turns[wait.execution_id, key] += 1
             key = derive(key, wait.filled + turns[wait.execution_id, key])
-        outcomes.append(_outcome(tx, event, wait, key))
+        outcomes.append(_outcome(event, wait, key))
     pairs = list(zip(found, outcomes, strict=True))
     streams = [(wait, outcome) for (_, wait), outcome in pairs if wait.kind == Kind.STREAM]
     new = ({**_this(wait), "key": turn["key"], "position": wait.position} for wait, turn in streams)
@@ -80,8 +80,10 @@ def settle(tx: Tx, locked: Mapping[str, Row], found: Sequence[Match]) -> None:
     counts = ({"id": id_, "key": key, "count": count} for (id_, key), count in turns.items())
     tx.run_each(_FILL_TURNS, counts)
     indexed = (wait for _, wait in found if wait.kind != Kind.STREAM and not wait.addressed_only)
-    tx.run_each(_SETTLE, (outcome for outcome in outcomes if "result" not in outcome))
-    tx.run_each(_SETTLE_CHILD, (outcome for outcome in outcomes if "result" in outcome))
+    tx.run_each(_SETTLE, (outcome for (_, wait), outcome in pairs if wait.kind != Kind.CHILD))
+    _settle_children(
+        tx, [(event, each) for (event, wait), each in pairs if wait.kind == Kind.CHILD]
+    )
     tx.run_each(INSERT_MATCH, ({**_this(wait), "seq": event.seq} for event, wait in found))
     tx.run_each(UNSUBSCRIBE, map(_this, indexed))
     _wake(tx, locked, pairs)
@@ -94,8 +96,8 @@ def _this(wait: Row) -> dict[str, Any]:
     return {"id": wait.execution_id, "key": wait.key}
 
 
-def _outcome(tx: Tx, event: Row, wait: Row, key: str) -> dict[str, Any]:
-    outcome = {
+def _outcome(event: Row, wait: Row, key: str) -> dict[str, Any]:
+    return {
         "id": wait.execution_id,
         "key": key,
         "seq": event.seq,
@@ -104,12 +106,21 @@ def _outcome(tx: Tx, event: Row, wait: Row, key: str) -> dict[str, Any]:
         "status": StepStatus.COMPLETED,
         "error": None,
     }
-    if wait.kind == Kind.CHILD:
+
+
+def _settle_children(tx: Tx, ends: Sequence[tuple[Row, dict[str, Any]]]) -> None:
+    """Sets each outcome's status. Large ends are read and written one at a time."""
+
+    def filled(event: Row, outcome: dict[str, Any]) -> dict[str, Any]:
         end = json.loads(event.payload or tx.run(PAYLOAD, seq=event.seq).scalar_one())
-        outcome |= {"result": end["result"], "error": end["error"]}
         if end["result"] is None:
             outcome["status"] = StepStatus.FAILED
-    return outcome
+        return {**outcome, "result": end["result"], "error": end["error"]}
+
+    tx.run_each(_SETTLE_CHILD, (filled(*end) for end in ends if end[0].payload))
+    for end in ends:
+        if not end[0].payload:
+            tx.run(_SETTLE_CHILD, **filled(*end))
 
 
 def _wake(

@@ -185,6 +185,7 @@ def _open(
             # `continue_as_new` kept this key's events, but the code now waits for other ones.
             turns = {"after": derive(record.key, ""), "before": derive(record.key, "z")}
             forget(tx, claim.id, tx.run(_WITH_TURNS, **this, **turns).all())
+            claim.emptied |= {record.key}
             continue
         tx.run(_RENEW, **fields)
         fresh, start = stored._replace(position=record.position), None

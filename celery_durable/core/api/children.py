@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, TypeVar
 
 from celery_durable.core.api.handles import Awaitable
 from celery_durable.core.api.waits import Timeout
@@ -59,7 +59,8 @@ class Child(Awaitable, Generic[T]):
             current.values.dump(str(reason), "reason")
         record = current.history.get(key) or current.draft(key, Kind.STEP, StepStatus.RETRYING)
         call = Call(current.host.cancel, (self.id, reason), {})
-        return bool(current.values.load(run_to_outcome(current, record, call).record.result))
+        done = run_to_outcome(current, record, call).record
+        return bool(current.values.load(current.text(done.result)))
 
     def _catch_up(self, record: Record) -> None:
         is_open = record.status in (StepStatus.WAITING, StepStatus.FAILED)
@@ -78,21 +79,23 @@ class Child(Awaitable, Generic[T]):
             return True
         # It was still undoing when its parent was retried, or it may have been mended since.
         if record.spent or self._stops_its_parent(record):
-            return self._resume(record) == record
+            # The same end has the same error, which either of the two may have left out.
+            return self._resume(record)._replace(error=record.error) == record
         return True
 
     def _stops_its_parent(self, record: Record) -> bool:
         """Not if a pass of the first release has got past it."""
         current = self._pass
-        is_stopped = current.values.is_mismatch(record.error, self.id)
+        is_stopped = current.values.is_mismatch(current.text(record.error), self.id)
         return is_stopped and not (current.replaying and falls_short(current))
 
     def _read(self, record: Record) -> Any:
         if record.result is None:
-            self._raise(record)
-        return recall.value(self._pass, recall.Source.of(record), self._returns, own=False)
+            self._pass.raised.throw(self._failure(record), self._blamed, len(self._pass.used))
+        source = recall.Source.of(self._pass, record)
+        return recall.value(self._pass, source, self._returns, own=False)
 
-    def _raise(self, record: Record) -> NoReturn:
+    def _failure(self, record: Record) -> BaseException:
         current = self._pass
         failure = recall.failure(current, record, own=False, is_new=False)
         if self._stops_its_parent(record):
@@ -105,4 +108,4 @@ class Child(Awaitable, Generic[T]):
             )
             own.__cause__, current.stopped = failure, own
             failure = own
-        current.raise_failure(failure, self._blamed)
+        return failure

@@ -183,7 +183,7 @@ class Context(Steps):
             current.before_new_work()
             result = current.values.dump(to_datetime(current.claim.now), "time")
             record = current.save(current.draft(key, Kind.NOW, StepStatus.COMPLETED, result=result))
-        moment: datetime = current.values.load(record.result)
+        moment: datetime = current.values.load(current.text(record.result))
         return moment
 
     def patched(self, key: str) -> bool:
@@ -199,7 +199,7 @@ class Context(Steps):
                 key, Kind.PATCH, StepStatus.COMPLETED, result=current.values.dump(not old, "patch")
             )
             record = current.save(record._replace(position=current.position) if old else record)
-        return bool(current.values.load(record.result))
+        return bool(current.values.load(current.text(record.result)))
 
     def continue_as_new(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Start over with these arguments, an empty history and the same id."""

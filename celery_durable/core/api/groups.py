@@ -100,7 +100,7 @@ def _gather(
         if was_open:
             _judge_news(current, members)
         raise timed_out(key, None)
-    decided: str | None = json.loads(record.result or "null")
+    decided: str | None = json.loads(current.text(record.result) or "null")
     return decided
 
 
@@ -127,7 +127,7 @@ def _judge_news(current: Pass, members: Sequence[Awaitable]) -> None:
 
 def _is_outdated(current: Pass, record: Record) -> bool:
     """Whether it was decided by a child's failure which a retry has since cleared."""
-    member = current.history.get(json.loads(record.result or "null") or "")
+    member = current.history.get(json.loads(current.text(record.result) or "null") or "")
     if member is None or member.kind != Kind.CHILD:
         return False
     has_succeeded = member.status == StepStatus.COMPLETED

@@ -14,7 +14,7 @@ from celery_durable.core.engine.tries import falls_short
 from celery_durable.core.events import Event, EventType, read_payload
 from celery_durable.core.keys import derive
 from celery_durable.core.logs import logger
-from celery_durable.core.records import CARRIED, Interest, Record, Start
+from celery_durable.core.records import CARRIED, Interest, LeftOut, Record, Start
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutError
 
@@ -72,6 +72,8 @@ class Handle:
         current = self._pass
         current.before_new_work()
         current.keep(current.call(current.store.subscribe, record, self._interest, start))
+        if self.key in current.claim.emptied:
+            current.history.forget_turns(self.key)
 
 
 class Cancellation(Handle):
@@ -163,23 +165,32 @@ class _EventHandle(Awaitable, Generic[T]):
         self, current: Pass, key: object, event: str | EventType[T], interest: Interest
     ) -> None:
         self._event = event
-        self._latest: tuple[int | None, Event[T]] | None = None
+        #: The number of the last event that was valid, and the event itself if it is kept.
+        self._latest: tuple[int | None, Event[T] | None] | None = None
         super().__init__(current, key, interest)
         current.unread[self.key] = self._record.spent
 
     def _read(self, record: Record) -> Event[T]:
-        if self._latest is None or self._latest[0] != record.event_seq:
-            payload = self._payload(record)
-            sent_at = to_datetime(record.sent_at or 0)
-            event = Event(self._interest.event, payload, record.event_id or "", sent_at)
-            self._latest = (record.event_seq, event)
-        return self._latest[1]
+        event = self._event_in(record)
+        self._latest = (record.event_seq, event if self._keeps(record) else None)
+        return event
+
+    def _keeps(self, record: Record) -> bool:
+        """Whether it holds on to an event that the task has taken."""
+        return False
+
+    def _event_in(self, record: Record) -> Event[T]:
+        if self._latest and self._latest[0] == record.event_seq and self._latest[1]:
+            return self._latest[1]
+        payload, sent_at = self._payload(record), to_datetime(record.sent_at or 0)
+        return Event(self._interest.event, payload, record.event_id or "", sent_at)
 
     def _payload(self, record: Record) -> Any:
-        current, event, source = self._pass, self._event, recall.Source.of(record, "payload")
+        current, event = self._pass, self._event
+        source = recall.Source.of(current, record, "payload")
         if not isinstance(event, EventType):
             return recall.plain_value(current, source)
-        read = functools.partial(read_payload, current.values, event, record.result or "null")
+        read = functools.partial(read_payload, current.values, event, source.text or "null")
         # The first release pinned nothing, so all that tells is how far it had got.
         note = current.left_unread
         is_unread = note.has(record.key) and note.passes >= current.claim.passes - 1
@@ -190,8 +201,10 @@ class _EventHandle(Awaitable, Generic[T]):
     def _refuse_if_invalid(self, record: Record) -> Record:
         current = self._pass
         try:
-            if record.status == StepStatus.COMPLETED:
-                self._read(record)
+            is_known = self._latest is not None and self._latest[0] == record.event_seq
+            if record.status == StepStatus.COMPLETED and not is_known:
+                event, is_large = self._event_in(record), isinstance(record.result, LeftOut)
+                self._latest = (record.event_seq, None if is_large else event)
         except EventValidationError as invalid:
             reason = str(invalid)
         else:
@@ -199,7 +212,8 @@ class _EventHandle(Awaitable, Generic[T]):
         current.before_new_work()
         message = "The wait %r skips the event %r, and goes on. %s It then needs a new event_id."
         logger.warning(message, self.key, record.event_id, reason, extra={"key": self.key})
-        return current.keep(current.call(current.store.reject, record, reason))
+        whole = record._replace(result=current.text(record.result))
+        return current.keep(current.call(current.store.reject, whole, reason))
 
 
 class Subscription(_EventHandle[T]):
@@ -207,11 +221,18 @@ class Subscription(_EventHandle[T]):
 
     _kind = Kind.EVENT
     _to_wait_again = "use ctx.listen and next(timeout=...)"
+    _is_kept: bool | None = None
 
     def wait(self, timeout: Timeout = None) -> Event[T]:
         """Give the event, or raise `WaitTimeoutError`: the same outcome at every call."""
         event: Event[T] = self._wait(timeout)
         return event
+
+    def _keeps(self, record: Record) -> bool:
+        """Past a budget, each `wait` gives a new copy. Every pass must come to the same answer."""
+        if self._is_kept is None:
+            self._is_kept = self._pass.has_room_for_event(record)
+        return self._is_kept
 
     def _wait_at_once(self, timeout: Timeout) -> Event[T]:
         """A new subscription was just offered the stored events, so it parks without a poll."""
@@ -248,18 +269,6 @@ class Stream(_EventHandle[T]):
             current.check_room()
         status = StepStatus.CLOSED if head.status == StepStatus.CLOSED else StepStatus.WAITING
         return current.history.get(key) or Record(key, Kind.TURN, status, head.position)
-
-    def _open(self, record: Record, start: Start | None = None) -> None:
-        super()._open(record, start)
-        if self._is_new:
-            return
-        # The store has dropped the turns that were carried, if the event or filter has changed.
-        current, prefix = self._pass, derive(self.key, "")
-        keys = [each.key for each in current.history if each.key.startswith(prefix)]
-        for key in keys:
-            current.history.add(Record(key, Kind.TURN, StepStatus.WAITING, record.position))
-        for turn in current.call(current.store.records, keys) if keys else ():
-            current.history.add(turn)
 
     def _read_backlog(self, first: int) -> None:
         """Add turns that were left out of the history: more at a time, the more it has read."""

@@ -11,8 +11,9 @@ from celery_durable.core.engine.attempts import run_to_outcome
 from celery_durable.core.engine.hooks import Attempt, Call
 from celery_durable.core.engine.parallel import run_side_by_side
 from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.undos import ReadLater
 from celery_durable.core.names import brief
-from celery_durable.core.records import Record
+from celery_durable.core.records import LeftOut, Record
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.core.values.annotations import ReturnOf
@@ -87,8 +88,12 @@ class Steps:
             for attempt in attempts.values():
                 self._remember_undo(attempt)
         if failed := [key for key, attempt in attempts.items() if attempt.record.result is None]:
-            self._raise(attempts[failed[0]], [attempts[key].record.key for key in failed])
-        return {key: self._result(each.record, each.call.fn) for key, each in attempts.items()}
+            self._raise([attempts[key] for key in failed])
+        results = {}
+        for key in list(attempts):  # Each text goes as its value comes.
+            attempt = attempts.pop(key)
+            results[key] = self._result(attempt.record, attempt.call.fn)
+        return results
 
     def _run(self, key: str, fn: Any, args: Any, kwargs: Any, scope: Any = None) -> Any:
         record = self._enter(key, fn, Kind.TRANSACTION if scope else Kind.STEP)
@@ -97,7 +102,7 @@ class Steps:
             attempt = run_to_outcome(self._pass, record, call)
             self._remember_undo(attempt)
             if (record := attempt.record).result is None:
-                self._raise(attempt, [record.key])
+                self._raise([attempt])
         return self._result(record, fn)
 
     def _enter(self, key: str, fn: object, kind: Kind) -> Record:
@@ -125,23 +130,30 @@ class Steps:
             raise UsageError("A step's timeout must be longer than zero. For no limit, pass None.")
         return seconds
 
-    def _raise(self, attempt: Attempt, keys: list[str]) -> NoReturn:
+    def _raise(self, failed: list[Attempt]) -> NoReturn:
+        keys = [attempt.record.key for attempt in failed]
+        self._pass.raised.throw(self._first_failure(failed), keys, len(self._pass.used))
+
+    def _first_failure(self, failed: list[Attempt]) -> BaseException:
         """The first pass too gets the recorded failure, so it sees just what replays will."""
-        original = attempt.failure
-        failure = recall.failure(self._pass, attempt.record, own=True, is_new=original is not None)
-        if original is not None:
-            failure = failure.with_traceback(original.__traceback__)
-        self._pass.raise_failure(failure, keys)
+        record, original = failed[0].record, failed[0].failure
+        for attempt in failed:  # Its traceback holds the attempt, and a cycle is freed late.
+            attempt.failure = None
+        failure = recall.failure(self._pass, record, own=True, is_new=original is not None)
+        return failure if original is None else failure.with_traceback(original.__traceback__)
 
     def _remember_undo(self, attempt: Attempt) -> None:
         call = attempt.call
         record = self._pass.history.get(attempt.record.key)  # Only what is recorded is undone.
         if self._undo is not None and record and record.result is not None:
-            result = self._result(record, call.fn)
+            # Read even if it is not kept, so that replay stops at one that has become unreadable.
+            result = self._result(attempt.record, call.fn)
+            if isinstance(record.result, LeftOut):
+                result = ReadLater(ReturnOf(call.fn).resolve())
             # Undoing ORM writes is exactly once too. A `transaction` has no connection to give.
             scope = call.scope if call.scope is self._pass.host.atomic else None
             undo = Call(self._undo, (result,), {}, call.retry, None, scope)
             self._pass.undos[record.key] = undo._replace(in_task=self._pass.host.as_here())
 
     def _result(self, record: Record, fn: object) -> Any:
-        return recall.value(self._pass, recall.Source.of(record), ReturnOf(fn))
+        return recall.value(self._pass, recall.Source.of(self._pass, record), ReturnOf(fn))

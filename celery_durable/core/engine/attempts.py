@@ -61,7 +61,8 @@ def backing_off(current: Pass, record: Record) -> bool:
 def park_for(current: Pass, record: Record) -> None:
     current.before_new_work()
     park = Park(Status.RETRYING, None, Deadline(at=record.deadline))
-    current.stop(Suspend(park, current.values.load_failure(record.error, record.key)))
+    cause = current.values.load_failure(current.text(record.error), record.key)
+    current.stop(Suspend(park, cause))
 
 
 def run_function(current: Pass, attempt: Attempt) -> None:

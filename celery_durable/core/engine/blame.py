@@ -24,7 +24,7 @@ def failed_keys_behind(current: Pass, *escaped: BaseException | None) -> set[str
         if error is None or (id(error), mishap) in seen:
             continue
         seen.add((id(error), mishap))
-        if raised := current.raised.get(id(error)):
+        if raised := current.raised.get(error):
             if mishap is not None and _has_got_on(current, raised.place, mishap):
                 continue
             keys.update(raised.keys)

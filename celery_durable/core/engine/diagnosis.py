@@ -41,7 +41,7 @@ def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError
 
 def stop_unless_expected(current: Pass, handling: BaseException) -> None:
     """A bug on the way back must not run the task's `except` block, which may well refund."""
-    is_recorded = id(handling) in current.raised or isinstance(handling, WaitTimeoutError)
+    is_recorded = current.raised.get(handling) or isinstance(handling, WaitTimeoutError)
     if not is_recorded and falls_short(current):
         current.mismatch(_raised_too_soon(handling))
 

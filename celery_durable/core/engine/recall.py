@@ -17,7 +17,7 @@ from celery_durable.core.engine.replay import Pass
 from celery_durable.core.events import problems_of
 from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
-from celery_durable.core.records import Record
+from celery_durable.core.records import LeftOut, Record
 from celery_durable.core.values.reading import Reading
 from celery_durable.core.values.sets import steadied
 from celery_durable.core.values.shapes import Schema
@@ -35,11 +35,11 @@ class Source(NamedTuple):
     noun: str
     key: str | None
     text: str | None
-    seen: str | None
+    seen: str | LeftOut | None
 
     @classmethod
-    def of(cls, record: Record, noun: str = "result") -> Source:
-        return cls(noun, record.key, record.result, record.seen)
+    def of(cls, current: Pass, record: Record, noun: str = "result") -> Source:
+        return cls(noun, record.key, current.text(record.result), record.seen)
 
     @classmethod
     def arguments(cls, current: Pass) -> Source:
@@ -85,9 +85,10 @@ def plain_value(current: Pass, source: Source) -> Any:
 
 def failure(current: Pass, record: Record, *, own: bool, is_new: bool) -> BaseException:
     """`is_new` if this very pass has raised it."""
-    source, reading = Source.of(record, "error"), Reading(own)
+    text = current.text(record.error)
+    source, reading = Source("error", record.key, text, None), Reading(own)
     try:
-        error = current.values.load_failure(record.error, record.key, None if is_new else reading)
+        error = current.values.load_failure(text, record.key, None if is_new else reading)
     except UnreadableValueError as problem:
         unreadable(current, source, problem)
     _note(current, source, reading)
@@ -160,7 +161,7 @@ def _heading(source: Source, purpose: str) -> str:
 
 
 def _lines(current: Pass, source: Source) -> list[str]:
-    seen = current.pins.get(source.key, source.seen)
+    seen = current.text(current.pins.get(source.key, source.seen))
     return seen.split("\n") if seen else []
 
 

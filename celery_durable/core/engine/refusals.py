@@ -34,8 +34,8 @@ _NOTE = "unsaved"
 _HOLD_PAUSE_SECONDS = 0.1
 
 
-def is_too_long(refusal: StoreUnavailableError, failure: str | None) -> bool:
-    return refusal.refused == "value" and len(failure or "") > SHORT_FAILURE
+def is_too_long(refusal: StoreUnavailableError, failure: object) -> bool:
+    return refusal.refused == "value" and isinstance(failure, str) and len(failure) > SHORT_FAILURE
 
 
 def record_kept_outcomes(store: Store, claim: Claim) -> None:

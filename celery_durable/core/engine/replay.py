@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import Any, Concatenate, NamedTuple, NoReturn, ParamSpec, TypeVar
+from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
+from celery_durable.core import large_values
 from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.host import Host
+from celery_durable.core.engine.raised import RaisedFailures, drop_frames
 from celery_durable.core.history import History
-from celery_durable.core.interrupts import Interrupt, ReplayAgain, StoreRefused, Suspend, Unwind
+from celery_durable.core.interrupts import (
+    ClaimLost,
+    Conflict,
+    Interrupt,
+    ReplayAgain,
+    StoreRefused,
+    Suspend,
+    Unwind,
+)
 from celery_durable.core.keys import check_key, show_key
-from celery_durable.core.records import HAND_OVER, Claim, Record
+from celery_durable.core.records import HAND_OVER, Claim, LeftOut, Record
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.core.store import Store
 from celery_durable.core.unread import Unread
@@ -36,15 +46,6 @@ FRESH_SECONDS = 0.025
 THEN_RETRY = " Then call executions.retry"
 
 _inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
-
-
-class Raised(NamedTuple):
-    failure: BaseException
-    keys: Iterable[str]
-    #: What the task had caught at the time.
-    handling: BaseException | None
-    #: How many keys the pass had come to.
-    place: int
 
 
 class Pass:
@@ -77,7 +78,7 @@ class Pass:
         #: The event handles that may hold something unread, each with the turns that were read.
         self.unread: dict[str, int] = {}
         #: The new `seen` of each key. See `recall`.
-        self.pins: dict[str | None, str] = {}
+        self.pins: dict[str | None, str | LeftOut] = {}
         #: What came back as less than was stored.
         self.losses: set[str] = set()
         #: Says which value, if any, came back without its type.
@@ -87,8 +88,7 @@ class Pass:
         self._callers_error = sys.exc_info()[1]
         #: Keys whose exceptions were raised without their own class, and whether it has come since.
         self.awaited_classes: list[tuple[str, Callable[[], bool]]] = []
-        #: The recorded failures that it has raised, by their `id`.
-        self.raised: dict[int, Raised] = {}
+        self.raised = RaisedFailures()
         #: Called before its first new work, with the exception that the task is then handling.
         self.on_new_work_in_handler: Callable[[Pass, BaseException], None] | None = None
         #: How to undo the steps so far, oldest first.
@@ -101,6 +101,8 @@ class Pass:
         self.yet_to_reach = claim.parked_on if history.get(claim.parked_on or "") else None
         self._progressed = False
         self._unsaved_pins: dict[str | None, str] = {}
+        self._unsaved_size = 0
+        self._events_size = 0
         self._next_position = history.last_position(derived=True) + 1
         self._thread = threading.get_ident()
 
@@ -146,6 +148,12 @@ class Pass:
     def begin_undoing(self) -> None:
         self.stopped, self.undoing = None, True
 
+    def close(self) -> None:
+        """Drop what may be large. The pass may be in a cycle, which is collected much later."""
+        self.history.clear()
+        self.undos, self.pins, self._unsaved_pins = {}, {}, {}
+        drop_frames(self.stopped)
+
     def stop(self, reason: BaseException) -> NoReturn:
         """End the pass by raising, and remember why."""
         self.stopped = reason
@@ -165,7 +173,7 @@ class Pass:
 
     def is_failure(self, raised: BaseException) -> bool:
         """Whether the user's code has raised it, and not this library or a worker that is dying."""
-        if isinstance(raised, Exception) or id(raised) in self.raised:
+        if isinstance(raised, Exception) or self.raised.get(raised):
             return True
         return not isinstance(raised, Interrupt) and not self.host.is_death(raised)
 
@@ -275,6 +283,29 @@ class Pass:
                 self.stop(StoreRefused(error))
             raise
 
+    def text(self, value: str | LeftOut | None) -> str | None:
+        """A record's value. One that the history has left out is read now, and not kept."""
+        if not isinstance(value, LeftOut):
+            return value
+        try:
+            return self.history.large.text(value, self._read)
+        except ClaimLost as lost:
+            self.stop(lost)
+
+    def _read(self, keys: Sequence[str]) -> Mapping[str, large_values.Texts]:
+        if isinstance(self.stopped, ClaimLost):  # Or each `finally` would wait out the outage anew.
+            raise self.stopped
+        try:
+            return self.call(self.store.texts, keys)
+        except (StoreUnavailableError, Conflict) as error:  # The task could catch these.
+            raise ClaimLost(str(error)) from None
+
+    def has_room_for_event(self, record: Record) -> bool:
+        """Counts an event that the task takes, for its handle to keep."""
+        size = len(self.text(record.result) or "")
+        self._events_size += size
+        return size <= large_values.TINY or self._events_size <= large_values.BUDGET
+
     def keep(self, record: Record) -> Record:
         """Note a record that the store now holds."""
         if not self._progressed and record.kind != Kind.PATCH:
@@ -291,23 +322,20 @@ class Pass:
     def pin(self, key: str | None, seen: str) -> None:
         """It is stored before the pass does anything that could rest on it."""
         self.pins[key] = self._unsaved_pins[key] = seen
+        self._unsaved_size += len(seen)
+        # A pass may take any number of events before its next new work.
+        if self._unsaved_size > large_values.BUDGET and not self.store.in_transaction():
+            self.save_pins()
 
     def save_pins(self) -> None:
         if self._unsaved_pins and not self.is_past:
             self.call(self.store.pin, self._unsaved_pins)
-            self._unsaved_pins = {}
+            for key, seen in self._unsaved_pins.items():
+                if key is not None:
+                    self.pins[key] = self.history.hold(self.history[key], "seen", seen)
+            self._unsaved_pins, self._unsaved_size = {}, 0
 
     def save(self, record: Record) -> Record:
         self.save_pins()
         self.call(self.store.record, record)
         return self.keep(record)
-
-    def raise_failure(self, failure: BaseException, keys: Iterable[str]) -> NoReturn:
-        """Raise a recorded failure, which a retry is to clear under all of these keys."""
-        self.raised[id(failure)] = Raised(failure, keys, sys.exc_info()[1], len(self.used))
-        context = failure.__context__
-        try:
-            raise failure
-        finally:
-            if context is not None:  # Raising has put in its place what the task is handling.
-                object.__setattr__(failure, "__context__", context)

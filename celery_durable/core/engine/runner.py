@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from celery_durable.core.engine import diagnosis, refusals, tries
 from celery_durable.core.engine.blame import failed_keys_behind
 from celery_durable.core.engine.hooks import Outcome, enter_all
 from celery_durable.core.engine.host import Host
+from celery_durable.core.engine.raised import drop_frames
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.undos import hold_all, missed_undos, undo_all
 from celery_durable.core.history import History
@@ -86,11 +88,12 @@ class Runner:
             claim.recoveries, claim.unread = 0, None
         history = History() if claim.is_fresh else store.history(claim)
         late: set[str] = set()
-        while (outcome := self._replay(Pass(store, claim, self.host, history), late)) is None:
+        while True:
+            with closing(Pass(store, claim, self.host, history)) as current:
+                if (outcome := self._replay(current, late)) is not None:
+                    return outcome
             self.announce(Status.RUNNING, None)
             history = store.history(claim)
-        history.clear()  # Tracebacks put the pass in cycles, which may be collected much later.
-        return outcome
 
     def _replay(self, current: Pass, late: set[str]) -> Outcome | None:
         """Run the body once and act on how it ended. None means that it must run again.
@@ -157,6 +160,7 @@ class Runner:
             raised = error
         # The body may have swallowed what stopped the pass.
         raised = raised if current.stopped is None else current.stopped
+        drop_frames(raised)
         current.stopped = UsageError(
             "This ctx, or handle, belongs to a pass that is over, perhaps of another execution. "
             "Keep both in the task's local variables."

@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from celery_durable.core.engine.replay import Pass
-from celery_durable.core.history import History
 from celery_durable.core.keys import SEPARATOR, split
 from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import Kind, StepStatus
@@ -73,7 +72,12 @@ def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None
         own = (each for each in notes.earlier if each["generation"] == claim.generation)
         known = {key for each in own for key in each["undos"]}
         if undos := [key for key in current.undos if key not in known]:
-            outcomes = {each.key: [each.status, each.result, each.error] for each in cleared}
+            outcomes = {
+                each.key: [each.status, current.text(each.result), current.text(each.error)]
+                for each in cleared
+                # A `wait_all` blames all its children, but no retry changes one that has succeeded.
+                if (each.kind, each.status) != (Kind.CHILD, StepStatus.COMPLETED)
+            }
             notes.earlier.append(_a_try(claim, claim.retries, notes.reached, undos, outcomes))
     _write(current, notes)
 
@@ -105,7 +109,7 @@ def earlier_passes(current: Pass) -> Iterator[Pass]:
     """One for each earlier try, newest first. They only replay, and write nothing."""
     for each in reversed(_notes(current).earlier):
         outcomes = each["outcomes"]
-        history = History(
+        history = current.history.like(
             _with_outcome(record, *outcomes[record.key]) if record.key in outcomes else record
             for record in current.history
             if record.position <= each["reached"] or record.kind == Kind.TURN
@@ -132,6 +136,8 @@ def _notes(current: Pass) -> _Notes:
     if not (cleared or claim.retries):
         return _Notes(claim.generation)
     notes = _Notes(claim.generation, history.last_position(derived=True), claim.parked_on)
-    if failed := {r.key: [StepStatus.FAILED, None, r.error] for r in cleared if r.error}:
+    if failed := {
+        r.key: [StepStatus.FAILED, None, current.text(r.error)] for r in cleared if r.error
+    }:
         notes.earlier.append(_a_try(claim, max(claim.retries - 1, 0), notes.reached, [], failed))
     return notes

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
+from celery_durable.core.engine import recall
 from celery_durable.core.engine.attempts import run_to_outcome
-from celery_durable.core.engine.hooks import Call
-from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.hooks import Attempt, Call
+from celery_durable.core.engine.replay import THEN_RETRY, Pass
 from celery_durable.core.keys import undo_key
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Record
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.errors import ReplayMismatchError
+
+
+class ReadLater(NamedTuple):
+    """An undo's argument, in the place of a result that the history has left out."""
+
+    annotation: Any
 
 
 def missed_undos(current: Pass) -> list[str]:
@@ -49,13 +56,33 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
             logger.error("Undoing step %r of %r keeps killing its process.", key, current.claim.id)
             record = current.save(record._replace(status=StepStatus.FAILED, error=deaths))
             current.claim.recoveries, deaths = 0, None
-        undo = call._replace(fn=without_result(call.fn))
         in_task = call.in_task or current.host.in_task
-        done = in_task(functools.partial(run_to_outcome, current, record, undo))
+        done = in_task(functools.partial(_undo, current, key, record, call))
         if done.failure is not None:
-            error = current.values.describe_failure(done.record.error)
+            error = current.values.describe_failure(current.text(done.record.error))
             message = "Undoing step %r of %r failed: %r"
             logger.error(message, key, current.claim.id, str(error), extra={"key": key})
+            done.failure = None  # Its traceback holds the attempt, and with that the result.
+
+
+def _undo(current: Pass, key: str, record: Record, call: Call) -> Attempt:
+    [given] = call.args
+    if isinstance(given, ReadLater) and record.status == StepStatus.RETRYING:
+        source = recall.Source.of(current, current.history[key])
+        try:
+            call = call._replace(args=(recall.value(current, source, given.annotation),))
+        except ReplayMismatchError as unreadable:  # A type's decoder may have stopped working.
+            current.begin_undoing()
+            call = Call(_unreadable, (current.claim.id, unreadable), {})
+    return run_to_outcome(current, record, call._replace(fn=without_result(call.fn)))
+
+
+def _unreadable(execution_id: str, error: ReplayMismatchError) -> NoReturn:
+    raise ReplayMismatchError(
+        f"{str(error).partition(THEN_RETRY)[0]} Then call executions.cancel({execution_id!r}).",
+        key=error.key,
+        execution_id=execution_id,
+    )
 
 
 def without_result(undo: Callable[..., Any]) -> Callable[..., Any]:

@@ -34,6 +34,20 @@ class ReturnOf:
     def __init__(self, fn: object) -> None:
         self.fn = fn
 
+    def resolve(self) -> Returned:
+        annotation = return_annotation(self.fn)
+        # A local class's text annotations cannot be resolved, but the function that fills its
+        # fields closes over their classes.
+        local = () if annotation is None else _closure(_unwrap(self.fn)).values()
+        return Returned(annotation, [item for item in local if _is_storable(item)])
+
+
+class Returned(typing.NamedTuple):
+    """A `ReturnOf` that no longer holds its function, nor the data that is bound to that."""
+
+    annotation: Any
+    local_classes: list[type]
+
 
 class ArgumentsOf:
     """The annotation of `{"args": [...], "kwargs": {...}}` for a task, resolved only if needed."""
@@ -136,11 +150,8 @@ class Classes:
     def mentioned(self) -> list[type]:
         """Every storable class in the annotation, and in the fields of those classes."""
         pending = [self._annotation]
-        if self._annotation is not None and isinstance(self._given, ReturnOf):
-            # A local class's text annotations cannot be resolved, but the function that fills
-            # its fields closes over their classes.
-            local = _closure(_unwrap(self._given.fn)).values()
-            pending += [item for item in local if _is_storable(item)]
+        if isinstance(self._resolved, Returned):
+            pending += self._resolved.local_classes
         seen: dict[int, Any] = {}
         while pending:
             for annotation in options(pending.pop()):
@@ -156,11 +167,13 @@ class Classes:
         return [annotation for annotation in seen.values() if _is_storable(annotation)]
 
     @functools.cached_property
+    def _resolved(self) -> Any:
+        return self._given.resolve() if isinstance(self._given, ReturnOf) else self._given
+
+    @functools.cached_property
     def _annotation(self) -> Any:
-        given = self._given
-        if isinstance(given, ArgumentsOf):
-            return given.annotation
-        return return_annotation(given.fn) if isinstance(given, ReturnOf) else given
+        given = self._resolved
+        return given.annotation if isinstance(given, (ArgumentsOf, Returned)) else given
 
     def _search(self, name: str) -> type | None:
         module, _, qualname = name.partition(":")

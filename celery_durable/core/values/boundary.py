@@ -163,6 +163,13 @@ class Values:
         error = self.load_failure(text)
         return isinstance(error, ReplayMismatchError) and error.execution_id == execution_id
 
+    def shorten_failure(self, text: str, length: int) -> str:
+        """Enough for `is_mismatch`, and for `describe_failure` to give the start of its message."""
+        if ReplayMismatchError.__name__ in text:
+            return text
+        error = self.describe_failure(text)
+        return json.dumps({"qualname": error.type, "message": error.message[:length]})
+
     def describe_failure(self, text: str | None) -> ErrorInfo:
         """It needs no class."""
         record = json.loads(text or "")

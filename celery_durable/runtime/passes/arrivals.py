@@ -72,6 +72,7 @@ def trace(
         return untraced()
     finally:
         subject.reset(about)
+        celery_pass.close()
 
 
 def _refuse(

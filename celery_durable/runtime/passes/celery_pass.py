@@ -152,6 +152,11 @@ class CeleryPass:
                 mark_reported(self.store, claim)
         return traced
 
+    def close(self) -> None:
+        """Break its cycles, which would keep the arguments and the result until a collection."""
+        self.context = None
+        self.request.pop(PASS, None)
+
     def _call_tracer(self, tracer: Tracer, args: Any, kwargs: Any) -> Any:
         outer = _being_traced.set(self)
         try:

@@ -1,0 +1,63 @@
+"""Knowing a recorded failure again when the task passes it on, without keeping it alive.
+
+A failure holds its stored text and its frames' variables, and a task may catch thousands. Built-in
+exceptions allow no weak reference, and an attribute would be recorded and shown with the rest. So
+the note is kept on the dict that holds the exception's attributes.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import Any, NamedTuple, NoReturn
+
+from celery_durable.core.interrupts import Interrupt, RetryTask
+
+#: Not plain access to `__dict__`, which a class may refuse.
+_ATTRIBUTES = vars(BaseException)["__dict__"]
+
+
+class Raised(NamedTuple):
+    #: Those under which a retry is to clear it.
+    keys: Iterable[str]
+    #: What the task had caught at the time.
+    handling: BaseException | None
+    #: How many keys the pass had come to.
+    place: int
+
+
+class _Noted(dict[str, Any]):
+    __slots__ = ("by", "raised")
+    by: RaisedFailures
+    raised: Raised
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        """A copy of the exception has no note."""
+        return dict, (dict(self),)
+
+
+class RaisedFailures:
+    """The recorded failures that one pass has raised."""
+
+    def get(self, error: BaseException) -> Raised | None:
+        noted = _ATTRIBUTES.__get__(error)
+        return noted.raised if isinstance(noted, _Noted) and noted.by is self else None
+
+    def throw(self, failure: BaseException, keys: Iterable[str], place: int) -> NoReturn:
+        """The caller must have `failure` in no variable, or its traceback would be a cycle."""
+        noted = _Noted(_ATTRIBUTES.__get__(failure))
+        noted.by, noted.raised = self, Raised(keys, sys.exc_info()[1], place)
+        _ATTRIBUTES.__set__(failure, noted)
+        context = failure.__context__
+        try:
+            raise failure
+        finally:
+            if context is not None:  # Raising has put in its place what the task is handling.
+                object.__setattr__(failure, "__context__", context)
+            del failure
+
+
+def drop_frames(raised: BaseException | None) -> None:
+    """Free the variables of a task that was only interrupted. Nobody reads that traceback."""
+    if isinstance(raised, Interrupt) and not isinstance(raised, RetryTask):
+        raised.__traceback__ = raised.__context__ = None
