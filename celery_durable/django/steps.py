@@ -80,11 +80,11 @@ def _transaction(
     store: Database, wrapper: Any, usual: Settings, is_of_test: bool
 ) -> Iterator[None]:
     """Only our own statements are bounded: not the function's, nor its `on_commit` hooks'."""
-    sessions, step = SESSIONS[store.dialect.name], None
-    with store.bounded(wrapper.connection) as watch:
+    sessions, step, driver = SESSIONS[store.dialect.name], None, wrapper.connection
+    with store.bounded(driver) as watch:
 
         def ended() -> None:
-            if step and step.replaced and wrapper.connection is watch.driver:
+            if step and step.replaced and wrapper.connection is driver:
                 watch.ask()
                 with suppress(sa.exc.DBAPIError), lend(wrapper) as connection:
                     sessions.write(connection, step.replaced)

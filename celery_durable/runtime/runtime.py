@@ -32,6 +32,7 @@ from celery_durable.runtime.eager import Inline
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.signal_hook import SignalHook
 from celery_durable.runtime.transport.broker import Broker
+from celery_durable.runtime.transport.closing import close_transport
 from celery_durable.runtime.transport.messages import hint_message
 from celery_durable.runtime.transport.result_backend import tell_backend
 
@@ -103,7 +104,7 @@ class Runtime:
     def close(self) -> None:
         """Give back the connections. Any later use opens new ones."""
         self._close_store()
-        self.broker.close()
+        close_transport(self.broker)
 
     def _close_store(self) -> None:
         # One in memory lives in its connection.
@@ -146,7 +147,8 @@ class Runtime:
         """`rpc://` needs its reply queue before a worker answers. Others can be asked later."""
         if isinstance(backend, RPCBackend) and not task_join_will_block():
             # Not its `on_task_call`, which retries for as long as the broker is down.
-            self.broker.use(lambda producer: backend.binding(producer.channel).declare())
+            queue = backend.binding  # Named after the thread that first asks for it.
+            self.broker.use(lambda producer: queue(producer.channel).declare())
 
 
 def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -> None:

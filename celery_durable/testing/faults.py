@@ -76,7 +76,8 @@ class Faults(Hook):
 
     @contextmanager
     def around_pass(self, claim: Claim, outcome: Outcome) -> Iterator[None]:
-        self.claims.append(claim)
+        if self.working:
+            self.claims.append(claim)
         yield
 
     @contextmanager

@@ -42,7 +42,7 @@ class World(RiggedHarness):
         self.scenario = scenario
         self.faults = Faults()
         self.sweeper._prune_at = math.inf  # It goes by the host's clock, and would move the points.
-        self.sweeper._sync_triggers = lambda: None  # Likewise.
+        self.sweeper._sync_at = math.inf  # Likewise.
         self.store.open()
 
     def play(self, faults):

@@ -44,7 +44,8 @@ class Admin:
         self(
             f"CREATE USER {user} {known_by} 'hunter2'",
             *(f"GRANT SELECT, INSERT, UPDATE, DELETE ON {name} TO {user}" for name in written),
-            *(f"GRANT SELECT ON durable_{name} TO {user}" for name in ("store", "version")),
+            f"GRANT SELECT, UPDATE ON durable_store TO {user}",
+            f"GRANT SELECT ON durable_version TO {user}",
         )
         self._stack.callback(self, f"DROP USER {user}")
         if self.kind == "postgresql":

@@ -149,7 +149,7 @@ def test_a_chain_goes_on_through_an_event_once_the_broker_is_back(rig):
 
 @pytest.mark.parametrize(("linked", "answer"), [(False, Ignore), (True, Requeue)])
 def test_an_events_canvas_outlasts_an_outage_of_the_store(rig, monkeypatch, linked, answer):
-    def fail(store, seq):
+    def fail(*_):
         raise StoreUnavailableError("down")
 
     link = rig.task(lambda ctx: None).si() if linked else None

@@ -1,6 +1,7 @@
 """PostgreSQL's short cuts: the pipeline, and statements that do the work of a transaction."""
 
 import contextlib
+import inspect
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -113,12 +114,12 @@ def test_a_listener_of_sqlalchemy_sees_every_statement(store):
 
 @pytest.mark.parametrize("waiters", [1, 30])
 def test_a_dispatch_takes_the_same_few_round_trips_for_any_number_of_waiters(store, waiters):
-    warm_up(store)
-    for _ in range(waiters):
-        parked(store)
-    seq = put(store)
-    with round_trips() as trips:
-        assert dispatch_event(store, seq)["matched"] == waiters
+    for _ in range(2):  # A statement is pipelined from its second use on.
+        for _ in range(waiters):
+            parked(store)
+        seq = put(store)
+        with round_trips() as trips:
+            assert dispatch_event(store, seq)["matched"] == waiters
     assert len(trips) <= 7
 
 
@@ -236,7 +237,8 @@ def test_a_value_larger_than_the_sockets_buffers_goes_both_ways(store):
     for record in records:
         store.record(held, record)
     for _ in range(2):
-        assert sorted(store.history(held)) == records
+        texts = store.texts(held, [record.key for record in records])
+        assert texts == {record.key: {"result": record.result} for record in records}
 
 
 def test_a_subscription_finds_an_event_that_was_buffered_while_it_waited_for_the_lock(store, admin):
@@ -252,7 +254,7 @@ def test_a_subscription_finds_an_event_that_was_buffered_while_it_waited_for_the
         subscribing = pool.submit(subscribe, store, held)
         blocked()  # Its snapshot is taken, and the event is not in it.
         seq = put(store, to=held.id)
-        dispatch_batch.__wrapped__(tx)
+        inspect.unwrap(dispatch_batch)(tx)
         return seq, subscribing
 
     with ThreadPoolExecutor(1) as pool:

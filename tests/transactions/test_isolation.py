@@ -9,7 +9,8 @@ import pytest
 import sqlalchemy as sa
 
 from celery_durable import executions, send_event, using
-from celery_durable.backends.executions.claims import claim_execution, renew_leases
+from celery_durable.backends.executions.claims import claim_execution
+from celery_durable.backends.executions.leases import renew_leases
 from celery_durable.core.engine import replay
 from tests.support.proxy import Proxy
 from tests.support.rig import RiggedHarness
@@ -45,9 +46,9 @@ def elsewhere(fn, *args, **kwargs):
 
 
 def beat(rig):
-    claims = [claim for claim, _ in rig.runtime.heartbeat._renewed.values()]
-    assert claims
-    assert elsewhere(renew_leases, rig.store, claims) == 0
+    leases = list(rig.runtime.heartbeat._renewed)
+    assert leases
+    assert elsewhere(renew_leases, rig.store, leases) == []
 
 
 @on("postgresql", "psycopg2", "pgbouncer", "mysql")

@@ -193,7 +193,7 @@ class Database(ABC):
         self.migrate_command = "celery -A <your app> durable migrate"
         self._id: str | None = None
         #: Where the tables are. Statements on a caller's connection name it.
-        self._schema: str | None = None
+        self.schema_name: str | None = None
 
     @property
     def id(self) -> str:
@@ -244,7 +244,7 @@ class Database(ABC):
     def _check(self, connection: sa.Connection) -> str:
         found = migrations.check(connection, self.shown_url, self.migrate_command)
         if self.dialect.schema_query:
-            self._schema = connection.exec_driver_sql(self.dialect.schema_query).scalar()
+            self.schema_name = connection.exec_driver_sql(self.dialect.schema_query).scalar()
         return found
 
     def is_reached_by(self, connection: sa.Connection, *, on_any_path: bool = False) -> bool:
@@ -255,7 +255,7 @@ class Database(ABC):
             ours = self.id
         # To MySQL a schema is a database, and a connection to another one is not to the store.
         is_postgresql = self.dialect.name == connection.dialect.name == "postgresql"
-        schema = self._schema if on_any_path and is_postgresql else None
+        schema = self.schema_name if on_any_path and is_postgresql else None
         with self.bounded(connection):
             return ours == migrations.store_id(connection, schema)
 
@@ -363,7 +363,10 @@ class Database(ABC):
 
         if outer := self.outer_transaction():
             try:
-                with outer.borrow(self._schema) as connection, self.bounded(connection) as watch:
+                with (
+                    outer.borrow(self.schema_name) as connection,
+                    self.bounded(connection) as watch,
+                ):
                     outcome = unit(Tx(self, connection, post_commit, seen, watch))
             except sa.exc.DBAPIError as error:
                 raise self.diagnose(error) from error.orig

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import REGCLASS
 
 from celery_durable.backends.db import refusals
 from celery_durable.backends.db.database import Tx
@@ -33,7 +34,13 @@ def name_of(table: sa.Table) -> str:
 
 
 def _next(table: sa.Table) -> sa.ColumnElement[int]:
-    return sa.func.nextval(word(name_of(table)), type_=sa.BigInteger)
+    return sa.Sequence(name_of(table)).next_value()
+
+
+def _full_name(tx: Tx, table: sa.Table) -> sa.ColumnElement[str]:
+    """A caller's transaction may have another search path."""
+    sequence = sa.Sequence(name_of(table), schema=tx.db.schema_name)
+    return sa.literal(tx.connection.dialect.identifier_preparer.format_sequence(sequence))
 
 
 def _highest(table: sa.Table) -> sa.ColumnElement[int]:
@@ -87,7 +94,7 @@ def _number_behind(tx: Tx, table: sa.Table) -> int | None:
 
 def _next_number(tx: Tx, table: sa.Table) -> int:
     if tx.db.dialect.name == "postgresql":
-        may_draw = sa.func.has_sequence_privilege(word(name_of(table)), word("USAGE, UPDATE"))
+        may_draw = sa.func.has_sequence_privilege(_full_name(tx, table), word("USAGE, UPDATE"))
         # Without the grant nothing is inserted at all, and the server's error says so.
         return int(tx.run(sa.select(sa.case((may_draw, _next(table)), else_=2**62))).scalar_one())
     if tx.db.dialect.name == "mysql":  # Its information_schema may be a day old.
@@ -107,12 +114,12 @@ def catch_up(tx: Tx, table: sa.Table) -> bool | None:
     if highest is None:
         return None
     if tx.db.dialect.name == "postgresql":
-        name = word(name_of(table))
+        name = _full_name(tx, table)
         if not tx.run(sa.select(sa.func.has_sequence_privilege(name, word("UPDATE")))).scalar():
             return False
         # Never back, in case another process has been here meanwhile.
         ahead = sa.func.greatest(_next(table), sa.literal_column(str(highest + _MARGIN)))
-        tx.run(sa.select(sa.func.setval(name, ahead))).all()
+        tx.run(sa.select(sa.func.setval(sa.cast(name, REGCLASS), ahead))).all()
     else:  # Only the events' can be behind. A row with a number of its own moves the counter.
         blank = dict.fromkeys(("identity", "send_id", "event_id", "name", "payload"), "")
         row = {**blank, "size": 0, "sent_at": 0, "status": word(EventStatus.DISPATCHED)}

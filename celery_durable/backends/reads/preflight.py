@@ -129,8 +129,6 @@ def _grants(db: Database) -> Flaw | None:
     """Statements that touch no row find what is missing, through whichever roles it would come."""
     missing: dict[str, list[str]] = {}
     for table in schema.metadata.tables.values():
-        if table is schema.store:
-            continue
         column = list(table.c)[1]
         nothing = sa.select(column).where(sa.false())
         attempts = {
@@ -139,6 +137,8 @@ def _grants(db: Database) -> Flaw | None:
             "UPDATE": table.update().where(sa.false()).values({column: column}),
             "DELETE": table.delete().where(sa.false()),
         }
+        if table is schema.store:  # Its one row is made by a migration.
+            del attempts["INSERT"], attempts["DELETE"]
         for grant, statement in attempts.items():
             error = _refusal_of(db, statement)
             if error is not None and refusals.GRANTS in str(error):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, word
 from celery_durable.backends.schema import events, executions, outbox
-from celery_durable.backends.waits.delivery import PENDING
+from celery_durable.backends.waits.delivery import PENDING, UNFINISHED
 from celery_durable.core.states import Status
 
 E, V = executions.c, events.c
@@ -26,7 +26,10 @@ _DUE_SINCE = (
 )
 #: A lease with less than this part left has missed its renewals, by its process and by the parent.
 OVERDUE_LEASE = 1 / 4
-UNDISPATCHED_SINCE = sa.select(V.sent_at).where(PENDING).order_by(V.seq).limit(1).scalar_subquery()
+# One that is held for a locked execution does not wait for a dispatcher.
+UNDISPATCHED_SINCE = (
+    sa.select(V.sent_at).where(PENDING, UNFINISHED).order_by(V.seq).limit(1).scalar_subquery()
+)
 QUEUED_SINCE = sa.select(outbox.c.sent_at).order_by(outbox.c.seq).limit(1).scalar_subquery()
 
 

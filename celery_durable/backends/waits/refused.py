@@ -30,7 +30,7 @@ def without_refused(tx: Tx, query: Query) -> Query:
 
 def taking(batch: Sequence[StoredEvent]) -> Sequence[StoredEvent]:
     """Note which events are to be tried alone if the unit is refused."""
-    _in_hand.get().update((event.seq, event.name) for event in batch)
+    _in_hand.get({}).update((event.seq, event.name) for event in batch)
     return batch
 
 

@@ -26,8 +26,7 @@ from celery_durable.runtime.app_choice import chosen_app
 from celery_durable.runtime.compat.results import ResultWithFallback
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport.result_backend import tell_backend
-from celery_durable.runtime.transport.states import CELERY_STATES, ended_meta
-from celery_durable.runtime.transport.states import meta_of as _meta
+from celery_durable.runtime.transport.states import CELERY_STATES, ended_meta, meta_of
 
 #: How long `get` listens to the backend before it asks SQL.
 _LISTEN_SECONDS = 1.0
@@ -71,7 +70,7 @@ class _StoredResult(ResultWithFallback):
         return not (self.sql_only or isinstance(self.backend, DisabledBackend))
 
     def read_meta(self) -> dict[str, Any]:
-        meta = super().read_meta() if self._uses_backend else _meta(states.PENDING)
+        meta = super().read_meta() if self._uses_backend else meta_of(states.PENDING)
         if meta["status"] == states.SUCCESS:
             return meta
         try:
@@ -151,8 +150,8 @@ class ExecutionResult(_StoredResult):
         if row.status == Status.CANCELLED or (row.ended_at is not None and not reporting):
             return ended_meta(store.values, row)
         if reporting or (row.status == Status.PENDING and row.passes):
-            return _meta(states.STARTED)
-        return _meta(CELERY_STATES[row.status])
+            return meta_of(states.STARTED)
+        return meta_of(CELERY_STATES[row.status])
 
     def forget_namesake(self) -> None:
         """Before a start: the backend may have the result of a pruned execution with this id."""
@@ -187,9 +186,9 @@ class ReceiptResult(_StoredResult):
 
     def stored_meta(self) -> dict[str, Any] | None:
         if self.repeated is not None:
-            return _meta(states.SUCCESS, duplicate_receipt(self.repeated))
+            return meta_of(states.SUCCESS, duplicate_receipt(self.repeated))
         try:
             receipt = self.seq and read_receipt(runtime_of(self.app).store, self.seq, self.id)
         except (EventValidationError, EventNotFoundError) as error:
-            return _meta(states.FAILURE, error)
-        return _meta(states.SUCCESS, receipt) if receipt else None
+            return meta_of(states.FAILURE, error)
+        return meta_of(states.SUCCESS, receipt) if receipt else None

@@ -90,9 +90,11 @@ class Jobs:
             sync_triggers(runtime.app, runtime.store, self._queues, starting=first)
         self._sync_at = time.monotonic() + runtime.store.policy.lease / 3
 
-    def _empty_outbox(self, agenda: Agenda) -> float:
-        drain_outbox(self._runtime.store)
-        return 0
+    def _empty_outbox(self, agenda: Agenda) -> float | None:
+        store = self._runtime.store
+        drain_outbox(store)
+        # Those that were refused stay there, and must not keep it sweeping.
+        return None if store.refused_queued.current() else 0
 
     def _release(self, agenda: Agenda) -> float | None:
         return 0 if release_holds(self._runtime.store) else None

@@ -9,7 +9,8 @@ from django.core.management import call_command
 from django.db import connection, connections, transaction
 
 from celery_durable import executions, send_event
-from celery_durable.backends.executions.claims import claim_execution, renew_leases
+from celery_durable.backends.executions.claims import claim_execution
+from celery_durable.backends.executions.leases import renew_leases
 from tests.support.proxy import Proxy
 from tests.support.rig import RiggedHarness
 from tests.support.statements import intercepted
@@ -59,8 +60,9 @@ def test_a_step_commits_once_through_heartbeats_and_its_hooks_find_no_lock(rig):
 
     def step(execution_id):
         write(rig)
-        claims = [claim for claim, _ in rig.runtime.heartbeat._renewed.values()]
-        assert elsewhere(renew_leases, rig.store, claims) == 0
+        leases = list(rig.runtime.heartbeat._renewed)
+        assert leases
+        assert elsewhere(renew_leases, rig.store, leases) == []
         elsewhere(inner.apply_async, task_id="repeated")
         inner.apply_async(task_id="repeated")
         transaction.on_commit(lambda: send_event("note", "hook", to=execution_id))
