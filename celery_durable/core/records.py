@@ -153,6 +153,8 @@ class Resume(IntEnum):
 
 #: The position of a record that `continue_as_new` carried over, until the code takes it up.
 CARRIED = -1
+#: The note in an execution's `tries` that keeps the outcomes whose records the store refused.
+UNSAVED = "unsaved"
 
 
 class Interest(NamedTuple):

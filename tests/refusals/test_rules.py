@@ -91,6 +91,37 @@ def test_a_refused_result_stops_it_by_name_and_is_not_lost(admin, then):
     assert rig.get(result).status == ("cancelled" if undos else "completed")
 
 
+def test_a_cancel_undoes_a_refused_result_that_is_the_only_one_with_an_undo(admin):
+    rig, mend = admin.rig(), admin.forbid("durable_steps", "NEW.result = '\"pay\"'")
+    result = rig.run(booking(rig, ship(rig)))
+    assert "is kept" in stopped(rig, result)
+    mend()
+    executions.cancel(result.id)
+    rig.drain()
+    assert (rig.get(result).status, rig.ran) == ("cancelled", {"pay": 1, "undo pay": 1})
+
+
+@on_postgresql
+def test_a_kept_result_outlasts_a_retry_that_cannot_read_the_steps(admin):
+    rig = admin.rig(admin.add_user())
+    rig.sweeper.for_tests()  # Pruning would be refused too.
+
+    def revoke():
+        if not rig.ran["ship"]:
+            admin(f"REVOKE ALL ON durable_steps FROM {admin.user}")
+        return rig.effect("ship", "ship")
+
+    result = rig.run(booking(rig, lambda ctx, steps: steps.step("ship", revoke)))
+    admin(f"GRANT ALL ON durable_steps TO {admin.user}")
+    executions.retry(result.id)
+    admin(f"REVOKE ALL ON durable_steps FROM {admin.user}")
+    rig.drain()
+    admin(f"GRANT ALL ON durable_steps TO {admin.user}")
+    executions.retry(result.id)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran) == ("ship", {"pay": 1, "ship": 1})
+
+
 @on_sqlite
 def test_a_cancel_does_not_wait_for_a_refused_result_that_has_no_undo(admin):
     rig = admin.rig()

@@ -14,7 +14,7 @@ from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.schema import executions, steps
-from celery_durable.core.records import Claim
+from celery_durable.core.records import UNSAVED, Claim
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.errors import ExecutionCancelledError, ExecutionNotFoundError
 
@@ -33,6 +33,8 @@ LOCK_CHILD = _LOCK.where(E.parent_id == arg("parent"))
 _HAS_UNDOS = (
     sa.select(S.key).where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None)).limit(1)
 )
+# A step whose record the store refused may have an undo too. Only a pass can tell.
+_HAS_UNSAVED = sa.select(E.id).where(_THIS, E.tries.like(arg("pattern", sa.Text)))
 _FAILED_UNDOS = (
     sa.select(S.key, S.status, S.error)
     .where(S.execution_id == arg("id"), S.kind == word(Kind.UNDO))
@@ -119,7 +121,9 @@ def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
     if row.claim is not None:
         # The pass keeps its claim, so that the step in flight is recorded and can be undone.
         return Status.RUNNING
-    if tx.run(_HAS_UNDOS, id=row.id).first():
+    if tx.run(_HAS_UNDOS, id=row.id).first() or (
+        row.has_notes and tx.run(_HAS_UNSAVED, id=row.id, pattern=f'%"{UNSAVED}"%').first()
+    ):
         scheduling.wake(tx, [row])
         return Status.PENDING
     scheduling.end(tx, [scheduling.End(row, Status.CANCELLED, None, error)])

@@ -22,14 +22,13 @@ from celery_durable.core.engine.replay import THEN_RETRY
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
-from celery_durable.core.records import Claim, Park, Record
+from celery_durable.core.records import UNSAVED, Claim, Park, Record
 from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.core.store import Store
 from celery_durable.errors import ReplayMismatchError, StoreUnavailableError
 
 #: A failure that is refused for its size is cut to this many bytes.
 SHORT_FAILURE = 10_000
-_NOTE = "unsaved"
 #: Short, so that once the store is mended this pass gets there before another worker.
 _HOLD_PAUSE_SECONDS = 0.1
 
@@ -40,15 +39,15 @@ def is_too_long(refusal: StoreUnavailableError, failure: object) -> bool:
 
 def record_kept_outcomes(store: Store, claim: Claim) -> None:
     """Take what an earlier pass has kept out of the claim's notes, and record it."""
-    if claim.tries is None or f'"{_NOTE}"' not in claim.tries:
+    if claim.tries is None or f'"{UNSAVED}"' not in claim.tries:
         return
     notes = json.loads(claim.tries)
-    note = notes.pop(_NOTE, None)
-    claim.tries = json.dumps(notes) if notes else None
-    if note is None or note["generation"] != claim.generation:
-        return
-    kept = [Record(**fields) for fields in _unpack(note["records"])]
+    note = notes.pop(UNSAVED, None)
+    is_current = note is not None and note["generation"] == claim.generation
+    kept = [Record(**fields) for fields in _unpack(note["records"])] if is_current else []
     done = {each.key: each.attempts for each in store.records(claim, [each.key for each in kept])}
+    # Only now, so that the note is stored again if that read is refused.
+    claim.tries = json.dumps(notes) if notes else None
     claim.unsaved = [
         each
         for each in kept
@@ -156,7 +155,10 @@ class Setback:
         claim, before = self.claim, self.claim.tries
         if keeping and claim.unsaved:
             note = {"generation": claim.generation, "restarts": claim.restarts}
-            notes = {**json.loads(before or "{}"), _NOTE: {**note, "records": _pack(claim.unsaved)}}
+            notes = {
+                **json.loads(before or "{}"),
+                UNSAVED: {**note, "records": _pack(claim.unsaved)},
+            }
             claim.tries = json.dumps(notes)
         try:
             return self._accepts(write)
