@@ -136,6 +136,20 @@ def test_a_cancel_during_a_step_lets_it_commit_and_starts_no_other(rig, orders, 
 
 
 @on("postgresql", "mysql")
+@pytest.mark.parametrize("whom", ["child", "parent"])
+def test_a_step_may_cancel_its_own_execution(rig, orders, whom):
+    def step(connection):
+        rig.effect("step", connection.execute(WRITE))
+        executions.cancel(whom)
+
+    child = rig.task(lambda ctx: (ctx.transaction("step", step), ctx.sleep("nap", "1h")))
+    parent = rig.task(lambda ctx: ctx.call("child", child.s().set(task_id="child")))
+    parent.apply_async(task_id="parent")
+    rig.drain()
+    assert (rig.get("child").status, rig.ran, orders()) == ("cancelled", {"step": 1}, [1])
+
+
+@on("postgresql", "mysql")
 def test_a_claim_that_is_lost_during_a_step_commits_nothing(rig, orders):
     def step(connection, execution_id):
         connection.execute(WRITE)

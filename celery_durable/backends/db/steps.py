@@ -102,6 +102,8 @@ class StepTransaction:
         self.connection = connection
         #: The claim and key of a record that is written, if the claim has yet to be checked.
         self.unchecked: tuple[Claim, str] | None = None
+        #: The executions that the function has locked by a cancel. Its own may be among them.
+        self.locked: set[str] = set()
         #: The settings that `begin_checkpoint` has replaced, if they outlast the transaction.
         self.replaced: Settings = {}
         self._db = db

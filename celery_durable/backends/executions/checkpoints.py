@@ -127,7 +127,8 @@ def _record_in_step(
     if not step.has_snapshot():
         under_claim(tx)
         return
-    if step.is_pooled():  # Steps may hold all of a pooler's sessions, so try to do without.
+    # That connection may find all of a pooler's sessions taken by steps, or wait for this one.
+    if step.is_pooled() or claim.id in step.locked:
         try:
             with savepoint(tx):
                 under_claim(tx)

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.row_locks import without_gap_locks
 from celery_durable.backends.db.sql import Row, arg, args, later, word
+from celery_durable.backends.db.steps import StepTransaction
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
@@ -108,6 +109,8 @@ def _held_undos(tx: Tx, row: Row) -> list[Row] | None:
 
 
 def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
+    if isinstance(step := tx.db.outer_transaction(), StepTransaction):
+        step.locked.add(row.id)
     if row.status in ENDED and (held := _held_undos(tx, row)) is not None:
         forget(tx, row.id, held)
         tx.run(REOPEN, id=row.id)
