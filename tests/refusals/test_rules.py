@@ -256,6 +256,20 @@ def test_a_value_is_never_stored_cut_short(admin):
         send_event.delay("go", "x" * 300)
 
 
+@pytest.mark.parametrize("database_url", ["mysql"], indirect=True)
+def test_a_statement_that_the_server_timed_out_is_no_refusal(admin):
+    admin(
+        "CREATE SEQUENCE tries",
+        "CREATE TRIGGER slow BEFORE INSERT ON durable_steps FOR EACH ROW "
+        "IF NEXTVAL(tries) = 1 THEN DO SLEEP(5); END IF",
+    )
+    url = admin.add_user()
+    admin(f"ALTER USER {admin.user} WITH MAX_STATEMENT_TIME 0.3")
+    rig = admin.rig(url)
+    result = rig.run(booking(rig, ship(rig)))
+    assert (rig.get(result).status, rig.ran) == ("completed", {"pay": 1, "ship": 1})
+
+
 @on_postgresql
 def test_an_insert_that_a_trigger_drops_is_named(admin):
     body = "$$BEGIN RETURN NULL; END$$"

@@ -32,8 +32,14 @@ class MySQL(Dialect):
     schema_query = "SELECT DATABASE()"
     # A lock timeout, a deadlock, a row that changed since it was read.
     contention_codes = ("1205", "1213", "1020")
-    # A full disk or table; a shutdown; a killed query; a read-only server, in three forms.
-    outage_codes = ("1021", "1114", "1053", "1317", "1290", "1792", "1836")
+    outage_codes = (
+        *("1021", "1114", "1030"),  # The disk or a table is full, or the storage has failed.
+        *("1037", "1038", "1041", "1206"),  # No memory is left.
+        *("1053", "1317", "1927", "1969", "3024"),  # A shutdown, a kill, or the server's timeout.
+        *("1290", "1792", "1836"),  # The server is read-only.
+        *("1047", "1180", "3100", "3101"),  # A cluster's node is not ready, or could not commit.
+        *("1412", "1615"),  # A table was being altered.
+    )
 
     def connect_args(self, url: sa.URL) -> dict[str, Any]:
         return {"connect_timeout": CONNECT_SECONDS, "charset": "utf8mb4"}
