@@ -26,6 +26,10 @@ class Account:
         limit = "WITH MAX_USER_CONNECTIONS 1" if self._is_mysql else "CONNECTION LIMIT 0"
         self._run(f"ALTER USER {{}} {limit}")
 
+    def allow_new_connections(self):
+        limit = "WITH MAX_USER_CONNECTIONS 100" if self._is_mysql else "CONNECTION LIMIT -1"
+        self._run(f"ALTER USER {{}} {limit}")
+
     def drop(self):
         self._run("DROP USER {}")
 

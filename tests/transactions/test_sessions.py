@@ -6,6 +6,8 @@ import pytest
 import sqlalchemy as sa
 
 from celery_durable import send_event, using
+from celery_durable.core.engine import attempts
+from tests.support.limits import one_account
 from tests.support.rig import RiggedHarness
 from tests.transactions.poolers import OneSession, through
 
@@ -193,3 +195,43 @@ def test_a_commit_that_fails_leaves_no_lock_in_the_pooler(pgbouncer_server, data
         "WHERE locktype = 'advisory' AND datname = current_database()"
     )
     assert sql(locks) == 0
+
+
+@on("postgresql")
+def test_every_step_has_what_the_application_sets_on_new_connections(rig):
+    def set_zone(connection, entry):
+        connection.execute("SET TIME ZONE 'Asia/Tokyo'")
+        connection.commit()
+
+    sa.event.listen(sa.Engine, "connect", set_zone)
+    try:
+        zones = [in_step(rig, lambda c: c.scalar(sa.text("SHOW TimeZone"))).result for _ in "ab"]
+    finally:
+        sa.event.remove(sa.Engine, "connect", set_zone)
+    assert zones == ["Asia/Tokyo"] * 2
+
+
+@on("postgresql", "mysql")
+def test_a_step_that_gets_no_connection_waits_and_undoes_nothing(database_url, orders, monkeypatch):
+    monkeypatch.setattr(attempts, "_MOST_CONFLICTS", 2)
+    with (
+        contextlib.closing(RiggedHarness(database_url)) as owner,
+        one_account(database_url) as user,
+    ):
+        owner.store.open()
+        user.allow_new_connections()  # MariaDB counts only those that are made under a limit.
+        with contextlib.closing(RiggedHarness(user.url)) as rig:
+
+            @rig.task
+            def task(ctx):
+                ctx.options(undo=lambda _: rig.effect("undo")).step("pay", rig.effect, "pay")
+                ctx.transaction("book", run_all, ["INSERT INTO orders VALUES (1)"])
+
+            result = task.delay()
+            user.refuse_new_connections()
+            for _ in range(7):
+                rig.advance("1m")
+            assert (rig.get(result).status, rig.ran) == ("retrying", {"pay": 1})
+            user.allow_new_connections()
+            rig.advance("1m")
+            assert (rig.get(result).status, orders()) == ("completed", [1])

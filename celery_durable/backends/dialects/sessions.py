@@ -17,7 +17,7 @@ SAVEPOINT = "SAVEPOINT durable_whole"
 #: Read with the settings: what tells this session from any other. None behind a pooler.
 SESSION = "session"
 _PLAIN_SQL = {"no_parameters": True}
-_POOLED, _USUAL, _OPTIONS = (f"celery_durable_{name}" for name in ("pooled", "usual", "options"))
+_POOLED, _BEGUN, _OPTIONS = (f"celery_durable_{name}" for name in ("pooled", "begun", "options"))
 
 
 class Begun(NamedTuple):
@@ -101,7 +101,7 @@ _END_SESSION = (
     "AND date_part('epoch', pg_postmaster_start_time()) = %s "
     "AND date_part('epoch', backend_start) <= %s AND starts_with(state, 'idle in transaction')"
 )
-# A pooler's session has the settings of the pooler and of its other clients, which must stay.
+# What a pooler, its other clients or the application's `connect` listeners have set must stay.
 _ALSO_OTHERS = (
     f"SELECT {_CURRENT}, (SELECT json_object_agg(name, setting) FROM pg_settings "  # noqa: S608
     "WHERE source = 'session' AND name NOT LIKE 'transaction%') AS others"
@@ -137,10 +137,13 @@ class PostgreSQLSessions(Sessions):
         info = connection.info
         if info[_POOLED]:
             return self._begin_pooled(connection, dict(info[_OPTIONS]))
-        if _USUAL not in info:
-            info[_USUAL] = self.read(connection)
+        if _BEGUN not in info:
+            usual, others = self.read(connection), run(connection, _ALSO_OTHERS).one().others
+            restored = {**(others or {}), "role": usual["role"]}
+            info[_BEGUN] = Begun(usual, _commit(_BEFORE_COMMIT, restored))
         run(connection, f"BEGIN; {SAVEPOINT}")
-        return Begun(info[_USUAL], _commit(_BEFORE_COMMIT, {"role": info[_USUAL]["role"]}))
+        begun: Begun = info[_BEGUN]
+        return begun
 
     def _begin_pooled(self, connection: sa.Connection, options: dict[str, str]) -> Begun:
         run(connection, f"BEGIN; {SAVEPOINT}")  # From here on, the pooler keeps us in one session.

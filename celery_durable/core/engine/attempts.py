@@ -30,6 +30,7 @@ from celery_durable.errors import (
 )
 
 _MOST_CONFLICTS = 10
+_CONNECT_AGAIN_SECONDS = 5
 
 
 def run_to_outcome(current: Pass, record: Record, call: Call) -> Attempt:
@@ -169,8 +170,10 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
     assert call.scope is not None
     conflicts = 0
     while True:
+        has_begun = False
         try:
             with current.store.transaction_turn(), call.scope() as connection:
+                has_begun = True
                 done = _invoke(current, attempt, *(() if connection is None else [connection]))
                 # Last, so that the execution is locked only for the moment of the commit.
                 current.call(current.store.record, done)
@@ -186,8 +189,21 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
                 raise
             conflicts += 1
             if conflicts == _MOST_CONFLICTS:
+                if is_passing and not has_begun:
+                    _wait_for_a_connection(current, record, error)
                 raise (error.args[0] if isinstance(error, Conflict) else error) from None
             # Rivals that all tried again at once would meet again.
             time.sleep(random.uniform(0, min(0.005 * 2**conflicts, 1)))
         else:
             return done
+
+
+def _wait_for_a_connection(current: Pass, record: Record, error: Exception) -> None:
+    """The store answers, but gives no new connection, as at its limit of them.
+
+    Giving the claim up would count as a death, and a few of those undo the execution.
+    """
+    message = "Step %r gets no connection for its transaction, and will try again: %s"
+    logger.warning(message, record.key, error, extra={"key": record.key})
+    until = Deadline(after=to_micros(_CONNECT_AGAIN_SECONDS))
+    current.stop(Suspend(Park(Status.RETRYING, None, until), error))
