@@ -114,6 +114,15 @@ def test_a_report_that_hangs_is_made_later(rig, returns, held):
     assert rig.ran == {"link": 1, "hook": 1}
 
 
+def test_a_backend_that_is_only_slow_gets_the_report(rig, held, monkeypatch):
+    monkeypatch.setattr(couriers, "_STUCK_SECONDS", 0.2)
+    held.state, held.meanwhile = "STARTED", threading.Timer(0.6, held.over.set).start
+
+    rig.run(rig.task(lambda ctx: 1, track_started=True, on_success=lambda *_: rig.effect("hook")))
+
+    assert rig.ran == {"hook": 1}
+
+
 def test_a_soft_time_limit_during_an_announcement_reaches_the_body(rig, held):
     def overrun(*_):
         raise SoftTimeLimitExceeded

@@ -103,7 +103,7 @@ class Couriers:
             self._reset()
         call, now = _Call(action, if_late), time.monotonic()
         if self._abandoned:
-            self._replace_stuck(now)
+            self._replace_stuck(now, is_patient=seconds is not None and not self._in_doubt)
         if seconds is None or self._in_doubt:
             just_failed = now < getattr(_this_thread, "impatient_until", 0)
             seconds = max(0 if just_failed else WAIT_SECONDS - spent, _SECOND_WAIT_SECONDS)
@@ -138,12 +138,15 @@ class Couriers:
     def _in_doubt(self) -> bool:
         return self._patience > _FIRST_PATIENCE_SECONDS
 
-    def _replace_stuck(self, now: float) -> None:
+    def _replace_stuck(self, now: float, *, is_patient: bool) -> None:
+        """A caller that allows more than the usual wait may get through where another has left."""
         with self._lock:
             stuck = {call for call in self._abandoned if now - call.began > _STUCK_SECONDS}
             if not stuck:
                 return
             if now - min(call.began for call in stuck) < self._patience:
+                if is_patient:
+                    return
                 raise NoAnswerError
             self._abandoned -= stuck
             self._threads -= {call.thread for call in stuck}
