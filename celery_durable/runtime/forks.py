@@ -31,7 +31,7 @@ _CACHING = functools.cached_property.__get__.__code__
 
 
 class _Work:
-    def __init__(self, connections: Connections) -> None:
+    def __init__(self, connections: Connections | None) -> None:
         self.connections = connections
         self._thread = threading.get_ident()
         self._place: tuple[FrameType, int] | None = None
@@ -49,8 +49,9 @@ class _Work:
 
     def _is_in_sqlite(self) -> bool:
         """Its notes about the file's locks would be inherited, and cannot be made anew."""
-        borrowers = self.connections.borrowers.copy().values()
-        return self.connections.dialect.name == "sqlite" and self._thread in borrowers
+        if self.connections is None or self.connections.dialect.name != "sqlite":
+            return False
+        return self._thread in self.connections.borrowers.copy().values()
 
 
 def _holds_a_lock(frame: FrameType) -> bool:
@@ -63,7 +64,7 @@ _held = threading.local()
 
 
 @contextmanager
-def guarded(connections: Connections) -> Iterator[None]:
+def guarded(connections: Connections | None = None) -> Iterator[None]:
     """For all that a thread of ours does in a process that forks."""
     with _door:
         _working[threading.get_ident()] = _Work(connections)
@@ -82,7 +83,7 @@ def keep_prompt(connections: Connections) -> None:
 def _busy() -> list[tuple[_Work, FrameType]]:
     """A greenlet has no frame here: if it is not the one that forks, it is blocked."""
     frames = sys._current_frames()
-    del frames[threading.get_ident()]
+    frames.pop(threading.get_ident(), None)
     return [(work, frames[thread]) for thread, work in _working.copy().items() if thread in frames]
 
 
@@ -91,7 +92,7 @@ def _before_fork() -> None:
     locks.enter_context(_door)
     if not _working:
         return
-    for connections in {work.connections for work, _ in _busy()}:
+    for connections in {work.connections for work, _ in _busy() if work.connections}:
         locks.enter_context(connections.turnstile)
     give_up = time.monotonic() + _MOST_SECONDS
     while not all([work.is_blocked(frame) for work, frame in _busy()]):  # noqa: C419 - look at each

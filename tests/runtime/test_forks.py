@@ -5,6 +5,7 @@ import importlib
 import os
 import signal
 import sqlite3
+import sys
 import threading
 import time
 
@@ -13,6 +14,7 @@ import pytest
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.policy import Policy
 from celery_durable.runtime import forks
+from celery_durable.runtime.transport.couriers import Couriers
 from tests.support import driver
 from tests.support.proxy import Proxy
 from tests.support.statements import intercepted
@@ -87,12 +89,14 @@ def test_a_child_inherits_no_lock_of_a_thread_that_computes(monkeypatch):
         assert fork(lambda: not lock.locked())()
 
 
-def test_a_child_inherits_no_half_imported_module(tmp_path, monkeypatch):
+@pytest.mark.parametrize("on", [lambda call: call(), Couriers("test").call], ids=["own", "courier"])
+def test_a_child_inherits_no_half_imported_module(tmp_path, monkeypatch, on):
     began = tmp_path / "began"
+    sys.modules.pop("slow_to_import", None)
     source = f"import time; open({str(began)!r}, 'w').close(); time.sleep(0.3); DONE = True"
     (tmp_path / "slow_to_import.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
-    with working("memory://", lambda store: importlib.import_module("slow_to_import")):
+    with working("memory://", lambda store: on(lambda: importlib.import_module("slow_to_import"))):
         until(began.exists, "the import to begin")
         assert fork(lambda: importlib.import_module("slow_to_import").DONE)()
 

@@ -15,6 +15,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
+from celery_durable.runtime import forks
+
 T = TypeVar("T")
 
 WAIT_SECONDS = 1.4
@@ -207,7 +209,8 @@ class Couriers:
                         return
                     call = self._next(thread, bell)
                 continue
-            call.run()
+            with forks.guarded():  # Its caller only looks blocked, while this may be importing.
+                call.run()
             if pid != os.getpid():  # A greenlet lives on in a forked child.
                 return
             call = self._end(call, thread, bell)
