@@ -1,6 +1,7 @@
 """A value that the server cannot take as it is gets stored, or is named. No step runs twice."""
 
 import secrets
+from types import SimpleNamespace
 
 import pydantic
 import pytest
@@ -15,6 +16,7 @@ from celery_durable import (
     send_event,
     using,
 )
+from celery_durable.backends.db import limits
 from celery_durable.backends.events.log import store_event
 from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.runtime.compat.requests import Requeue
@@ -89,6 +91,16 @@ def test_a_callers_narrow_connection_carries_any_payload(new_database, admin_of)
         send_event.delay("go", TEXT)
     rig.drain()
     assert rig.get(result).result == TEXT
+
+
+@pytest.mark.parametrize("dialect", ["postgresql", "mysql"])
+def test_a_callers_driver_need_not_tell_its_encoding(dialect):
+    """As asyncpg, pg8000 and MySQL Connector do not."""
+    connection = SimpleNamespace(
+        dialect=SimpleNamespace(name=dialect),
+        connection=SimpleNamespace(driver_connection=object()),
+    )
+    assert limits.fit(connection, [{"payload": "€"}], "") == [{"payload": "€"}]
 
 
 class Picky(pydantic.BaseModel):

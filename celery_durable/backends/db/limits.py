@@ -36,14 +36,14 @@ _packet_limits: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary(
 
 
 def is_narrow(connection: sa.Connection) -> bool:
-    """Whether there are characters that it cannot store. It costs no round trip."""
+    """Whether there are characters that it is known not to store. It costs no round trip.
+
+    A caller's connection may have a driver that does not tell, such as asyncpg.
+    """
     driver: Any = connection.connection.driver_connection
-    if connection.dialect.name == "postgresql":
-        status = driver.info.parameter_status
+    if status := getattr(getattr(driver, "info", None), "parameter_status", None):
         return {status("server_encoding"), status("client_encoding")} != {"UTF8"}
-    if connection.dialect.name == "sqlite":
-        return False
-    return bool(driver.character_set_name() != "utf8mb4")
+    return hasattr(driver, "character_set_name") and driver.character_set_name() != "utf8mb4"
 
 
 def fit(connection: sa.Connection, rows: _Rows, url: str) -> _Rows:
