@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from celery_durable import ConfigurationError, UsageError, executions, send_event, using
+from celery_durable.backends.db.outer_transactions import joining
 from tests.support.rig import RiggedHarness
 
 WRITE = sa.text("INSERT INTO orders VALUES (1)")
@@ -122,3 +123,23 @@ def test_a_three_byte_connection_damages_no_text(rig, database_url):
         assert connection.exec_driver_sql(show).one() == before
     rig.drain()
     assert rig.get("echo").result == "paid \N{MONEY BAG}"
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_parent_that_cancels_a_locked_child_waits_and_undoes_nothing(rig, engine, listen):
+    rig.app.conf.update(durable_database_timeout=0.3, durable_max_recoveries=1)
+
+    @rig.task
+    def parent(ctx):
+        ctx.options(undo=lambda _: rig.effect("undo")).step("pay", rig.effect, "pay")
+        child = ctx.start("child", listen.s().set(task_id="child"))
+        ctx.sleep("nap", "1s")
+        return child.cancel()
+
+    result = rig.run(parent)
+    with engine.connect() as connection, using(connection):
+        executions.cancel("child")
+        with joining(rig.store, None):
+            rig.advance("1m")
+    rig.advance("1m")
+    assert (rig.get(result).result, rig.ran) == (True, {"pay": 1})

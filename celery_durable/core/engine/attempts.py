@@ -30,7 +30,7 @@ from celery_durable.errors import (
 )
 
 _MOST_CONFLICTS = 10
-_CONNECT_AGAIN_SECONDS = 5
+_LATER_SECONDS = 5
 
 
 def run_to_outcome(current: Pass, record: Record, call: Call) -> Attempt:
@@ -72,6 +72,8 @@ def run_function(current: Pass, attempt: Attempt) -> None:
     try:
         attempt.record = (_commit_together if attempt.call.scope else _invoke)(current, attempt)
     except StoreUnavailableError as error:
+        if error.fault == "contention" and attempt.call.fn is current.host.cancel:
+            _try_later(current, attempt.record, error)
         if error.fault != "refusal":
             current.stop(ClaimLost(str(error)))
         _cut_short(current, attempt, error)
@@ -190,7 +192,7 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
             conflicts += 1
             if conflicts == _MOST_CONFLICTS:
                 if is_passing and not has_begun:
-                    _wait_for_a_connection(current, record, error)
+                    _try_later(current, record, error)
                 raise (error.args[0] if isinstance(error, Conflict) else error) from None
             # Rivals that all tried again at once would meet again.
             time.sleep(random.uniform(0, min(0.005 * 2**conflicts, 1)))
@@ -198,12 +200,12 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
             return done
 
 
-def _wait_for_a_connection(current: Pass, record: Record, error: Exception) -> None:
-    """The store answers, but gives no new connection, as at its limit of them.
+def _try_later(current: Pass, record: Record, error: Exception) -> None:
+    """For a step that has done nothing, while the store answers but has no connection or lock free.
 
     Giving the claim up would count as a death, and a few of those undo the execution.
     """
-    message = "Step %r gets no connection for its transaction, and will try again: %s"
-    logger.warning(message, record.key, error, extra={"key": record.key})
-    until = Deadline(after=to_micros(_CONNECT_AGAIN_SECONDS))
+    message = "Step %r cannot run yet, and will try again: %s"
+    logger.warning(message, show_key(record.key), error, extra={"key": show_key(record.key)})
+    until = Deadline(after=to_micros(_LATER_SECONDS))
     current.stop(Suspend(Park(Status.RETRYING, None, until), error))
