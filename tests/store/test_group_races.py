@@ -5,7 +5,9 @@ from functools import partial
 import pytest
 
 from celery_durable.backends.reads.steps import steps_of
+from celery_durable.backends.retention import remove_event
 from celery_durable.backends.waits.dispatch import dispatch_batch
+from celery_durable.backends.waits.marks import lower_marks
 from celery_durable.core.durations import Deadline
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive
@@ -98,3 +100,14 @@ def test_an_event_that_races_continue_as_new_is_kept_once(store):
             partial(dispatch_batch, store),
         )
         assert turns(store, held) == ("2",)
+
+
+def test_parking_on_a_group_while_pruning_lowers_its_marks_loses_no_wake_up(store):
+    for race in interleavings(store):
+        held, event, pruned = running(store), unique("said"), put(store)
+        subscribe(store, held, "member", event)
+        remove_event(store, pruned)
+        park = Park(Status.WAITING, "group", group=Group(["member"], every=False))
+        race(partial(store.park, held, park), partial(list, lower_marks(store, pruned)))
+        send(store, event)
+        assert status(store, held.id) == "pending"

@@ -15,7 +15,8 @@ class _TheseSteps(sa.ColumnElement[bool]):
     inherit_cache = True
 
 
-#: The steps of the execution `id` that have one of the `keys`.
+#: The steps of the execution `id` that have one of the `keys`. A write misses a row that is changed
+#: while it runs, so whoever changes a wait must have locked its execution.
 THESE_STEPS = _TheseSteps()
 
 _PLAINLY = sa.and_(steps.c.execution_id == arg("id"), steps.c.key.in_(many("keys")))

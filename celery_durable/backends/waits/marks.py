@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import arg, args, word
-from celery_durable.backends.executions.checkpoints import THIS_STEP
+from celery_durable.backends.executions.holds import locked_by_others
 from celery_durable.backends.schema import events, steps
 from celery_durable.core.states import StepStatus
 
@@ -20,15 +20,20 @@ S = steps.c
 
 _PAGE = 500
 _NEWEST = sa.select(sa.func.max(events.c.seq))
-_ABOVE = (
-    sa.select(S.execution_id, S.key)
-    .where(S.status == word(StepStatus.WAITING), S.event.is_not(None))
-    .where(S.execution_id >= arg("id"), S.since > arg("since"), S.since <= arg("pruned"))
+_IS_ABOVE = sa.and_(
+    S.status == word(StepStatus.WAITING),
+    S.event.is_not(None),
+    S.since > arg("since"),
+    S.since <= arg("pruned"),
+)
+_OWNERS = (
+    sa.select(S.execution_id)
+    .where(_IS_ABOVE, S.execution_id > arg("after"))
+    .distinct()
     .order_by(S.execution_id)
     .limit(_PAGE)
-    .with_for_update(skip_locked=True)
 )
-_LOWER = steps.update().where(THIS_STEP).values(args(steps, "since"))
+_LOWER = steps.update().where(_IS_ABOVE, S.execution_id == arg("id")).values(args(steps, "since"))
 
 
 def lower_marks(db: Database, pruned: int) -> Iterator[None]:
@@ -40,10 +45,12 @@ def lower_marks(db: Database, pruned: int) -> Iterator[None]:
 
 @transaction
 def _lower_page(tx: Tx, pruned: int, after: str) -> str | None:
-    """Locks the waits that are free. No event lies between a wait's old mark and its new one."""
+    """Locks the free executions. No event lies between a wait's old mark and its new one."""
     newest = tx.run(_NEWEST).scalar() or 0
     if newest >= pruned:
         return None
-    waits = tx.run(_ABOVE, id=after, since=newest, pruned=pruned).all()
-    tx.run_each(_LOWER, ({"id": id_, "key": key, "since": newest} for id_, key in waits))
-    return waits[-1].execution_id if len(waits) == _PAGE else None
+    bounds = {"since": newest, "pruned": pruned}
+    ids = list(tx.run(_OWNERS, **bounds, after=after).scalars())
+    locked = locked_by_others(tx, ids)
+    tx.run_each(_LOWER, ({**bounds, "id": each} for each in ids if each not in locked))
+    return ids[-1] if len(ids) == _PAGE else None
