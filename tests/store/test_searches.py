@@ -10,11 +10,12 @@ from decimal import Decimal
 
 import pydantic
 import pytest
+import sqlalchemy as sa
 from hypothesis import given
 from hypothesis import strategies as st
 from kombu.utils.json import register_type
 
-from celery_durable.backends import schema
+from celery_durable.backends import restarts, schema
 from celery_durable.backends.events.log import store_event
 from celery_durable.backends.reads.steps import steps_of
 from celery_durable.backends.waits import broadcasts, dispatch, scans
@@ -29,6 +30,7 @@ from tests.support.driver import (
     HOUR,
     claim,
     envelope,
+    fail,
     park_on,
     parked,
     put,
@@ -202,6 +204,21 @@ def test_an_event_that_was_in_flight_during_the_search_is_not_missed(store, monk
 
     monkeypatch.setattr(scans, "_offer", commit_and_offer)
     assert subscribe(store, running(store), filter={"id": 1}, lookback=HOUR).event_seq == seq
+
+
+@everywhere
+def test_waits_that_catch_up_after_a_retry_set_nothing_aside_for_each_other(store):
+    held, numbers = running(store), range(10)
+    for n in numbers:
+        subscribe(store, held, f"{n}", filter={"n": n})
+    fail(store, held)
+    store_events(store, "paid", ({"n": n} for n in numbers))
+    restarts.retry_execution(store, held.id)
+    held = claim(store, held.id)
+    for n in numbers:
+        interest = Interest("paid", Filter.parse({"n": n}))
+        assert store.subscribe(held, stored(store, held.id, f"{n}"), interest).result
+    assert store.work(lambda tx: tx.run(sa.select(schema.shelves)).all()) == []
 
 
 @everywhere

@@ -131,7 +131,8 @@ def deliver(
         return set()
     earlier = tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
     found = open_waits(tx, ids, offered)
-    pass_over(tx, [wait for wait in found if wait.scanning and wait.key != scanning], offered)
+    if scanning is None:  # What one scan offers is committed, so the others will find it too.
+        pass_over(tx, [wait for wait in found if wait.scanning], offered)
     waits = [wait for wait in found if not wait.scanning or wait.key == scanning]
     audiences = _audiences(offered, waits)
     # Counted, so that no payload is read once nothing is left that it could settle.
