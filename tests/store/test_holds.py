@@ -19,6 +19,7 @@ from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.records import Interest, Record
 from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.insight.explanations import explain
+from tests.support.costs import Meter, insert, store_events
 from tests.support.driver import (
     HOUR,
     claim,
@@ -163,6 +164,17 @@ def test_a_fan_out_passes_over_it_and_a_trigger_fires_at_once_and_once(store, mo
     assert read_receipt(store, seq)["matched"] == 5 + 1
 
 
+def test_a_held_event_is_not_lost_if_the_first_release_ends_its_fan_out(store, monkeypatch):
+    monkeypatch.setattr(dispatch, "BATCH_EXECUTIONS", 2)
+    waiters = [parked(store) for _ in range(3)]
+    with cancelling(store, waiters[0]):
+        dispatch_event(store, seq := put(store))
+    # It goes on from the last page, and knows nothing of holds.
+    store.work(lambda tx: tx.run(events.update().values(status="dispatched")))
+    release_all(store)
+    assert (status(store, waiters[0]), read_receipt(store, seq)["matched"]) == ("pending", 3)
+
+
 def test_a_cancelling_event_waits_for_a_locked_descendant_and_holds_nobody_else_up(store):
     parent, beside = opened(store, Kind.CANCEL_ON), parked(store)
     grandchild = start(store, parent_id=start(store, parent_id=parent))
@@ -223,3 +235,16 @@ def test_what_is_held_adds_nothing_to_other_events_and_drains_in_batches(store):
     (few, drain_few), (many, drain_many) = costs(25), costs(250)
     assert many <= few + 3  # Whether it is still wary depends on the time.
     assert drain_many <= 12 * drain_few
+
+
+def test_a_pass_that_no_sweeper_finds_free_does_not_read_what_is_held_at_each_wait(store):
+    held, numbers, taken = running(store), range(100), []
+    store_events(store, "paid", numbers, to=held.id, status="pending")
+    seqs = store.work(lambda tx: tx.run(sa.select(events.c.seq)).scalars().all())
+    insert(store, holds, ({"execution_id": held.id, "event_seq": seq} for seq in seqs))
+    store.work(lambda tx: tx.run(events.update().values(due_at=None)))
+    cost = Meter(store).cost(
+        lambda: taken.extend(subscribe(store, held, f"{n}").result for n in numbers)
+    )
+    assert taken == [str(n) for n in numbers]
+    assert cost.rows < 6000  # To read the earlier ones each time takes twice that.

@@ -75,6 +75,7 @@ class SetAside:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._until: dict[int, float] = {}
+        self._owed_until: dict[str, float] = {}
 
     def add(self, seq: int, name: str, error: StoreUnavailableError, seconds: float) -> None:
         logger.error("An event %r is held back, and will be tried again: %s", name, error)
@@ -84,3 +85,14 @@ class SetAside:
         now = self._clock()
         self._until = {seq: until for seq, until in list(self._until.items()) if until > now}
         return set(self._until)
+
+    def add_owed(self, execution_id: str, error: StoreUnavailableError, seconds: float) -> None:
+        """For the events that are held for one execution."""
+        message = "The events for %r are held back, and will be tried again: %s"
+        logger.error(message, execution_id, error, extra={"execution_id": execution_id})
+        self._owed_until[execution_id] = self._clock() + seconds
+
+    def current_owed(self) -> set[str]:
+        now, known = self._clock(), list(self._owed_until.items())
+        self._owed_until = {each: until for each, until in known if until > now}
+        return set(self._owed_until)

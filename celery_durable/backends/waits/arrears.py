@@ -7,12 +7,14 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
-from celery_durable.backends.db.sql import arg, many
+from celery_durable.backends.db.sql import arg, many, word
 from celery_durable.backends.executions.holds import drop_holds, locked_by_others
 from celery_durable.backends.schema import events, holds
 from celery_durable.backends.waits.delivery import EVENTS, PENDING, read_events
 from celery_durable.backends.waits.dispatch import BATCH_EVENTS, BATCH_EXECUTIONS
 from celery_durable.backends.waits.offers import mark_dispatched, offer, stuck, without_held
+from celery_durable.core.states import EventStatus
+from celery_durable.errors import StoreUnavailableError
 
 V, H = events.c, holds.c
 
@@ -21,11 +23,25 @@ def release_holds(db: Database) -> bool:
     """One batch for each group of executions that are free again. True if there was any."""
     after, released = "", False
     while owed := _owed_after(db, after):
-        after, free = owed[-1], set(owed) - _still_locked(db, owed)
+        after = owed[-1]
+        released |= release_for(db, set(owed) - _still_locked(db, owed))
+    return released
+
+
+def release_for(db: Database, ids: Collection[str]) -> bool:
+    """One batch for these executions, but for those whose events the database refuses."""
+    free = set(ids) - db.refused_events.current_owed()
+    try:
         while free and (others := _release(db, free)):
             free -= others
-        released = released or bool(free)
-    return released
+    except StoreUnavailableError as error:
+        if error.fault != "refusal" or error.refused == "all":
+            raise
+        if len(free) > 1:
+            each = sorted(free)
+            return release_for(db, each[::2]) | release_for(db, each[1::2])
+        db.refused_events.add_owed(free.pop(), error, db.policy.redeliver_after)
+    return bool(free)
 
 
 _OWED = (
@@ -50,9 +66,11 @@ _OLDEST = (
     .order_by(H.event_seq)
     .limit(BATCH_EVENTS)
 )
+# The first release knows no holds. If it ends a fan-out, those passed over are still owed.
+_FANNED_OUT = sa.and_(V.status == word(EventStatus.DISPATCHED), V.fanned_bucket.is_not(None))
 _THESE = (
     EVENTS.add_columns(V.due_at)
-    .where(PENDING, V.seq.in_(many("seqs")))
+    .where(sa.or_(PENDING, _FANNED_OUT), V.seq.in_(many("seqs")))
     .with_for_update()
     .with_hint(events, "FORCE INDEX (PRIMARY)", "mysql")
 )
@@ -69,6 +87,7 @@ def _release(tx: Tx, ids: Collection[str]) -> set[str]:
     if seqs:
         drop_holds(tx, ids, seqs)
     # One that is still being fanned out is marked at the end of that.
-    finished = without_held(tx, [event for event in batch if event.row.due_at is None])
+    pending = [event for event in batch if event.row.status == EventStatus.PENDING]
+    finished = without_held(tx, [event for event in pending if event.row.due_at is None])
     mark_dispatched(tx, finished, locked, taken)
     return set()

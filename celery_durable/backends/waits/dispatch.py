@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping, Sequence
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
-from celery_durable.backends.db.sql import arg, args, many
+from celery_durable.backends.db.sql import NOW, arg, args, many
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.holds import ANY_HELD, hold, is_wary
 from celery_durable.backends.schema import events, matches, subscriptions
@@ -54,6 +54,12 @@ _NEXT_BATCH = (
 _THIS = _TO_DISPATCH.where(V.seq == arg("seq")).with_for_update()
 _THIS_IF_FREE = _THIS.with_for_update(skip_locked=True)
 _THIS_FAN_OUT = _THIS_IF_FREE.where(_FANNING)
+_OVERDUE_FAN_OUT = (
+    _TO_DISPATCH.with_hint(*_BY_STATUS)
+    .where(_FANNING, V.due_at + 0 <= NOW)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+)
 _FAN_OUTS = (
     sa.select(V.seq).where(PENDING, UNFINISHED, _FANNING, V.seq < arg("seq")).order_by(V.seq)
 )
@@ -118,7 +124,9 @@ def dispatch_batch(tx: Tx) -> int | None:
 @transaction
 def dispatch_neglected(tx: Tx, seq: int) -> bool:
     """One batch for an event whose message has not come. False if others have locked it all."""
-    if fanning := taking(read_events(tx, without_refused(tx, _THIS_FAN_OUT), seq=seq)):
+    # One that is refused stays the most neglected, and would hide every fan-out behind it.
+    query = _OVERDUE_FAN_OUT if seq in tx.db.refused_events.current() else _THIS_FAN_OUT
+    if fanning := taking(read_events(tx, without_refused(tx, query), seq=seq)):
         _fan_out(tx, fanning[0])
     elif batch := taking(read_events(tx, without_refused(tx, _NEXT_BATCH), limit=BATCH_EVENTS)):
         _dispatch(tx, batch)

@@ -16,6 +16,7 @@ from celery_durable.backends.db.sql import many, word
 from celery_durable.backends.executions.checkpoints import THIS_STEP, read_record
 from celery_durable.backends.executions.claims import lock_claim
 from celery_durable.backends.schema import events, steps
+from celery_durable.backends.waits.arrears import release_for
 from celery_durable.backends.waits.broadcasts import Broadcasts, events_numbered
 from celery_durable.backends.waits.delivery import (
     UNDISPATCHED_UP_TO,
@@ -25,7 +26,7 @@ from celery_durable.backends.waits.delivery import (
     lock_executions,
     read_events,
 )
-from celery_durable.backends.waits.dispatch import dispatch_through
+from celery_durable.backends.waits.dispatch import BATCH_EVENTS, dispatch_through
 from celery_durable.backends.waits.inbox import Inbox
 from celery_durable.core.filters.patterns import patterns_of
 from celery_durable.core.records import Claim, Interest, Record
@@ -76,6 +77,9 @@ def _scan(
         record, is_done, undispatched = _offer(db, claim, record, inbox, broadcasts, found)
         if len(undispatched) >= _MOST_UNDISPATCHED:
             dispatch_through(db, max(undispatched))
+            # Some may be held, and a sweeper seldom finds a pass that is this busy unlocked.
+            for _ in range(0, len(undispatched), BATCH_EVENTS):
+                release_for(db, [claim.id])
         if record.scanning and inbox.to_shelve:
             inbox.shelve(db)
         if record.scanning and is_done:
