@@ -38,7 +38,8 @@ _LOCKED = Finding(
     "locked",
     "Another transaction has kept its row locked, so its events and wake-ups are held.",
     "It goes on once that transaction has ended and a worker has swept. Look for an "
-    "executions.cancel or retry that was never committed, or for a frozen worker.",
+    "executions.cancel or retry that was never committed, or for a frozen worker. If the database "
+    "has refused one of those events, the workers' log says why.",
 )
 
 

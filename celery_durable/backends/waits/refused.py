@@ -1,6 +1,7 @@
 """Dispatching past an event that the database refuses to deliver.
 
-It stays pending. Its own executions are still offered it before any later event, so only they wait.
+It stays pending. Its executions are still offered it before any later event, so each later event
+that is for one of them is refused too. Any other goes on.
 """
 
 from __future__ import annotations
