@@ -2,8 +2,8 @@ import pydantic
 import pytest
 
 from celery_durable import ExecutionNotFoundError, define_event, executions, send_event
-from celery_durable.backends import retention, schema
-from celery_durable.backends.retention import prune_in_batches
+from celery_durable.backends import schema
+from celery_durable.backends.retention import prune_in_batches, rounds
 from celery_durable.core import events
 
 
@@ -90,7 +90,7 @@ def test_events_are_kept_while_a_waiter_may_still_refuse_an_earlier_one(rig, mon
 
 
 def test_pruning_goes_in_batches_and_a_dry_run_only_counts(rig, waiter, monkeypatch):
-    monkeypatch.setattr(retention, "_BATCH_ROWS", 4)
+    monkeypatch.setattr(rounds, "_BATCH_ROWS", 4)
     for _ in range(5):
         rig.run(waiter)
         send_event("go")
