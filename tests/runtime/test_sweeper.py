@@ -69,7 +69,8 @@ class Site:
     @contextlib.contextmanager
     def holding(self, sql):
         with self.admin.connect() as connection:
-            connection.exec_driver_sql(sql)
+            # At its default level, MariaDB would also lock the gap that a new id may fall in.
+            connection.execution_options(isolation_level="READ COMMITTED").exec_driver_sql(sql)
             yield
 
     def run(self, sql):
@@ -116,12 +117,8 @@ def test_timers_and_dispatch_go_on_while_the_triggers_and_pruning_are_blocked(si
     route = get_execution(site.store, "old").route
     write_triggers(site.store, [Trigger("gone", "x", "{}", route, "{}")])
     site.run("UPDATE durable_triggers SET seen_at = 1")
-    site.run(
-        "INSERT INTO durable_steps (execution_id, key, kind, status, position, created_at, "
-        "updated_at) VALUES ('old', 'k', 'step', 'completed', 1, 1, 1)"
-    )
     driver.put(site.store)
-    with site.holding("SELECT * FROM durable_triggers, durable_steps FOR UPDATE"):
+    with site.holding("LOCK TABLE durable_triggers, durable_store IN EXCLUSIVE MODE"):
         site.start()
         until(lambda: {"prune", "save triggers"} <= site.sweeper.busy_since().keys(), "the waits")
         site.fires_a_timer()
