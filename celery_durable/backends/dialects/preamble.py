@@ -75,6 +75,6 @@ class _WithPreamble:
         if not hasattr(self.connection, "pipeline"):  # psycopg2 sends them as one transaction.
             return execute("; ".join([*self.preamble, query]), *values, **options)
         with self.connection.pipeline():
-            for statement in self.preamble:
-                execute(statement)
+            for statement in self.preamble:  # On this cursor, psycopg 3.1 would give their rows.
+                type(self).__bases__[1](self.connection).execute(statement)
             return execute(query, *values, **options)
