@@ -29,12 +29,15 @@ class Outage:
     def __init__(self, service: str) -> None:
         self._service = service
         self.active = False
-        self._refusals = Throttle()
+        self._throttle = Throttle()
 
     def began(self, cause: object) -> None:
         if refused := getattr(cause, "refused", None):  # The service is up, and has said no.
-            if self._refusals.allows(refused, 60):
+            if self._throttle.allows(refused, 60):
                 logger.error("%s", cause)
+        elif getattr(cause, "fault", None) == "contention":  # It is up, and one row is locked.
+            if self._throttle.allows("contention", 60):
+                logger.warning("%s", cause)
         elif not self.active:
             self.active = True
             logger.warning("The %s is unavailable, and will be retried: %s", self._service, cause)

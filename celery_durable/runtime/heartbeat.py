@@ -24,8 +24,8 @@ _BEAT = 1 / 3
 _URGENT = 2 / 3
 
 _RETRY_SECONDS = 0.1
-#: More than one wait for a lock, which the server ends.
-_LOCKED_SECONDS = 1.5
+#: More than the few waits for a lock that one statement may make, each of which the server ends.
+_LOCKED_SECONDS = 5
 #: Each takes a connection. Any further locked rows are only tried at each tick.
 _MOST_WAITS = 3
 

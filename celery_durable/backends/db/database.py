@@ -386,6 +386,7 @@ class Database(ABC):
         seconds = timeout = min(self.timeout, within)
         give_up = time.monotonic() + timeout
         reconnects = 2
+        held_up: StoreUnavailableError | None = None
         while True:
             try:
                 with Watch(seconds) as watch:
@@ -397,6 +398,9 @@ class Database(ABC):
                 raise self._timed_out(timeout) from None
             except sa.exc.DBAPIError as error:
                 failure = self.diagnose(error)
+                if watch.has_fired and held_up is not None:
+                    # It answered a moment ago, and a queue for a lock can outlast the time left.
+                    raise held_up from None
                 if watch.has_fired:
                     # The idle ones most likely went silent with it. A new one gets a last try.
                     self.connections.close()
@@ -404,6 +408,7 @@ class Database(ABC):
                         raise self._timed_out(timeout) from None
                     reconnects = -1
                 elif failure.fault == "contention" and time.monotonic() < give_up:
+                    held_up = failure
                     time.sleep(random.uniform(0.001, 0.02))
                 elif error.connection_invalidated and reconnects > 0:
                     reconnects -= 1
@@ -413,9 +418,10 @@ class Database(ABC):
             seconds = max(give_up - time.monotonic(), min(_LAST_TRY_SECONDS, timeout))
 
     def _timed_out(self, seconds: float) -> StoreUnavailableError:
+        setting = " (durable_database_timeout)" if seconds == self.policy.database_timeout else ""
         return StoreUnavailableError(
-            f"The store at {self.shown_url} is unavailable: it did not answer within {seconds:g} s "
-            "(durable_database_timeout). Check the database and the network, then try again.",
+            f"The store at {self.shown_url} is unavailable: it did not answer within "
+            f"{round(seconds, 2):g} s{setting}. Check the database and the network, and try again.",
             url=self.shown_url,
         )
 
