@@ -52,6 +52,8 @@ class StoreRefused(Interrupt):
     """The store has refused a write. That is no failure of the task, which must not catch it."""
 
     error: StoreUnavailableError
+    #: Whether the task has returned, and only its end was refused.
+    is_at_end: bool = False
 
 
 class Conflict(Exception):  # noqa: N818

@@ -212,6 +212,35 @@ def test_a_child_whose_end_cannot_be_told_is_not_undone(admin):
     assert (rig.get(result).result, rig.ran) == ("ship", {"pay": 1, "ship": 1})
 
 
+def plain_child(rig):
+    @rig.app.task(name="plain", shared=False)
+    def plain():
+        return rig.effect("plain", "done")
+
+    return rig.task(lambda ctx: ctx.call("child", plain.s()))
+
+
+def test_a_plain_child_whose_end_is_refused_runs_once(admin):
+    rig, mend = admin.rig(), admin.forbid("durable_events", "1 = 1")
+    result = rig.run(plain_child(rig))
+    mend()
+    assert "stopped by" in stopped(rig, result)
+    executions.retry(result.id)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran) == ("done", {"plain": 1})
+
+
+@with_grants
+def test_an_end_that_lacks_only_a_grant_follows_it_by_itself(admin):
+    rig = admin.rig(admin.add_user())
+    admin(f"REVOKE INSERT ON durable_events FROM {admin.user}")
+    result = rig.run(plain_child(rig))
+    rig.advance("2m")
+    admin(f"GRANT INSERT ON durable_events TO {admin.user}")
+    rig.advance("1m")
+    assert (rig.get(result).result, rig.ran) == ("done", {"plain": 1})
+
+
 @with_grants
 def test_where_nothing_can_be_written_the_worker_holds_the_result(admin, caplog):
     rig = admin.rig(admin.add_user())

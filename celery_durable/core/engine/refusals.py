@@ -95,6 +95,7 @@ class Setback:
     host: Host
     refusal: StoreUnavailableError
     announce: Callable[[Status, BaseException | None], None]
+    is_at_end: bool
     #: The steps whose functions the refusal has interrupted. They have no outcome.
     _cut: list[Record] = field(default_factory=list)
 
@@ -122,6 +123,9 @@ class Setback:
 
     def _leave(self) -> Outcome | None:
         claim = self.claim
+        # Its work is done, and what is wrong is not its own, so it can end once that is mended.
+        if self.is_at_end and self.refusal.refused == "all" and (later := self._park(keeping=True)):
+            return later
         if outcome := self._stop(keeping=True) or self._park(keeping=True):
             return outcome
         if not claim.unsaved or any(each.kind == Kind.UNDO for each in claim.unsaved):

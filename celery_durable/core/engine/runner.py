@@ -26,7 +26,7 @@ from celery_durable.core.interrupts import (
     Unwind,
 )
 from celery_durable.core.records import Claim, Park
-from celery_durable.core.states import ENDED, Status
+from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.core.store import Store
 from celery_durable.core.unread import Unread
 from celery_durable.errors import (
@@ -51,6 +51,8 @@ class Runner:
     #: what the next pass tells. If the store then refuses the park, `running` follows.
     announce: Callable[[Status, BaseException | None], None]
     returns: Any = None
+    #: For a body that has no steps: the key under which its result is kept if its end is refused.
+    result_key: str | None = None
 
     def run(self) -> Outcome:
         """Raises `ClaimLost` if another worker has taken the execution over."""
@@ -66,12 +68,14 @@ class Runner:
             try:
                 return self._run()
             except StoreRefused as refused:
-                refusal = refused.error
+                refusal, is_at_end = refused.error, refused.is_at_end
             except StoreUnavailableError as error:
                 if error.fault != "refusal":
                     raise
-                refusal = error
-            setback = refusals.Setback(self.store, self.claim, self.host, refusal, self.announce)
+                refusal, is_at_end = error, False
+            setback = refusals.Setback(
+                self.store, self.claim, self.host, refusal, self.announce, is_at_end
+            )
             if outcome := setback.settle():
                 return outcome
             self.claim.is_fresh = False
@@ -126,8 +130,7 @@ class Runner:
             renewed = store.continue_as_new(claim, raised.fresh, current.read, current.turns)
             return Outcome(Status.PENDING) if renewed else self._end(current, raised)
         if raised is None:
-            completed = store.finish(claim, Status.COMPLETED, result, current.subscribed)
-            return Outcome(Status.COMPLETED) if completed else self._end(current, raised)
+            return self._complete(current, result)
         cause = raised.cause if isinstance(raised, RetryTask) else raised
         blamed = failed_keys_behind(current, raised, cause)
         if is_astray := diagnosis.has_gone_astray(current):
@@ -170,6 +173,18 @@ class Runner:
         if isinstance(raised, StoreUnavailableError):
             raise raised if raised.fault == "refusal" else ClaimLost(str(raised))
         return result, raised
+
+    def _complete(self, current: Pass, result: str | None) -> Outcome | None:
+        try:
+            completed = self.store.finish(self.claim, Status.COMPLETED, result, current.subscribed)
+        except StoreUnavailableError as error:
+            if error.fault != "refusal":
+                raise
+            if (key := self.result_key) and current.history.get(key) is None:
+                kept = current.draft(key, Kind.STEP, StepStatus.COMPLETED, result=result)
+                self.claim.unsaved.append(kept._replace(attempts=1))
+            raise StoreRefused(error, is_at_end=True) from None
+        return Outcome(Status.COMPLETED) if completed else self._end(current, None)
 
     def _park(self, park: Park, cause: BaseException | None) -> Outcome | None:
         self.announce(park.status, cause)

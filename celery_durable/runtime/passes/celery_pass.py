@@ -35,7 +35,7 @@ from celery_durable.core.values.boundary import by_known_class
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client import sizes, starts
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
-from celery_durable.runtime.passes import arguments, chords
+from celery_durable.runtime.passes import arguments, children, chords
 from celery_durable.runtime.passes.announcer import Announcer, TrackingBackend
 from celery_durable.runtime.passes.host import host_for
 from celery_durable.runtime.passes.reports import (
@@ -239,7 +239,8 @@ class CeleryPass:
         host = host_for(self.runtime, self.task, self.claim, in_task)
         body = functools.partial(self._body, call_task)
         announce = self.announcer.becoming
-        return Runner(self.store, self.claim, host, body, announce, self.task.returns).run()
+        key = children.KEPT_RESULT if self.task.name == children.PLAIN else None
+        return Runner(self.store, self.claim, host, body, announce, self.task.returns, key).run()
 
     def _in_task(self, call: Callable[[], Any], action: Callable[[], Any]) -> Any:
         """An undo needs what the base class's `__call__` sets up, such as Flask's app context."""

@@ -20,6 +20,8 @@ from celery_durable.runtime.compat.tracers import eager_tracer, traced_error
 from celery_durable.runtime.transport import messages
 
 PLAIN = "celery_durable.run_child"
+#: The key of a plain task's result, which is recorded only if the store has refused its end.
+KEPT_RESULT = "result"
 
 
 def prepare(app: Celery, values: Values, signature: Any, default_id: str) -> Start:
@@ -57,6 +59,8 @@ def returns(app: Celery, signature: Any) -> Any:
 
 def run_child(self: Task, ctx: Context, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
     """Runs a plain task, with its hooks and signals. Its retries become this execution's."""
+    if ctx._pass.history.get(KEPT_RESULT):
+        return ctx.step(KEPT_RESULT, lambda: None)
     if name not in self.app.tasks:
         ctx._pass.mismatch(
             f"This worker has no task {name!r}. Put the task back, or keep its name with name=."
