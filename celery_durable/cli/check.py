@@ -57,9 +57,9 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
         "event": (_event, ["store", "schema", "broker", "workers"]),
     }
     searches = {"schema": _database_flaws, "workers": _pool_flaws}
-    failed: set[str] = set()
+    failed: dict[str, str] = {}
     for name, (probe, needs) in probes.items():
-        if missing := [need for need in needs if need in failed]:
+        if missing := [failed[need] for need in needs if need in failed]:
             status, detail = SKIPPED, f"It needs the {missing[0]}."
         elif app.conf.task_always_eager and name not in ("store", "schema"):
             status, detail = SKIPPED, "task_always_eager is on, so tasks run in their caller."
@@ -74,8 +74,9 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
                 outcomes += searches[name](app, timeout)
             except DurableError as error:
                 outcomes.append(Outcome("setup", FAILED, str(error)))
-        if any(each.status == FAILED for each in outcomes):
-            failed.add(name)
+        for each in outcomes:
+            if each.status == FAILED:
+                failed.setdefault(name, each.name)
         yield from outcomes
 
 

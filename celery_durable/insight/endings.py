@@ -35,7 +35,8 @@ def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[
         error = store.values.load_failure(row.error)
         cause, mend = "The code no longer fits what was recorded", "the code"
         if getattr(error, "by_the_store", None):
-            cause, mend = "The database refused a write", "what the error names"
+            cause = "The database refused a write"
+            mend = "what the error names, which `celery durable show` gives in full"
         yield Finding(
             "mismatch",
             f"{cause}, so it was stopped, and no undo has run.",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from celery_durable.backends.executions.holds import is_locked
 from celery_durable.backends.reads.executions import (
     TO_EXPLAIN,
     WITH_ROUTE,
@@ -36,7 +37,7 @@ _GROUPS = (Kind.ANY, Kind.ALL)
 _SUBSCRIPTIONS = (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)
 _LOCKED = Finding(
     "locked",
-    "Another transaction has kept its row locked, so its events and wake-ups are held.",
+    "Another transaction has kept its row locked, so its events, timers and checkpoints wait.",
     "It goes on once that transaction has ended and a worker has swept. Look for an "
     "executions.cancel or retry that was never committed, or for a frozen worker. If the database "
     "has refused one of those events, the workers' log says why.",
@@ -69,10 +70,11 @@ class _Case:
 
     def findings(self) -> Iterator[Finding]:
         row, policy = self.row, self.store.policy
-        if row.has_holds:
+        overdue = list(worker_findings(row, policy))
+        if row.has_holds or (overdue and is_locked(self.store, row.id)):
             yield _LOCKED
         else:
-            yield from worker_findings(row, policy)
+            yield from overdue
             if self.live and self.open:
                 yield from dispatcher_findings(row, policy)
         yield from near_misses(self.store, row, self._sought())

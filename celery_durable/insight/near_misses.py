@@ -242,7 +242,9 @@ class _Miss:
                 "undispatched",
                 f"fits {self.the_wait}, but has not been dispatched yet. It was sent at "
                 f"{moment(event.sent_at, self.execution.now)}.",
-                "It is stored, and arrives when a worker runs celery_durable.send_event.",
+                "It is stored, and arrives when the lock is gone."
+                if self.execution.has_holds
+                else "It is stored, and arrives when a worker runs celery_durable.send_event.",
             )
         return None
 

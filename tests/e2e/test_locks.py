@@ -29,10 +29,11 @@ def test_an_uncommitted_cancel_holds_up_only_its_own_execution(deployment, ref):
     with engine.connect() as connection:
         with using(connection):
             assert executions.cancel(locked.id)
-        for number in range(4):
-            send_event.delay("reading", {"ref": ref, "number": number})
+        sent = [send_event.delay("reading", {"ref": ref, "number": number}) for number in range(4)]
 
         assert beside.get(timeout=20) == [0, 1, 2, 3]
+        sent[0].sql_only = True  # As without a result backend.
+        assert sent[0].get(timeout=20)["matched"] == 1
         assert tasks.plain.delay(7).get(timeout=20) == 7
         assert tasks.nap.delay(0.1).get(timeout=20) >= 0.1
         assert "locked" in [found.kind for found in executions.explain(locked.id).findings]

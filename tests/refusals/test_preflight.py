@@ -84,3 +84,8 @@ def test_a_sequence_that_it_may_not_move_fails_with_the_command(admin):
     found = flaws(rig)
     assert found.startswith("sequence failed")
     assert "SELECT setval('durable_events_seq_seq'" in found
+
+
+@pytest.mark.parametrize("database_url", ["pgbouncer"], indirect=True)
+def test_a_pooler_may_spell_the_encoding_its_own_way(admin):
+    assert not flaws(admin.rig(f"{admin.url}?client_encoding=utf8"))

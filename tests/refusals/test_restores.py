@@ -109,7 +109,7 @@ def test_without_the_grant_it_names_a_command_that_works(admin):
     for table in TABLES:
         admin.rewind(table)
     for send in (lambda: task.delay("go"), lambda: send_event.delay("go", 1)):
-        with pytest.raises(StoreUnavailableError, match="is behind") as raised:
+        with pytest.raises(StoreUnavailableError, match="behind the rows") as raised:
             send()
 
     admin(*re.findall("SELECT setval.*?;", str(raised.value)))

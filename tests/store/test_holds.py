@@ -6,6 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from celery_durable.backends import restarts
+from celery_durable.backends.db import database
 from celery_durable.backends.db.outer_transactions import OuterConnection, joining
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.endings import cancel_execution
@@ -18,6 +19,7 @@ from celery_durable.backends.waits.triggers import Trigger, write_triggers
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.records import Interest, Record
 from celery_durable.core.states import Kind, Status, StepStatus
+from celery_durable.errors import StoreUnavailableError
 from celery_durable.insight.explanations import explain
 from tests.support.costs import Meter, insert, store_events
 from tests.support.driver import (
@@ -184,6 +186,28 @@ def test_a_cancelling_event_waits_for_a_locked_descendant_and_holds_nobody_else_
         assert not release_holds(store)
     release_all(store)
     assert status(store, grandchild) == "cancelled"
+
+
+def test_a_wait_for_a_lock_that_the_client_cuts_short_is_no_outage(store, monkeypatch):
+    """Behind other waiters, one statement waits for several locks in turn."""
+    monkeypatch.setattr(database, "_LAST_TRY_SECONDS", 0.01)
+    store.connections.lock_seconds = 1
+    store.close()
+    locked = start(store)
+    fails = pytest.raises(StoreUnavailableError)
+    with cancelling(store, locked), store.within(1.5), fails as raised:
+        cancel_execution(store, locked, None)
+    assert raised.value.fault == "contention"
+    store.outage.began(raised.value)
+    assert not store.outage.active
+
+
+def test_explain_names_the_lock_of_one_that_is_overdue_with_nothing_held(store):
+    locked = running(store).id
+    store.skew += HOUR
+    assert explain(store, locked).findings[0].kind == "lease_lapsed"
+    with cancelling(store, locked):
+        assert [finding.kind for finding in explain(store, locked).findings] == ["locked"]
 
 
 def test_a_hint_for_it_frees_the_worker_and_is_sent_again_when_it_is_free(store):

@@ -42,7 +42,9 @@ def is_narrow(connection: sa.Connection) -> bool:
     """
     driver: Any = connection.connection.driver_connection
     if status := getattr(getattr(driver, "info", None), "parameter_status", None):
-        return {status("server_encoding"), status("client_encoding")} != {"UTF8"}
+        # A pooler gives a name as its client spelt it.
+        names = (str(status(f"{side}_encoding")).upper() for side in ("server", "client"))
+        return not all(name in ("UTF8", "UTF-8") for name in names)
     return hasattr(driver, "character_set_name") and driver.character_set_name() != "utf8mb4"
 
 

@@ -131,7 +131,8 @@ def catch_up(tx: Tx, table: sa.Table) -> bool | None:
 
 def is_behind(tables: list[sa.Table]) -> str:
     names = " and ".join(map(name_of, tables))
-    return f"the sequence {names} is behind the rows, as after a restore or a cutover"
+    subject = f"the sequences {names} are" if len(tables) > 1 else f"the sequence {names} is"
+    return f"{subject} behind the rows, as after a restore or a cutover"
 
 
 def fix(tables: list[sa.Table]) -> str:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Database, Tx
 from celery_durable.backends.db.outer_transactions import OuterTransaction, joining
 from celery_durable.backends.dialects.sessions import (
+    READ_ONLY,
     SAVEPOINT,
     SESSION,
     SESSIONS,
@@ -124,6 +125,11 @@ class StepTransaction:
     @contextmanager
     def _as_it_began(self, connection: sa.Connection) -> Iterator[None]:
         self._latest = self._sessions.read(connection, then_write=self._limits)
+        if (self._usual.get(READ_ONLY), self._latest.get(READ_ONLY)) == ("off", "on"):
+            raise UsageError(  # The server's own error is the one that a standby gives.
+                "The step has made its transaction READ ONLY, so nothing can be recorded in it. "
+                "Leave that out, or use ctx.step."
+            )
         if not (self.replaced or self._sessions.writes_are_local):
             self.replaced = {name: self._latest[name] for name in self._limits}
         wanted = {name: value for name, value in self._usual.items() if name not in self._limits}

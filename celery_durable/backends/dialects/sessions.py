@@ -16,6 +16,7 @@ Settings = Mapping[str, Any]
 SAVEPOINT = "SAVEPOINT durable_whole"
 #: Read with the settings: what tells this session from any other. None behind a pooler.
 SESSION = "session"
+READ_ONLY = "transaction_read_only"
 _PLAIN_SQL = {"no_parameters": True}
 _POOLED, _BEGUN, _OPTIONS = (f"celery_durable_{name}" for name in ("pooled", "begun", "options"))
 
@@ -92,7 +93,8 @@ def keeps_a_snapshot(connection: sa.Connection) -> bool:
 _IDENTITY = ("session_authorization", "role")
 _POSTGRES = (*_IDENTITY, "statement_timeout", "lock_timeout", "client_encoding")
 _LEVEL, _DEFAULT_LEVEL = "transaction_isolation", "default_transaction_isolation"
-_CURRENT = ", ".join(f"current_setting('{name}') AS \"{name}\"" for name in (*_POSTGRES, _LEVEL))
+_READ = (*_POSTGRES, _LEVEL, READ_ONLY)
+_CURRENT = ", ".join(f"current_setting('{name}') AS \"{name}\"" for name in _READ)
 _SESSION = (
     "pg_backend_pid(), date_part('epoch', pg_postmaster_start_time()), date_part('epoch', now())"
 )
@@ -164,7 +166,7 @@ class PostgreSQLSessions(Sessions):
         pid, server, now, *row = _values(connection, f"SELECT {_SESSION}, {_CURRENT}{writes}")
         driver: Any = connection.connection.driver_connection
         session = (pid, server, now) if pid == driver.info.backend_pid else None
-        return {**dict(zip((*_POSTGRES, _LEVEL), row, strict=False)), SESSION: session}
+        return {**dict(zip(_READ, row, strict=False)), SESSION: session}
 
     def write(self, connection: sa.Connection, settings: Settings) -> None:
         run(connection, f"SELECT {set_config(settings, local=True)}")
@@ -257,7 +259,7 @@ def _is_mariadb(connection: sa.Connection) -> bool:
 
 def changed(usual: Settings, latest: Settings) -> list[str]:
     """The names to set, to get from either to the other. The level is fixed once begun."""
-    names = {name for name in usual if usual[name] != latest[name]} - {_LEVEL, SESSION}
+    names = {name for name in usual if usual[name] != latest[name]} - {_LEVEL, READ_ONLY, SESSION}
     if _IDENTITY[0] in names:
         names.update(_IDENTITY)
     return [name for name in usual if name in names]

@@ -7,13 +7,16 @@ hint for that execution leaves a hold, and goes on. A sweeper makes the holds go
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.database import Database, Tx
+from celery_durable.backends.db.outer_transactions import joining
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, chunks, many
 from celery_durable.backends.schema import executions, holds
 from celery_durable.core.logs import Throttle, logger
+from celery_durable.errors import StoreUnavailableError
 
 E, H = executions.c, holds.c
 
@@ -46,6 +49,14 @@ def locked_by_others(tx: Tx, ids: Collection[str]) -> set[str]:
         if missing := set(chunk) - set(tx.run(_FREE, ids=chunk).scalars()):
             taken.update(tx.run(_THESE, ids=list(missing)).scalars())
     return taken
+
+
+def is_locked(db: Database, execution_id: str) -> bool:
+    """On a connection of our own, since looking takes the lock for a moment."""
+    if db.dialect.row_locks:
+        with suppress(StoreUnavailableError), joining(db, None):  # A reader may lack the grant.
+            return bool(db.work(lambda tx: locked_by_others(tx, [execution_id]), atomic=False))
+    return False
 
 
 _HOLD = PerDialect(

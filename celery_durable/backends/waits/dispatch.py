@@ -75,7 +75,7 @@ def dispatch_event(db: Database, seq: int) -> Receipt:
     dispatch_through(db, seq)
     while (outcome := read_receipt(db, seq)) is None:
         if not dispatch_one(db, seq):
-            return read_receipt(db, seq) or _receipt_so_far(db, seq) or dispatch_event(db, seq)
+            return read_receipt(db, seq) or receipt_so_far(db, seq) or dispatch_event(db, seq)
     return outcome
 
 
@@ -83,12 +83,13 @@ _SO_FAR = sa.select(
     V.event_id,
     sa.select(sa.func.count()).where(M.event_seq == V.seq, M.rejection.is_(None)).scalar_subquery(),
 ).where(PENDING, V.seq == arg("seq"))
+_SO_FAR_IF_HELD = _SO_FAR.where(V.due_at.is_(None))
 
 
 @autocommit
-def _receipt_so_far(tx: Tx, seq: int) -> Receipt | None:
+def receipt_so_far(tx: Tx, seq: int, *, only_if_held: bool = False) -> Receipt | None:
     """For an event that a lock holds up. A sweeper will finish its dispatch."""
-    for event_id, matched in tx.run(_SO_FAR, seq=seq):
+    for event_id, matched in tx.run(_SO_FAR_IF_HELD if only_if_held else _SO_FAR, seq=seq):
         status = "delivered" if matched else "queued"
         return Receipt(event_id=event_id, status=status, matched=matched)
     return None

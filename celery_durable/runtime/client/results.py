@@ -13,6 +13,7 @@ from celery.result import assert_will_not_block
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.executions.sweeps import read_agenda, take_due
 from celery_durable.backends.reads.executions import Selection, find_executions, get_execution
+from celery_durable.backends.waits.dispatch import receipt_so_far
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import Status
 from celery_durable.errors import (
@@ -187,8 +188,12 @@ class ReceiptResult(_StoredResult):
     def stored_meta(self) -> dict[str, Any] | None:
         if self.repeated is not None:
             return meta_of(states.SUCCESS, duplicate_receipt(self.repeated))
+        store = runtime_of(self.app).store
         try:
-            receipt = self.seq and read_receipt(runtime_of(self.app).store, self.seq, self.id)
+            receipt = self.seq and (
+                read_receipt(store, self.seq, self.id)
+                or receipt_so_far(store, self.seq, only_if_held=True)
+            )
         except (EventValidationError, EventNotFoundError) as error:
             return meta_of(states.FAILURE, error)
         return meta_of(states.SUCCESS, receipt) if receipt else None

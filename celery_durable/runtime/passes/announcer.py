@@ -80,11 +80,11 @@ class Announcer:
     def parked(self, park: Park) -> None:
         at = park.until.at if park.until else None
         logger.info(
-            "Task %s[%s] is parked: %s at %r%s",
+            "Task %s[%s] is parked: %s%s%s",
             self._task.name,
             repr(self._request["id"])[1:-1],
             park.status,
-            show_key(park.key or ""),
+            f" at {show_key(park.key)!r}" if park.key else "",
             f" until {to_datetime(at).isoformat(timespec='seconds')}" if at else "",
             extra={"key": park.key and show_key(park.key)},
         )

@@ -87,6 +87,16 @@ def test_a_claim_that_is_lost_during_a_step_commits_nothing(rig):
     executions.cancel(started)
 
 
+def test_a_step_that_makes_its_transaction_read_only_is_told_so_at_once(rig):
+    def step():
+        rig.effect("step", sql("SELECT 1" if MYSQL else "SET TRANSACTION READ ONLY"))
+
+    ended = rig.get(rig.run(rig.task(lambda ctx: ctx.atomic("step", step))))
+    assert rig.ran["step"] == 1
+    # MySQL lets no open transaction change that.
+    assert ended.status == "completed" if MYSQL else "READ ONLY" in ended.error.message
+
+
 def test_a_steps_settings_break_nothing_and_ours_do_not_stay(rig):
     inner = rig.task(lambda ctx: 1)
     theirs = "USE information_schema" if MYSQL else "SET LOCAL ROLE pg_monitor; SET search_path = x"
