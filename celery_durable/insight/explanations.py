@@ -215,9 +215,16 @@ class _Case:
                 show_key(step.key),
             )
         if self.status == Status.RETRYING and not retrying:
+            # The row does not say which, but only the task's own retries are counted.
+            by_the_store = (
+                "the database had no connection or lock free for it, or refused a write. The "
+                "workers' log says which."
+            )
             yield Finding(
                 "backoff",
-                f"The task asked for retry number {self.row.retries}.",
+                f"The task asked for retry number {self.row.retries}, or {by_the_store}"
+                if self.row.retries
+                else by_the_store.replace("the", "The", 1),
                 "It runs again by itself. No event shortens the pause.",
             )
         for step in self._failed_undos(held=False)[:MOST_WAITS]:

@@ -141,5 +141,6 @@ def test_a_parent_that_cancels_a_locked_child_waits_and_undoes_nothing(rig, engi
         executions.cancel("child")
         with joining(rig.store, None):
             rig.advance("1m")
+            assert "no connection or lock free" in str(executions.explain(result.id))
     rig.advance("1m")
     assert (rig.get(result).result, rig.ran) == (True, {"pay": 1})
