@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from celery_durable import Child, RetryPolicy, executions, send_event
 from celery_durable.backends import schema
 from celery_durable.backends.retention import prune_in_batches
-from tests.support.databases import on_sqlite
+from tests.support.marks import on_sqlite
 
 
 def flaky(rig, name, failures=1):

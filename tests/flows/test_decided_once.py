@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from celery_durable import WaitTimeoutError, define_event, executions, send_event
 from celery_durable.backends import schema
-from tests.support.databases import on_sqlite
+from tests.support.marks import on_sqlite
 
 
 @pytest.fixture

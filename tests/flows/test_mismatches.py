@@ -10,8 +10,8 @@ from celery_durable import executions, send_event
 from celery_durable.backends.events.log import store_event
 from celery_durable.backends.reads.executions import get_execution
 from celery_durable.core.records import Envelope
-from tests.support.databases import on_sqlite
 from tests.support.deploys import Deploys
+from tests.support.marks import on_sqlite
 
 ORDER = """
 @dataclass

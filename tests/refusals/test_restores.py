@@ -14,7 +14,7 @@ from celery_durable import (
     using,
 )
 from celery_durable.backends.retention import prune_in_batches
-from tests.support.databases import on_sqlite
+from tests.support.marks import on_sqlite
 
 TABLES = ("durable_executions", "durable_events", "durable_outbox")
 on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)

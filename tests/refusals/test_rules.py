@@ -14,7 +14,7 @@ from celery_durable import (
     using,
 )
 from celery_durable.backends.retention import prune_in_batches
-from tests.support.databases import on_sqlite
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 with_grants = pytest.mark.parametrize("database_url", ["postgresql", "mysql"], indirect=True)

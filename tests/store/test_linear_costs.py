@@ -12,7 +12,7 @@ from celery_durable.backends.executions import backlogs
 from celery_durable.backends.waits import inbox, open_waits, scans
 from tests.support import driver
 from tests.support.costs import Meter, store_events
-from tests.support.databases import on_sqlite
+from tests.support.marks import on_sqlite
 from tests.support.rig import RiggedHarness
 from tests.support.statements import statements
 

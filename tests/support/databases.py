@@ -5,7 +5,6 @@ import shutil
 import uuid
 from typing import NamedTuple
 
-import pytest
 from sqlalchemy import NullPool, create_engine, make_url
 
 from tests.support.processes import scratch_directory
@@ -13,8 +12,6 @@ from tests.support.processes import scratch_directory
 DATABASES = ["sqlite", "postgresql", "mysql"]
 # Other ways to reach PostgreSQL, which the store's contract covers too.
 CONNECTIONS = ["psycopg2", "pgbouncer"]
-#: For a test that takes no SQL of its own, beside a like one that runs on every database.
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 class Kind(NamedTuple):
