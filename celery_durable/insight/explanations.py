@@ -216,15 +216,12 @@ class _Case:
             )
         if self.status == Status.RETRYING and not retrying:
             # The row does not say which, but only the task's own retries are counted.
-            by_the_store = (
-                "the database had no connection or lock free for it, or refused a write. The "
-                "workers' log says which."
-            )
+            retries = self.row.retries
+            opening = f"The task asked for retry number {retries}, or the" if retries else "The"
             yield Finding(
                 "backoff",
-                f"The task asked for retry number {self.row.retries}, or {by_the_store}"
-                if self.row.retries
-                else by_the_store.replace("the", "The", 1),
+                f"{opening} database had no connection or lock free for it, or refused a write. "
+                "The workers' log says which.",
                 "It runs again by itself. No event shortens the pause.",
             )
         for step in self._failed_undos(held=False)[:MOST_WAITS]:

@@ -183,8 +183,10 @@ class Database(ABC):
         #: Until when it waits for no lock of each kind, on `monotonic`. See `executions.holds`.
         self.wary_until: dict[str, float] = {}
         #: By their numbers in the outbox, and among the events.
-        self.refused_queued = refusals.SetAside(self.monotonic)
-        self.refused_events = refusals.SetAside(self.monotonic)
+        self.refused_queued = refusals.SetAside[int](self.monotonic)
+        self.refused_events = refusals.SetAside[int](self.monotonic)
+        #: The executions whose held events were refused, by id.
+        self.refused_owed = refusals.SetAside[str](self.monotonic)
         #: Microseconds by which tests have moved the clock.
         self.skew = 0
         #: Set by a web framework, to find the transaction that this thread has open.
@@ -334,18 +336,10 @@ class Database(ABC):
                     raise self._timed_out(watch.seconds) from error
                 raise
 
-    def work(
-        self,
-        unit: Callable[[Tx], T],
-        *,
-        atomic: bool = True,
-        spare: bool = False,
-        within: float = math.inf,
-    ) -> T:
+    def work(self, unit: Callable[[Tx], T], *, atomic: bool = True, spare: bool = False) -> T:
         """Run a unit, which must be safe to repeat: the reply to its commit may get lost."""
         if self._id is None:
-            with self.within(within):
-                self.open()
+            self.open()
         skew.set(self.skew)
         # Kept across attempts, since an earlier one may have committed. A spare hint does no harm.
         post_commit = PostCommit({}, [], {})
@@ -371,7 +365,7 @@ class Database(ABC):
             except sa.exc.DBAPIError as error:
                 raise self.diagnose(error) from error.orig
         else:
-            outcome = self._retrying(attempt, within)
+            outcome = self._retrying(attempt)
         if any(post_commit):
             deferred = outer is not None and outer.uncommitted
             self.after_commit(lambda: self.follow_up(post_commit, deferred=deferred))
@@ -381,9 +375,9 @@ class Database(ABC):
     def follow_up(self, post_commit: PostCommit, *, deferred: bool) -> None:
         """`deferred` means that the commit was the caller's, who may have undone part of it."""
 
-    def _retrying(self, attempt: Callable[[Watch], T], within: float = math.inf) -> T:
+    def _retrying(self, attempt: Callable[[Watch], T]) -> T:
         """Get past contention, and connections that were dropped or went silent. Else fail fast."""
-        seconds = timeout = min(self.timeout, within)
+        seconds = timeout = self.timeout
         give_up = time.monotonic() + timeout
         reconnects = 2
         held_up: StoreUnavailableError | None = None

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from celery_durable.core.logs import logger
 from celery_durable.errors import Refused, StoreUnavailableError
+
+K = TypeVar("K")
 
 GRANTS = (
     "Grant its user SELECT, INSERT, UPDATE and DELETE on the durable_* tables, and on PostgreSQL "
@@ -66,33 +69,24 @@ def for_dropped_row(url: str, table: str) -> StoreUnavailableError:
     return refusal(url, f"an insert into {table} stored nothing, and gave no error", "row", _RULE)
 
 
-class SetAside:
-    """Events that were refused. This process passes over each for a while, so that the rest move.
+def log_held_back(name: str, error: StoreUnavailableError) -> None:
+    logger.error("An event %r is held back, and will be tried again: %s", name, error)
+
+
+class SetAside(Generic[K]):
+    """What was refused. This process passes over each for a while, so that the rest move.
 
     They stay in the store, and go on by themselves once the cause is mended.
     """
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._until: dict[int, float] = {}
-        self._owed_until: dict[str, float] = {}
+        self._until: dict[K, float] = {}
 
-    def add(self, seq: int, name: str, error: StoreUnavailableError, seconds: float) -> None:
-        logger.error("An event %r is held back, and will be tried again: %s", name, error)
-        self._until[seq] = self._clock() + seconds
+    def add(self, key: K, seconds: float) -> None:
+        self._until[key] = self._clock() + seconds
 
-    def current(self) -> Collection[int]:
+    def current(self) -> set[K]:
         now = self._clock()
-        self._until = {seq: until for seq, until in list(self._until.items()) if until > now}
+        self._until = {key: until for key, until in list(self._until.items()) if until > now}
         return set(self._until)
-
-    def add_owed(self, execution_id: str, error: StoreUnavailableError, seconds: float) -> None:
-        """For the events that are held for one execution."""
-        message = "The events for %r are held back, and will be tried again: %s"
-        logger.error(message, execution_id, error, extra={"execution_id": execution_id})
-        self._owed_until[execution_id] = self._clock() + seconds
-
-    def current_owed(self) -> set[str]:
-        now, known = self._clock(), list(self._owed_until.items())
-        self._owed_until = {each: until for each, until in known if until > now}
-        return set(self._owed_until)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db import sequences
+from celery_durable.backends.db import refusals, sequences
 from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, word
 from celery_durable.backends.dialects import Dialect
@@ -138,7 +138,8 @@ def _number(tx: Tx, seq: int, envelope: Envelope, sent_at: int) -> None:
         failure = error if isinstance(error, StoreUnavailableError) else tx.db.diagnose(error)
         if failure.refused in (None, "all") or tx.db.outer_transaction():
             raise
-        tx.db.refused_queued.add(seq, envelope.name, failure, tx.db.policy.redeliver_after)
+        refusals.log_held_back(envelope.name, failure)
+        tx.db.refused_queued.add(seq, tx.db.policy.redeliver_after)
         raise RunAgain from None
     tx.run(_DELETE, seq=seq)
 

@@ -13,6 +13,7 @@ from celery_durable.backends.schema import events, holds
 from celery_durable.backends.waits.delivery import EVENTS, PENDING, read_events
 from celery_durable.backends.waits.dispatch import BATCH_EVENTS, BATCH_EXECUTIONS
 from celery_durable.backends.waits.offers import mark_dispatched, offer, stuck, without_held
+from celery_durable.core.logs import logger
 from celery_durable.core.states import EventStatus
 from celery_durable.errors import StoreUnavailableError
 
@@ -30,7 +31,7 @@ def release_holds(db: Database) -> bool:
 
 def release_for(db: Database, ids: Collection[str]) -> bool:
     """One batch for these executions, but for those whose events the database refuses."""
-    free = set(ids) - db.refused_events.current_owed()
+    free = set(ids) - db.refused_owed.current()
     try:
         while free and (others := _release(db, free)):
             free -= others
@@ -40,7 +41,10 @@ def release_for(db: Database, ids: Collection[str]) -> bool:
         if len(free) > 1:
             each = sorted(free)
             return release_for(db, each[::2]) | release_for(db, each[1::2])
-        db.refused_events.add_owed(free.pop(), error, db.policy.redeliver_after)
+        execution_id = free.pop()
+        message = "The events for %r are held back, and will be tried again: %s"
+        logger.error(message, execution_id, error, extra={"execution_id": execution_id})
+        db.refused_owed.add(execution_id, db.policy.redeliver_after)
     return bool(free)
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Concatenate, ParamSpec, TypeVar
 
+from celery_durable.backends.db import refusals
 from celery_durable.backends.db.database import Database, Tx
 from celery_durable.backends.db.sql import Query
 from celery_durable.backends.schema import events
@@ -63,7 +64,8 @@ def past_refusals(
                     except StoreUnavailableError as error:
                         if error.fault != "refusal":
                             raise
-                        db.refused_events.add(seq, name, error, db.policy.redeliver_after)
+                        refusals.log_held_back(name, error)
+                        db.refused_events.add(seq, db.policy.redeliver_after)
 
         return run
 
