@@ -19,6 +19,7 @@ nav:
       - Django: django.md
       - Transactions with SQLAlchemy: transactions.md
       - Celery's features: celery.md
+      - Integrations: integrations.md
       - Replace a polling chain: from-polling.md
   - Operate:
       - Production: production.md

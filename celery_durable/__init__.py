@@ -33,7 +33,8 @@ from celery_durable.errors import (
 from celery_durable.runtime.client.sender import send_event
 from celery_durable.runtime.client.transactions import using
 from celery_durable.runtime.installation import install as _install
-from celery_durable.runtime.tasks.decorator import DurableTask, durable_task
+from celery_durable.runtime.tasks.decorator import durable_task
+from celery_durable.runtime.tasks.types import DurableTask
 
 __all__ = [
     "Cancellation",

@@ -23,6 +23,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.timeout(3600))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # What has been imported stays, so no garbage collection need look at it.
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(call):
     report = yield

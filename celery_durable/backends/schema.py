@@ -82,6 +82,10 @@ executions = sa.Table(
     sa.Column("seen", JSON),
     sa.Column("tries", JSON),
     sa.Column("unread", JSON),
+    # The plain task that `task` wraps, if it is the wrapper for those.
+    sa.Column("plain_task", NAME),
+    # The task that it was started as, once that has replaced itself.
+    sa.Column("started_as", NAME),
     sa.UniqueConstraint("id", name="durable_executions_id"),
     sa.CheckConstraint(_one_of("status", Status), name="durable_executions_status"),
     sa.CheckConstraint(
@@ -172,6 +176,8 @@ events = sa.Table(
     # Set until it is dispatched: when the sweeper stops waiting for the dispatcher task.
     # A pending event without it has reached everyone but those for whom it is held.
     sa.Column("due_at", TIME),
+    # See `Envelope`.
+    sa.Column("headers", JSON),
     sa.UniqueConstraint("identity", name="durable_events_identity"),
     sa.CheckConstraint(_one_of("status", EventStatus), name="durable_events_status"),
     _partial("durable_events_pending", "status", "seq", where="status = 'pending'"),
@@ -224,6 +230,7 @@ outbox = sa.Table(
     sa.Column("payload", JSON, nullable=False),
     _flag("checked"),
     sa.Column("sent_at", TIME, nullable=False),
+    sa.Column("headers", JSON),
 )
 
 triggers = sa.Table(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from celery_durable.backends import restarts, resumption
+from celery_durable.backends import replacements, restarts, resumption
 from celery_durable.backends.db.database import Database, PostCommit
 from celery_durable.backends.executions import (
     backlogs,
@@ -49,6 +49,7 @@ class SqlStore(Database):
     park = parks.park
     back_off = parks.back_off
     continue_as_new = restarts.continue_as_new
+    replace = replacements.replace
     mark_failing = endings.mark_failing
     finish = endings.finish
 

@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -49,14 +50,18 @@ class Outcome(NamedTuple):
 
 
 def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
+    stats: dict[str, Any] = {}  # By worker. `_workers` asks for them.
     probes: dict[str, tuple[Callable[[Celery, float], Verdict], list[str]]] = {
         "store": (_store, []),
         "schema": (_schema, ["store"]),
         "broker": (_broker, []),
-        "workers": (_workers, ["broker"]),
+        "workers": (partial(_workers, stats), ["broker"]),
         "event": (_event, ["store", "schema", "broker", "workers"]),
     }
-    searches = {"schema": _database_flaws, "workers": _pool_flaws}
+    searches: dict[str, Callable[[Celery], Iterator[Outcome]]] = {
+        "schema": _database_flaws,
+        "workers": partial(_pool_flaws, stats),
+    }
     failed: dict[str, str] = {}
     for name, (probe, needs) in probes.items():
         if missing := [failed[need] for need in needs if need in failed]:
@@ -71,7 +76,7 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
         outcomes = [Outcome(name, status, detail)]
         if status in (OK, WARNING) and name in searches:
             try:
-                outcomes += searches[name](app, timeout)
+                outcomes += searches[name](app)
             except DurableError as error:
                 outcomes.append(Outcome("setup", FAILED, str(error)))
         for each in outcomes:
@@ -94,24 +99,18 @@ def _schema(app: Celery, timeout: float) -> Verdict:
     return OK, f"At revision {head()} or later."
 
 
-def _database_flaws(app: Celery, timeout: float) -> Iterator[Outcome]:
+def _database_flaws(app: Celery) -> Iterator[Outcome]:
     for flaw in find_flaws(runtime_of(app).store):
         yield Outcome(flaw.name, FAILED if flaw.is_fatal else WARNING, flaw.detail)
 
 
-def _pool_flaws(app: Celery, timeout: float) -> Iterator[Outcome]:
+def _pool_flaws(stats: dict[str, Any], app: Celery) -> Iterator[Outcome]:
     """It takes each worker to have the driver that this process has."""
     try:
         driver = runtime_of(app).store.connections.engine.dialect.driver
     except DurableError:  # The first probe has said so.
         return
     warnings = {pool: text for pool in green.POOLS if (text := green.warning(pool, driver))}
-    stats: dict[str, Any] = {}
-    with suppress(Exception):  # Each transport has errors of its own. They answered just now.
-        if warnings:
-            with closing(connect(app, timeout)) as connection:
-                wait = min(timeout / 2, _REPLY_SECONDS)
-                stats = app.control.inspect(connection=connection, timeout=wait).stats() or {}
     for pool, text in warnings.items():
         names = [name for name, each in stats.items() if pool in str(each.get("pool"))]
         if names:
@@ -120,7 +119,7 @@ def _pool_flaws(app: Celery, timeout: float) -> Iterator[Outcome]:
 
 def _broker(app: Celery, timeout: float) -> Verdict:
     try:
-        url = app.connection_for_write().as_uri().partition("?")[0]  # Options may hold a password.
+        url = _shown_url(app)
     except ImportError as error:
         return FAILED, (
             f"Its driver is not installed: {error}. Install Celery's extra for this broker, as "
@@ -135,7 +134,15 @@ def _broker(app: Celery, timeout: float) -> Verdict:
     return OK, url
 
 
-def _workers(app: Celery, timeout: float) -> Verdict:
+def _shown_url(app: Celery) -> str:
+    connection = app.connection_for_write()
+    # kombu writes its mask even with no password. Some transports keep a whole URL as the host.
+    has_password = connection.info()["password"] or "@" in (connection.hostname or "")
+    url: str = connection.as_uri(mask="**" if has_password else "")
+    return url.partition("?")[0]  # Options may hold a password.
+
+
+def _workers(stats: dict[str, Any], app: Celery, timeout: float) -> Verdict:
     try:
         with closing(connect(app, timeout)) as connection:
             broadcasts = connection.supports_exchange_type("fanout")
@@ -150,7 +157,8 @@ def _workers(app: Celery, timeout: float) -> Verdict:
         return FAILED, f"They could not be asked: {_cause(app, error)}."
     if not tasks:
         return FAILED, "No worker answered. Start one: celery -A <your app> worker"
-    return _with_health(app, _coverage(app, tasks, queues or {}), answers or {})
+    stats.update(answers or {})
+    return _with_health(app, _coverage(app, tasks, queues or {}), stats)
 
 
 def _with_health(app: Celery, verdict: Verdict, answers: dict[str, Any]) -> Verdict:

@@ -63,6 +63,7 @@ def _print_facts(execution: Execution) -> None:
         [
             ("Id", execution.id),
             ("Task", execution.task),
+            ("Started as", execution.started_as),
             ("Status", execution.status),
             ("Parent", execution.parent_id),
             ("Started", terminal.moment(execution.created_at)),

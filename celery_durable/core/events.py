@@ -6,6 +6,7 @@ import dataclasses
 import hashlib
 import json
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar, overload
@@ -27,6 +28,9 @@ from celery_durable.errors import (
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
+
+#: What a sender may give in the place of its schema's own type: the fields, or JSON text.
+RawPayload = Mapping[Any, Any] | str | bytes
 
 RESERVED_PREFIX = "celery_durable."
 _PROBLEMS_SHOWN = 5

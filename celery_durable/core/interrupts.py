@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from celery_durable.core.records import NextRun, Park
+from celery_durable.core.records import NextRun, Park, Start
 from celery_durable.errors import StoreUnavailableError
 
 
@@ -30,9 +30,9 @@ class RetryTask(Interrupt):
 
 @dataclass(eq=False)
 class ContinueAsNew(Interrupt):
-    """The execution starts over with new arguments."""
+    """The execution starts over with new arguments, or as another task."""
 
-    fresh: NextRun
+    fresh: NextRun | Start
 
 
 class Unwind(Interrupt):

@@ -13,7 +13,7 @@ from celery_durable.core.states import Status
 
 
 class Start(NamedTuple):
-    """A new execution. `route` and `canvas` hold Celery's options, which the store never reads."""
+    """A new execution. `route` and `canvas` hold Celery's options, as JSON."""
 
     id: str
     task: str
@@ -27,6 +27,14 @@ class Start(NamedTuple):
     by_caller: bool = False
     #: True only if its id was made up for it, so that it cannot be a repeat.
     has_new_id: bool = False
+    #: The plain task that `task` is to run, if it is the wrapper for those.
+    plain_task: str | None = None
+
+
+#: The durable task in which a plain one runs.
+PLAIN = "celery_durable.run_child"
+#: The canvas of an execution whose task raised Celery's `Ignore`: nothing follows its end.
+IGNORED = '{"ignored":true}'
 
 
 #: Celery hears of a caller's start (as `task-sent`), and of `executions.retry` (as PENDING).
@@ -87,6 +95,8 @@ class Claim:
     is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.
     reports: bool = True
+    #: Whether its function has just raised Celery's `Ignore`, so that its completion is `IGNORED`.
+    is_ignoring: bool = False
     #: When the store last confirmed this claim, on `Store.monotonic`.
     confirmed: float = 0
     #: When a checkpoint last renewed the lease, on the same clock.
@@ -99,6 +109,8 @@ class Claim:
     unsaved: list[Record] = field(default_factory=list)
     #: The carried streams whose turns the store has dropped, as they now take other events.
     emptied: frozenset[str] = frozenset()
+    #: The numbers of the events that the task has come to for the first time.
+    taken: set[int] = field(default_factory=set)
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +209,8 @@ class NextRun(NamedTuple):
     arguments: str
     route: str
     until: Deadline
+    #: False for a retry that does not count in `retries`, as after Celery's `Reject`.
+    counts: bool = True
 
 
 class Envelope(NamedTuple):
@@ -210,6 +224,8 @@ class Envelope(NamedTuple):
     event_id: str
     #: Whether the payload has passed its schema.
     checked: bool
+    #: A JSON object of the sender's message headers, such as its trace. Triggers pass them on.
+    headers: str | None = None
 
 
 class Receipt(TypedDict):

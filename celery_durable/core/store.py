@@ -77,6 +77,11 @@ class Store(Protocol):
     ) -> bool:
         """Clear the history, but for open streams and unread events. False if cancelled."""
 
+    def replace(
+        self, claim: Claim, /, successor: Start, read: Collection[str], turns: Mapping[str, int]
+    ) -> bool:
+        """Give the id to another task, with an empty history. False if cancelled."""
+
     def record(self, claim: Claim, /, record: Record) -> None:
         """Store a step's outcome."""
 

@@ -12,7 +12,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 from celery_durable.backends import migrations
 from celery_durable.django.connection import lend
-from celery_durable.django.framework import under_test
+from celery_durable.django.framework import follows_tenants, under_test
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.runtime import Runtime, runtime_of
 
@@ -54,8 +54,10 @@ def _other_store(runtime: Runtime) -> Iterator[CheckMessage]:
 def check_tables(databases: Sequence[str] | None = None, **_: Any) -> list[CheckMessage]:
     if DEFAULT_DB_ALIAS not in (databases or ()) or "migrate" in sys.argv or check_setup():
         return []
-    if runtime_of().native:
-        with lend(connections[DEFAULT_DB_ALIAS]) as connection:
+    runtime, wrapper = runtime_of(), connections[DEFAULT_DB_ALIAS]
+    if runtime.native:
+        is_ours = follows_tenants(wrapper)
+        with runtime.store.connections.borrow() if is_ours else lend(wrapper) as connection:
             if migrations.is_behind(connection):
                 problem = "The tables for durable tasks are missing or out of date."
                 return [Warning(problem, hint="Run manage.py migrate.", id="celery_durable.W002")]

@@ -25,6 +25,11 @@ def under_test() -> bool:
     return hasattr(state, "saved_data")
 
 
+def follows_tenants(wrapper: Any) -> bool:
+    """django-tenants replaces the search path, so only our own connections can find the store."""
+    return hasattr(wrapper, "set_tenant") and not under_test()
+
+
 class Django(Framework):
     def __init__(self) -> None:
         self._shares: dict[tuple[Database, object], bool] = {}
@@ -63,7 +68,8 @@ class Django(Framework):
         store.find_transaction = find_transaction
         if native:
             store.migrate_command = "python manage.py migrate"
-            self._shares[store, self.version()] = True
+            if not follows_tenants(connections[DEFAULT_DB_ALIAS]):
+                self._shares[store, self.version()] = True
 
     def is_disposable(self) -> bool:
         return under_test() or in_memory(connections[DEFAULT_DB_ALIAS])
@@ -104,4 +110,4 @@ class Django(Framework):
 
 def _same(store: Database, wrapper: Any) -> bool:
     with lend(wrapper) as connection:
-        return store.is_reached_by(connection)
+        return store.is_reached_by(connection, on_any_path=follows_tenants(wrapper))

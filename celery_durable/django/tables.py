@@ -11,7 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from celery_durable.backends import migrations, schema
 from celery_durable.backends.db.database import Database
 from celery_durable.django.connection import lend
-from celery_durable.django.framework import under_test
+from celery_durable.django.framework import follows_tenants, under_test
 from celery_durable.django.location import role_of
 from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime.runtime import runtime_of
@@ -40,7 +40,7 @@ def on_post_migrate(using: str, plan: Any = None, verbosity: int = 0, **options:
 
 def _upgrade(store: Database, wrapper: Any, lent: sa.Connection) -> bool:
     """Behind a pooler, only our own connections are sure to have the role that is to own them."""
-    is_ours = role_of(wrapper) and not under_test()
+    is_ours = (role_of(wrapper) and not under_test()) or follows_tenants(wrapper)
     with store.connections.borrow(spare=True) if is_ours else nullcontext(lent) as connection:
         is_behind = migrations.is_behind(connection)
         if is_behind:

@@ -65,8 +65,8 @@ class _Case:
         ]
 
     def summary(self) -> str:
-        row = self.row
-        return f"The execution {quoted(row.id)} of {quoted(row.task)} {self._state()}."
+        row, task = self.row, self.row.plain_task or self.row.task
+        return f"The execution {quoted(row.id)} of {quoted(task)} {self._state()}."
 
     def findings(self) -> Iterator[Finding]:
         row, policy = self.row, self.store.policy

@@ -69,13 +69,14 @@ class Execution:
     created_at: datetime
     ended_at: datetime | None
     _store: SqlStore = field(repr=False, compare=False)
+    #: The task that it was started as, if that has replaced itself.
+    started_as: str | None = None
 
     @classmethod
     def from_summary(cls, store: SqlStore, row: Any) -> Execution:
-        created, ended = to_datetime(row.created_at), _time(row.ended_at)
-        return cls(
-            row.id, row.task, Status(row.status), row.retries, row.parent_id, created, ended, store
-        )
+        task, times = row.plain_task or row.task, (to_datetime(row.created_at), _time(row.ended_at))
+        status = Status(row.status)
+        return cls(row.id, task, status, row.retries, row.parent_id, *times, store, row.started_as)
 
     @classmethod
     def load(cls, store: SqlStore, execution_id: str) -> Execution:
@@ -94,11 +95,17 @@ class Execution:
 
     @property
     def args(self) -> list[Any]:
-        return self._store.values.arguments_to_show(self._row.arguments)[0]
+        return self._arguments()[0]
 
     @property
     def kwargs(self) -> dict[str, Any]:
-        return self._store.values.arguments_to_show(self._row.arguments)[1]
+        return self._arguments()[1]
+
+    def _arguments(self) -> tuple[list[Any], dict[str, Any]]:
+        args, kwargs = self._store.values.arguments_to_show(self._row.arguments)
+        # A plain task's wrapper is given the task's name, and then its arguments.
+        is_wrapped = self._row.plain_task is not None and len(args) == 3
+        return (list(args[1]), args[2]) if is_wrapped else (args, kwargs)
 
     @property
     def result(self) -> Any:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 
 class Alarm:
-    """Make it before the pool forks."""
+    """Make it before the pool starts. A spawned child can be sent it, sockets and all."""
 
     def __init__(self) -> None:
         self._bell, self._button = socket.socketpair()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Iterable
+from contextlib import nullcontext
 
 from celery import Celery
 from celery.result import denied_join_result
@@ -24,14 +25,17 @@ class Inline(threading.local):
     def run(self, hints: Iterable[Hint]) -> None:
         """Hints that arise meanwhile wait their turn, so that the stack stays shallow."""
         self._queue.extend(hints)
-        if self.running:
-            return
-        self.running = True
+        if not self.running:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Run all that wait, even from inside a task, which may be waiting for one of them."""
+        was_running, self.running = self.running, True
         try:
             while self._queue:
                 self._trace(self._queue.popleft())
         finally:
-            self.running = False
+            self.running = was_running
 
     def run_now(self, hint: Hint) -> None:
         """For a start, whose caller expects it to have run on return."""
@@ -44,5 +48,6 @@ class Inline(threading.local):
         task = self._app.tasks[hint.task]
         request = {"id": hint.id, "task": hint.task, "hostname": gethostname(), HEADER: {}}
         request |= {"is_eager": True, "delivery_info": {"is_eager": True}}
-        with denied_join_result():
+        # As in Celery, a task may wait for a result under `apply`, but not where it was sent.
+        with denied_join_result() if self._app.conf.task_always_eager else nullcontext():
             task.wrap_tracer(eager_tracer(task))(hint.id, (), {}, request)

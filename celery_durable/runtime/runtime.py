@@ -24,13 +24,16 @@ from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Hint
 from celery_durable.errors import DurableError, StoreUnavailableError
-from celery_durable.runtime import framework, settings
+from celery_durable.runtime import framework, settings, twins
 from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.app_choice import app_behind, chosen_app
 from celery_durable.runtime.compat.apps import after_close, changed_settings, config_source
+from celery_durable.runtime.compat.listeners import mute
 from celery_durable.runtime.eager import Inline
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.signal_hook import SignalHook
+from celery_durable.runtime.tracing.tools import quietly
+from celery_durable.runtime.tracing_hook import TracingHook
 from celery_durable.runtime.transport.broker import Broker
 from celery_durable.runtime.transport.closing import close_transport
 from celery_durable.runtime.transport.messages import hint_message
@@ -52,7 +55,7 @@ class Runtime:
         #: Set in a worker, and inherited by its children.
         self.alarm: Alarm | None = None
         #: Entered in this order around each pass and each step.
-        self.hooks: list[Hook] = [SignalHook(app)]
+        self.hooks: list[Hook] = [SignalHook(app), TracingHook(lambda: self.store)]
         self.new_store: Callable[..., SqlStore] = SqlStore
         self._store: SqlStore | None = None
         self._location: framework.Location | None = None
@@ -96,6 +99,8 @@ class Runtime:
         url, connect_args, native = location or settings.default_location()
         store = self.new_store(url, policy, self.publish, connect_args)
         store.on_dispatched = functools.partial(_announce_dispatched, store)
+        store.quietly = functools.partial(quietly, "store")
+        store.connections.set_up_own_engines(mute)
         framework.current.attach(store, native=native)
         self._location = location
         self._close_store()
@@ -162,6 +167,7 @@ def _announce_dispatched(store: SqlStore, seq: int, name: str, to: str | None) -
 def runtime_of(app: Celery | None = None) -> Runtime:
     if app is None or isinstance(app, Proxy):
         app = chosen_app() if app is None else app_behind(app.loader.app)
+    app = twins.acting_for(app)
     runtime: Runtime | None = vars(app).get(ATTRIBUTE)
     if runtime is None:
         runtime = vars(app).setdefault(ATTRIBUTE, new := Runtime(app))

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import mmap
+from celery_durable.runtime.sharing import Flag
 
-# Anonymous memory is shared with every child that is forked later.
-_flag: mmap.mmap | None = None
+flag: Flag | None = None
 
 
 def prepare() -> None:
-    global _flag  # noqa: PLW0603
-    _flag = mmap.mmap(-1, 1)
+    global flag  # noqa: PLW0603
+    flag = Flag(False)
 
 
 def begin(**_: object) -> None:
-    if _flag is not None:
-        _flag[0] = 1
+    if flag is not None:
+        flag.set(True)
 
 
 def is_draining() -> bool:
-    return _flag is not None and bool(_flag[0])
+    return bool(flag)

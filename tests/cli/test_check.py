@@ -96,6 +96,18 @@ def test_each_dead_server_is_named_without_its_password(cli_for, closed_port, br
     assert "hunter2" not in done.output
 
 
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [("", ""), ("ada@", "ada@"), (":hunter2@", ":**@"), ("ada:hunter2@", "ada:**@")],
+)
+def test_a_mask_stands_only_where_there_is_a_password(cli_for, closed_port, given, shown):
+    address = f"127.0.0.1:{closed_port}/0"
+    with app_on("memory://", broker_url=f"redis://{given}{address}") as app:
+        report = cli_for(app).json("check", code=1)
+    [broker] = [each for each in report["checks"] if each["name"] == "broker"]
+    assert f"Cannot reach redis://{shown}{address}: " in broker["detail"]
+
+
 def test_missing_tables_fail_the_schema_and_not_the_store(cli_for, tmp_path):
     settings = {"durable_auto_migrate": False, "task_always_eager": True}
     with closing(RiggedHarness(f"sqlite:///{tmp_path}/store.db", **settings)) as rig:

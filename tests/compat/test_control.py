@@ -39,7 +39,7 @@ def test_a_worker_looks_its_handlers_up_in_the_panel_and_passes_keywords(app, mo
 
 
 def test_the_shutdown_command_makes_passes_hand_over(app, monkeypatch):
-    monkeypatch.setattr(shutdown, "_flag", None)
+    monkeypatch.setattr(shutdown, "flag", None)
     shutdown.prepare()
 
     with pytest.raises(WorkerShutdown):

@@ -7,7 +7,7 @@ from celery.backends.base import BaseKeyValueStoreBackend
 
 from celery_durable.backends.db.urls import parse_url
 from celery_durable.runtime.compat import chords
-from celery_durable.runtime.compat.commits import after_each_commit
+from celery_durable.runtime.compat.commits import after_each_commit, before_each_rollback
 
 
 @pytest.mark.parametrize("setting", [None, 120])
@@ -28,7 +28,7 @@ def test_redis_keeps_a_chords_size_for_the_lifetime_that_the_backend_gives(redis
 
 
 @pytest.mark.parametrize("begin", ["begin", "begin_twophase"])
-def test_a_callback_follows_a_commit_and_no_savepoint_or_rollback(new_database, begin):
+def test_a_commit_and_a_rollback_each_have_a_callback_and_a_savepoint_none(new_database, begin):
     engine, seen = sa.create_engine(parse_url(new_database("mysql"))), []
 
     def count():
@@ -39,6 +39,7 @@ def test_a_callback_follows_a_commit_and_no_savepoint_or_rollback(new_database, 
         connection.exec_driver_sql("CREATE TABLE notes (n INTEGER)")
         connection.commit()
         after_each_commit(connection, count)
+        before_each_rollback(connection, lambda: seen.append("rollback"))
         for end in ("rollback", "commit"):
             transaction = getattr(connection, begin)()
             with connection.begin_nested():
@@ -46,4 +47,4 @@ def test_a_callback_follows_a_commit_and_no_savepoint_or_rollback(new_database, 
             getattr(transaction, end)()
     engine.dispose()
 
-    assert seen == [1]
+    assert seen == ["rollback", 1]

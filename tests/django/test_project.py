@@ -11,6 +11,8 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support import servers
+from tests.support.marks import needs_spawn
+from tests.support.nodes import RedisBroker
 from tests.transactions.poolers import OneSession, through
 
 PROJECT = Path(__file__).with_name("project")
@@ -107,20 +109,45 @@ def test_assume_role_holds_through_a_pooler(postgres_server, new_database):
             connection.exec_driver_sql(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
-def test_steps_and_undos_stay_with_their_tenant(new_database):
-    database = database_at(new_database("postgresql"), ENGINE="django_tenants.postgresql_backend")
+def run_with_tenants(tests, url, **settings):
     shared = ["django_tenants", "django.contrib.contenttypes", "celery_durable.django", "customers"]
     run(
-        [*INNER_PYTEST, "tenants.py"],
-        database,
-        INSTALLED_APPS=[*shared, "shop"],
+        [*INNER_PYTEST, tests],
+        database_at(url, ENGINE="django_tenants.postgresql_backend"),
+        INSTALLED_APPS=[*shared, "shop", *settings.pop("more_apps", ())],
         SHARED_APPS=shared,
         TENANT_APPS=["shop"],
         TENANT_MODEL="customers.Customer",
         TENANT_DOMAIN_MODEL="customers.Domain",
         DATABASE_ROUTERS=["django_tenants.routers.TenantSyncRouter"],
-        CELERY_TASK_ALWAYS_EAGER=True,
+        **settings,
     )
+
+
+def test_steps_and_undos_stay_with_their_tenant(new_database):
+    run_with_tenants("tenants.py", new_database("postgresql"), CELERY_TASK_ALWAYS_EAGER=True)
+
+
+def test_a_worker_keeps_the_tenant_and_the_log_context_of_a_start(new_database, redis_server):
+    broker = RedisBroker(redis_server)
+    try:
+        run_with_tenants(
+            "tenants_on_workers.py",
+            new_database("postgresql"),
+            more_apps=["django_structlog"],
+            MIDDLEWARE=[
+                "django_tenants.middleware.main.TenantMainMiddleware",
+                "django_structlog.middlewares.RequestMiddleware",
+            ],
+            PUBLIC_SCHEMA_NAME="shared",
+            ALLOWED_HOSTS=["*"],
+            ROOT_URLCONF="tenant_site",
+            DJANGO_STRUCTLOG_CELERY_ENABLED=True,
+            DJANGO_STRUCTLOG_TRUST_UPSTREAM_REQUEST_ID=True,
+            **{f"CELERY_{name.upper()}": value for name, value in broker.settings().items()},
+        )
+    finally:
+        broker.teardown()
 
 
 AMONG_OTHER_APPS = """
@@ -139,6 +166,20 @@ print("Sent by", *(result.app.main for result in sent))
 def test_the_app_that_reads_djangos_settings_is_used_among_others(new_database):
     output = run(["-c", AMONG_OTHER_APPS], database_at(new_database("sqlite")))
     assert "Sent by shop shop" in output
+
+
+@needs_spawn
+def test_a_spawned_child_runs_an_atomic_step_of_the_main_module(new_database):
+    database = database_at(new_database("sqlite"))
+    manage("migrate --run-syncdb", database)
+    run(
+        ["spawned.py"],
+        database,
+        env={"C_FORCE_ROOT": "1"},
+        INSTALLED_APPS=["celery_durable.django", "shop", "django_structlog"],
+        DJANGO_STRUCTLOG_CELERY_ENABLED=True,
+        CELERY_WORKER_PROC_ALIVE_TIMEOUT=60,
+    )
 
 
 def test_a_skip_inside_the_project_fails_in_ci(tmp_path):

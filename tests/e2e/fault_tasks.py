@@ -122,6 +122,16 @@ def ends_when_told(ctx):
     return "done"
 
 
+@shared_task(bind=True, time_limit=2)
+def plain_that_hangs(self):
+    hold(self.request.id, "work")
+
+
+@durable_task(bind=True)
+def gives_way_to_one_that_hangs(self, ctx):
+    self.replace(plain_that_hangs.s())
+
+
 @durable_task
 def declines_when_told(ctx):
     begin_pass(ctx)

@@ -7,7 +7,14 @@ from typing import Annotated
 from celery import shared_task
 from pydantic import AfterValidator, BaseModel
 
-from celery_durable import Context, WaitTimeoutError, define_event, durable_task, send_event
+from celery_durable import (
+    Context,
+    RetryPolicy,
+    WaitTimeoutError,
+    define_event,
+    durable_task,
+    send_event,
+)
 from tests.support.effects import Effects, hold, record
 
 
@@ -105,6 +112,15 @@ def nap(ctx, seconds):
     return (ctx.now("after") - before) / timedelta(seconds=1)
 
 
+@durable_task(bind=True)
+def groups(self, ctx):
+    """The SQS group of the message that began each of its two passes."""
+    group = self.request.properties.get("MessageGroupId")
+    first = ctx.step("first", lambda: group)
+    ctx.sleep("nap", "1s")
+    return [first, group]
+
+
 @durable_task
 def wait_work_sleep(ctx, seconds):
     ctx.wait_for_event("go", "go", addressed_only=True)
@@ -126,6 +142,12 @@ def ship(ctx):
 def pay(ctx, failures):
     do(ctx, "reserve")
     return ctx.step("charge", charge, ctx.execution_id, failures)
+
+
+@durable_task
+def pay_with_backoff(ctx, failures):
+    patient = ctx.options(retry=RetryPolicy(backoff="200ms", jitter=False))
+    return patient.step("charge", charge, ctx.execution_id, failures)
 
 
 @durable_task

@@ -6,9 +6,10 @@ import pytest
 from celery import chain, chord, group
 from celery.exceptions import ChordError, TaskRevokedError
 
-from celery_durable import send_event
-from tests.e2e.celery_tasks import gated, gated_late, note, note_error
+from celery_durable import executions, send_event
+from tests.e2e.celery_tasks import gated, gated_late, note, note_error, replaced
 from tests.support.statuses import until_status
+from tests.support.waiting import until
 
 MATRIX = [
     (broker, backend)
@@ -62,6 +63,7 @@ def test_every_canvas_continues_once_on_another_worker(celery_setup, backend_kin
     chained = chain(note.s(1, ref, "head"), member(task=gated_late), noting("tail")).delay()
     ending = chain(member(1), gated.s(ref, waits=0)).delay()
     grouped = group(member(10), note.s(5, ref, "sibling")).delay()
+    giving_way = chain(replaced.s(ref), noting("after its replacement")).delay()
     cancelled = chain(gated.s(1, "never").set(task_id=ref), noting("never")).delay()
     chords = backend_kind in ("redis", "database")
     if chords:
@@ -72,6 +74,10 @@ def test_every_canvas_continues_once_on_another_worker(celery_setup, backend_kin
     for execution_id in (*parked, failing.id, ref):
         until_status(execution_id, "waiting")
     assert alone.state == "WAITING"
+    until(
+        lambda: any(each.args == [40, ref] for each in executions.list("waiting", gated)),
+        "the replacement to wait",
+    )
 
     if backend_kind == "database":
         celery_setup.worker.wait_for_log("gated is in a chord")
@@ -88,9 +94,11 @@ def test_every_canvas_continues_once_on_another_worker(celery_setup, backend_kin
         failing.get(timeout=30)
     assert ending.get(timeout=30) == 3
     expected = {"link": 2, "head": 1, "tail": 2, "sibling": 5}
+    expected |= {"in its place": 3, "after its replacement": [3, 41]}
     expected["errback"] = ["ValueError('told to fail')", [1, f"{ref}-fails"]]
     if backend_kind != "none":
         assert chained.get(timeout=30) == 2
+        assert giving_way.get(timeout=30) == [3, 41]
         assert [result.get(timeout=30) for result in grouped.results] == [11, 5]
         with pytest.raises(TaskRevokedError):
             # Not through the handle, which would raise its parent's error anyway.

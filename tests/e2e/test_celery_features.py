@@ -13,7 +13,7 @@ from celery.exceptions import ChordError, SoftTimeLimitExceeded, TaskRevokedErro
 from celery_durable import executions, send_event
 from celery_durable.backends.schema import executions as table
 from celery_durable.runtime.runtime import runtime_of
-from tests.e2e.celery_tasks import busy, gated, limited, note
+from tests.e2e.celery_tasks import busy, gated, limited, note, widening
 from tests.support.statuses import until_status
 from tests.support.waiting import until, until_past
 
@@ -55,6 +55,39 @@ def park(ref, **options):
     result = gated.apply_async((1, ref), task_id=ref, **options)
     until_status(ref, "waiting")
     return result
+
+
+def test_add_to_chord_adds_once_across_replays_and_a_death(celery_setup, effects, ref):
+    chord([widening.s(ref), note.s(4, ref, "sibling")], note.s(ref, "body")).delay()
+
+    assert sorted(effects.wait_for(ref, "body")["value"]) == [0, 1, 2, 3, 4]
+    assert sorted(effects.names(ref)) == ["added", "body", "died", "head", "lazy", "sibling"]
+
+
+def test_inspect_shows_arguments_and_revoked_ids(celery_setup, effects, ref):
+    inspect = celery_setup.app.control.inspect(timeout=30, limit=1)
+    park(ref).revoke()
+    simple, rich = busy.delay(7, "a", size=[1]).id, busy.delay("long " * 300, size={1}).id
+    for execution_id in (simple, rich):
+        effects.wait_for(execution_id, "work")
+
+    [active], [revoked] = inspect.active().values(), inspect.revoked().values()
+    for execution_id in (simple, rich):
+        effects.open_gate(execution_id, "work")
+
+    shown = {each["id"]: (each["args"], each["kwargs"]) for each in active}
+    assert shown[simple] == ([7, "a"], {"size": [1]})
+    assert shown[rich][0].startswith("('long long")
+    assert shown[rich][1] == "{'size': {1}}"
+    assert ref in revoked
+
+
+def test_the_app_id_is_on_every_pass(celery_setup, effects, ref):
+    result = park(ref, app_id="shop")
+    send_event("go", {"ref": ref})
+    result.get(timeout=30)
+
+    assert [each["value"]["app_id"] for each in effects.entries(ref, "pass")] == ["shop"] * 2
 
 
 def test_a_revoke_with_every_worker_offline_is_not_forgotten(celery_setup, effects, ref):

@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+from celery.exceptions import WorkerLostError
 
 from celery_durable import LimitExceededError, StepError, executions
 from tests.e2e import fault_tasks, tasks
@@ -65,6 +66,16 @@ def test_a_step_that_always_passes_the_hard_time_limit_fails(celery_worker, effe
     assert len(effects.entries(ref, "errback")) == 1
     assert step_statuses(ref) == {}
     assert celery_worker.logs().count(f"The process that ran {ref!r} died") == MAX_RECOVERIES
+
+
+def test_a_plain_replacement_that_passes_the_hard_time_limit_is_not_run_again(effects, ref):
+    result = start_linked(fault_tasks.gives_way_to_one_that_hangs, ref)
+
+    with pytest.raises(WorkerLostError, match=r"plain_that_hangs.*TimeLimitExceeded"):
+        result.get(timeout=60)
+
+    effects.wait_for(ref, "errback")
+    assert effects.names(ref) == ["work", "errback"]
 
 
 @pytest.mark.parametrize("where", ["step", "body"])

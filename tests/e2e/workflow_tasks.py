@@ -6,6 +6,7 @@ import time
 from celery import shared_task
 
 from celery_durable import StepTimeoutError, durable_task
+from tests.e2e.tasks import nap
 from tests.support.effects import hold, record
 
 #: Set for a worker whose code no longer has the trigger.
@@ -21,6 +22,11 @@ def plain_child(owner):
 @durable_task
 def parent(ctx):
     return ctx.call("child", plain_child.s(ctx.execution_id))
+
+
+@durable_task
+def parent_of_a_nap(ctx):
+    return ctx.call("child", nap.s(0.1))
 
 
 @durable_task

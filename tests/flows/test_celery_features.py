@@ -3,9 +3,11 @@
 import contextlib
 from datetime import datetime, timedelta, timezone
 
+import celery
 import pytest
 from celery import Task, chain, current_app, signals
-from celery.exceptions import Ignore, Reject, SoftTimeLimitExceeded
+from celery.exceptions import Ignore, SoftTimeLimitExceeded
+from celery.result import result_from_tuple
 from celery.worker.request import Request
 from kombu.exceptions import OperationalError
 
@@ -116,30 +118,15 @@ def test_a_retry_at_an_eta_shows_its_cause_until_then(rig):
     assert result.result == "done"
 
 
-@pytest.mark.parametrize(("raised", "shown"), [(KeyError, KeyError), (Ignore, UsageError)])
-def test_an_error_in_before_start_fails_the_execution(rig, raised, shown):
+def test_an_error_in_before_start_fails_the_execution(rig):
     class Guarded(Task):
         def before_start(self, *_):
-            raise raised
+            raise KeyError
 
     result = rig.run(rig.task(nap, base=Guarded))
 
     assert rig.get(result).status == "failed"
-    assert isinstance(rig.app.AsyncResult(result.id).result, shown)
-
-
-@pytest.mark.parametrize("name", ["Ignore", "Reject", "self.replace", "self.add_to_chord"])
-def test_what_cannot_work_fails_by_name(rig, name):
-    @rig.task(bind=True)
-    def odd(self, ctx):
-        if name.startswith("self."):
-            getattr(self, name.removeprefix("self."))(self.s())
-        raise {"Ignore": Ignore, "Reject": Reject}[name]
-
-    result = rig.run(odd)
-
-    with pytest.raises(UsageError, match=name):
-        rig.app.AsyncResult(result.id).get(timeout=5)
+    assert isinstance(rig.app.AsyncResult(result.id).result, KeyError)
 
 
 @pytest.mark.parametrize(
@@ -429,3 +416,39 @@ def test_naming_the_app_by_its_proxy_leaves_each_task_its_own_request(rig):
     assert runtime_of(current_app) is rig.runtime
     first, second = rig.task(nap), rig.task(nap)
     assert first.request_stack is not second.request_stack
+
+
+def test_a_returned_result_is_stored_as_celery_stores_it(rig):
+    other = rig.task(lambda ctx: 1)
+    one = rig.run(rig.task(lambda ctx: other.AsyncResult("a")))
+    many = rig.run(rig.task(lambda ctx: rig.app.GroupResult("g", [other.AsyncResult("a")])))
+
+    assert result_from_tuple(one.result, rig.app).id == "a"
+    assert [each.id for each in result_from_tuple(many.result, rig.app)] == ["a"]
+
+
+def test_a_countdown_shows_as_the_requests_eta(rig):
+    before = datetime.now(timezone.utc)
+    result = rig.task(lambda self, ctx: self.request.eta, bind=True).apply_async(countdown=3600)
+    after = datetime.now(timezone.utc)
+    rig.advance("2h")
+
+    assert before <= datetime.fromisoformat(result.result) - timedelta(hours=1) <= after
+
+
+@pytest.mark.skipif(celery.VERSION < (5, 5), reason="Celery checks this from 5.5")
+def test_a_soft_limit_above_the_hard_one_is_refused(rig):
+    with pytest.raises(ValueError, match="soft_time_limit"):
+        rig.task(nap, soft_time_limit=2, time_limit=1).delay()
+
+
+def test_a_repeat_warns_of_a_canvas_that_will_never_run(rig, caplog):
+    first, then = rig.task(nap).s().set(task_id="once"), rig.task(nap).s()
+    for _ in range(2):
+        first.apply_async(link=then)
+    first.delay()
+    assert "never run" not in caplog.text
+
+    chain(first, then).delay()
+
+    assert "['once'] was already started, so the chain of this call will never" in caplog.text

@@ -4,6 +4,8 @@ import pydantic
 import pytest
 
 from celery_durable import UsageError, define_event, executions, send_event
+from celery_durable.backends.events.log import queue_event, store_event
+from celery_durable.core.records import Envelope
 from celery_durable.runtime.client.triggers import sync_triggers
 
 
@@ -114,3 +116,12 @@ def test_a_task_sends_an_event_once_across_replays_and_retries(rig, to):
     rig.run(sender)
     rig.advance("1h")
     assert rig.get(result).result == [1, 2]
+
+
+@pytest.mark.parametrize("store", [store_event, queue_event])
+def test_a_triggered_execution_has_the_headers_of_its_event(rig, store):
+    rig.task(lambda self, ctx, _: self.request.headers["colour"], bind=True, on="placed")
+    rig.drain()
+    store(rig.store, Envelope("send", "placed", "null", None, "id", True, '{"colour":"red"}'))
+    rig.advance("1h")
+    assert results() == ["red"]

@@ -5,12 +5,13 @@ import math
 import os
 
 import pytest
+from celery.exceptions import WorkerLostError
 
 from celery_durable.backends.db.urls import MEMORY
 from celery_durable.core.states import TRANSITIONS, Kind, Status
 from tests.proof import workflow_scenarios  # noqa: F401 (it adds to SCENARIOS)
 from tests.proof.faults import Faults, crash, drop_connection
-from tests.proof.scenarios import SCENARIOS
+from tests.proof.scenarios import SCENARIOS, Scenario
 from tests.proof.world import World
 
 
@@ -54,6 +55,28 @@ def test_a_crash_around_any_commit_or_publish_changes_no_outcome(world):
 
 def test_a_connection_dropped_after_any_commit_repeats_nothing(world):
     sweep(world, drop_connection, lambda point: point[:2] == ("after", "commit"), repeats=0)
+
+
+def test_no_crash_runs_a_plain_replacement_twice():
+    """Not one of the scenarios, since a crash may rightly change its outcome."""
+
+    def script(world):
+        @world.app.task(name=f"plain-{world.id}", shared=False)
+        def charge(name):
+            world.effect(name)
+
+        @world.task(bind=True)
+        def task(self, ctx):
+            self.replace(charge.si("member") | charge.si("last"))
+
+        world.start(task)
+
+    with contextlib.closing(World(MEMORY, Scenario(script, None, reopens={"task-0"}))) as world:
+        outcomes = {world.play(Faults())["result"]}
+        for target in range(len(world.faults.points)):
+            outcomes.add(world.play(Faults(crash, target))["result"])
+            assert set(world.ran.values()) <= {1}, world.faults.points[target]
+    assert outcomes == {None, WorkerLostError}
 
 
 def test_the_scenarios_cover_every_kind_of_checkpoint():

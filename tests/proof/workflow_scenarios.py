@@ -3,6 +3,7 @@
 from typing import Annotated
 from unittest import mock
 
+from celery import chord
 from pydantic import AfterValidator
 
 from celery_durable import ExecutionCancelledError, RetryPolicy, WaitTimeoutError, define_event
@@ -260,6 +261,31 @@ def continuing_as_new_with_an_open_stream(world):
     world.drain()
     for note in "abc":
         world.send("note", note)
+
+
+@scenario(
+    [[2], "a", "b"], reopens={"hold", "notes", *(derive("notes", n) for n in (1, 2)), "task-0"}
+)
+def a_replacement_by_a_chord_and_then_by_a_task_that_waits(world):
+    @world.task
+    def member(ctx):
+        return world.do(ctx, "work", lambda: 2)
+
+    @world.task
+    def last(ctx, results):
+        notes = ctx.listen("heard", "note")
+        return [results, notes.next().payload, notes.next().payload]
+
+    @world.task(bind=True)
+    def task(self, ctx):
+        ctx.listen("notes", "note")
+        world.do(ctx, "hold")
+        self.replace(chord([member.s()], last.s()))
+
+    world.send("note", "a", to=world.id)
+    world.start(task)
+    world.drain()
+    world.send("note", "b", to=world.id)
 
 
 @scenario("second", reopens={"pay", undo_key("pay"), "reply", "ship"})

@@ -1,5 +1,7 @@
 """A driver that does not yield must not hang a pool of greenlets."""
 
+from unittest import mock
+
 import pytest
 
 from celery_durable import executions
@@ -28,7 +30,9 @@ def test_transaction_steps_on_one_row_take_turns(admin, redis_server, fix):
         assert admin("SELECT n FROM counter") == 3
         assert fix in worker.logs()
         if fix == "psycogreen":
-            [pool] = [each for each in run_probes(app, 60) if each.name == "pool"]
+            with mock.patch.object(app.control, "broadcast", wraps=app.control.broadcast) as asked:
+                [pool] = [each for each in run_probes(app, 60) if each.name == "pool"]
+            assert [call.args[0] for call in asked.call_args_list].count("stats") == 1
             assert pool.status == "warning"
             assert fix in pool.detail
     broker.teardown()

@@ -184,7 +184,7 @@ def test_an_idle_sweep_is_one_statement(site):
 
 
 def test_no_event_is_dispatched_before_the_workers_triggers_are_saved(monkeypatch):
-    monkeypatch.setattr(first_triggers, "_unsaved", {})
+    monkeypatch.setattr(first_triggers, "unsaved", {})
     with contextlib.closing(RiggedHarness("memory://")) as rig:
         rig.task(lambda ctx, payload: None, on="signed.up")
         first_triggers.expect(rig.app)

@@ -1,9 +1,11 @@
 """A start that is stored must not raise, or its caller would make a second one."""
 
+import threading
 from contextlib import closing
 
 import pytest
 from celery import Celery
+from kombu import connection
 
 from celery_durable import durable_task, executions
 
@@ -26,3 +28,23 @@ def test_a_broker_that_cannot_be_set_up_is_logged_like_an_outage(setting, cause,
         assert executions.get(task.delay().id, app=app).status == "pending"
     assert cause in caplog.text
     assert "hunter2" not in caplog.text
+
+
+def test_loading_the_driver_is_not_taken_for_a_silent_broker(monkeypatch):
+    """On the courier's thread, a slow import would count as the broker's time to answer."""
+    threads, load = [], connection.get_transport_cls
+
+    def watched(name):
+        threads.append(threading.current_thread())
+        return load(name)
+
+    monkeypatch.setattr(connection, "get_transport_cls", watched)
+    with closing(Celery(set_as_current=False, fixups=[], broker="memory://")) as app:
+        app.conf.durable_database_url = "memory://"
+
+        @durable_task(app=app, shared=False)
+        def task(ctx):
+            pass
+
+        task.delay()
+    assert threads[0] is threading.current_thread()

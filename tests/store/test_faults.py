@@ -6,10 +6,11 @@ import socket
 import pytest
 import sqlalchemy as sa
 
+from celery_durable.backends.reads.executions import get_execution
 from celery_durable.backends.schema import executions
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.policy import Policy
-from celery_durable.errors import StoreUnavailableError
+from celery_durable.errors import ExecutionNotFoundError, StoreUnavailableError
 from tests.support.databases import DATABASES
 from tests.support.driver import start
 
@@ -78,3 +79,15 @@ def test_a_server_that_cannot_be_reached_is_an_outage(driver):
         url = f"{driver}://user@127.0.0.1:{closed.getsockname()[1]}/name"
         with contextlib.closing(SqlStore(url, Policy(), print)) as store:
             assert faults_of(store, _TOUCH) == {"outage"}
+
+
+@on_each_driver
+def test_asking_for_an_unknown_id_costs_no_connection(store):
+    """A chord asks for each of its members before it starts them."""
+    opened = []
+    sa.event.listen(store.connections.engine, "connect", lambda *_: opened.append(1))
+    for _ in range(3):
+        with pytest.raises(ExecutionNotFoundError):
+            get_execution(store, "unknown")
+
+    assert opened == []

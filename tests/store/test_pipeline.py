@@ -105,11 +105,11 @@ def test_each_statement_outside_a_transaction_commits_before_the_next_is_made(st
     assert status(store, held.id) == "running"
 
 
-def test_a_listener_of_sqlalchemy_sees_every_statement(store):
+def test_a_listener_of_sqlalchemy_does_not_turn_it_off(store):
     run, seen = parked(store), []
     assert [status(store, run) for _ in range(2)] == ["waiting"] * 2
     sa.event.listen(store.connections.engine, "before_cursor_execute", lambda *_: seen.append(1))
-    assert (status(store, run), seen) == ("waiting", [1])
+    assert (status(store, run), seen) == ("waiting", [])
 
 
 @pytest.mark.parametrize("waiters", [1, 30])

@@ -3,6 +3,7 @@
 It needs no fixtures, so that a script can use it too.
 """
 
+import os
 import shutil
 
 from celery import Celery
@@ -21,6 +22,8 @@ SETTINGS = {
     "broker_connection_retry_on_startup": True,
     "worker_proc_alive_timeout": 60,
 }
+if start_method := os.environ.get("TEST_POOL_START_METHOD"):
+    SETTINGS["worker_pool_start_method"] = start_method
 
 
 class Deployment:

@@ -4,9 +4,11 @@ import json
 import signal as signals
 import sys
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import redis
+from amqp import NotFound
 from celery import Celery
 from kombu import Connection, Exchange, Queue
 from pytest_celery import CeleryTestBackend, CeleryTestBroker, CeleryTestWorker
@@ -45,7 +47,7 @@ class _LocalNode:
         self.container.thaw()
 
 
-class _Service(_LocalNode):
+class Service(_LocalNode):
     """A share of a server, under names of its own, so that tests never meet."""
 
     def __init__(self, server=None, url=None):
@@ -63,7 +65,7 @@ class _Service(_LocalNode):
         pass
 
 
-class _OnRedis(_Service):
+class _OnRedis(Service):
     def flush(self):
         """Lose all that it holds."""
         with redis.Redis.from_url(self.url) as client:
@@ -91,7 +93,7 @@ class RedisBroker(_OnRedis, CeleryTestBroker):
             return client.hlen(f"{self.prefix}unacked")
 
 
-class RabbitMQBroker(_Service, CeleryTestBroker):
+class RabbitMQBroker(Service, CeleryTestBroker):
     # Names keep tests apart here, because AMQP has no way to create a virtual host.
     def __init__(self, server):
         super().__init__(server)
@@ -130,9 +132,8 @@ class RabbitMQBroker(_Service, CeleryTestBroker):
         """Lose the messages that no worker has taken."""
         with Connection(self.url) as connection:
             for name in self._queues:
-                queue = Queue(name)(connection)
-                queue.queue_declare()
-                queue.purge()
+                with suppress(NotFound):
+                    connection.channel().queue_purge(name)
 
     def teardown(self):
         exchanges = ["control.pidbox", "events"]
@@ -149,7 +150,7 @@ class RedisBackend(_OnRedis, CeleryTestBackend):
         return {"result_backend": self.url, "result_backend_transport_options": options}
 
 
-class UrlBackend(_Service, CeleryTestBackend):
+class UrlBackend(Service, CeleryTestBackend):
     """One that needs no server of its own: `db+sqlite://...` or `rpc://`."""
 
     def __init__(self, url):

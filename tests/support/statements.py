@@ -1,7 +1,7 @@
 """Seeing statements as they go to the database, on the path that ships.
 
-A `before_cursor_execute` listener would turn PostgreSQL's pipeline off. This sits below both the
-pipeline and SQLAlchemy, where neither can tell that it is there.
+A `before_cursor_execute` listener would miss them. This sits below both PostgreSQL's pipeline and
+SQLAlchemy, where neither can tell that it is there.
 """
 
 import contextlib

@@ -1,6 +1,8 @@
+import gc
 import os
 import subprocess
 import sys
+import weakref
 from datetime import timedelta
 from pathlib import Path
 from unittest import mock
@@ -214,3 +216,24 @@ def test_the_plugin_imports_nothing_heavy():
     code = "import sys, pytest_celery_durable; sys.exit('celery' in sys.modules)"
     env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     assert subprocess.run([sys.executable, "-c", code], env=env, check=False).returncode == 0
+
+
+def test_a_closed_harness_can_be_freed():
+    """Or a large suite would spend its time in the garbage collector."""
+
+    def use():
+        app = Celery("brief", broker="memory://", set_as_current=False)
+
+        @durable_task(app=app, shared=False)
+        def sender(ctx):
+            ctx.send_event("send", "go")
+
+        with Harness(app) as durable:
+            result = sender.delay()
+            durable.drain()
+            assert result.successful()
+        return weakref.ref(app)
+
+    apps = [use() for _ in range(3)]
+    gc.collect()
+    assert [app() for app in apps[:-1]] == [None, None]  # Celery may remember the last.

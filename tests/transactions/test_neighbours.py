@@ -6,10 +6,9 @@ InnoDB locks the gaps beside the rows that it finds, so these tests work on ids 
 import contextlib
 
 import pytest
-import sqlalchemy as sa
 
 from celery_durable import IdempotencyConflictError, executions, send_event, using
-from tests.support.statements import statements
+from tests.support.statements import intercepted, statements
 
 pytestmark = pytest.mark.parametrize("database_url", ["mysql"], indirect=True)
 LEVELS = ["READ COMMITTED", "REPEATABLE READ"]
@@ -97,18 +96,17 @@ def test_a_start_waits_for_an_uncommitted_namesake_and_then_locks_nothing(rig, e
     with using(first):
         family.apply_async(task_id="m")
 
-    @sa.event.listens_for(sa.Engine, "before_cursor_execute")
-    def commit_when_waited_for(connection, cursor, sql, *_):
-        if sql.startswith("INSERT IGNORE") or "SHARE MODE" in sql:
+    def commit_when_waited_for(trip):
+        if any(sql.startswith("INSERT IGNORE") or "SHARE MODE" in sql for sql in trip.statements):
             first.commit()
 
-    try:
-        with left_open(engine, "REPEATABLE READ", lambda: family.apply_async(task_id="m")):
-            assert len(rig.queue) == 1
-            assert neighbours_finish(rig, family, "-1")
-    finally:
-        sa.event.remove(sa.Engine, "before_cursor_execute", commit_when_waited_for)
-        first.close()
+    def repeat():
+        with intercepted(commit_when_waited_for):
+            family.apply_async(task_id="m")
+
+    with first, left_open(engine, "REPEATABLE READ", repeat):
+        assert len(rig.queue) == 1
+        assert neighbours_finish(rig, family, "-1")
 
 
 def test_a_start_without_a_task_id_is_one_statement(rig, engine, family):

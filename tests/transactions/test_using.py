@@ -37,6 +37,16 @@ def test_only_what_is_committed_happens(rig, engine, listen, opened):
     assert rig.get("kept").result == "kept"
 
 
+def test_an_engine_with_options_is_joined_too(rig, engine, listen):
+    with engine.execution_options(logging_token="web").connect() as work, using(work):
+        listen.apply_async(task_id="rolled back")
+        work.rollback()
+        listen.apply_async(task_id="kept")
+        work.commit()
+    assert len(rig.queue) == 1
+    assert [one.id for one in executions.list()] == ["kept"]
+
+
 def test_the_transaction_may_begin_inside_the_block(rig, engine, listen):
     with engine.connect() as connection, using(connection), connection.begin():
         listen.delay()

@@ -84,12 +84,12 @@ def handles_are_typed(ctx: Context) -> None:
     child = ctx.start("child", bare.s(42))
     assert_type(stream, Stream[Decision])
     assert_type(stream.next(timeout=ctx.now("now")).payload, Decision)
-    assert_type(child, Child[Any])
+    assert_type(child, Child[str])
     assert_type(child.cancel(), bool)
     assert_type(ctx.wait_any("any", [reply, reply]), Subscription[Decision])
     assert_type(ctx.wait_any("mixed", [stream, reply, child]).key, str)
     assert_type(ctx.wait_all("all", [stream, reply, child]), list[Any])
-    ctx.wait_all("all", [ctx.cancel_on("stop", "stop")])  # type: ignore[list-item]
+    ctx.wait_all("all", [ctx.cancel_on("stop", "stop")])  # type: ignore[type-var]
 
 
 def continue_as_new_never_returns(ctx: Context) -> int:
@@ -131,3 +131,84 @@ def delay_takes_the_arguments_after_ctx(ctx: Context) -> None:
 
     bound.delay(42)
     bound.delay("42")  # type: ignore[arg-type]
+
+
+def a_payload_fits_its_event_type(ctx: Context, decision: Decision, receipt: Receipt) -> None:
+    send_event(DECIDED, decision, to=42)
+    send_event.delay(DECIDED, payload=decision)
+    ctx.send_event("tell", DECIDED, decision)
+    send_event(DECIDED, receipt)  # type: ignore[misc]
+    send_event(DECIDED, None)  # type: ignore[misc]
+    send_event(DECIDED)  # type: ignore[arg-type]
+    send_event.delay(DECIDED, payload=True)  # type: ignore[misc]
+    send_event.delay(DECIDED, to="refund-42")  # type: ignore[arg-type]
+    ctx.send_event("tell", DECIDED, [decision])  # type: ignore[misc]
+    ctx.send_event("tell", DECIDED)  # type: ignore[arg-type]
+
+
+def a_payload_may_be_raw(ctx: Context, body: bytes, fields: dict[str, object]) -> None:
+    send_event(DECIDED, {"approved": True})
+    send_event.delay(DECIDED, body)
+    send_event.delay(DECIDED, body.decode())
+    ctx.send_event("tell", DECIDED, fields)
+    ctx.send_event("tell", DECIDED, [fields])  # type: ignore[misc]
+
+
+def some_events_need_no_payload(
+    maybe: EventType[Decision | None], untyped: EventType[Any], either: str | EventType[Decision]
+) -> None:
+    send_event("untyped")
+    send_event("untyped", object())
+    send_event(maybe)
+    send_event(maybe, None)
+    send_event(untyped)
+    send_event(untyped, 42)
+    send_event(either, Decision(approved=True))
+    send_event(define_event("ping", type(None)))
+    send_event(maybe, 42)  # type: ignore[misc]
+
+
+@durable_task
+def tally(ctx: Context[int, str], total: int, unit: str = "") -> int:
+    the_context_is_typed(ctx)
+    if total == 1:
+        ctx.continue_as_new("1", unit)  # type: ignore[arg-type]
+    if total == 2:
+        ctx.continue_as_new(total)  # type: ignore[call-arg]
+    ctx.continue_as_new(total + 1, unit)
+
+
+@durable_task(bind=True)
+def leaves_out_a_default(self: Any, ctx: Context[int], total: int, unit: str = "") -> int:
+    if total == 1:
+        ctx.continue_as_new(unit)  # type: ignore[arg-type]
+    ctx.continue_as_new(total + 1)
+
+
+@durable_task
+def takes_nothing(ctx: Context[[]]) -> None:
+    if ctx.history_size:
+        ctx.continue_as_new(1)  # type: ignore[call-arg]
+    ctx.continue_as_new()
+
+
+@durable_task  # type: ignore[arg-type]
+def disagrees_with_its_context(ctx: Context[str], total: int) -> None: ...
+
+
+@durable_task(bind=True)  # type: ignore[arg-type]
+def is_promised_too_little(self: Any, ctx: Context[int | None], total: int) -> None: ...
+
+
+@durable_task
+def takes_any_number(ctx: Context, /, *parts: int, **units: str) -> None:
+    ctx.continue_as_new(*parts, unchecked=1)
+
+
+def a_typed_context_leaves_callers_their_keywords_and_defaults() -> None:
+    tally.delay(total=1)
+    tally.s(1, unit="kg")
+    leaves_out_a_default.delay(1, unit="kg")
+    tally.delay("1")  # type: ignore[arg-type]
+    takes_any_number.s(1, 2, weight="kg")
+    takes_any_number.s(weight=1)  # type: ignore[call-overload]

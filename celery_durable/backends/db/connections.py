@@ -6,7 +6,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
@@ -54,6 +54,8 @@ class Connections:
         self.turnstile = threading.RLock()
         self._memory_lock: Any = nullcontext()
         self._memory = url == MEMORY
+        self._set_up: Callable[[sa.Engine], object] = lambda engine: None
+        self._steps: sa.Engine | None = None
         if self._memory:
             self._memory_lock = threading.RLock()
             self.engine = self._spare = self._steps = self._create(poolclass=sa.StaticPool)
@@ -65,10 +67,29 @@ class Connections:
     def _create_engines(self) -> None:
         self.engine = self._create(**_queue(POOL_SIZE, self.timeout, overflow=0))
         self._spare = self._create(**_queue(1, self.timeout, overflow=-1))
-        self._steps = self._create(**_queue(1, self.timeout, overflow=-1))
-        sa.event.remove(self._steps, "connect", self._prepare)
-        sa.event.listen(self._steps, "connect", self._prepare_for_step)
+        self._steps = None
         sa.event.listen(self.engine, "connect", self._tune)
+        self.set_up_own_engines(self._set_up)
+
+    def set_up_own_engines(self, set_up: Callable[[sa.Engine], object]) -> None:
+        """Call this on each engine that runs no SQL of a user's, now and when it is made anew."""
+        self._set_up = set_up
+        if not self._memory:
+            set_up(self.engine)
+            set_up(self._spare)
+
+    def _engine_for_steps(self) -> sa.Engine:
+        """Made at first use: a tracing tool that a pool process sets up sees only later engines."""
+        with self.turnstile if self._steps is None else nullcontext():
+            if self._steps is None:
+                engine = self._create(**_queue(1, self.timeout, overflow=-1))
+                sa.event.remove(engine, "connect", self._prepare)
+                sa.event.listen(engine, "connect", self._prepare_for_step)
+                self._steps = engine
+            return self._steps
+
+    def _engines(self) -> list[sa.Engine]:
+        return [engine for engine in (self.engine, self._spare, self._steps) if engine]
 
     def _create(self, **pooling: Any) -> sa.Engine:
         engine = sa.create_engine(
@@ -148,7 +169,7 @@ class Connections:
     @contextmanager
     def borrow_for_step(self) -> Iterator[sa.Connection]:
         """For a user's SQL. It has none of our settings, and the store never uses it by itself."""
-        with self._memory_lock, self._check_out(self._steps, None) as connection:
+        with self._memory_lock, self._check_out(self._engine_for_steps(), None) as connection:
             try:
                 yield connection
             except BaseException:
@@ -179,9 +200,8 @@ class Connections:
     def close(self) -> None:
         while self._kept:
             self._kept.pop().close()
-        self.engine.dispose()
-        self._spare.dispose()
-        self._steps.dispose()
+        for engine in self._engines():
+            engine.dispose()
 
     def _before_fork(self) -> None:
         # SQLite's file locks belong to a process, but its notes about them are inherited.
@@ -191,7 +211,7 @@ class Connections:
     def _after_fork(self) -> None:
         _inherited.append(self._kept)
         self._kept = []
-        for engine in (self.engine, self._spare, self._steps):
+        for engine in self._engines():
             _inherited.append(engine.pool)
             engine.dispose(close=False)
         if self.borrowers:  # One may have been halfway through setting its engine up.

@@ -9,7 +9,7 @@ import random
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
@@ -33,7 +33,7 @@ from celery_durable.core.logs import Outage
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import Hint
 from celery_durable.core.values.boundary import Values
-from celery_durable.errors import StoreUnavailableError
+from celery_durable.errors import EventNotFoundError, ExecutionNotFoundError, StoreUnavailableError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -44,6 +44,7 @@ _LAST_TRY_SECONDS = 1.5
 #: A short lease must not make the server drop transactions on a host that is merely busy.
 _LEAST_STALL_SECONDS = 5
 _TOUCH = schema.store.update().where(sa.false()).values(id=schema.store.c.id)
+_NOT_FOUND = (EventNotFoundError, ExecutionNotFoundError)
 _within: ContextVar[float] = ContextVar("celery_durable_within", default=math.inf)
 _PROBLEMS = {
     "outage": "is unavailable: {reason}. Check that the database is up and that "
@@ -192,6 +193,8 @@ class Database(ABC):
         #: Set by a web framework, to find the transaction that this thread has open.
         self.find_transaction: Callable[[], OuterTransaction | None] = lambda: None
         self.on_dispatched: Callable[[int, str, str | None], object] = lambda *event: None
+        #: Entered around the store's own statements, to keep them out of traces.
+        self.quietly: Callable[[], AbstractContextManager[object]] = nullcontext
         self.migrate_command = "celery -A <your app> durable migrate"
         self._id: str | None = None
         #: Where the tables are. Statements on a caller's connection name it.
@@ -226,6 +229,8 @@ class Database(ABC):
     def _prepare(self, watch: Watch, migrate: bool) -> str:
         """Never migrates on a connection that is not its own. A migration may take its time."""
         if outer := self.outer_transaction():
+            if self._id is not None and not migrate:  # Finding the transaction has opened it.
+                return self._id
             with outer.borrow() as connection, self.bounded(connection):
                 if self.dialect.name == "sqlite" and outer.uncommitted:
                     with suppress(sa.exc.OperationalError):  # See `take_write_lock`.
@@ -351,13 +356,16 @@ class Database(ABC):
                     pipeline = Pipeline.on(connection, watch)
                     tx = Tx(self, connection, post_commit, seen, watch, pipeline)
                     return tx.perform(unit, atomic=atomic)
-                except BaseException:
-                    self.connections.discard(connection)
+                except BaseException as error:
+                    # A read that found nothing has left the connection as it was.
+                    if atomic or not isinstance(error, _NOT_FOUND):
+                        self.connections.discard(connection)
                     raise
 
         if outer := self.outer_transaction():
             try:
                 with (
+                    self.quietly(),
                     outer.borrow(self.schema_name) as connection,
                     self.bounded(connection) as watch,
                 ):
@@ -383,7 +391,7 @@ class Database(ABC):
         held_up: StoreUnavailableError | None = None
         while True:
             try:
-                with Watch(seconds) as watch:
+                with self.quietly(), Watch(seconds) as watch:
                     return attempt(watch)
             except RunAgain:
                 if time.monotonic() > give_up:

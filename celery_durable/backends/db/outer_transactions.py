@@ -65,6 +65,9 @@ class OuterConnection:
         for callback in callbacks:
             callback()
 
+    def rolled_back(self) -> None:
+        self.callbacks.clear()
+
 
 _joined: ContextVar[dict[object, OuterTransaction | None]] = ContextVar("celery_durable_joined")
 

@@ -1,8 +1,7 @@
 """Running prebuilt statements straight on psycopg 3, with as few round trips as their order allows.
 
 A statement is held back until someone reads a result, so writes travel with the next read or with
-the commit. SQLAlchemy still compiles each one, once. It also runs them whenever someone listens to
-its events, so tracing tools see every statement.
+the commit. SQLAlchemy still compiles each one, once. Its events do not fire for them.
 """
 
 from __future__ import annotations
@@ -131,8 +130,8 @@ class Pipeline:
 
     @classmethod
     def on(cls, connection: sa.Connection, watch: Watch) -> Pipeline | None:
-        """None if the driver does not allow it, or someone listens."""
-        if connection.dialect.driver != "psycopg" or connection.dispatch.before_cursor_execute:
+        """None if the driver does not allow it."""
+        if connection.dialect.driver != "psycopg":
             return None
         info = connection.info
         if _WIRE not in info:

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db import refusals, sequences
 from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit, transaction
-from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, word
+from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.schema import events, outbox
 from celery_durable.core.records import Envelope
@@ -171,3 +171,16 @@ def store_event(db: Database, envelope: Envelope) -> Sent:
         return sent
     drain_outbox(db)
     return db.work(lambda tx: insert_event(tx, envelope), atomic=False)
+
+
+_SENDERS = (
+    sa.select(V.name, V.event_id, V.headers)
+    .where(V.seq.in_(many("seqs")), V.headers.is_not(None))
+    .order_by(V.seq)
+)
+
+
+@autocommit
+def read_senders(tx: Tx, seqs: Sequence[int]) -> Sequence[Row]:
+    """Those of the events that have headers."""
+    return tx.run(_SENDERS, seqs=list(seqs)).all()

@@ -37,9 +37,12 @@ _IS_RECOVERY = sa.and_(E.claim.is_not(None), ~_ALREADY_COUNTED)
 #: A reply that took this part of a lease is dated from its request: the lease may have run out.
 _SLOW_REPLY = 0.1
 _CLAIM_FIELDS = [field.name for field in dataclasses.fields(Claim) if field.name in E]
+_HINTED_PLAIN = sa.func.coalesce(arg("plain", E.plain_task.type), E.plain_task)
 _CLAIM = Returning(
     executions.update()
     .where(E.id == arg("id"), sa.or_(E.run_at <= NOW, _ALREADY_MINE))
+    .where(E.task == sa.func.coalesce(arg("hinted", E.task.type), E.task))
+    .where(sa.or_(E.plain_task.is_(None), E.plain_task == _HINTED_PLAIN))
     # In this order: MySQL lets each assignment see the ones before it.
     .ordered_values(
         (E.recoveries, E.recoveries + sa.case((_IS_RECOVERY, 1), else_=0)),
@@ -54,12 +57,19 @@ _CLAIM = Returning(
 
 
 @autocommit
-def claim_execution(tx: Tx, execution_id: str, token: int) -> Claim | None:
-    """Take the lease of a row whose `run_at` has come, in one update. Else gives None."""
+def claim_execution(
+    tx: Tx, execution_id: str, token: int, task: str | None = None, plain_task: str | None = None
+) -> Claim | None:
+    """Take the lease of a row whose `run_at` has come, in one update. Else gives None.
+
+    A late hint for a `task` that has since replaced itself must not run that task's code again.
+    One for a `plain_task` must not run its replacement on the wrong queue.
+    """
     if is_wary(tx) and locked_by_others(tx, [execution_id]):
         hold(tx, [(execution_id, HINT)])
         return None
-    row = tx.change(_CLAIM, id=execution_id, token=token, lease=tx.db.lease, repeated=tx.repeated)
+    wanted = {"id": execution_id, "hinted": task, "plain": plain_task}
+    row = tx.change(_CLAIM, **wanted, token=token, lease=tx.db.lease, repeated=tx.repeated)
     if row is None:
         return None
     is_fresh = row.passes == 1 and not tx.repeated
@@ -147,6 +157,15 @@ def confirm(tx: Tx, claim: Claim) -> None:
 @autocommit
 def peek(tx: Tx, claim: Claim) -> None:
     update_claim(tx, claim, tx.run(_LATEST, id=claim.id, token=claim.token).first())
+
+
+_ROUTE = executions.update().where(HELD).values(route=arg("route"))
+
+
+@autocommit
+def set_route(tx: Tx, claim: Claim, route: str) -> None:
+    tx.run(_ROUTE, id=claim.id, token=claim.token, route=route)
+    claim.route = route
 
 
 _PROGRESS = executions.update().where(HELD).values(progress=arg("progress"))

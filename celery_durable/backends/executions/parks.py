@@ -36,7 +36,7 @@ _PARK = (
     )
 )
 _PARK_IF_UNCHANGED = _PARK.where(E.version == arg("version"))
-_BACK_OFF = _PARK.values(**args(executions, "arguments", "route"), retries=E.retries + 1)
+_BACK_OFF = _PARK.values(args(executions, "arguments", "route", "retries"))
 _STATUSES = sa.select(S.key, S.status).where(THESE_STEPS)
 _MARK = steps.update().where(THESE_STEPS).values(awaited_by=arg("group", S.awaited_by.type))
 
@@ -117,5 +117,6 @@ def back_off(tx: Tx, claim: Claim, retry: NextRun, blamed: Collection[str]) -> b
         return False
     clear_failures(tx, claim.id, blamed, Resume.FAILED)
     values = _values(claim, Park(Status.RETRYING, until=retry.until))
-    tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, **values)
+    retries = claim.retries + retry.counts
+    tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, retries=retries, **values)
     return True

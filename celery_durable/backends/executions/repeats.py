@@ -24,10 +24,13 @@ from celery_durable.errors import IdempotencyConflictError, StoreUnavailableErro
 E = executions.c
 Insert = Callable[[Tx, Sequence[Start]], list[bool]]
 
-_ORIGINAL = sa.select(E.task, E.fingerprint).where(E.id == arg("id"))
+#: What a repeated start is compared with.
+ORIGINAL = sa.select(sa.func.coalesce(E.started_as, E.task).label("task"), E.fingerprint).where(
+    E.id == arg("id")
+)
 _SEQ = sa.select(E.seq).where(E.id == arg("id"))
-_AS_THE_CALLER_SEES = _ORIGINAL.where(E.seq == arg("seq"))
-_ONCE_DECIDED = _ORIGINAL.with_for_update(read=True)
+_AS_THE_CALLER_SEES = ORIGINAL.where(E.seq == arg("seq"))
+_ONCE_DECIDED = ORIGINAL.with_for_update(read=True)
 
 
 def insert_starts(db: Database, starts: Sequence[Start], insert: Insert) -> list[bool]:
@@ -51,7 +54,7 @@ def _insert_first(db: Database, new: Start, insert: Insert) -> bool:
     try:
         return db.work(unit)
     except StoreUnavailableError as error:
-        original = _on_our_own(db, _ORIGINAL, new.id) if error.fault == "contention" else None
+        original = _on_our_own(db, ORIGINAL, new.id) if error.fault == "contention" else None
         if original is None:
             raise
     check_is_same(new, original)
@@ -73,7 +76,7 @@ def _find_without_locking(db: Database, execution_id: str) -> Row | None:
     if seq is None:
         return None
     return (
-        _on_our_own(db, _ORIGINAL, execution_id)
+        _on_our_own(db, ORIGINAL, execution_id)
         or db.work(lambda tx: tx.run(_AS_THE_CALLER_SEES, id=execution_id, seq=seq).first())
         # Another transaction has written it, and has yet to commit or roll back.
         or _on_our_own(db, _ONCE_DECIDED, execution_id)

@@ -32,11 +32,11 @@ from celery_durable.backends.db.sql import (
 )
 from celery_durable.backends.events.log import insert_event
 from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
-from celery_durable.backends.executions.repeats import check_is_same, insert_starts
+from celery_durable.backends.executions.repeats import ORIGINAL, check_is_same, insert_starts
 from celery_durable.backends.schema import executions, subscriptions
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import child_event
-from celery_durable.core.records import Claim, Envelope, Hint, HintReason, Start
+from celery_durable.core.records import IGNORED, Claim, Envelope, Hint, HintReason, Start
 from celery_durable.core.states import Status
 
 E = executions.c
@@ -51,7 +51,7 @@ def _queue_hint(tx: Tx, execution: Start | Claim | Row, reason: HintReason = "wa
     tx.post_commit.hints.setdefault(hint.id, hint)
 
 
-_COPIED = ("id", "task", "arguments", "fingerprint", "route", "canvas", "parent_id")
+_COPIED = ("id", "task", "plain_task", "arguments", "fingerprint", "route", "canvas", "parent_id")
 _GRACE = arg("grace", sa.BigInteger)
 _NEW = {
     **args(executions, *_COPIED),
@@ -66,7 +66,6 @@ _INSERT = PerDialect(
         sequences.numbered(dialect, executions, _NEW)
     ).execution_options(preserve_rowcount=True)
 )
-_ORIGINAL = sa.select(E.task, E.fingerprint).where(E.id == arg("id"))
 
 
 def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
@@ -106,9 +105,9 @@ def _was_created(tx: Tx, new: Start, insert: Rows) -> bool:
 
 
 def _is_repeat(tx: Tx, new: Start) -> bool:
-    original = tx.run(_ORIGINAL, id=new.id).first()
+    original = tx.run(ORIGINAL, id=new.id).first()
     if original is None:  # A caller's transaction on MySQL may read from an older snapshot.
-        original = tx.run(_ORIGINAL.with_for_update(read=True), id=new.id).first()
+        original = tx.run(ORIGINAL.with_for_update(read=True), id=new.id).first()
     if original is not None:
         check_is_same(new, original)
     return original is not None
@@ -154,6 +153,17 @@ def hand_over(tx: Tx, claims: Sequence[Claim]) -> None:
         _queue_hint(tx, claim)
 
 
+_DELAY = executions.update().where(E.id == arg("id")).values(run_at=DEADLINE, due_at=DEADLINE)
+
+
+def hand_to(tx: Tx, claim: Claim, successor: Start) -> None:
+    """Like `hand_over`, for an execution that has become another task."""
+    _queue_hint(tx, successor)
+    hand_over(tx, [claim])
+    if when := successor.not_before:
+        tx.run(_DELAY, id=claim.id, after=when.after, at=when.at)
+
+
 _DECIDED = sa.or_(E.ending.is_not(None), E.ended_at.is_not(None))
 _RELEASE = Returning(
     executions.update()
@@ -195,6 +205,7 @@ _END = (
 # The lease runs on, so the sweeper hints an end that its pass fails to report to Celery.
 _END_CLAIMED = _END.where(E.claim == TOKEN).values(args(executions, "unread"))
 _END_UNREPORTED = _END_CLAIMED.values(run_at=None, due_at=None)
+_END_IGNORED = _END_UNREPORTED.values(canvas=arg("canvas", E.canvas.type))
 _END_UNCLAIMED = _END.values(**_RUNNABLE, awaiting=None)
 # The waits stay recorded as unsettled, so that `executions.retry` can open them again.
 _UNSUBSCRIBE_ALL = subscriptions.delete().where(subscriptions.c.execution_id == arg("id"))
@@ -217,13 +228,15 @@ def end(tx: Tx, ends: Sequence[End]) -> list[bool]:
 
 def _write_end(tx: Tx, each: End) -> Rows:
     execution = each.execution
-    fields = {"id": execution.id, "status": each.status, "result": each.result}
+    fields: dict[str, object] = {"id": execution.id, "status": each.status, "result": each.result}
     if not isinstance(execution, Claim):
         _queue_hint(tx, execution)  # So that a worker reports the end to Celery.
         return tx.run(_END_UNCLAIMED, **fields, grace=tx.db.redeliver_after)
+    fields |= {"token": execution.token, "unread": execution.unread}
+    if each.status == Status.COMPLETED and execution.is_ignoring:
+        return tx.run(_END_IGNORED, **fields, canvas=IGNORED)
     reports = execution.reports or each.status != Status.COMPLETED
-    statement = _END_CLAIMED if reports else _END_UNREPORTED
-    return tx.run(statement, **fields, token=execution.token, unread=execution.unread)
+    return tx.run(_END_CLAIMED if reports else _END_UNREPORTED, **fields)
 
 
 def end_id(restarts: int) -> str:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sql import NOW, Query, Row, arg
+from celery_durable.backends.db.sql import NOW, Query, Row, arg, word
 from celery_durable.backends.executions.endings import not_found
 from celery_durable.backends.reads.stats import QUEUED_SINCE, UNDISPATCHED_SINCE
 from celery_durable.backends.schema import executions, holds
+from celery_durable.core.records import PLAIN
 
 E = executions.c
 _PARENT = executions.alias("parent")
@@ -37,6 +39,7 @@ CLIPPED = clipped(executions, (*EXECUTION_VALUES, "canvas", "seen", "tries")).ad
     NOW.label("now")
 )
 WITH_ROUTE = SUMMARY.add_columns(E.route)
+WITH_CANVAS = SUMMARY.add_columns(E.canvas)
 WITH_ERROR = SUMMARY.add_columns(E.error)
 TO_EXPLAIN = WITH_ROUTE.add_columns(
     *(E.error, E.blamed, E.unread),
@@ -81,11 +84,27 @@ class Selection(NamedTuple):
     after_id: str = ""
 
 
+_ANY_PLAIN = sa.select(E.seq).where(E.task == word(PLAIN)).limit(1)
+
+
 @autocommit
 def find_executions(
     tx: Tx, which: Selection, limit: int, columns: Query = SUMMARY
 ) -> Sequence[Row]:
     """Newest first, but children and given ids oldest first, and a prefix in the order of ids."""
+    rows = tx.run(_query(which, limit, columns)).all()
+    if which.task is None or not tx.run(_ANY_PLAIN).first():
+        return rows
+    wrapped = _query(which._replace(task=PLAIN), limit, columns).where(E.plain_task == which.task)
+    if which.ids is not None or which.parent_id is not None or which.id_prefix is not None:
+        order = operator.attrgetter("seq" if which.id_prefix is None else "id")
+        return sorted([*rows, *tx.run(wrapped)], key=order)[:limit]
+    if rows and len(rows) == limit:  # No index has the plain task's name, so keep the search short.
+        wrapped = wrapped.where(E.seq > rows[-1].seq)
+    return sorted([*rows, *tx.run(wrapped)], key=lambda row: -row.seq)[:limit]
+
+
+def _query(which: Selection, limit: int, columns: Query) -> Query:
     given = [(E.status, which.status), (E.task, which.task), (E.parent_id, which.parent_id)]
     equal = [(column, str(value)) for column, value in given if value is not None]
     query, conditions = columns.limit(limit), [column == value for column, value in equal]
@@ -108,4 +127,4 @@ def find_executions(
         conditions.append(E.id.in_(which.ids))
     if which.before is not None:
         conditions.append(E.seq < which.before)
-    return tx.run(query.where(*conditions)).all()
+    return query.where(*conditions)

@@ -41,6 +41,7 @@ EVENTS = sa.select(
     *(V[name] for name in ("seq", "event_id", "name", "addressee", "sent_at", "status", "checked")),
     V.fanned_bucket,
     V.fanned_execution,
+    V.headers,
     sa.and_(V.addressee.is_(None), sa.exists().where(triggers.c.event == V.name)).label("triggers"),
     sa.case((V.size <= _SMALL_PAYLOAD, V.payload)).label("payload"),
 ).order_by(V.seq)

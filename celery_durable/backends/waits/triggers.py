@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ def fire_triggers(tx: Tx, batch: Iterable[StoredEvent]) -> None:
                 trigger.task,
                 tx.db.values.payload_as_arguments(event.text()),
                 "",
-                trigger.route,
+                _with_headers(trigger.route, event.row.headers),
                 trigger.canvas,
             )
             for trigger in known
@@ -80,3 +81,11 @@ def fire_triggers(tx: Tx, batch: Iterable[StoredEvent]) -> None:
         tx.run_each(
             INSERT_MATCH, ({"seq": event.seq, "id": start.id, "key": key} for start in starts)
         )
+
+
+def _with_headers(route: str, headers: str | None) -> str:
+    if headers is None:
+        return route
+    fields = json.loads(route)
+    fields["headers"] = {**fields.get("headers", {}), **json.loads(headers)}
+    return json.dumps(fields, separators=(",", ":"))

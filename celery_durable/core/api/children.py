@@ -18,12 +18,13 @@ from celery_durable.core.keys import check_key, child_key, derive, id_for_key, s
 from celery_durable.core.records import Interest, Record
 from celery_durable.core.states import Kind, StepStatus
 
-T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
-class Child(Awaitable, Generic[T]):
+class Child(Awaitable, Generic[T_co]):
     """A task that this execution started."""
 
+    _gives: T_co
     _kind = Kind.CHILD
     _to_wait_again = "give the timeout to ctx.wait_any(key, [child], timeout=...) instead"
 
@@ -46,9 +47,9 @@ class Child(Awaitable, Generic[T]):
         end = Interest(child_event(child_id), Filter.parse(None), None, True, timeout=timeout)
         super().__init__(current, key, end, start)
 
-    def wait(self, timeout: Timeout = None) -> T:
+    def wait(self, timeout: Timeout = None) -> T_co:
         """Give its result or raise its error. A timeout is final, and leaves the child running."""
-        result: T = self._wait(timeout)
+        result: T_co = self._wait(timeout)
         return result
 
     def cancel(self, reason: str | None = None) -> bool:

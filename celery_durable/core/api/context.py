@@ -7,19 +7,20 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, Generic, NoReturn, overload
 
-from typing_extensions import TypeVar
+from typing_extensions import ParamSpec, TypeVar
 
 from celery_durable.core.api import groups
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Subscription
 from celery_durable.core.api.logger import PassLogger
 from celery_durable.core.api.steps import Steps
+from celery_durable.core.api.types import AllArguments, Gives, Startable
 from celery_durable.core.api.waits import Timeout, outcome_or_park, parse_interest, parse_timeout
 from celery_durable.core.durations import Duration, parse_duration, to_datetime
 from celery_durable.core.engine.tries import was_here_before
-from celery_durable.core.events import Event, EventType, make_envelope
+from celery_durable.core.events import Event, EventType, RawPayload, make_envelope
 from celery_durable.core.interrupts import ContinueAsNew
 from celery_durable.core.keys import check_key, derive, id_for_key
 from celery_durable.core.records import Record
@@ -29,12 +30,16 @@ from celery_durable.core.states import Kind, StepStatus
 # The default types the payload of an event that is given by its name.
 T = TypeVar("T", default=Any)
 H = TypeVar("H", bound=Awaitable)
+#: As a bound, it is no context from which an inline `ctx.start` is inferred to give `object`.
+AnyHandle = TypeVar("AnyHandle", bound=Gives[object])
+# The arguments of `continue_as_new`. With a bare `Context` they are not checked.
+P = ParamSpec("P", default=...)
 
 #: However often a step looks at `cancelled`, the store is asked at most this often.
 _CANCEL_POLL_SECONDS = 0.2
 
 
-class Context(Steps):
+class Context(Steps, Generic[P]):
     """Checkpoints for one execution. Replay goes by key, so each call needs a key of its own."""
 
     _cancel_polled = 0.0
@@ -141,25 +146,51 @@ class Context(Steps):
         interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
         return Cancellation(self._pass, key, interest)
 
-    def start(self, key: str, signature: Any) -> Child[Any]:
+    def start(self, key: str, signature: Startable[T, AllArguments]) -> Child[T]:
         """Start a task, given as `task.s(...)`, as a child of this execution."""
         return Child(self._pass, key, signature)
 
-    def call(self, key: str, signature: Any, *, timeout: Timeout = None) -> Any:
+    def call(
+        self,
+        key: str,
+        signature: Startable[T, AllArguments],
+        *,
+        timeout: Timeout = None,
+    ) -> T:
         """Start a child, and give its result or raise its error."""
         until = parse_timeout(self._pass, self._recorded(key), timeout)
-        return Child(self._pass, key, signature, until).wait(timeout)
+        child: Child[T] = Child(self._pass, key, signature, until)
+        return child.wait(timeout)
 
     def wait_any(self, key: str, handles: Iterable[H], *, timeout: Timeout = None) -> H:
         """Give the handle that was ready first. The others stay usable."""
         return groups.wait_any(self._pass, key, handles, timeout)
 
+    # Children of mixed types in one list are `Child[object]`, whose results would be of no use.
+    @overload
+    def wait_all(
+        self, key: str, handles: Iterable[AnyHandle], *, timeout: Timeout = None
+    ) -> list[Any]: ...
+    @overload
+    def wait_all(
+        self, key: str, handles: Iterable[Gives[T]], *, timeout: Timeout = None
+    ) -> list[T]: ...
+    @overload
     def wait_all(
         self, key: str, handles: Iterable[Awaitable], *, timeout: Timeout = None
-    ) -> list[Any]:
+    ) -> list[Any]: ...
+    def wait_all(self, key: str, handles: Iterable[Any], *, timeout: Timeout = None) -> list[Any]:
         """Give the handles' outcomes in their order, or raise the first failure."""
         return groups.wait_all(self._pass, key, handles, timeout)
 
+    @overload
+    def send_event(
+        self, key: str, event: str | EventType[T], payload: T | RawPayload, *, to: object = None
+    ) -> None: ...
+    @overload
+    def send_event(
+        self, key: str, event: str | EventType[T | None], *, to: object = None
+    ) -> None: ...
     def send_event(
         self, key: str, event: str | EventType[Any], payload: object = None, *, to: object = None
     ) -> None:
@@ -170,6 +201,7 @@ class Context(Steps):
             send_id = id_for_key(current.claim, derive(key, "send"))
             envelope = make_envelope(current.values, event, payload, to, None, send_id=send_id)
             current.before_new_work(side_effect=True)
+            envelope = current.host.with_context(envelope)
             record = current.draft(key, Kind.SEND, StepStatus.COMPLETED, result="null")
             current.call(current.store.record_and_send, record, envelope)
             current.keep(record)
@@ -201,7 +233,7 @@ class Context(Steps):
             record = current.save(record._replace(position=current.position) if old else record)
         return bool(current.values.load(current.text(record.result)))
 
-    def continue_as_new(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def continue_as_new(self, *args: P.args, **kwargs: P.kwargs) -> NoReturn:
         """Start over with these arguments, an empty history and the same id."""
         current = self._pass
         current.check_caller()

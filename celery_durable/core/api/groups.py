@@ -24,6 +24,8 @@ def wait_any(current: Pass, key: str, handles: Iterable[H], timeout: Timeout) ->
     if not members:
         raise UsageError("wait_any needs at least one handle. To wait for time, use ctx.sleep.")
     winner = _named(current, key, members, _gather(current, key, Kind.ANY, members, timeout))
+    if not current.replaying:
+        winner._note_taken(winner._next_record())
     if isinstance(winner, Subscription):  # Counted as read, so `continue_as_new` will not keep it.
         winner._consume()
     elif isinstance(winner, Child):

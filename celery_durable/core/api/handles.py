@@ -139,12 +139,17 @@ class Awaitable(Handle, ABC):
             # A refused event does not restart the clock. A child that runs again does.
             if record.deadline is not None and self._kind != Kind.CHILD:
                 begun = Deadline(at=record.deadline)
+        self._note_taken(record)
         self._consume()
         if record.status == StepStatus.CLOSED:
             raise self._closed_error()
         if record.status == StepStatus.TIMED_OUT:
             raise timed_out(self.key, None if self._kind == Kind.CHILD else self._interest.event)
         return self._read(record)
+
+    def _note_taken(self, record: Record) -> None:
+        if record.event_seq and self._kind != Kind.CHILD and not self._pass.replaying:
+            self._pass.claim.taken.add(record.event_seq)
 
     def _consume(self) -> None:
         self._pass.read.add(self.key)
@@ -161,6 +166,8 @@ def timed_out(key: str, event: str | None) -> WaitTimeoutError:
 
 
 class _EventHandle(Awaitable, Generic[T]):
+    _gives: Event[T]
+
     def __init__(
         self, current: Pass, key: object, event: str | EventType[T], interest: Interest
     ) -> None:

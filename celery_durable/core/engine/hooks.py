@@ -1,4 +1,4 @@
-"""How a pass and its steps are watched, by the signals and the test harness."""
+"""How a pass and its steps are watched, by the signals, tracing and the test harness."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.engine.surroundings import InTask, Surroundings
-from celery_durable.core.records import NextRun, Start
+from celery_durable.core.records import Envelope, NextRun, Start
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Host:
     continuation: Callable[[tuple[Any, ...], dict[str, Any]], NextRun]
     #: From a signature and a default id: a child's start.
     child: Callable[[Any, str], Start]
+    #: Adds to an event the headers that a send from here would have, such as a tenant or a trace.
+    with_context: Callable[[Envelope], Envelope]
     #: From a signature: the annotation of its result.
     child_returns: Callable[[Any], Any]
     cancel: Callable[[str, str | None], bool]

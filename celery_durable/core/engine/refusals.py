@@ -22,7 +22,7 @@ from celery_durable.core.engine.replay import THEN_RETRY
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
-from celery_durable.core.records import UNSAVED, Claim, Park, Record
+from celery_durable.core.records import PLAIN, UNSAVED, Claim, Park, Record
 from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.core.store import Store
 from celery_durable.errors import ReplayMismatchError, StoreUnavailableError
@@ -149,6 +149,8 @@ class Setback:
         """Try again later, unless that would run a step again. An end must come by itself."""
         if not self.claim.ending and (self._cut or not keeping):
             return None
+        if self.claim.task == PLAIN and self.claim.recoveries and not self.is_at_end:
+            return None  # A park forgets the death, after which the plain task may not run again.
         until = Deadline(after=to_micros(self.store.policy.redeliver_after))
         park = Park(Status.RETRYING, until=until, undoing=True)
         self.announce(park.status, self.refusal)

@@ -25,7 +25,7 @@ from celery_durable.core.interrupts import (
     Suspend,
     Unwind,
 )
-from celery_durable.core.records import Claim, Park
+from celery_durable.core.records import Claim, Park, Start
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.core.store import Store
 from celery_durable.core.unread import Unread
@@ -104,7 +104,7 @@ class Runner:
 
         `late` has the keys for whose exceptions' classes it has been run again already.
         """
-        store, claim, was_ending = self.store, self.claim, bool(self.claim.ending)
+        claim, was_ending = self.claim, bool(self.claim.ending)
         current.on_new_work_in_handler = diagnosis.stop_unless_expected
         result, raised = self._call_body(current)
         if isinstance(raised, ReplayAgain):
@@ -127,8 +127,7 @@ class Runner:
             return self._park(raised.park, raised.cause)
         # Where the store refuses what follows, a cancel came first, and `_end` carries it out.
         if isinstance(raised, ContinueAsNew):
-            renewed = store.continue_as_new(claim, raised.fresh, current.read, current.turns)
-            return Outcome(Status.PENDING) if renewed else self._end(current, raised)
+            return self._start_over(current, raised)
         if raised is None:
             return self._complete(current, result)
         cause = raised.cause if isinstance(raised, RetryTask) else raised
@@ -185,6 +184,14 @@ class Runner:
                 self.claim.unsaved.append(kept._replace(attempts=1))
             raise StoreRefused(error, is_at_end=True) from None
         return Outcome(Status.COMPLETED) if completed else self._end(current, None)
+
+    def _start_over(self, current: Pass, raised: ContinueAsNew) -> Outcome | None:
+        fresh, read = raised.fresh, (current.read, current.turns)
+        if isinstance(fresh, Start):
+            renewed = self.store.replace(self.claim, fresh, *read)
+        else:
+            renewed = self.store.continue_as_new(self.claim, fresh, *read)
+        return Outcome(Status.PENDING) if renewed else self._end(current, raised)
 
     def _park(self, park: Park, cause: BaseException | None) -> Outcome | None:
         self.announce(park.status, cause)

@@ -11,7 +11,7 @@ from uuid import UUID
 
 from celery_durable.core.filters.conditions import OPERATORS, ORDERINGS, as_number, token
 from celery_durable.core.names import brief, did_you_mean, is_instance, is_lazy_text
-from celery_durable.core.values.encoder import MAX_DEPTH
+from celery_durable.core.values.tags import MAX_DEPTH
 from celery_durable.errors import LimitExceededError, UsageError
 
 MAX_COMBINATIONS = 1_000

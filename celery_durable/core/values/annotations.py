@@ -25,6 +25,15 @@ _typed_dict: Any = typing.TypedDict
 
 _return_annotations: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    # Reading annotations runs them, and a name may be one that only type checkers import.
+    signature_of = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
+    _annotations_of = functools.partial(inspect.get_annotations, format=Format.FORWARDREF)
+else:
+    signature_of, _annotations_of = inspect.signature, inspect.get_annotations
+
 
 class ReturnOf:
     """A function's return annotation, resolved only if a value turns out to need it."""
@@ -61,16 +70,16 @@ class ArgumentsOf:
         leading = (
             name for name, p in self._parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD
         )
-        args = types.GenericAlias(tuple, (*map(self._by_name.get, leading), Any))
+        args = types.GenericAlias(tuple, (*map(self.by_name.get, leading), Any))
         return _typed_dict("Arguments", {"args": args, "kwargs": self.keywords})
 
     @functools.cached_property
     def keywords(self) -> Any:
         """The annotation of a dict that has the arguments by name."""
-        return _typed_dict("Keywords", self._by_name)
+        return _typed_dict("Keywords", self.by_name)
 
     @functools.cached_property
-    def _by_name(self) -> dict[str, Any]:
+    def by_name(self) -> dict[str, Any]:
         target = _unwrap(self._fn)
         scope, local = getattr(target, "__globals__", {}), _closure(target)
         given = {name: p.annotation for name, p in self._parameters.items()}
@@ -89,7 +98,7 @@ def return_annotation(fn: object) -> Any:
         if target in _return_annotations:
             return _return_annotations[target]
         annotation = _resolve(
-            target.__annotations__["return"], target.__globals__, _closure(target)
+            _annotations_of(target)["return"], target.__globals__, _closure(target)
         )
     except Exception:  # an annotation is arbitrary code
         return None
@@ -107,9 +116,8 @@ def field_annotations(cls: Any) -> dict[str, Any]:
     for base in reversed(cls.__mro__):
         scope = getattr(sys.modules.get(base.__module__), "__dict__", {})
         nested = {name: item for name, item in vars(base).items() if isinstance(item, type)}
-        with contextlib.suppress(NameError):  # from Python 3.14, reading annotations runs them
-            for name, annotation in inspect.get_annotations(base).items():
-                found[name] = _resolve(annotation, scope, {base.__name__: base, **nested})
+        for name, annotation in _annotations_of(base).items():
+            found[name] = _resolve(annotation, scope, {base.__name__: base, **nested})
     return found
 
 

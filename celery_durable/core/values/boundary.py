@@ -17,7 +17,7 @@ from celery_durable.core.logs import logger, subject
 from celery_durable.core.names import stored_under
 from celery_durable.core.policy import Policy
 from celery_durable.core.values import codec, shapes
-from celery_durable.core.values.encoder import Loss
+from celery_durable.core.values.encoder import ARGUMENTS, Loss
 from celery_durable.core.values.failures.classes import by_known_class
 from celery_durable.core.values.failures.frames import users_frames
 from celery_durable.core.values.failures.recording import encode_failure, printed
@@ -117,10 +117,10 @@ class Values:
 
     def fingerprint(self, arguments: Mapping[str, Any]) -> str:
         """A stored hash, by which a repeated start is told from a different one."""
-        return codec.fingerprint(codec.encode(arguments, what="arguments", notes=False))
+        return codec.fingerprint(codec.encode(arguments, what=ARGUMENTS, notes=False))
 
     def dump_arguments(self, args: Iterable[Any], kwargs: Mapping[str, Any]) -> str:
-        return self.dump({"args": list(args), "kwargs": kwargs}, "arguments")
+        return self.dump({"args": list(args), "kwargs": kwargs}, ARGUMENTS)
 
     def arguments_to_show(
         self, text: str, annotation: Any = None

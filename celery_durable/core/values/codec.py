@@ -27,9 +27,10 @@ from decimal import Decimal
 from typing import Any
 
 from celery_durable.core.values.decoder import Decoder
-from celery_durable.core.values.encoder import TYPE, Encoder, Loss, is_tag
+from celery_durable.core.values.encoder import Encoder, Loss
 from celery_durable.core.values.reading import Reading
 from celery_durable.core.values.scalars import digits_text, number_text, typed_text
+from celery_durable.core.values.tags import TYPE, is_tag
 from celery_durable.errors import LimitExceededError
 
 TAG_MARK = f'"{TYPE}"'

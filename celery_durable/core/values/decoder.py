@@ -18,9 +18,9 @@ from celery_durable.core.names import brief
 from celery_durable.core.values import objects, variants
 from celery_durable.core.values.annotations import KEY, Classes, Place
 from celery_durable.core.values.classes import is_gone, moved_class
-from celery_durable.core.values.encoder import TYPE, VALUE, is_tag
 from celery_durable.core.values.reading import Reading
 from celery_durable.core.values.sets import is_ordered_by_chance, steadied, steady_set
+from celery_durable.core.values.tags import TYPE, VALUE, is_tag
 from celery_durable.errors import SerializationError
 
 _SCALARS: dict[str, Callable[[Any], Any]] = {

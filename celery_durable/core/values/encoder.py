@@ -6,7 +6,7 @@ import base64
 import json
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Mapping, MappingView
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -20,12 +20,13 @@ from celery_durable.core.names import brief, is_instance
 from celery_durable.core.values import objects
 from celery_durable.core.values.annotations import Classes
 from celery_durable.core.values.classes import class_name, note_of_namesakes
+from celery_durable.core.values.refusals import is_database_object, why_refused
+from celery_durable.core.values.tags import MAX_DEPTH, TYPE, VALUE, is_tag
 from celery_durable.core.values.variants import variant_of
 from celery_durable.errors import LimitExceededError, SerializationError
 
-MAX_DEPTH = 100
-TYPE, VALUE = "__type__", "__value__"
-
+#: The name of the value that holds a task's arguments.
+ARGUMENTS = "arguments"
 # Python's default limit on parsing integers, which a reader may have even if this process has not.
 _TOO_MANY_DIGITS = 10**4300
 _WORTH_REMEMBERING = 256
@@ -46,10 +47,6 @@ class Loss(NamedTuple):
     path: str
     type: str
     loses: str
-
-
-def is_tag(node: Mapping[Any, Any]) -> bool:
-    return len(node) == 2 and TYPE in node and VALUE in node
 
 
 class Encoder:
@@ -171,6 +168,8 @@ class Encoder:
         return node
 
     def _lose(self, value: Any, path: _Path, loses: str) -> None:
+        if self._what == ARGUMENTS and _is_of_a_canvas(value):
+            return
         if (cls := type(value)) not in self.losses:
             self.losses[cls] = Loss(self._where(path), cls.__name__, loses)
 
@@ -223,7 +222,7 @@ class Encoder:
         if isinstance(value, (Mapping, deque)):
             convert = self._list if isinstance(value, deque) else self._dict
             return self._noted(value, convert(value, path), path)
-        return self._refuse(path, _why_refused(value))
+        return self._refuse(path, why_refused(value))
 
     def _kombu_form(self, value: Any, path: _Path) -> Any:
         """What `__json__`, a lazy string or a type registered with kombu turns into."""
@@ -249,7 +248,7 @@ class Encoder:
         is_registered = isinstance(form, dict) and is_tag(form)
         if is_registered or (form is not _NO_FORM and cls not in self._classes.mentioned):
             return self._from_kombu(value, form, path)
-        if _is_database_object(value):
+        if is_database_object(value):
             return self._foreign(value, path)
         found = self._classes.find(class_name(cls))
         origin = getattr(cls, "__pydantic_generic_metadata__", {}).get("origin")
@@ -367,6 +366,12 @@ class Encoder:
         return self._what + steps
 
 
+def _is_of_a_canvas(value: object) -> bool:
+    """A signature, or its lazy list. A plain task gets these as a dict and a list too."""
+    is_lazy_list = is_instance(value, "celery.utils.functional", "_regen")
+    return is_lazy_list or is_instance(value, "celery.canvas", "Signature")
+
+
 def _set_order(node: Any) -> tuple[int, Any]:
     if type(node) in (int, float):
         return 0, node
@@ -375,31 +380,6 @@ def _set_order(node: Any) -> tuple[int, Any]:
 
 def _is_dumped(node: Any) -> bool:
     return type(node) is dict and is_tag(node) and node[TYPE] == "pydantic"
-
-
-def _why_refused(value: object) -> str:
-    name = value.__class__.__name__
-    if _is_database_object(value):
-        return (
-            f"is a database object ({name}), which would be stale on replay: pass its primary "
-            "key (or a list of them) and load it where it is needed."
-        )
-    if hasattr(type(value), "get_secret_value"):
-        return f"is a {name}, which is never stored. Read a secret inside the step that uses it."
-    if isinstance(value, (Generator, MappingView, range, map, filter, zip)):
-        return f"has the type {name}, which cannot be stored as JSON. Wrap it in list(...)."
-    return (
-        f"has the type {name}, which cannot be stored as JSON. Use plain data, a dataclass "
-        "or a pydantic model, or add the type with kombu.utils.json.register_type."
-    )
-
-
-def _is_database_object(value: object) -> bool:
-    return (
-        is_instance(value, "django.db.models", "Model")
-        or is_instance(value, "django.db.models", "QuerySet")
-        or hasattr(type(value), "_sa_class_manager")
-    )
 
 
 def _pydantic_form(annotation: Any, value: object) -> tuple[Any, Any]:

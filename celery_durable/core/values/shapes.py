@@ -10,7 +10,7 @@ from typing import Any
 
 from celery_durable.core.values import objects
 from celery_durable.core.values.annotations import field_annotations, has_annotated_fields, options
-from celery_durable.core.values.encoder import TYPE, VALUE, is_tag
+from celery_durable.core.values.tags import TYPE, VALUE, is_tag
 
 
 class Schema:

@@ -3,12 +3,27 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from celery_durable.backends.executions.endings import cancel_execution
 from celery_durable.core.states import Status
 from celery_durable.runtime.client.sizes import check_reason
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport.result_backend import tell_backend
+
+#: The id that is being revoked, if the caller knows it to be an execution's.
+known_execution: ContextVar[str | None] = ContextVar("celery_durable_revoked", default=None)
+
+
+@contextmanager
+def known_as_execution(execution_id: str) -> Iterator[None]:
+    outer = known_execution.set(execution_id)
+    try:
+        yield
+    finally:
+        known_execution.reset(outer)
 
 
 def cancel(runtime: Runtime, execution_id: str, reason: str | None) -> bool:

@@ -5,7 +5,6 @@ So until its sweeper has saved them, whichever of its processes may dispatch sav
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,22 +13,21 @@ from celery import Celery
 from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime.client.triggers import On, save_triggers
 from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.sharing import Flag
 
 _SAVE_SECONDS = 1.5
 
-# Anonymous memory is shared with every child that is forked later.
-_unsaved: dict[Celery, mmap.mmap] = {}
+unsaved: dict[Celery, Flag] = {}
 
 
 def expect(app: Celery) -> None:
     """In a worker, before its pool starts."""
     if any(isinstance(getattr(task, "trigger", None), On) for task in list(app.tasks.values())):
-        _unsaved[app] = mmap.mmap(-1, 1)
-        _unsaved[app][0] = 1
+        unsaved[app] = Flag(True)
 
 
 def are_unsaved(app: Celery) -> bool:
-    return app in _unsaved and bool(_unsaved[app][0])
+    return bool(unsaved.get(app))
 
 
 @contextmanager
@@ -45,8 +43,8 @@ def saving(app: Celery) -> Iterator[None]:
 
 
 def _give_way(app: Celery) -> None:
-    if app in _unsaved:
-        _unsaved[app][0] = 0
+    if app in unsaved:
+        unsaved[app].set(False)
 
 
 def ensure_saved(runtime: Runtime) -> None:

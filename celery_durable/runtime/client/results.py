@@ -8,13 +8,14 @@ from typing import Any, Protocol, TypeVar
 
 from celery import Celery, exceptions, states
 from celery.backends.base import DisabledBackend
-from celery.result import assert_will_not_block
+from celery.result import EagerResult, assert_will_not_block
 
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.executions.sweeps import read_agenda, take_due
 from celery_durable.backends.reads.executions import Selection, find_executions, get_execution
 from celery_durable.backends.waits.dispatch import receipt_so_far
 from celery_durable.core.names import stored_under
+from celery_durable.core.records import IGNORED
 from celery_durable.core.states import Status
 from celery_durable.errors import (
     EventNotFoundError,
@@ -24,6 +25,7 @@ from celery_durable.errors import (
     UsageError,
 )
 from celery_durable.runtime.app_choice import chosen_app
+from celery_durable.runtime.client import control
 from celery_durable.runtime.compat.results import ResultWithFallback
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport.result_backend import tell_backend
@@ -48,6 +50,8 @@ class Result(Protocol[R_co]):
 class _StoredResult(ResultWithFallback):
     #: Whether no worker reports to the backend on this result's behalf.
     sql_only = False
+    #: Whether its task runs in this process, with no sweeper to fire its timers.
+    eager = False
 
     def __init__(
         self,
@@ -69,6 +73,11 @@ class _StoredResult(ResultWithFallback):
     @property
     def _uses_backend(self) -> bool:
         return not (self.sql_only or isinstance(self.backend, DisabledBackend))
+
+    @property
+    def supports_native_join(self) -> bool:
+        """If not, a group calls each member's `get`, and does not only listen to the backend."""
+        return self._uses_backend and bool(super().supports_native_join)
 
     def read_meta(self) -> dict[str, Any]:
         meta = super().read_meta() if self._uses_backend else meta_of(states.PENDING)
@@ -111,7 +120,10 @@ class _StoredResult(ResultWithFallback):
     wait = get
 
     def then(self, callback: Any, on_error: Any = None, weak: bool = False) -> Any:
-        promise = super().then(callback, on_error, weak)
+        if self.eager:  # The backend has nothing to say, and need not be running.
+            promise = self.on_ready.then(callback, on_error)
+        else:
+            promise = super().then(callback, on_error, weak)
         # Redis is subscribed to only now, so the end may have gone by. A group, whose callbacks
         # are the weak ones, looks for all its members at once when it is joined.
         if not weak:
@@ -124,11 +136,13 @@ class _StoredResult(ResultWithFallback):
 
 @stored_under("celery_durable.runtime.results")
 class ExecutionResult(_StoredResult):
-    #: Whether the execution runs in this process, with no sweeper to fire its timers.
-    eager = False
     #: Whether its start is known to have been committed.
     was_stored = False
     _is_missing = False
+
+    def revoke(self, *args: Any, **options: Any) -> None:
+        with control.known_as_execution(self.id):
+            super().revoke(*args, **options)
 
     def check_not_lost(self) -> None:
         if self.was_stored and self._is_missing:
@@ -147,12 +161,21 @@ class ExecutionResult(_StoredResult):
         except ExecutionNotFoundError:
             self._is_missing = True
             return None
+        if row.canvas == IGNORED and self._uses_backend:  # The task has the last word there.
+            return None
         reporting = row.ended_at is not None and row.run_at is not None and self._uses_backend
         if row.status == Status.CANCELLED or (row.ended_at is not None and not reporting):
             return ended_meta(store.values, row)
         if reporting or (row.status == Status.PENDING and row.passes):
             return meta_of(states.STARTED)
         return meta_of(CELERY_STATES[row.status])
+
+    def or_ignored(self) -> Any:
+        """After `Ignore`, what Celery's `apply` returns. Nothing else stops an eager chain."""
+        with suppress(ExecutionNotFoundError):  # Its caller's transaction is still open.
+            if get_execution(runtime_of(self.app).store, self.id).canvas == IGNORED:
+                return EagerResult(self.id, None, states.IGNORED)
+        return self
 
     def forget_namesake(self) -> None:
         """Before a start: the backend may have the result of a pruned execution with this id."""
@@ -170,6 +193,7 @@ class ExecutionResult(_StoredResult):
         runtime = runtime_of(self.app)
         if self.eager:
             runtime.inline.run(item.hint for item in take_due(runtime.store, 100))
+            runtime.inline.catch_up()
             if forever and read_agenda(runtime.store).next_in is None and not self.ready():
                 raise UsageError(
                     f"The execution {self.id!r} waits for an event, so in eager mode get() would "

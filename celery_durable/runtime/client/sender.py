@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Protocol, TypeVar, overload
 from uuid import UUID
 
 from celery import Celery
@@ -10,7 +10,7 @@ from celery import Celery
 from celery_durable.backends.events.log import store_event
 from celery_durable.backends.events.receipts import duplicate_receipt, gone
 from celery_durable.backends.waits.dispatch import dispatch_event
-from celery_durable.core.events import EventType, make_envelope
+from celery_durable.core.events import EventType, RawPayload, make_envelope
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime.app_choice import likely_app, named
@@ -18,19 +18,33 @@ from celery_durable.runtime.client.first_triggers import ensure_saved
 from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.runtime import Runtime, runtime_of
+from celery_durable.runtime.tracing.headers import sending
 
 DISPATCHER = "celery_durable.send_event"
 Id = str | int | UUID
+T = TypeVar("T")
 
 
-def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
+def with_context(runtime: Runtime, envelope: Envelope) -> Envelope:
+    sent: Envelope = runtime.app.tasks[DISPATCHER].with_context(envelope, {"ignore_result": True})
+    return sent
+
+
+def send_now(runtime: Runtime, envelope: Envelope, *, has_context: bool = False) -> Receipt:
     """Store an event and match it in this process, unless it must wait for the caller's commit."""
+    with sending(envelope) as traced:
+        return _send_now(runtime, traced, has_context=has_context)
+
+
+def _send_now(runtime: Runtime, envelope: Envelope, *, has_context: bool) -> Receipt:
     store = runtime.store
     save_local_triggers(runtime)
     ensure_saved(runtime)
     if store.in_transaction():
         runtime.app.tasks[DISPATCHER].post(envelope, {"ignore_result": True})
         return Receipt(event_id=envelope.event_id, status="queued", matched=0)
+    if not has_context:
+        envelope = with_context(runtime, envelope)
     sent = store_event(store, envelope)
     if sent.duplicate:
         return duplicate_receipt(envelope.event_id)
@@ -47,11 +61,69 @@ def send_now(runtime: Runtime, envelope: Envelope) -> Receipt:
     return receipt
 
 
+class _Si(Protocol):
+    @overload
+    def __call__(
+        self,
+        event: str | EventType[T],
+        payload: T | RawPayload,
+        *,
+        to: Id | None = None,
+        event_id: Id | None = None,
+    ) -> Any: ...
+    @overload
+    def __call__(
+        self, event: str | EventType[T | None], *, to: Id | None = None, event_id: Id | None = None
+    ) -> Any: ...
+
+
+class _S(Protocol):
+    @overload
+    def __call__(
+        self,
+        event: str | EventType[T],
+        payload: T | RawPayload,
+        *,
+        to: Id | None = None,
+        event_id: Id | None = None,
+    ) -> Any: ...
+    # A chain adds the event in front, so a lone argument may be the payload.
+    @overload
+    def __call__(
+        self, event: object = ..., *, to: Id | None = None, event_id: Id | None = None
+    ) -> Any: ...
+    @overload
+    def __call__(
+        self, *, payload: object, to: Id | None = None, event_id: Id | None = None
+    ) -> Any: ...
+
+
 class SendEvent:
     """Sends an event. All that a Celery task offers works too, such as `.s` and `.apply_async`."""
 
     name = DISPATCHER
+    s: _S
+    si: _Si
 
+    @overload
+    def __call__(
+        self,
+        event: str | EventType[T],
+        payload: T | RawPayload,
+        *,
+        to: Id | None = None,
+        event_id: Id | None = None,
+        app: Celery | None = None,
+    ) -> Receipt: ...
+    @overload
+    def __call__(
+        self,
+        event: str | EventType[T | None],
+        *,
+        to: Id | None = None,
+        event_id: Id | None = None,
+        app: Celery | None = None,
+    ) -> Receipt: ...
     def __call__(
         self,
         event: str | EventType[Any],
@@ -65,6 +137,25 @@ class SendEvent:
         runtime = runtime_of(app)
         return send_now(runtime, make_envelope(runtime.store.values, event, payload, to, event_id))
 
+    @overload
+    def delay(
+        self,
+        event: str | EventType[T],
+        payload: T | RawPayload,
+        *,
+        to: Id | None = None,
+        event_id: Id | None = None,
+        app: Celery | None = None,
+    ) -> Result[Receipt]: ...
+    @overload
+    def delay(
+        self,
+        event: str | EventType[T | None],
+        *,
+        to: Id | None = None,
+        event_id: Id | None = None,
+        app: Celery | None = None,
+    ) -> Result[Receipt]: ...
     def delay(
         self,
         event: str | EventType[Any],

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from celery import Task
+from celery import Celery, Task
 from celery.utils.functional import maybe_list
 from celery.utils.time import maybe_iso8601, maybe_make_aware
 
@@ -17,63 +16,59 @@ from celery_durable.core.records import Start
 from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client.sizes import check_options
-from celery_durable.runtime.compat.tasks import check_arguments, task_options
+from celery_durable.runtime.compat.sending import Call
+from celery_durable.runtime.compat.tasks import task_options
 from celery_durable.runtime.transport import messages
 
+_KEPT_PROPERTIES = ("app_id", "MessageGroupId")
 _MESSAGE_OPTIONS = (
     *("group_id", "group_index", "chord", "chain", "root_id", "parent_id", "reply_to"),
     *("time_limit", "soft_time_limit", "ignore_result", "argsrepr", "kwargsrepr"),
+    messages.NESTING,
 )
 
 
-def not_before(task: Task, countdown: Any, eta: Any) -> Deadline | None:
+def not_before(app: Celery, countdown: Any, eta: Any) -> Deadline | None:
     if isinstance(countdown, (int, float)) and countdown <= 0:
         countdown = None
     if countdown is not None:
         return parse_deadline(parse_duration(countdown, "countdown"), "countdown")
-    return None if eta is None else parse_deadline(moment(task, eta, "eta"), "eta")
+    return None if eta is None else parse_deadline(moment(app, eta, "eta"), "eta")
 
 
-def moment(task: Task, value: Any, what: str) -> datetime:
+def moment(app: Celery, value: Any, what: str) -> datetime:
     """A time as Celery's options take it: naive ones are in UTC."""
     try:
         if isinstance(value, (str, datetime)):
-            aware: datetime = maybe_make_aware(maybe_iso8601(value), task.app.timezone)
+            aware: datetime = maybe_make_aware(maybe_iso8601(value), app.timezone)
             return aware
     except ValueError:
         pass
     raise UsageError(f"{what} must be a datetime, not {brief(value)}. For a delay, use countdown.")
 
 
-def from_call(
-    task: Task, args: Any, kwargs: Any, task_id: Any, options: dict[str, Any], values: Values
-) -> Start:
-    """Does what `Task.apply_async` and `send_task` do, short of publishing."""
-    app = task.app
-    args, kwargs = args or (), kwargs or {}
-    if not isinstance(args, (list, tuple)) or not isinstance(kwargs, Mapping):
-        raise UsageError("args must be a list or tuple, and kwargs a dict: apply_async((42,)).")
-    check_arguments(task, args, kwargs)
+def from_call(task: Task, call: Call, values: Values) -> Start:
+    """For a call that has been routed: see `calls.py`."""
+    app, (task_id, args, kwargs, options) = task.app, call
     arguments = values.dump_arguments(args, kwargs)
-    task_id = str(uuid.uuid4()) if task_id is None else check_name(task_id, "task_id")
-    shadow = options.get("shadow") or task.shadow_name(args, kwargs, options)
-    options = {**task_options(task), "ignore_result": task.ignore_result, **options}
-    options = (options.pop("router", None) or app.amqp.router).route(
-        options, options.pop("route_name", None) or task.name, args, kwargs, task
-    )
+    task_id = check_name(task_id, "task_id")
     options["reply_to"] = options.get("reply_to") or app.thread_oid
     _inherit(task, options)
+    when = not_before(app, messages.countdown_of(options), options.get("eta"))
+    eta = options.get("eta") and moment(app, options["eta"], "eta")
+    if when is not None and when.after is not None:  # A countdown.
+        eta = app.now() + timedelta(microseconds=when.after)
     stamps = options.get("stamped_headers") or ()
     message = app.amqp.as_task_v2(
         task_id,
         task.name,
         args,
         kwargs,
-        shadow=shadow,
+        shadow=options.get("shadow"),
         callbacks=maybe_list(options.get("link")),
         errbacks=maybe_list(options.get("link_error")),
-        eta=options.get("eta") and moment(task, options["eta"], "eta"),
-        expires=_expiry(task, options.get("expires")),
+        eta=eta,
+        expires=options.get("expires"),
         stamped_headers=list(stamps) or None,
         **{name: options[name] for name in (*_MESSAGE_OPTIONS, *stamps) if name in options},
     )
@@ -82,7 +77,6 @@ def from_call(
     route = messages.pack_route(request, options, options.get("headers"))
     canvas = messages.pack_canvas(request)
     check_options(route, canvas, values)
-    when = not_before(task, options.get("countdown"), options.get("eta"))
     return Start(task_id, task.name, arguments, fingerprint, route, canvas, when)
 
 
@@ -90,7 +84,11 @@ def from_message(
     task: Task, args: Any, kwargs: Any, request: dict[str, Any], values: Values
 ) -> Start:
     """For a message that was published without this library."""
-    publishing = {"serializer": task.serializer, **(request.get("delivery_info") or {})}
+    publishing = {
+        "serializer": task.serializer,
+        **{name: (request.get("properties") or {}).get(name) for name in _KEPT_PROPERTIES},
+        **(request.get("delivery_info") or {}),
+    }
     if not publishing.get("exchange"):
         publishing |= {"queue": publishing.pop("routing_key", None), "exchange": None}
     if request.get("ignore_result") is None:
@@ -105,7 +103,7 @@ def from_message(
         fingerprint=values.fingerprint(_by_name(task, args, kwargs)),
         route=route,
         canvas=canvas,
-        not_before=not_before(task, None, request.get("eta")),
+        not_before=not_before(task.app, None, request.get("eta")),
     )
 
 
@@ -124,14 +122,6 @@ def _inherit(task: Task, options: dict[str, Any]) -> None:
     options["parent_id"] = options.get("parent_id") or parent.request.id
     if task.app.conf.task_inherit_parent_priority and options.get("priority") is None:
         options["priority"] = (parent.request.delivery_info or {}).get("priority")
-
-
-def _expiry(task: Task, expires: Any) -> float | datetime | None:
-    if expires is None or isinstance(expires, (int, float)):
-        return expires
-    if isinstance(expires, timedelta):
-        return expires.total_seconds()
-    return moment(task, expires, "expires")
 
 
 def _by_name(task: Task, args: Any, kwargs: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from celery_durable.backends.db.steps import StepTransaction
 from celery_durable.backends.db.urls import show_url
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import ConfigurationError, UsageError
-from celery_durable.runtime.compat.commits import after_each_commit
+from celery_durable.runtime.compat.commits import after_each_commit, before_each_rollback
 from celery_durable.runtime.runtime import runtime_of
 
 if TYPE_CHECKING:
@@ -72,8 +72,7 @@ def _follow(connection: sa.Connection) -> OuterConnection:
     outer: OuterConnection | None = vars(connection).get(_ATTRIBUTE)
     if outer is None:
         outer = vars(connection)[_ATTRIBUTE] = OuterConnection(connection)
-        for event in ("rollback", "rollback_twophase"):
-            sa.event.listen(connection, event, lambda *_: outer.callbacks.clear())
+        before_each_rollback(connection, outer.rolled_back)
         after_each_commit(connection, outer.committed)
     return outer
 

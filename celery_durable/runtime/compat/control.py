@@ -8,12 +8,15 @@ from typing import Any
 
 from celery import Celery, bootsteps
 from celery.app.control import Control
+from celery.utils.collections import LimitedSet
+from celery.worker import state
 from celery.worker.control import Panel
 
 from celery_durable.runtime.compat import require
 
 require("celery.app.control:Control", "broadcast")
-require("celery.worker.control:Panel.data", "revoke", "terminate", "shutdown")
+require("celery.worker.control:Panel.data", "revoke", "revoked", "terminate", "shutdown")
+require("celery.worker.state", "REVOKES_MAX", "REVOKE_EXPIRES")
 
 
 def before_broadcast(amend: Callable[[Celery, str, Any], Any]) -> None:
@@ -32,10 +35,22 @@ def before_command(command: str, amend: Callable[[Celery, str, Any], Any]) -> No
     handler = Panel.data[command]
 
     @functools.wraps(handler)
-    def receive(state: Any, *args: Any, **arguments: Any) -> Any:
-        return handler(state, *args, **amend(state.app, command, arguments))
+    def receive(panel: Any, *args: Any, **arguments: Any) -> Any:
+        return handler(panel, *args, **amend(panel.app, command, arguments))
 
     Panel.data[command] = receive
+
+
+def also_listed_as_revoked() -> LimitedSet:
+    """Ids that `inspect revoked` shows beside Celery's own, and that the worker does not act on."""
+    ids, handler = LimitedSet(state.REVOKES_MAX, state.REVOKE_EXPIRES), Panel.data["revoked"]
+
+    @functools.wraps(handler)
+    def revoked(*args: Any, **arguments: Any) -> list[str]:
+        return list(dict.fromkeys([*handler(*args, **arguments), *ids]))
+
+    Panel.data["revoked"] = Panel.data["dump_revoked"] = revoked
+    return ids
 
 
 def is_prefork(pool: Any) -> bool:

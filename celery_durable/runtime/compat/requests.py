@@ -19,6 +19,7 @@ from celery_durable.runtime.transport.messages import MONITORED, REVOKED
 require("celery.worker.state", "task_ready", "revoked", "revoked_stamps")
 require("celery.worker.request:Request", "on_accepted", "on_success", "on_failure", "on_timeout")
 require("celery.worker.request:Request", "acknowledge", "reject", "revoked", "terminate", "cancel")
+require("celery.worker.request:Request", "info")
 require("kombu:Consumer", "_add_tag", "_receive_callback")
 require("kombu.transport.virtual:Channel", "_lookup")
 
@@ -148,6 +149,14 @@ class PassThroughRequest(LateAckRequest):
     def eta(self) -> datetime | None:
         """Not its own, or the message would wait in the worker's memory, unacknowledged."""
         return self._paused_until
+
+    def info(self, safe: bool = False) -> dict[str, Any]:
+        """For `inspect`. A hint has no arguments but those that it shows to monitors."""
+        fields: dict[str, Any] = super().info(safe)
+        if self.is_hint and not safe:
+            fields["args"] = messages.read_shown(self.argsrepr or "()")
+            fields["kwargs"] = messages.read_shown(self.kwargsrepr or "{}")
+        return fields
 
     def revoked(self) -> bool:
         """Never dropped here: the pass cancels it in SQL, and a retried one must get through."""

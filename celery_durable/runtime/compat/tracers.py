@@ -47,6 +47,12 @@ def eager_tracer(task: Any) -> Tracer:
     return tracer
 
 
+def inner_tracer(task: Any) -> Tracer:
+    """For a plain task inside a pass. Sentry's patch files its errors under its own name."""
+    tracer: Tracer = trace.build_tracer(task.name, task, eager=True, app=task.app)
+    return tracer
+
+
 def worker_tracer(task: Any, hostname: str) -> Tracer:
     """The tracer that a worker would run a task's messages with."""
     tracer: Tracer = _build(task.name, task, app=task.app, hostname=hostname)

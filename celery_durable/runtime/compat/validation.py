@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from celery import Celery
 from celery.app import base
 
+from celery_durable.core.values.annotations import ArgumentsOf, return_annotation
+
 
 class Validation(NamedTuple):
     #: Takes the task's arguments, and gives them by name, with models in the place of dicts.
@@ -19,28 +21,31 @@ class Validation(NamedTuple):
 
 
 def take_validation(
-    app: Celery, run: Callable[..., Any], options: dict[str, Any]
+    app: Celery, fn: Callable[..., Any], run: Callable[..., Any], options: dict[str, Any]
 ) -> Validation | None:
-    """Takes the option out of `options`. Celery has it from 5.5."""
+    """Takes the option out of `options`. Celery has it from 5.5. `run` is `fn` without `ctx`."""
     if options.pop("pydantic", None) is not True or not hasattr(base, "pydantic_wrapper"):
         return None
     signature = inspect.signature(run)
+    settings = [options.get(f"pydantic_{name}") for name in ("context", "dump_kwargs")]
+    strict = options.get("pydantic_strict", False)
 
-    @functools.wraps(run)
     def by_name(*args: Any, **kwargs: Any) -> dict[str, Any]:
         return signature.bind(*args, **kwargs).arguments
 
-    @functools.wraps(run)
-    def same(_result: Any) -> Any:
-        return _result
+    def same(result: Any) -> Any:
+        return result
 
-    only = inspect.Parameter("_result", inspect.Parameter.POSITIONAL_ONLY)
-    vars(same)["__signature__"] = signature.replace(parameters=[only])
-    settings = [options.get(f"pydantic_{name}") for name in ("context", "dump_kwargs")]
-    strict = options.get("pydantic_strict", False)
+    @functools.cache
+    def wrapped() -> Validation:
+        """At the first use, since a model may be defined after the task."""
+        vars(by_name)["__signature__"] = signature.replace(return_annotation=signature.empty)
+        by_name.__annotations__ = ArgumentsOf(fn, signature).by_name
+        same.__annotations__ = {"return": return_annotation(fn)}
+        wrap = functools.partial(base.pydantic_wrapper, app)
+        return Validation(*(wrap(it, options["name"], strict, *settings) for it in (by_name, same)))
+
     return Validation(
-        *(
-            base.pydantic_wrapper(app, fn, options["name"], strict, *settings)
-            for fn in (by_name, same)
-        )
+        lambda *args, **kwargs: wrapped().arguments(*args, **kwargs),
+        lambda result: wrapped().result(result),
     )

@@ -18,7 +18,7 @@ from celery_durable.backends.reads.executions import get_execution
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
-from celery_durable.core.records import Claim, Park
+from celery_durable.core.records import IGNORED, Claim, Park
 from celery_durable.core.states import Status
 from celery_durable.errors import DurableError
 from celery_durable.runtime.compat.tracers import traced_result
@@ -90,7 +90,9 @@ class Announcer:
         )
 
     def ended(self, claim: Claim, traced: Any, seconds: float) -> None:
-        if claim.status == Status.COMPLETED:
+        if claim.canvas == IGNORED:
+            self._event(states.IGNORED, state=states.IGNORED)
+        elif claim.status == Status.COMPLETED:
             self._event("succeeded", result=traced_result(traced), runtime=seconds)
         elif claim.status == Status.FAILED:
             error = self._store.values.describe_failure(claim.error)
@@ -109,7 +111,7 @@ class Announcer:
             return
         with suppress(DurableError):
             row = get_execution(self._store, self._request["id"])
-            if row.ended_at is not None:
+            if row.ended_at is not None and row.canvas != IGNORED:
                 end = ended_meta(self._store.values, row)
                 self._state(end["status"], end["result"], end["traceback"])
 

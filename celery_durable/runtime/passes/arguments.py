@@ -11,6 +11,7 @@ from celery_durable.core.engine import recall
 from celery_durable.core.engine.recall import Source
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.events import EventType, read_payload
+from celery_durable.runtime.passes import errbacks
 
 
 def load(current: Pass, task: Task) -> tuple[list[Any], dict[str, Any]]:
@@ -19,7 +20,7 @@ def load(current: Pass, task: Task) -> tuple[list[Any], dict[str, Any]]:
     if not payload:
         # Not its own: the caller may be a service with other classes.
         stored = recall.value(current, source, task.parameter_types, own=False)
-        return stored["args"], stored["kwargs"]
+        return errbacks.restored(current.values, stored["args"]), stored["kwargs"]
     event, source = task.trigger.event, source._replace(noun="payload", text=payload)
     if not isinstance(event, EventType):
         return [recall.plain_value(current, source)], {}

@@ -22,6 +22,7 @@ from celery_durable.runtime.passes import outages
 from celery_durable.runtime.passes.celery_pass import CeleryPass
 from celery_durable.runtime.passes.reports import GuardedBackend, ReportFailed
 from celery_durable.runtime.runtime import Runtime, runtime_of
+from celery_durable.runtime.tracing.turns import in_turn
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.transport.messages import TOKEN_FIELD, is_for_this_store
 from celery_durable.runtime.transport.result_backend import backend_outage
@@ -52,7 +53,9 @@ def trace(
         elif not is_for_this_store(store, request):
             return untraced()
         first_triggers.ensure_saved(runtime)
-        claim = claim_execution(store, task_id, request.get(TOKEN_FIELD) or new_token())
+        token = request.get(TOKEN_FIELD) or new_token()
+        hinted = (request.get("task") or task.name, request.get(messages.PLAIN_TASK))
+        claim = claim_execution(store, task_id, token, *hinted)
     except (DurableError, SoftTimeLimitExceeded) as error:
         return _refuse(runtime, task, request, error, is_stored=is_stored)
     store.outage.ended()
@@ -62,7 +65,7 @@ def trace(
     celery_pass = CeleryPass(runtime, task, claim, request)
     about = subject.set(task_id)
     try:
-        with runtime.heartbeat.holding(store, claim):
+        with runtime.heartbeat.holding(store, claim), in_turn(task_id):
             return celery_pass.trace(tracer)
     except (ClaimLost, StoreUnavailableError) as lost:
         logger.warning(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
@@ -11,7 +12,8 @@ from typing import Any
 
 from celery import Task
 from celery.exceptions import Ignore, Reject, Retry
-from celery.signals import task_postrun, task_revoked
+from celery.result import ResultBase
+from celery.signals import task_failure, task_postrun, task_revoked
 from kombu.utils import json
 
 from celery_durable import signals
@@ -32,10 +34,9 @@ from celery_durable.core.names import brief
 from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.values.boundary import by_known_class
-from celery_durable.errors import UsageError
 from celery_durable.runtime.client import sizes, starts
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
-from celery_durable.runtime.passes import arguments, children, chords
+from celery_durable.runtime.passes import arguments, children, chords, culprits
 from celery_durable.runtime.passes.announcer import Announcer, TrackingBackend
 from celery_durable.runtime.passes.host import host_for
 from celery_durable.runtime.passes.reports import (
@@ -45,12 +46,16 @@ from celery_durable.runtime.passes.reports import (
     is_awaited,
 )
 from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.tracing import tools
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.transport.messages import PASS, REVOKED
 from celery_durable.runtime.transport.result_backend import backend_outage
 
 #: Celery deals with an error from outside the body after it has taken the request off its stack.
 _being_traced: ContextVar[CeleryPass | None] = ContextVar("celery_durable_pass", default=None)
+
+#: So that a task which keeps rejecting itself does not keep the store busy.
+_REQUEUE_SECONDS = 1
 
 
 def pass_of(task: Task) -> CeleryPass | None:
@@ -71,6 +76,10 @@ def backend_for(task: Task, backend: Any) -> Any:
 
 class _Parked(BaseException):
     """Leaves Celery's tracer with nothing to store."""
+
+
+#: What `run` raises for a pass that has not failed.
+NO_FAILURE = (Ignore, Retry, _Parked)
 
 
 def _nothing_to_store() -> BaseException:
@@ -101,7 +110,7 @@ class CeleryPass:
         except Exception as error:  # A type's decoder is the user's code.
             stored, self.unreadable = messages.blank_request(), error
         self.request = {
-            **{name: value for name, value in request.items() if name != "headers"},
+            **messages.without_strays(request, claim.route),
             **stored,
             "retries": claim.retries,
             # Winning the claim shows that this is no repeat, so Celery must not drop it as one.
@@ -110,11 +119,17 @@ class CeleryPass:
         self.announcer = Announcer(runtime, task, self.request)
         #: What `task.run` calls the user's function with.
         self.context: Context | None = None
+        #: How often this run of the body has added each member to its chord.
+        self.added: Counter[str] = Counter()
         #: What `task.run` calls in the place of the user's function, if anything.
         self.instead: Callable[[], object] | None = None
         #: A retry that was asked for with `throw=False`.
         self.retry: Retry | None = None
         self.backend: GuardedBackend | None = None
+        #: Whether a plain task has failed in this pass, and so has sent its own `task_failure`.
+        self.plain_task_failed = False
+        #: Whose failure it reports, if the task is one of this library's.
+        self.culprit: culprits.Culprit | None = None
         #: What was raised before the task was called, as by `before_start`. The body raises it.
         self.early_error: BaseException | None = None
         #: Whether Celery's tracer has got as far as calling the task.
@@ -129,6 +144,8 @@ class CeleryPass:
         claim.reports = claim.status in ENDED or is_awaited(self.task, self.request)
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}
+        if claim.passes > 1:  # Sentry would report the whole wait as time spent in the queue.
+            headers.pop("sentry-task-enqueued-time", None)
         self.request |= {"headers": headers, PASS: self}
         args, kwargs = self.values.arguments_to_show(claim.arguments, self.task.parameter_types)
         if "argsrepr" not in self.request:  # Started by a trigger.
@@ -154,7 +171,7 @@ class CeleryPass:
 
     def close(self) -> None:
         """Break its cycles, which would keep the arguments and the result until a collection."""
-        self.context = None
+        self.context = self.culprit = None
         self.request.pop(PASS, None)
 
     def _call_tracer(self, tracer: Tracer, args: Any, kwargs: Any) -> Any:
@@ -171,11 +188,11 @@ class CeleryPass:
             _being_traced.reset(outer)
 
     def _cancel_if_unwanted(self) -> None:
-        claim, expires = self.claim, self.request.get("expires")
-        is_new = claim.passes == 1 and not claim.restarts
+        app, claim, expires = self.task.app, self.claim, self.request.get("expires")
+        is_new = claim.passes == self.request.get(messages.FIRST_PASS, 1) and not claim.restarts
         if claim.status in ENDED:
             return
-        if is_new and expires and starts.moment(self.task, expires, "") < to_datetime(claim.now):
+        if is_new and expires and starts.moment(app, expires, "") < to_datetime(claim.now):
             reason = "expired"
         elif self.request.get(REVOKED) and not claim.restarts:
             reason = "revoked"
@@ -190,6 +207,8 @@ class CeleryPass:
         claim = self.claim
         if claim.status not in ENDED:
             self.announcer.running(first=claim.passes == 1)
+        if self.request.get(messages.REQUEUED):  # Only now, or Celery might drop it as a repeat.
+            self.request["delivery_info"]["redelivered"] = True
         if claim.passes == 1:
             chords.check_at_start(self.task, self.request)
         outcome = self._run(call)
@@ -202,7 +221,8 @@ class CeleryPass:
         if isinstance(outcome.raised, RetryTask):
             if self.request.get("is_eager"):  # No sweeper will come for it.
                 self.runtime.inline.run([Hint(claim.id, claim.task, claim.route)])
-            raise outcome.raised.__cause__ or Ignore()
+            retry = outcome.raised.__cause__
+            raise retry if isinstance(retry, Retry) else Ignore()
         if park:
             self.announcer.parked(park)
         raise _nothing_to_store()
@@ -210,8 +230,15 @@ class CeleryPass:
     def _report_end(self, outcome: Outcome) -> Any:
         """Return or raise as the task would have, so that Celery stores it and goes on."""
         claim, status = self.claim, outcome.status
+        if status == Status.COMPLETED and (claim.is_ignoring or claim.canvas == records.IGNORED):
+            claim.canvas, claim.reports = records.IGNORED, False
+            self.backend = GuardedBackend(self.task.backend, self.store, succeeded=True)
+            raise Ignore
         try:
             chords.check_at_end(self.task, claim, self.request)
+            chords.uncount_unstarted(self.store, self.task, claim, self.request)
+            if status == Status.FAILED:
+                self.culprit = culprits.find(self.store, claim, is_told=self.plain_task_failed)
         except Exception as error:  # Each backend has errors of its own.
             raise ReportFailed(error) from error
         self.backend = GuardedBackend(
@@ -221,8 +248,14 @@ class CeleryPass:
             return self.values.load_for_celery(claim.result)
         if status == Status.FAILED:
             failure = outcome.raised or self.values.load_failure(claim.error)
-            raise failure if isinstance(failure, Exception) else by_known_class(failure)
-        self._report_revoked(self.backend)
+            if self.culprit is not None:
+                self.backend.for_errbacks = self.culprit.as_request()
+                tools.fail(tools.recording(), failure)  # No signal will tell them of it.
+            if not isinstance(failure, Reject):
+                raise failure if isinstance(failure, Exception) else by_known_class(failure)
+            self._report_rejected(self.backend, failure)
+        else:
+            self._report_revoked(self.backend)
         raise _nothing_to_store()
 
     def _run(self, task_call: Callable[..., Any]) -> Outcome:
@@ -239,7 +272,7 @@ class CeleryPass:
         host = host_for(self.runtime, self.task, self.claim, in_task)
         body = functools.partial(self._body, call_task)
         announce = self.announcer.becoming
-        key = children.KEPT_RESULT if self.task.name == children.PLAIN else None
+        key = children.KEPT_RESULT if self.task.name == records.PLAIN else None
         return Runner(self.store, self.claim, host, body, announce, self.task.returns, key).run()
 
     def _in_task(self, call: Callable[[], Any], action: Callable[[], Any]) -> Any:
@@ -254,7 +287,8 @@ class CeleryPass:
         return outcomes[0] if outcomes else action()
 
     def _body(self, call: Callable[[], Any], current: Pass) -> Any:
-        self.context, self.retry = Context(current), None
+        self.context, self.retry, self.added = Context(current), None, Counter()
+        self.claim.is_ignoring = False
         if self.unreadable is not None and not self.claim.ending:
             current.mismatch(
                 f"The code can no longer read the task's headers, links or chain: "
@@ -268,14 +302,16 @@ class CeleryPass:
                 raise self.retry
         except Retry as retry:
             raise RetryTask(self._next_attempt(retry), retry.exc) from retry
-        except (Ignore, Reject) as signal:
-            raise UsageError(
-                f"A durable task cannot raise Celery's {type(signal).__name__}: it has no message "
-                "to drop or give back. Return or raise to end it, or raise ctx.retry()."
-            ) from signal
+        except Reject as reject:
+            if not reject.requeue:
+                raise
+            raise RetryTask(self._requeued(), reject) from reject
+        except Ignore:
+            self.claim.is_ignoring, result = True, None
         finally:
             request.retries = retries
-        return result
+        # As a result backend stores it, for `result_from_tuple`.
+        return result.as_tuple() if isinstance(result, ResultBase) else result
 
     def _next_attempt(self, retry: Retry) -> records.NextRun:
         stored, route, until = self.claim.arguments, self.claim.route, None
@@ -285,10 +321,15 @@ class CeleryPass:
                 stored = self.values.dump_arguments(retry.sig.args, retry.sig.kwargs)
             route = messages.reroute(route, retry.sig)
             sizes.check_options(route, "{}", self.values, stored=self.claim.route)
-            until = starts.not_before(self.task, options.get("countdown"), options.get("eta"))
+            until = starts.not_before(self.task.app, options.get("countdown"), options.get("eta"))
         if until is None or self.request.get("is_eager"):
             until = Deadline(after=0)
         return records.NextRun(stored, route, until)
+
+    def _requeued(self) -> records.NextRun:
+        route = messages.with_fields(self.claim.route, {messages.REQUEUED: True})
+        pause = Deadline(after=0 if self.request.get("is_eager") else to_micros(_REQUEUE_SECONDS))
+        return records.NextRun(self.claim.arguments, route, pause, counts=False)
 
     def _are_as_stored(self, args: Any, kwargs: Any) -> bool:
         """Whether a retry has the request's arguments, of which the task had only a copy."""
@@ -300,11 +341,23 @@ class CeleryPass:
         request = self.task.request  # A new field has a random default.
         return (list(args), kwargs) == (list(request.args), request.kwargs)
 
+    @property
+    def _keeps_errors(self) -> bool:
+        return not self.task.request.ignore_result or self.task.store_errors_even_if_ignored
+
+    def _report_rejected(self, backend: GuardedBackend, error: Reject) -> None:
+        """The tracer would leave this to the worker's main process, which lacks the canvas."""
+        task, request = self.task, self.task.request
+        backend.mark_as_failure(request.id, error, request=request, store_result=self._keeps_errors)
+        call = {"task_id": request.id, "args": request.args, "kwargs": request.kwargs}
+        task_failure.send(sender=task, **call, exception=error, traceback=None, einfo=None)
+
     def _report_revoked(self, backend: GuardedBackend) -> None:
         task, request = self.task, self.task.request
-        keep = not request.ignore_result or task.store_errors_even_if_ignored
         reason = self.values.describe_failure(self.claim.error).message
-        backend.mark_as_revoked(request.id, reason, request, keep and not request.is_eager)
+        backend.mark_as_revoked(
+            request.id, reason, request, self._keeps_errors and not request.is_eager
+        )
         expired = has_expired(self.values, self.claim)
         task_revoked.send(
             sender=task, request=request, terminated=False, signum=None, expired=expired

@@ -1,4 +1,4 @@
-"""Warning of a chord that may expire while a member is parked, and failing one that has."""
+"""Keeping a chord from waiting for ever, because it has expired or a member was never started."""
 
 from __future__ import annotations
 
@@ -9,18 +9,23 @@ from typing import Any
 from celery import Task
 from celery.exceptions import ChordError
 
+from celery_durable.backends.reads.executions import Selection, find_executions
+from celery_durable.backends.store import SqlStore
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Claim
+from celery_durable.core.states import Status
 from celery_durable.runtime.compat.chords import (
     has_own_lifetime,
     is_gone_from_redis,
     is_redis,
     lifetime_of,
 )
+from celery_durable.runtime.compat.replacing import Additions
 from celery_durable.runtime.transport.result_backend import bounded
 
 #: A chord's size is stored only once its last member is sent, so a young one may lack it.
 _SIZED_WITHIN_SECONDS = 3600
+_ALL = 2**31 - 1
 
 
 def check_at_start(task: Task, request: Mapping[str, Any]) -> None:
@@ -53,6 +58,25 @@ def check_at_end(task: Task, claim: Claim, request: Mapping[str, Any]) -> None:
             raise error
         except ChordError:
             backend.chord_error_from_stack(task.app.signature(body), error)
+
+
+def uncount_unstarted(
+    store: SqlStore, task: Task, claim: Claim, request: Mapping[str, Any]
+) -> None:
+    """A cancel or a failure may have come between `add_to_chord`'s count and its start.
+
+    Call before Celery reports the end, which is when the chord next compares its numbers.
+    """
+    chord, backend = _chord_of(request), task.backend
+    if chord is None or claim.status == Status.COMPLETED or not is_redis(backend):
+        return
+    additions = Additions(backend, chord[0], claim.id)
+    if counted := bounded(backend, additions.children):
+        children = find_executions(store, Selection(parent_id=claim.id), _ALL)
+        started = {child.id for child in children}
+        for mark, child_id in counted.items():
+            if child_id not in started:
+                bounded(backend, functools.partial(additions.uncount, mark))
 
 
 def _chord_of(request: Mapping[str, Any]) -> tuple[str, Any] | None:

@@ -14,11 +14,13 @@ from celery_durable.core.durations import Deadline
 from celery_durable.core.engine.host import Host
 from celery_durable.runtime import framework, shutdown, surroundings
 from celery_durable.runtime.client import control
+from celery_durable.runtime.client.sender import with_context
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat import deaths
 from celery_durable.runtime.compat.tasks import check_arguments
 from celery_durable.runtime.passes import children
 from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.tracing.headers import with_trace
 from celery_durable.runtime.transport import messages
 
 
@@ -37,7 +39,8 @@ def host_for(
     return Host(
         retry=task.retry,
         continuation=continuation,
-        child=functools.partial(children.prepare, task.app, store.values),
+        child=functools.partial(children.prepare, task.app, store.values, claim),
+        with_context=lambda envelope: with_context(runtime, with_trace(envelope)),
         child_returns=functools.partial(children.returns, task.app),
         cancel=functools.partial(control.cancel, runtime),
         atomic=functools.partial(framework.current.atomic, store),

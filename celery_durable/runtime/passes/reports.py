@@ -62,6 +62,8 @@ class GuardedBackend(StandIn):
         self._succeeded = succeeded
         #: Whether the links and the next task of the chain have been sent.
         self.continued = False
+        #: The fields that errbacks get in the place of the request's own.
+        self.for_errbacks: dict[str, Any] = {}
 
     def mark_as_done(
         self,
@@ -99,6 +101,7 @@ class GuardedBackend(StandIn):
         if call_errbacks and request and request.errbacks:
             errbacks_only = copy.copy(request)
             errbacks_only.chord = errbacks_only.chain = None
+            vars(errbacks_only).update(self.for_errbacks)
             try:
                 fail(request=errbacks_only, store_result=False)
             except Exception as error:

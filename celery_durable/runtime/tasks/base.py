@@ -6,9 +6,10 @@ import functools
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 from celery import Celery, Task
+from celery.exceptions import Ignore
 
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.core.logs import logger
@@ -16,22 +17,21 @@ from celery_durable.core.records import Hint
 from celery_durable.core.values.annotations import ArgumentsOf
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client import starts
+from celery_durable.runtime.client.calls import Intercepted
+from celery_durable.runtime.client.repeats import warn_of_dropped_canvas
 from celery_durable.runtime.client.results import ExecutionResult
 from celery_durable.runtime.client.triggers import On
+from celery_durable.runtime.compat import wrapped_calls
+from celery_durable.runtime.compat.sending import Call
 from celery_durable.runtime.compat.tasks import PatchedTask, never_call_inline, running
 from celery_durable.runtime.compat.tracers import Traced, Tracer
 from celery_durable.runtime.passes import arrivals
-from celery_durable.runtime.passes.celery_pass import backend_for, pass_of
+from celery_durable.runtime.passes.celery_pass import NO_FAILURE, backend_for, pass_of
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.tasks.shared import Shared
 from celery_durable.runtime.transport.result_backend import storable
 from celery_durable.runtime.worker.requests import request_class
 
-#: The options that Celery's methods also take by position, after `args` and `kwargs`.
-_APPLY_ASYNC_ORDER = ("task_id", "producer", "link", "link_error", "shadow")
-_APPLY_ORDER = (
-    *("link", "link_error", "task_id", "retries", "throw", "logfile", "loglevel", "headers"),
-)
 #: The hooks that `DurableWrapper` stands in front of, even when they are given as options.
 _GUARDED_HOOKS = ("before_start", "on_retry", "on_failure")
 
@@ -60,6 +60,7 @@ class DurableWrapper(Traced):
     call_signature: inspect.Signature
 
     def wrap_tracer(self, tracer: Tracer) -> Tracer:
+        wrapped_calls.enclose(self)
         return functools.partial(arrivals.trace, self, tracer)
 
     @classmethod
@@ -71,7 +72,18 @@ class DurableWrapper(Traced):
         celery_pass = pass_of(self)
         if celery_pass is None or celery_pass.context is not None:
             raise called_directly(self.name)
-        return celery_pass.run(super().__call__)  # type: ignore[misc]
+        try:
+            return celery_pass.run(super().__call__)  # type: ignore[misc]
+        except NO_FAILURE as signal:
+            # Sentry wraps the tracer too, and only an `Exception` stops short of that.
+            if wrapped_calls.hold_back(self, signal if isinstance(signal, Exception) else Ignore()):
+                return None
+            raise
+        except Exception as error:  # Sentry would make a second event of what is only passed on.
+            culprit = celery_pass.culprit
+            if culprit and culprit.is_told and wrapped_calls.hold_back(self, error):
+                return None
+            raise
 
     def before_start(self: Any, task_id: str, args: Any, kwargs: Any) -> None:
         try:
@@ -98,7 +110,7 @@ class DurableWrapper(Traced):
         self.own_backend = backend
 
 
-class DurableBase(PatchedTask):
+class DurableBase(Intercepted, PatchedTask):
     """The caller's side. It follows the user's base class, and stores what Celery would publish."""
 
     own_backend: Any = None
@@ -107,59 +119,34 @@ class DurableBase(PatchedTask):
         with running(self, storable(self.backend, self.request)):
             super().update_state(*args, **kwargs)
 
-    def apply_async(
-        self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any
-    ) -> ExecutionResult:
-        options |= zip(_APPLY_ASYNC_ORDER, more, strict=False)
-        return self._start(args, kwargs, options, eager=runtime_of(self.app).eager)
-
-    def apply(
-        self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any
-    ) -> ExecutionResult:
-        """Start the execution in this process, and run it until it ends or parks."""
-        options |= zip(_APPLY_ORDER, more, strict=False)
-        return self._start(args, kwargs, options, eager=True)
-
-    def _start(
-        self, args: Any, kwargs: Any, options: dict[str, Any], *, eager: bool
-    ) -> ExecutionResult:
-        runtime, task_id = runtime_of(self.app), options.pop("task_id", None)
+    def take_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Any:
+        runtime, options = runtime_of(self.app), call.options
         store = runtime.store
-        start = starts.from_call(self, args, kwargs, task_id, options, store.values)
-        start = start._replace(has_new_id=task_id is None)
+        start = starts.from_call(self, call, store.values)._replace(has_new_id=has_new_id)
         result = self.AsyncResult(start.id)
         if eager:  # As in Celery, which does not wait for a countdown either.
-            store_starts(store, [start._replace(not_before=None)], hint=False)
+            if not store_starts(store, [start._replace(not_before=None)], hint=False)[0]:
+                warn_of_dropped_canvas(store, start)
             result.sql_only = result.eager = True
             hint = Hint(start.id, start.task, start.route)
             store.after_commit(lambda: runtime.inline.run_now(hint))
             throw = options.get("throw")
             if self.app.conf.task_eager_propagates if throw is None else throw:
                 result.maybe_throw()
-            return result
+            return result.or_ignored()
         result.ignored = bool(options.get("ignore_result", self.ignore_result))
         if not result.ignored:
             runtime.expect_result(self.backend)
-            if task_id is not None:
+            if not has_new_id:
                 result.forget_namesake()
         [created] = store_starts(store, [start._replace(by_caller=True)])
+        if not created:
+            warn_of_dropped_canvas(store, start)
         result.sql_only = not created
         result.was_stored = not store.in_transaction()
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
             parent.add_trail(result)
         return result
-
-    def replace(self, sig: Any) -> NoReturn:
-        raise UsageError(
-            "self.replace cannot work in a durable task, whose id belongs to its execution for "
-            "life. Use ctx.call for another task, or ctx.continue_as_new for this one."
-        )
-
-    def add_to_chord(self, sig: Any, lazy: bool = False) -> NoReturn:
-        raise UsageError(
-            "self.add_to_chord cannot work in a durable task, because a replay would add the "
-            "member again. Put it in the chord's header, or add it from a plain task."
-        )
 
     def AsyncResult(self, task_id: str, **kwargs: Any) -> ExecutionResult:  # noqa: N802
         backend = self.own_backend or self.app.backend

@@ -4,56 +4,51 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeVar, overload
+from collections.abc import Callable
+from typing import Any, Literal, ParamSpec, TypeVar, overload
 
 from celery import Celery, Task
 from celery.local import Proxy
 
-from celery_durable.core.api.context import Context
 from celery_durable.core.names import brief
-from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf
+from celery_durable.core.records import PLAIN
+from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf, signature_of
 from celery_durable.errors import UsageError
+from celery_durable.runtime import twins
 from celery_durable.runtime.app_choice import HAS_TASKS, likely_app
-from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import parse_on
 from celery_durable.runtime.compat.apps import on_every_app
+from celery_durable.runtime.compat.spawning import declare_task
 from celery_durable.runtime.compat.validation import take_validation
-from celery_durable.runtime.passes import children
+from celery_durable.runtime.passes import canvases, children, maps
 from celery_durable.runtime.passes.celery_pass import pass_of
 from celery_durable.runtime.tasks.base import called_directly, task_class
 from celery_durable.runtime.tasks.body import Body
+from celery_durable.runtime.tasks.types import (
+    BindingDecorator,
+    Continuing,
+    Decorator,
+    DurableTask,
+    Function,
+)
 
 P = ParamSpec("P")
+Next = ParamSpec("Next")
 R = TypeVar("R")
-R_co = TypeVar("R_co", covariant=True)
-
-
-class DurableTask(Protocol[P, R_co]):
-    """A durable task, as type checkers see it: a Celery task whose callers pass no `ctx`."""
-
-    name: str
-
-    def delay(self, *args: P.args, **kwargs: P.kwargs) -> Result[R_co]: ...
-    def apply_async(
-        self,
-        args: Sequence[Any] | None = None,
-        kwargs: Mapping[str, Any] | None = None,
-        **options: Any,
-    ) -> Result[R_co]: ...
-    def __getattr__(self, name: str) -> Any: ...
 
 
 @overload
-def durable_task(fn: Callable[Concatenate[Context, P], R], /) -> DurableTask[P, R]: ...
+def durable_task(fn: Function[P, R], /) -> DurableTask[P, R]: ...
+@overload
+def durable_task(fn: Continuing[P, Next, R], /) -> DurableTask[P, R]: ...
 @overload
 def durable_task(
     *, bind: Literal[True], app: Celery | None = None, **options: Any
-) -> Callable[[Callable[Concatenate[Any, Context, P], R]], DurableTask[P, R]]: ...
+) -> BindingDecorator: ...
 @overload
 def durable_task(
     *, bind: Literal[False] = False, app: Celery | None = None, **options: Any
-) -> Callable[[Callable[Concatenate[Context, P], R]], DurableTask[P, R]]: ...
+) -> Decorator: ...
 def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any) -> Any:
     """Make a function of `(ctx, ...)` a durable Celery task. Takes any Celery task option.
 
@@ -65,13 +60,21 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     options["trigger"] = parse_on(options.pop("on", None), options.pop("on_filter", None))
     if options["trigger"]:
         _check_takes_payload(fn, bind=bool(options.get("bind")))
-    if app is not None:
-        vars(app)[HAS_TASKS] = True
-        return _register(fn, options, app)
 
     def copy_in(app: Celery) -> Task:
         return app.tasks[options.get("name") or app.gen_task_name(fn.__name__, fn.__module__)]
 
+    def register_if_meant(each: Celery) -> None:
+        if app is not None and each in (app, twins.acting_for(app)):
+            vars(each)[HAS_TASKS] = True
+            _register(fn, options, each)
+
+    if app is not None:
+        vars(app)[HAS_TASKS] = True
+        if not twins.may_have_twin():
+            return _register(fn, options, app)
+        on_every_app(register_if_meant)
+        return Proxy(lambda: copy_in(twins.acting_for(app)))
     on_every_app(functools.partial(_register, fn, {**options, "copy_in": staticmethod(copy_in)}))
     return Proxy(lambda: copy_in(likely_app()))
 
@@ -90,7 +93,7 @@ def _check(fn: Any, *, bind: bool) -> None:
         )
     if inspect.isgeneratorfunction(fn):
         raise UsageError(f"The durable task {name} cannot be a generator. Return a list instead.")
-    leading = list(inspect.signature(fn).parameters.values())[: 1 + bind]
+    leading = list(signature_of(fn).parameters.values())[: 1 + bind]
     if len(leading) <= bind or any(p.kind > p.POSITIONAL_OR_KEYWORD for p in leading):
         wanted = "self, ctx" if bind else "ctx"
         raise UsageError(f"The durable task {name} must take ctx: def {name}({wanted}, ...).")
@@ -98,7 +101,7 @@ def _check(fn: Any, *, bind: bool) -> None:
 
 def _check_takes_payload(fn: Callable[..., Any], *, bind: bool) -> None:
     try:
-        inspect.signature(fn).bind(*[None] * (2 + bind))
+        signature_of(fn).bind(*[None] * (2 + bind))
     except TypeError:
         raise UsageError(
             f"With on=, {fn.__name__} is passed the event's payload and nothing else: "
@@ -107,12 +110,21 @@ def _check_takes_payload(fn: Callable[..., Any], *, bind: bool) -> None:
 
 
 def register_builtin(app: Celery) -> None:
-    options = {"name": children.PLAIN, "bind": True, "max_retries": None, "trigger": None}
+    options = {"name": PLAIN, "bind": True, "max_retries": None, "trigger": None}
     _register(children.run_child, options, app)
+    steering: dict[str, Callable[..., Any]] = {
+        canvases.CHAIN: canvases.run_chain,
+        canvases.GROUP: canvases.run_group,
+    }
+    for name, fn in steering.items():
+        _register(fn, {"name": name, "bind": True, "trigger": None}, app)
+    for name in (maps.MAP, maps.STARMAP):
+        base = type("MapTask", (maps.MapTask, app.Task), {})
+        _register(maps.run_map, {"name": name, "bind": True, "trigger": None, "base": base}, app)
 
 
 def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> Any:
-    options = {name: value for name, value in options.items() if name != "shared"}
+    options = {name: value for name, value in options.items() if name not in ("shared", "lazy")}
     name = options.setdefault("name", app.gen_task_name(fn.__name__, fn.__module__))
     bind = bool(options.get("bind"))
 
@@ -126,20 +138,20 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
             return celery_pass.instead()
         return body.call(celery_pass, args, kwargs)
 
-    signature = inspect.signature(fn)
+    signature = signature_of(fn)
     parameters = list(signature.parameters.values())
     del parameters[bind]
     vars(run)["__signature__"] = signature.replace(parameters=parameters)
     run.__annotations__ = {p.name: p.annotation for p in parameters if p.annotation is not p.empty}
     if signature.return_annotation is not signature.empty:
         run.__annotations__["return"] = signature.return_annotation
-    body = Body(fn, bind, inspect.signature(run), take_validation(app, run, options))
+    body = Body(fn, bind, inspect.signature(run), take_validation(app, fn, run, options))
     call_signature = signature.replace(parameters=parameters[bind:])
     base = task_class(app, options)
-    return app.task(
+    return declare_task(
+        app,
         run,
         base=base,
-        shared=False,
         returns=ReturnOf(fn),
         call_signature=call_signature,
         parameter_types=ArgumentsOf(fn, call_signature),

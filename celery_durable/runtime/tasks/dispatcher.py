@@ -17,7 +17,7 @@ from celery_durable.backends.events.receipts import duplicate_receipt, read_rece
 from celery_durable.backends.executions.sweeps import note_event_unhinted
 from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.events import RESERVED_PREFIX, make_envelope
-from celery_durable.core.logs import logger
+from celery_durable.core.logs import Throttle, logger
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.errors import (
     ConfigurationError,
@@ -27,22 +27,32 @@ from celery_durable.errors import (
     UsageError,
 )
 from celery_durable.runtime.app_choice import app_behind
-from celery_durable.runtime.client import first_triggers
+from celery_durable.runtime.client import calls, first_triggers
 from celery_durable.runtime.client.results import ReceiptResult
 from celery_durable.runtime.client.sender import DISPATCHER, send_now
+from celery_durable.runtime.client.sizes import check_options
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat.requests import LateAckRequest, Requeue
-from celery_durable.runtime.compat.tasks import task_options
+from celery_durable.runtime.compat.sending import Call
+from celery_durable.runtime.compat.spawning import declare_task
 from celery_durable.runtime.passes import outages
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.tasks.shared import Shared
+from celery_durable.runtime.tracing.headers import sending
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.transport.messages import is_for_this_store
 
 _MESSAGE_OPTIONS = (
     *("countdown", "eta", "group_id", "group_index", "chord", "chain", "root_id", "parent_id"),
     *("ignore_result", "shadow", "time_limit", "soft_time_limit", "stamped_headers"),
+    *("argsrepr", "kwargsrepr"),
 )
+_HELD_BACK = (
+    "An override of apply_async or send_task did not pass the event %r on at once. It is sent all "
+    "the same, but without the headers that they and before_task_publish would add."
+)
+_LOG_EVERY_SECONDS = 60
+_throttle = Throttle()
 
 
 def _report_lost_canvas(envelope: Envelope, *, committed: bool) -> None:
@@ -70,17 +80,21 @@ class Dispatcher(Task):  # type: ignore[misc]
         self, args: Any = None, kwargs: Any = None, task_id: Any = None, **options: Any
     ) -> Any:
         """The event is sent when this returns. The options affect only the dispatcher's message."""
-        runtime, envelope = runtime_of(self.app), self._envelope(args, kwargs, task_id)
-        if runtime.eager and not runtime.store.in_transaction():
-            # Stored here, so that a failure is raised in the sender and not left in the result.
-            store_event(runtime.store, envelope)
-            return self.apply((), {"event": envelope}, task_id=envelope.send_id, **options)
-        return self.post(envelope, options)
+        if isinstance(self, calls.Intercepted):  # The rehearsal of `_as_sent`.
+            return super().apply_async(args, kwargs, task_id=task_id, **options)
+        runtime = runtime_of(self.app)
+        with sending(self._envelope(args, kwargs, task_id)) as envelope:
+            if runtime.eager and not runtime.store.in_transaction():
+                # Stored here, so that a failure is raised in the sender and not left in the result.
+                store_event(runtime.store, self.with_context(envelope, options))
+                return self.apply((), {"event": envelope}, task_id=envelope.send_id, **options)
+            return self.post(envelope, options)
 
     def post(self, envelope: Envelope, options: dict[str, Any]) -> ReceiptResult:
         """Store an event, and publish its hint once that is committed."""
-        runtime = runtime_of(self.app)
+        runtime, options = runtime_of(self.app), self._as_sent(envelope, options)
         store, message = runtime.store, self._message(envelope, options)
+        envelope = self._with_headers(envelope, options)
         result = ReceiptResult(envelope.send_id, backend=self.backend, app=self.app)
         result.ignored, result.sql_only = bool(message.headers["ignore_result"]), runtime.eager
         canvas = any(message.body[2][name] for name in ("callbacks", "chain", "chord"))
@@ -114,6 +128,19 @@ class Dispatcher(Task):  # type: ignore[misc]
             hint(store_event(store, envelope))
         return result
 
+    def with_context(self, envelope: Envelope, options: dict[str, Any]) -> Envelope:
+        """For an event that has no message: what it starts gets the headers that one would have."""
+        if envelope.addressee is not None:
+            return envelope
+        return self._with_headers(envelope, self._as_sent(envelope, options))
+
+    def _with_headers(self, envelope: Envelope, options: dict[str, Any]) -> Envelope:
+        envelope = messages.with_headers(envelope, options.get("headers"))
+        if envelope.headers is not None:
+            route = f'{{"headers":{envelope.headers}}}'
+            check_options(route, "{}", runtime_of(self.app).store.values)
+        return envelope
+
     def _envelope(self, args: Any, kwargs: Any, task_id: Any) -> Envelope:
         try:
             call = _SIGNATURE.bind(*(args or ()), **(kwargs or {}))
@@ -125,11 +152,25 @@ class Dispatcher(Task):  # type: ignore[misc]
         call.apply_defaults()
         return make_envelope(runtime_of(self.app).store.values, **call.arguments, send_id=task_id)
 
-    def _message(self, envelope: Envelope, options: dict[str, Any]) -> messages.Message:
-        app, payload = self.app, runtime_of(self.app).store.values.preview(envelope.payload)
+    def _as_sent(self, envelope: Envelope, options: dict[str, Any]) -> dict[str, Any]:
+        """The options, routed, and with what the app's overrides and receivers add."""
+        payload = runtime_of(self.app).store.values.preview(envelope.payload)
         shown = {"to": envelope.addressee} if envelope.addressee else {}
-        options = {**task_options(self), "ignore_result": self.ignore_result, **options}
-        options = app.amqp.router.route(options, DISPATCHER, (envelope.name,), shown, self)
+        options = {
+            "ignore_result": self.ignore_result,
+            **options,
+            "argsrepr": options.get("argsrepr") or f"({envelope.name!r}, {payload})",
+            "kwargsrepr": options.get("kwargsrepr") or saferepr(shown),
+        }
+        call = Call(envelope.send_id, (envelope.name,), shown, options)
+        if sent := calls.rehearse(self.app, DISPATCHER, call):
+            return sent.options
+        if _throttle.allows("held back", _LOG_EVERY_SECONDS):
+            logger.warning(_HELD_BACK, envelope.name)
+        return calls.routed(self.app, DISPATCHER, self, call).options
+
+    def _message(self, envelope: Envelope, options: dict[str, Any]) -> messages.Message:
+        app = self.app
         passed = (*_MESSAGE_OPTIONS, *(options.get("stamped_headers") or ()))
         message = app.amqp.as_task_v2(
             envelope.send_id,
@@ -137,8 +178,6 @@ class Dispatcher(Task):  # type: ignore[misc]
             callbacks=maybe_list(options.get("link")),
             errbacks=maybe_list(options.get("link_error")),
             create_sent_event=app.conf.task_send_sent_event,
-            argsrepr=options.get("argsrepr") or f"({envelope.name!r}, {payload})",
-            kwargsrepr=options.get("kwargsrepr") or saferepr(shown),
             **{name: options[name] for name in passed if name in options},
         )
         publishing = {
@@ -177,7 +216,9 @@ def send_event(
                 event = make_envelope(
                     store.values, event, payload, to, event_id, send_id=send_id, validate=local
                 )
-            receipt = send_now(runtime, event)
+                if not request.called_directly:
+                    event = messages.with_headers(event, messages.received_headers(vars(request)))
+            receipt = send_now(runtime, event, has_context=not request.called_directly)
     except EventNotFoundError:
         if stored is not None and stored.get("probe"):  # `check` removes its own.
             raise Ignore from None
@@ -202,4 +243,4 @@ _SIGNATURE = inspect.signature(_arguments)
 def register(app: Celery) -> None:
     base = type("Dispatcher", (Shared, Dispatcher, app.Task), {})
     # Celery stores STARTED before the body, and a failure there would drop an unstored event.
-    app.task(send_event, name=DISPATCHER, base=base, bind=True, shared=False, track_started=False)
+    declare_task(app, send_event, name=DISPATCHER, base=base, bind=True, track_started=False)

@@ -7,20 +7,19 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from celery import Celery
-from celery.app.amqp import task_message
 from celery.exceptions import SoftTimeLimitExceeded
 from kombu import Connection, Producer
 from kombu.exceptions import OperationalError
 
 from celery_durable.core.logs import Outage, Throttle, logger
 from celery_durable.errors import ConfigurationError
+from celery_durable.runtime.tracing.tools import quietly
 from celery_durable.runtime.transport.couriers import Couriers, NoAnswerError
 from celery_durable.runtime.transport.messages import Message, continues_canvas
-from celery_durable.runtime.transport.routing import queue_named
+from celery_durable.runtime.transport.routing import publishing_of
 
 T = TypeVar("T")
 
@@ -63,10 +62,6 @@ def _is_outage(error: Exception, connection: Connection) -> bool:
     return isinstance(error, (OSError, OperationalError, *connection.connection_errors))
 
 
-class _NotSentError(Exception):
-    """Leaves Celery's sender before `after_task_publish`."""
-
-
 class _Link:
     """A connection. Only the thread that has taken it from the `Broker` uses it."""
 
@@ -100,6 +95,7 @@ class Broker:
         self._outage = Outage("broker")
         self._throttle = Throttle()
         self._inherited: list[object] = []
+        self._has_driver = False
         self._reset()
 
     def _reset(self) -> None:
@@ -116,45 +112,42 @@ class Broker:
             self._reset()
 
     def send(self, message: Message) -> bool:
-        """A hint that is refused counts as sent and lost, so that it holds up no other."""
+        """A hint that is refused counts as sent and lost, so that it holds up no other.
+
+        Celery's publishing signals are not sent: the call has had them, and this process may be
+        at work for another tenant or request.
+        """
         if self._is_resting():
             return False
-        options = {**message.options, "retry": False}
-        properties = {"correlation_id": message.id, "reply_to": options.pop("reply_to", "")}
-        built = task_message(message.headers, properties, message.body, message.sent_event)
         is_hint, began = not continues_canvas(message.headers), time.monotonic()
-
-        def publish(body: Any, **how: Any) -> None:
-            # Importing a driver for the first message can take a good part of the wait.
-            if not self.publish(body, how, is_hint=is_hint, spent=time.monotonic() - began):
-                raise _NotSentError
-
-        def announce(type_: str, fields: dict[str, Any], *_: Any, **__: Any) -> None:
-            self._use(lambda link: link.monitor(None).publish(type_, fields, link.producer))
-
+        self._load_driver()
         try:
-            # Even looking this up loads the transport, and fails if its driver is missing.
-            send_task_message = self.app.amqp.send_task_message
-        except SoftTimeLimitExceeded:
-            raise
-        except Exception:  # Connecting fails too, and logs the cause without the URL.
-            self.is_reachable()
-            return False
-        # Celery's signals are sent in this thread, where their receivers expect to be. The two
-        # stand-ins pass on only the talk with the broker.
-        options["event_dispatcher"] = SimpleNamespace(publish=announce)
-        try:
-            if isinstance(options.get("queue"), str):
-                options["queue"] = queue_named(self.app, options["queue"])
-            send_task_message(SimpleNamespace(publish=publish), message.task, built, **options)
-        except _NotSentError:
-            return False
+            how = {"reply_to": "", **publishing_of(self.app, message.options)}
         except SoftTimeLimitExceeded:
             raise
         except Exception as error:  # Its options make no sense to Celery.
             self._refused(error)
             return is_hint
+        how |= {"correlation_id": message.id, "headers": message.headers, "retry": False}
+        if not self.publish(message.body, how, is_hint=is_hint, spent=time.monotonic() - began):
+            return False
+        if message.sent_event:
+            queue = message.options.get("queue")
+            sent = {**message.sent_event, "queue": queue}
+            sent |= {name: how[name] for name in ("exchange", "routing_key")}
+            self._use(lambda link: link.monitor(None).publish("task-sent", sent, link.producer))
         return True
+
+    def _load_driver(self) -> None:
+        """In the caller's thread, or a slow import would be taken for a silent broker."""
+        if not self._has_driver:
+            try:
+                self.app.connection_for_write().get_transport_cls()
+            except SoftTimeLimitExceeded:
+                raise
+            except Exception:  # Connecting fails too, and logs the cause without the URL.
+                return
+            self._has_driver = True
 
     def publish(
         self, body: Any, options: dict[str, Any], *, is_hint: bool = False, spent: float = 0
@@ -225,9 +218,10 @@ class Broker:
             return False
         times_closed, answers = self._times_closed, self._answers
         try:
-            return self._couriers.call(
-                lambda: self._attempt(action, if_refused, times_closed), spent=spent
-            )
+            with quietly("broker"):
+                return self._couriers.call(
+                    lambda: self._attempt(action, if_refused, times_closed), spent=spent
+                )
         except NoAnswerError as error:
             if answers == self._answers:  # Or else it is only busy with other threads' messages.
                 self._outage.began(error)

@@ -6,8 +6,11 @@ hint. The *canvas* is what only the worker needs, and so never travels again.
 
 from __future__ import annotations
 
+import ast
+import json as plain_json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from celery import Celery
@@ -19,7 +22,7 @@ from kombu.utils import json
 
 from celery_durable.backends.db.database import Database
 from celery_durable.core.logs import logger
-from celery_durable.core.records import Hint
+from celery_durable.core.records import Envelope, Hint
 from celery_durable.errors import SerializationError
 
 #: Marks a message as a hint. It holds the sender's store id and URL, and the time of sending.
@@ -30,20 +33,34 @@ TOKEN_FIELD, MONITORED, REVOKED, PASS = (
     f"{HEADER}_{name}" for name in ("token", "monitored", "revoked", "pass")
 )
 
+#: How many replacements have led to a task, and the first pass of the latest.
+NESTING, FIRST_PASS = "replaced_task_nesting", f"{HEADER}_first_pass"
+#: In a request whose last try ended in Celery's `Reject`.
+REQUEUED = f"{HEADER}_requeued"
+#: In a hint for the wrapper of plain tasks: which one it is to run.
+PLAIN_TASK = f"{HEADER}_plain_task"
+
 _PUBLISHING = (
     *("queue", "exchange", "exchange_type", "routing_key", "priority"),
-    *("serializer", "compression", "delivery_mode"),
+    *("serializer", "compression", "delivery_mode", "properties"),
 )
+#: A message's properties, which Celery takes as options. All but the first are for SQS.
+_LASTING = ("app_id", "MessageGroupId", "message_attributes")
+_SQS_DELAYS = ("delay_seconds", "DelaySeconds")
+#: On every hint, these would delay each wake-up, or have it dropped as a duplicate of the start.
+_SQS_ONCE = (*_SQS_DELAYS, "MessageDeduplicationId")
 _TRAVELLING = (
     *("root_id", "parent_id", "shadow", "timelimit", "argsrepr", "kwargsrepr"),
-    *("stamped_headers", "stamps"),
+    *("stamped_headers", "stamps", PLAIN_TASK),
 )
 _STAYING = (
     *("callbacks", "errbacks", "chain", "chord", "group", "group_index"),
     *("reply_to", "ignore_result", "eta", "expires", "origin"),
 )
+#: In a route that has all of its start's headers. The first release left some to the message.
+_WHOLE = "whole"
 _REPR_SIZE = 1024
-_NO_CANVAS = dict.fromkeys(("callbacks", "errbacks", "chain", "chord"))
+NO_CANVAS = dict.fromkeys(("callbacks", "errbacks", "chain", "chord"))
 
 
 class Message(NamedTuple):
@@ -57,11 +74,21 @@ class Message(NamedTuple):
 
 
 def publishing_options(publishing: Mapping[str, Any]) -> dict[str, Any]:
-    options = _pick(publishing, _PUBLISHING)
+    given = {**_pick(publishing, _LASTING), **(publishing.get("properties") or {})}
+    lasting = {name: value for name, value in given.items() if name not in _SQS_ONCE}
+    options = _pick({**publishing, "properties": lasting or None}, _PUBLISHING)
     for name in ("queue", "exchange"):
         if name in options:
             options[name] = getattr(options[name], "name", options[name])
     return options
+
+
+def countdown_of(options: Mapping[str, Any]) -> Any:
+    """SQS's own delay counts as one, unless Celery's options give a time."""
+    if options.get("countdown") is not None or options.get("eta") is not None:
+        return options.get("countdown")
+    delays = _pick({**options, **(options.get("properties") or {})}, _SQS_DELAYS)
+    return next(iter(delays.values()), None)
 
 
 def pack_route(
@@ -70,7 +97,9 @@ def pack_route(
     """`request` has the names of a message's headers, and `headers` are the user's own."""
     options = publishing_options(publishing)
     travelling = _pick(request, _TRAVELLING)
-    return _dump({"options": options, "headers": headers or {}, "request": travelling})
+    if request.get(NESTING):
+        travelling[NESTING] = request[NESTING]
+    return _dump({"options": options, "headers": headers or {}, "request": travelling, _WHOLE: 1})
 
 
 def reroute(route: str, retry: Signature) -> str:
@@ -84,12 +113,27 @@ def reroute(route: str, retry: Signature) -> str:
         "timelimit": [options.get("time_limit"), options.get("soft_time_limit")],
         **shown_arguments(retry.args, retry.kwargs),
     }
-    return pack_route(request, publishing, options.get("headers"))
+    return pack_route(request, publishing, {**old["headers"], **(options.get("headers") or {})})
 
 
 def with_arguments(route: str, args: Any, kwargs: Mapping[str, Any]) -> str:
+    return with_fields(route, shown_arguments(args, kwargs))
+
+
+def with_fields(route: str, request: Mapping[str, Any]) -> str:
     old = json.loads(route)
-    return _dump({**old, "request": {**old["request"], **shown_arguments(args, kwargs)}})
+    return _dump({**old, "request": {**old["request"], **request}})
+
+
+def hand_canvas_on(canvas: str, to: str, nesting: int, first_pass: int) -> str:
+    """A replacement's canvas: its own links and options, in the place of the task it replaces."""
+    old, new = json.loads(canvas), json.loads(to)
+    for later in old.get("chain") or ():
+        later["options"] = {**(later.get("options") or {}), NESTING: nesting}
+    joined = {name: [*new.get(name, ()), *old.get(name, ())] for name in ("callbacks", "errbacks")}
+    place = _pick(old, ("chain", "chord", "group", "group_index", "reply_to"))
+    fields = {**new, **{name: sigs for name, sigs in joined.items() if sigs}, **place}
+    return _dump({**fields, FIRST_PASS: first_pass})
 
 
 def shown_arguments(args: Any, kwargs: Mapping[str, Any]) -> dict[str, str]:
@@ -99,10 +143,47 @@ def shown_arguments(args: Any, kwargs: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
+def read_shown(text: str) -> Any:
+    """The arguments behind an `argsrepr` or `kwargsrepr`, if it has all of them as JSON values."""
+    with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        if "..." not in text:  # It may have been cut short.
+            return plain_json.loads(plain_json.dumps(ast.literal_eval(text)))
+    return text
+
+
 def own_headers(request: Mapping[str, Any]) -> dict[str, Any] | None:
     """The headers that the user added to a message."""
     found = CeleryRequest({**request, "headers": None}).headers or {}
+    if isinstance(inner := request.get("headers"), Mapping):  # Where some libraries put theirs.
+        found = {**inner, **found}
     return {name: value for name, value in found.items() if not name.startswith(HEADER)} or None
+
+
+def without_strays(request: Mapping[str, Any], route: str) -> dict[str, Any]:
+    """A hint's request, less the headers that come from its sender and not from the start.
+
+    A process of the first release lets receivers add to each hint, whatever its active tenant.
+    """
+    strays = own_headers(request) or {}
+    dropped = {"headers", *(strays if strays and _WHOLE in plain_json.loads(route) else ())}
+    return {name: value for name, value in request.items() if name not in dropped}
+
+
+def with_headers(envelope: Envelope, headers: Mapping[str, Any] | None) -> Envelope:
+    """An event that passes these on to what it starts. Only a broadcast starts anything."""
+    if not headers or envelope.addressee is not None:
+        return envelope
+    return envelope._replace(headers=_dump({**headers, **json.loads(envelope.headers or "{}")}))
+
+
+def received_headers(request: Mapping[str, Any]) -> dict[str, Any]:
+    """For a task that is running, on whose request a receiver may have left any object."""
+    found = {}
+    for name, value in (own_headers(request) or {}).items():
+        with suppress(SerializationError):
+            _dump({name: value})
+            found[name] = value
+    return found
 
 
 def pack_canvas(request: Mapping[str, Any]) -> str:
@@ -123,6 +204,11 @@ def options_of(route: str) -> dict[str, Any]:
     """What a hint is published with."""
     options: dict[str, Any] = json.loads(route).get("options", {})
     return options
+
+
+def headers_of(route: str) -> dict[str, Any]:
+    headers: dict[str, Any] = json.loads(route).get("headers", {})
+    return headers
 
 
 def destination(route: str) -> tuple[str | None, int | None]:
@@ -153,7 +239,7 @@ def hint_message(app: Celery, store: Database, hint: Hint) -> Message:
         "task": hint.task,
         "id": hint.id,
         "origin": anon_nodename(),
-        # Celery and the receivers of its publishing signals expect these.
+        # Celery expects these.
         **dict.fromkeys(("eta", "expires", "group", "root_id", "parent_id")),
         "retries": 0,
         **route.get("headers", {}),
@@ -164,7 +250,7 @@ def hint_message(app: Celery, store: Database, hint: Hint) -> Message:
     if hint.reason == "start" and app.conf.task_send_sent_event:
         sent_event = {"uuid": hint.id, **describe(hint.task, request)}
     options = route.get("options", {})
-    return Message(hint.task, hint.id, headers, ((), {}, _NO_CANVAS), options, sent_event)
+    return Message(hint.task, hint.id, headers, ((), {}, NO_CANVAS), options, sent_event)
 
 
 def describe(task: str, request: Mapping[str, Any]) -> dict[str, Any]:

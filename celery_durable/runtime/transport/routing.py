@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from celery import Celery
 from kombu import Queue
+from kombu.common import Broadcast
 
 _WILDCARDS = {"*": r"\.[^.]*", "#": r"(\.[^.]*)*"}
 
@@ -39,6 +40,27 @@ def address_of(app: Celery, options: Mapping[str, Any]) -> tuple[str, str]:
         exchange = getattr(queue.exchange, "name", "") or app.amqp.default_exchange.name
         key = key or queue.routing_key or app.conf.task_default_routing_key
     return exchange, key or ""
+
+
+def publishing_of(app: Celery, options: Mapping[str, Any]) -> dict[str, Any]:
+    """What Celery would pass to `Producer.publish`, given a route's options."""
+    conf, queue = app.conf, None
+    if options.get("queue") or options.get("exchange") is None:
+        queue = queue_named(app, options.get("queue") or conf.task_default_queue)
+    exchange, key = address_of(app, options)
+    mode = options.get("delivery_mode") or (
+        queue and getattr(queue.exchange, "delivery_mode", None)
+    )
+    return {
+        **(options.get("properties") or {}),
+        **{name: options[name] for name in ("priority", "reply_to") if name in options},
+        "exchange": exchange,
+        "routing_key": key,
+        "declare": None if queue is None or isinstance(queue, Broadcast) else [queue],
+        "delivery_mode": mode or conf.task_default_delivery_mode,
+        "serializer": options.get("serializer") or conf.task_serializer,
+        "compression": options.get("compression") or conf.task_compression,
+    }
 
 
 def place_of(app: Celery, exchange: str, key: str) -> Place:

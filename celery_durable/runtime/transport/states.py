@@ -8,6 +8,7 @@ from celery import exceptions, states
 
 from celery_durable.backends.reads.executions import get_execution
 from celery_durable.backends.store import SqlStore
+from celery_durable.core.records import IGNORED
 from celery_durable.core.states import Status
 from celery_durable.core.values.boundary import Values, by_known_class
 
@@ -42,7 +43,7 @@ def restate(store: SqlStore, backend: Any, execution_id: str, request: Any = Non
     stated = None
     for _ in range(_MOST_RESTATEMENTS):  # The execution may move on while this is written.
         row = get_execution(store, execution_id)
-        if row.status == stated:
+        if row.status == stated or row.canvas == IGNORED:
             return
         stated = row.status
         meta = ended_meta(store.values, row) if row.ended_at else meta_of(CELERY_STATES[stated])

@@ -18,13 +18,14 @@ from celery_durable.runtime.compat.control import (
     has_stopped,
     is_prefork,
 )
-from celery_durable.runtime.passes import children
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.worker import health
+from celery_durable.runtime.worker import health, inheritance
 from celery_durable.runtime.worker.standby import Standby
 from celery_durable.runtime.worker.sweeper import Sweeper
 
 _CHILD_CHECK_SECONDS = 0.25
+
+_OURS = "celery_durable."
 
 
 class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
@@ -34,7 +35,7 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
     def include_if(self, worker: Any) -> bool:
         """The `celery` command loads this library for every app, also one that never uses it."""
         tasks = worker.app.tasks.values()
-        has_tasks = any(is_durable(task) and task.name != children.PLAIN for task in tasks)
+        has_tasks = any(is_durable(task) and not task.name.startswith(_OURS) for task in tasks)
         return has_tasks or runtime_of(worker.app).has_store
 
     def create(self, worker: Any) -> Sweeper:
@@ -45,8 +46,10 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
             logger.warning("%s", warning)
         runtime.alarm = runtime.alarm or Alarm()
         first_triggers.expect(worker.app)
-        if is_prefork(worker.pool) and roster.create():
-            self._standby = Standby(runtime, lambda: has_stopped(worker))
+        if is_prefork(worker.pool):
+            if roster.create():
+                self._standby = Standby(runtime, lambda: has_stopped(worker))
+            inheritance.pass_on(worker.app, worker.pool)
         return Sweeper(runtime, worker.app.amqp.queues.consume_from)
 
     def start(self, worker: Any) -> None:

@@ -6,6 +6,7 @@ The caller does it if it can, and otherwise each worker that hears the command.
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -22,7 +23,12 @@ from celery_durable.errors import (
     UsageError,
 )
 from celery_durable.runtime.client import control
-from celery_durable.runtime.compat.control import before_broadcast, before_command
+from celery_durable.runtime.client.lookouts import Lookout
+from celery_durable.runtime.compat.control import (
+    also_listed_as_revoked,
+    before_broadcast,
+    before_command,
+)
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport import messages
 from celery_durable.runtime.worker.sweeper import sweeper_of
@@ -35,14 +41,11 @@ _HANDLED = f"{messages.HEADER}_handled"
 _NOT_AN_EXECUTION = (ExecutionNotFoundError, LimitExceededError, UsageError)
 
 
-def _cancel_from_caller(app: Celery, ids: list[Any]) -> list[Any]:
+def _cancel_from_caller(app: Celery, find: Callable[[], Iterable[Any]]) -> list[Any]:
     """Give the ids that are executions."""
     handled: list[Any] = []
-    # The `celery` command loads this library even for an app that has no store.
-    if not runtime_of(app).has_store:
-        return handled
     try:
-        for task_id in ids:
+        for task_id in find():
             with suppress(*_NOT_AN_EXECUTION):
                 control.cancel(runtime_of(app), check_name(task_id, "task_id"), _REASON)
                 handled.append(task_id)
@@ -54,6 +57,23 @@ def _cancel_from_caller(app: Celery, ids: list[Any]) -> list[Any]:
     return handled
 
 
+def _worth_cancelling(app: Celery, ids: list[Any]) -> list[Any]:
+    """An id does not tell whether its task is durable, and a plain one must not wait for SQL."""
+    runtime = runtime_of(app)
+    # The `celery` command loads this library even for an app that has no store.
+    if not runtime.has_store:
+        return []
+    store = runtime.store
+    # Another thread would not see what this one has yet to commit.
+    if ids == [control.known_execution.get()] or not runtime.has_workers or store.in_transaction():
+        return ids
+    names = []
+    for task_id in ids:
+        with suppress(*_NOT_AN_EXECUTION):
+            names.append(check_name(task_id, "task_id"))
+    return Lookout.of(store).ask(names, lambda found: _cancel_from_caller(app, found.result))
+
+
 def _cancel_from_worker(app: Celery, task_id: Any) -> None:
     with suppress(*_NOT_AN_EXECUTION):
         cancel_execution(runtime_of(app).store, check_name(task_id, "task_id"), _REASON)
@@ -62,13 +82,14 @@ def _cancel_from_worker(app: Celery, task_id: Any) -> None:
 def _on_broadcast(app: Celery, command: str, arguments: Any) -> Any:
     if command in _COMMANDS and arguments:
         ids = list(maybe_list(arguments.get("task_id")) or ())
-        if handled := _cancel_from_caller(app, ids):
+        if handled := _cancel_from_caller(app, lambda: _worth_cancelling(app, ids)):
             return {**arguments, _HANDLED: handled}
     return arguments
 
 
-def _on_command(app: Celery, command: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def _on_command(listed: Any, app: Celery, command: str, arguments: dict[str, Any]) -> Any:
     handled = set(arguments.pop(_HANDLED, ()))
+    listed.update(handled)
     others = [one for one in maybe_list(arguments["task_id"]) or () if one not in handled]
     if sweeper := sweeper_of(app):
         # Before any process is killed, so that the cancel is stored before its claim is released.
@@ -80,5 +101,6 @@ def _on_command(app: Celery, command: str, arguments: dict[str, Any]) -> dict[st
 
 def install() -> None:
     before_broadcast(_on_broadcast)
+    on_command = functools.partial(_on_command, also_listed_as_revoked())
     for command in _COMMANDS:
-        before_command(command, _on_command)
+        before_command(command, on_command)

@@ -1,4 +1,4 @@
-"""Add the columns in which a pass leaves what later ones must not work out again, and holds."""
+"""Add what a pass leaves so that later ones need not work it out, events' headers, and holds."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,9 +10,13 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    # In the order in which a pass locks the tables. No row is rewritten.
+    # In the order in which a dispatcher locks the tables. No row is rewritten.
+    for table in ("durable_outbox", "durable_events"):
+        op.add_column(table, sa.Column("headers", JSON))
     for name in ("seen", "tries", "unread"):
         op.add_column("durable_executions", sa.Column(name, JSON))
+    for name in ("plain_task", "started_as"):
+        op.add_column("durable_executions", sa.Column(name, NAME))
     op.add_column("durable_steps", sa.Column("seen", JSON))
     op.create_table(
         "durable_holds",

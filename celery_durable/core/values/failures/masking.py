@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from celery_durable.core.values.encoder import TYPE, VALUE, is_tag
+from celery_durable.core.values.tags import TYPE, VALUE, is_tag
 
 MASK = "***"
 

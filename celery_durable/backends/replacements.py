@@ -1,0 +1,88 @@
+"""Celery's `self.replace`: an execution becomes another task, in one transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Tx, transaction
+from celery_durable.backends.db.sql import Row, arg, args, word
+from celery_durable.backends.events import shelves as shelving
+from celery_durable.backends.executions import scheduling
+from celery_durable.backends.executions.checkpoints import forget
+from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
+from celery_durable.backends.schema import events, executions, matches, shelves, steps
+from celery_durable.backends.waits.delivery import catch_up
+from celery_durable.core.keys import split
+from celery_durable.core.records import Claim, Start
+from celery_durable.core.states import EventStatus, Kind, StepStatus
+
+E, S, V, M, F = executions.c, steps.c, events.c, matches.c, shelves.c
+
+_TAKEN_OVER = ("task", "plain_task", "arguments", "route", "canvas")
+_BECOME = (
+    executions.update()
+    .where(HELD)
+    # In this order: MySQL lets each assignment see the ones before it.
+    .ordered_values(
+        ("started_as", sa.func.coalesce(E.started_as, E.plain_task, E.task)),
+        *args(executions, *_TAKEN_OVER).items(),
+        ("generation", E.generation + 1),
+        ("retries", 0),
+        *((name, None) for name in ("parked_on", "seen", "tries", "progress")),
+    )
+)
+_OUTLINE = sa.select(S.key, S.kind, S.status, S.event_seq).where(S.execution_id == arg("id"))
+
+
+@retry_on_outage
+@transaction
+def replace(
+    tx: Tx, claim: Claim, successor: Start, read: Collection[str], turns: Mapping[str, int]
+) -> bool:
+    """Locks the execution, so that an event comes either before the change or after it."""
+    lock_claim(tx, claim)
+    catch_up(tx, claim)
+    if claim.ending:
+        return False
+    records = tx.run(_OUTLINE, id=claim.id).all()
+    if unread := [row for row in records if _is_unread(row, read, turns)]:
+        _give_back(tx, claim.id, unread)
+    forget(tx, claim.id, records)
+    fields = {name: getattr(successor, name) for name in _TAKEN_OVER}
+    tx.run(_BECOME, id=claim.id, token=claim.token, **fields)
+    claim.unread = None
+    scheduling.hand_to(tx, claim, successor)
+    return True
+
+
+def _is_unread(row: Row, read: Collection[str], turns: Mapping[str, int]) -> bool:
+    key, turn = split(row.key)
+    if row.status != StepStatus.COMPLETED or key in read:
+        return False
+    return row.kind == Kind.EVENT or (row.kind == Kind.TURN and int(turn) > turns.get(key, 0))
+
+
+_ADDRESSED = sa.select(V.seq).where(V.addressee == arg("id"))
+_UNMATCH = matches.delete().where(
+    M.event_seq == arg("seq"), M.execution_id == arg("id"), M.key == arg("key")
+)
+_TO_INBOX = (
+    events.update()
+    .where(V.seq == arg("seq"), V.status == word(EventStatus.DISPATCHED))
+    .where(~sa.exists().where(M.event_seq == arg("seq")))
+    .values(status=word(EventStatus.BUFFERED))
+)
+_SHELVED = sa.select(F.shelf, F.event_seq).where(F.event_seq == V.seq, V.addressee == arg("id"))
+
+
+def _give_back(tx: Tx, execution_id: str, unread: list[Row]) -> None:
+    """Put the addressed ones back in the inbox, where they keep their places in the order."""
+    addressed = set(tx.run(_ADDRESSED, id=execution_id).scalars())
+    # A broadcast's match would hide it from a lookback under the same key.
+    taken = ({"id": execution_id, "seq": row.event_seq, "key": split(row.key)[0]} for row in unread)
+    tx.run_each(_UNMATCH, taken)
+    tx.run_each(_TO_INBOX, ({"seq": row.event_seq} for row in unread if row.event_seq in addressed))
+    # A wait looks on its shelves first, where it would find later events before these.
+    shelving.remove(tx, map(tuple, tx.run(_SHELVED, id=execution_id).all()))

@@ -1,0 +1,144 @@
+"""A call takes the way of a plain task's, through all that adds context to it, such as a tenant.
+
+That is a base class's `apply_async`, the app's `send_task`, and `before_task_publish`. In eager
+mode it is a base class's `apply_async` and `apply`. The call is then stored, and not published.
+"""
+
+from __future__ import annotations
+
+import functools
+import uuid
+from collections.abc import Mapping
+from contextvars import ContextVar
+from datetime import timedelta
+from typing import Any
+
+from celery import Celery, Task
+
+from celery_durable.core.names import check_name
+from celery_durable.errors import UsageError
+from celery_durable.runtime.app_choice import named
+from celery_durable.runtime.client.starts import moment, not_before
+from celery_durable.runtime.compat.sending import Call, intercept
+from celery_durable.runtime.compat.tasks import check_arguments, task_options
+from celery_durable.runtime.runtime import runtime_of
+
+#: The options that Celery's methods also take by position, after `args` and `kwargs`.
+_APPLY_ASYNC_ORDER = ("task_id", "producer", "link", "link_error", "shadow")
+_APPLY_ORDER = (
+    *("link", "link_error", "task_id", "retries", "throw", "logfile", "loglevel", "headers"),
+)
+_TWIN = "_celery_durable_intercepted"
+#: The task whose next call `rehearse` waits for, and where that call goes.
+_Rehearsal = tuple[Task, list[Call]]
+_rehearsed: ContextVar[_Rehearsal | None] = ContextVar("celery_durable_rehearsed", default=None)
+
+
+class Intercepted(Task):  # type: ignore[misc]
+    """Follows the user's base class, and hands each call to `take_call`."""
+
+    def take_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Any:
+        """Act on a call, and give its result."""
+        return self.AsyncResult(call.id)
+
+    def apply_async(self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any) -> Any:
+        options |= zip(_APPLY_ASYNC_ORDER, more, strict=False)
+        if runtime_of(self.app).eager:
+            return self.apply(args, kwargs, **options)
+        new_id = None if options.get("task_id") is not None else str(uuid.uuid4())
+        call, results = _checked(self, args, kwargs, options, new_id), []
+        rehearsal = _rehearsed.get()
+
+        def take(sent: Call) -> None:
+            results.append(_take(self, sent, rehearsal, eager=False, has_new_id=sent.id == new_id))
+
+        outer = _rehearsed.set(None)  # What a receiver starts is not the call that is rehearsed.
+        try:
+            result = intercept(self.app, super().apply_async, call, take)
+        finally:
+            _rehearsed.reset(outer)
+        if results and type(result) is type(results[0]):
+            return results[0]  # The one that Celery has made lacks what the store has said.
+        return result
+
+    def apply(self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any) -> Any:
+        """Start the execution in this process, and run it until it ends or parks."""
+        options |= zip(_APPLY_ORDER, more, strict=False)
+        new_id = None if options.get("task_id") is not None else str(uuid.uuid4())
+        call = routed(self.app, self.name, self, _checked(self, args, kwargs, options, new_id))
+        return _take(self, call, _rehearsed.get(), eager=True, has_new_id=new_id is not None)
+
+
+def rehearse(app: Celery, name: str, call: Call) -> Call | None:
+    """The call as it would be sent from here and now, or None if an override holds it back."""
+    task, taken = app.tasks.get(name), list[Call]()
+    if task is None:
+        call = _with_times(app, call)
+        if runtime_of(app).eager:
+            return routed(app, name, None, call)
+        intercept(app, functools.partial(app.send_task, name), call, taken.append)
+        return taken[0] if taken else None
+    if not isinstance(task, Intercepted):
+        twin: Any = object.__new__(_intercepted(task.__class__))
+        twin.__dict__, task = vars(task), twin
+    outer = _rehearsed.set((task, taken))
+    try:
+        with named(app):
+            task.apply_async(call.args, call.kwargs, task_id=call.id, **call.options)
+    finally:
+        _rehearsed.reset(outer)
+    return taken[0] if taken else None
+
+
+def _intercepted(plain: type) -> type:
+    """A plain task's class, with `Intercepted` between its own overrides and Celery."""
+    if _TWIN not in vars(plain):  # Kept there, since any other cache would keep its app alive.
+        twin = type(plain.__name__, (plain, Intercepted), {"__module__": plain.__module__})
+        setattr(plain, _TWIN, twin)
+    return getattr(plain, _TWIN)  # type: ignore[no-any-return]
+
+
+def _take(
+    task: Intercepted, call: Call, rehearsal: _Rehearsal | None, *, eager: bool, has_new_id: bool
+) -> Any:
+    rehearsed, taken = rehearsal or (None, [])
+    if rehearsed is task and not taken:
+        taken.append(call)
+        return task.AsyncResult(call.id)
+    return task.take_call(call, eager=eager, has_new_id=has_new_id)
+
+
+def _checked(
+    task: Task, args: Any, kwargs: Any, options: dict[str, Any], new_id: str | None
+) -> Call:
+    """Refuse bad input before anyone hears of the call."""
+    args, kwargs = args or (), kwargs or {}
+    if not isinstance(args, (list, tuple)) or not isinstance(kwargs, Mapping):
+        raise UsageError("args must be a list or tuple, and kwargs a dict: apply_async((42,)).")
+    check_arguments(task, args, kwargs)
+    given_id = options.pop("task_id", None)
+    options = {"ignore_result": task.ignore_result, "expires": task.expires, **options}
+    call = Call(new_id or check_name(given_id, "task_id"), args, kwargs, options)
+    return _with_times(task.app, call)
+
+
+def _with_times(app: Celery, call: Call) -> Call:
+    options, expires = call.options, call.options.get("expires")
+    not_before(app, options.get("countdown"), options.get("eta"))
+    if isinstance(expires, timedelta):
+        expires = expires.total_seconds()
+    elif expires is not None and not isinstance(expires, (int, float)):
+        expires = moment(app, expires, "expires")
+    return call._replace(options={**options, "expires": expires})
+
+
+def routed(app: Celery, name: str, task: Task | None, call: Call) -> Call:
+    """For eager mode, in which Celery works out no route. A later pass may be a worker's."""
+    _, args, kwargs, options = call
+    if task is not None:
+        shadow = options.get("shadow") or task.shadow_name(args, kwargs, options)
+        options = {**task_options(task), **options, "shadow": shadow}
+    options = (options.pop("router", None) or app.amqp.router).route(
+        options, options.pop("route_name", None) or name, args, kwargs, task
+    )
+    return call._replace(options=options)
