@@ -1,17 +1,22 @@
 PYTHON ?= python3
 
-# pyenv's shim for a version that is not selected fails, so tox is shown the real interpreter.
-OLDEST_PYTHON := $(lastword $(wildcard $(shell pyenv root 2>/dev/null)/versions/3.10.*/bin))
+# pyenv's shim for a version that is not selected fails, so tox is shown the real interpreters.
+PYENV := $(shell pyenv root 2>/dev/null)
+PYTHONS := $(foreach v,3.10 3.14,$(lastword $(wildcard $(PYENV)/versions/$(v).*/bin)))
 
-.PHONY: test bench chaos demo example clean
+.PHONY: test bench chaos conformance demo example clean
 
 # ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
 test: .venv-tox/installed
-	PATH="$$PATH$(addprefix :,$(OLDEST_PYTHON))" .venv-tox/bin/tox run $(ARGS)
+	PATH="$$PATH$(subst $() ,,$(addprefix :,$(PYTHONS)))" .venv-tox/bin/tox run $(ARGS)
 
 # make chaos ARGS="--only run --seed 7 --executions 500"; ARGS=--help lists the rest.
 chaos: .venv-chaos/installed
 	@.venv-chaos/bin/python -m tests.chaos $(ARGS)
+
+# make conformance ARGS="--only parked -k chord"; ARGS=--help lists the rest.
+conformance: .venv-conformance/installed
+	@.venv-conformance/bin/python -m tests.conformance $(ARGS)
 
 # make bench ARGS="--only durable dbos --rounds 1"; ARGS=--help lists the rest.
 bench: .venv-bench/installed
@@ -48,6 +53,12 @@ clean:
 	@echo "Installing into $(@D), the first time only."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/python -m pip install --quiet --editable ".[test]"
+	@touch $@
+
+.venv-conformance/installed: setup.cfg pyproject.toml
+	@echo "Installing into $(@D), the first time only."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/python -m pip install --quiet --editable ".[test]" cryptography
 	@touch $@
 
 .venv-bench/installed: setup.cfg pyproject.toml benchmarks/requirements.txt
