@@ -109,8 +109,7 @@ def test_a_warm_shutdown_hands_over_at_the_next_checkpoint(deployment, celery_wo
     successor = deployment.add_worker(concurrency=1)
     successor.start(wait=False)
 
-    celery_worker.kill("SIGTERM")
-    celery_worker.wait_for_log("Warm shutdown")
+    celery_worker.begin_warm_shutdown()
     effects.open_gate(ref, "middle")
 
     assert celery_worker.container.wait() == 0

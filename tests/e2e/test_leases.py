@@ -76,8 +76,7 @@ def test_a_step_that_holds_the_gil_runs_once_even_through_a_warm_shutdown(deploy
     crunches = [effects.wait_for(result.id, "crunch") for result in results]
     try:
         outlasts_its_lease(results[0].id, 1)
-        spawning.kill("SIGTERM")
-        spawning.wait_for_log("Warm shutdown")
+        spawning.begin_warm_shutdown()
         outlasts_its_lease(results[1].id)
     finally:
         for crunch in crunches:

@@ -63,8 +63,7 @@ def test_executions_side_by_side_resume_at_their_own_event_or_timer(effects, ref
 def test_a_long_step_keeps_its_lease_and_a_warm_shutdown_waits_for_it_alone(celery_worker, effects):
     result = tasks.ship.delay()
     effects.wait_for(result.id, "pack")
-    celery_worker.kill("SIGTERM")
-    celery_worker.wait_for_log("Warm shutdown")
+    celery_worker.begin_warm_shutdown()
 
     until_past(time.time() + 1.25 * LEASE)
     assert claim_execution(runtime_of().store, result.id, new_token()) is None

@@ -76,8 +76,7 @@ def test_a_killed_child_is_replaced_by_one_that_stops_between_steps(celery_worke
     os.kill(effects.wait_for(ref, "middle")["pid"], signal.SIGKILL)
     effects.wait_for(ref, "middle", times=2)
 
-    celery_worker.kill("SIGTERM")
-    celery_worker.wait_for_log("Warm shutdown")
+    celery_worker.begin_warm_shutdown()
     effects.open_gate(ref, "middle")
 
     assert celery_worker.container.wait() == 0

@@ -229,6 +229,11 @@ class Worker(_LocalNode, CeleryTestWorker):
         else:
             self.container.send_signal(signum)
 
+    def begin_warm_shutdown(self):
+        """Returns once a pass would stop at its next checkpoint."""
+        self.kill("SIGTERM")
+        self.wait_for_log("Draining")
+
     def pids(self):
         """The main process, then its children."""
         return [self.container.pid, *(child.pid for child in self.container.children())]
