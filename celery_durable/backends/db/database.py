@@ -16,7 +16,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 import sqlalchemy as sa
 
 from celery_durable.backends import migrations, schema
-from celery_durable.backends.db import limits, refusals
+from celery_durable.backends.db import faults, limits, refusals
 from celery_durable.backends.db.connections import Connections
 from celery_durable.backends.db.outer_transactions import (
     OuterTransaction,
@@ -46,12 +46,6 @@ _LEAST_STALL_SECONDS = 5
 _TOUCH = schema.store.update().where(sa.false()).values(id=schema.store.c.id)
 _NOT_FOUND = (EventNotFoundError, ExecutionNotFoundError)
 _within: ContextVar[float] = ContextVar("celery_durable_within", default=math.inf)
-_PROBLEMS = {
-    "outage": "is unavailable: {reason}. Check that the database is up and that "
-    "durable_database_url is right, then try again.",
-    "contention": "is held up by another transaction: {reason}. Look for one that was left open, "
-    "then try again.",
-}
 
 
 class RunAgain(Exception):  # noqa: N818
@@ -435,33 +429,9 @@ class Database(ABC):
     def diagnose(
         self, error: BaseException, *, disconnected: bool = False
     ) -> StoreUnavailableError:
-        """Our error for SQLAlchemy's or a driver's, with its `fault`. Nothing else reads theirs."""
-        if isinstance(error, sa.exc.DBAPIError):
-            disconnected = is_disconnect(error)
-            is_mysql = self.dialect.name == "mysql"
-            if (
-                disconnected
-                and is_mysql
-                and (refusal := limits.behind_disconnect(error, self._packet_limit, self.shown_url))
-            ):
-                return refusal
-            error = error.orig or error
-        reason = str(error).strip().partition("\n")[0]
-        fault = self.dialect.classify(error, disconnected=disconnected)
-        if fault == "refusal":
-            code = self.dialect.code_of(error)
-            return refusals.from_code(self.shown_url, reason, self.dialect.name, code)
-        problem = _PROBLEMS[fault].format(reason=reason)
-        failure = StoreUnavailableError(
-            f"The store at {self.shown_url} {problem}", url=self.shown_url
+        return faults.diagnose(
+            error, self.dialect, self.shown_url, self._packet_limit, disconnected=disconnected
         )
-        failure.fault = fault
-        return failure
-
-
-def is_disconnect(error: sa.exc.DBAPIError) -> bool:
-    """Whether the connection was lost, or never made."""
-    return error.connection_invalidated or error.statement is None
 
 
 def transaction(

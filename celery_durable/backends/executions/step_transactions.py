@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, is_disconnect
+from celery_durable.backends.db.database import Database, Tx
+from celery_durable.backends.db.faults import is_disconnect
 from celery_durable.backends.db.outer_transactions import OuterConnection, joining
 from celery_durable.backends.db.steps import StepTransaction, end_abandoned
 from celery_durable.backends.dialects.sessions import SESSIONS, run
