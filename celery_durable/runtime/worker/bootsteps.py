@@ -7,6 +7,7 @@ from typing import Any
 from celery import Celery, bootsteps, signals
 
 from celery_durable.backends.dialects import green
+from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.logs import logger
 from celery_durable.runtime import forks, roster, shutdown
 from celery_durable.runtime.alarm import Alarm
@@ -25,8 +26,6 @@ from celery_durable.runtime.worker.sweeper import Sweeper
 
 _CHILD_CHECK_SECONDS = 0.25
 
-_OURS = "celery_durable."
-
 
 class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
     requires = ("celery.worker.components:Pool",)
@@ -34,8 +33,8 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
 
     def include_if(self, worker: Any) -> bool:
         """The `celery` command loads this library for every app, also one that never uses it."""
-        tasks = worker.app.tasks.values()
-        has_tasks = any(is_durable(task) and not task.name.startswith(_OURS) for task in tasks)
+        names = (task.name for task in worker.app.tasks.values() if is_durable(task))
+        has_tasks = any(not name.startswith(RESERVED_PREFIX) for name in names)
         return has_tasks or runtime_of(worker.app).has_store
 
     def create(self, worker: Any) -> Sweeper:
