@@ -29,6 +29,8 @@ class Start(NamedTuple):
     has_new_id: bool = False
     #: The plain task that `task` is to run, if it is the wrapper for those.
     plain_task: str | None = None
+    #: Whether it gets no timer and no hint, and so stays `pending` until it is woken.
+    is_held_back: bool = False
 
 
 #: The durable task in which a plain one runs.

@@ -88,8 +88,8 @@ def store_starts(db: Database, starts: Sequence[Start], *, hint: bool = True) ->
 
 
 def _insert(tx: Tx, new: Start) -> Rows:
-    when = new.not_before or Deadline(after=0)
-    grace = 0 if new.not_before else tx.db.redeliver_after
+    when = Deadline() if new.is_held_back else new.not_before or Deadline(after=0)
+    grace = 0 if new.not_before or new.is_held_back else tx.db.redeliver_after
     fields = {name: getattr(new, name) for name in _COPIED}
     return tx.run(_INSERT, **fields, after=when.after, at=when.at, grace=grace)
 
@@ -115,8 +115,8 @@ def _is_repeat(tx: Tx, new: Start) -> bool:
 
 def _needs_hint(tx: Tx, new: Start) -> bool:
     """A delayed start is the sweeper's. If it is due soon, an early hint makes a sweeper look."""
-    if new.not_before is None:
-        return True
+    if new.not_before is None or new.is_held_back:
+        return not new.is_held_back
     is_soon = tx.db.policy.is_before_next_sweep(new.not_before, to_micros(time.time()))
     return new.by_caller and is_soon
 
