@@ -7,8 +7,10 @@ from celery_durable import executions, migrations, signals
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.context import Context
 from celery_durable.core.api.handles import Cancellation, Stream, Subscription
+from celery_durable.core.api.permits import Permit
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.events import Event, EventType, define_event
+from celery_durable.core.limits import Limit
 from celery_durable.core.records import Receipt
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.errors import (
@@ -51,7 +53,9 @@ __all__ = [
     "ExecutionCancelledError",
     "ExecutionNotFoundError",
     "IdempotencyConflictError",
+    "Limit",
     "LimitExceededError",
+    "Permit",
     "Receipt",
     "ReplayMismatchError",
     "RetryPolicy",

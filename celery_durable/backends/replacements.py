@@ -12,6 +12,7 @@ from celery_durable.backends.events import shelves as shelving
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
+from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.schema import events, executions, matches, shelves, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.core.keys import split
@@ -53,6 +54,8 @@ def replace(
     fields = {name: getattr(successor, name) for name in _TAKEN_OVER}
     tx.run(_BECOME, id=claim.id, token=claim.token, **fields)
     claim.unread = None
+    if claim.limited:
+        drop_tickets(tx, claim, lambda key: True)
     scheduling.hand_to(tx, claim, successor)
     return True
 

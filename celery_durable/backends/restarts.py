@@ -25,9 +25,10 @@ from celery_durable.backends.executions.endings import (
     lock_execution,
     with_its_parent,
 )
+from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
-from celery_durable.core.keys import child_key, show_key, split, stopped_key
+from celery_durable.core.keys import TASK_KEY, child_key, show_key, split, stopped_key
 from celery_durable.core.logs import logger
 from celery_durable.core.names import did_you_mean
 from celery_durable.core.records import CARRIED, Claim, NextRun, Resume
@@ -186,6 +187,8 @@ def continue_as_new(
     tx.run_each(_CARRY, ({"id": claim.id, "key": key, "spent": n} for key, n in kept.items()))
     tx.run(_CONTINUE, id=claim.id, token=claim.token, arguments=fresh.arguments, route=fresh.route)
     claim.unread = None
+    if claim.limited:
+        drop_tickets(tx, claim, lambda key: key != TASK_KEY)
     scheduling.hand_over(tx, [claim])
     return True
 

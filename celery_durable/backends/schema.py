@@ -86,6 +86,8 @@ executions = sa.Table(
     sa.Column("plain_task", NAME),
     # The task that it was started as, once that has replaced itself.
     sa.Column("started_as", NAME),
+    # Whether it may have rows in `tickets`.
+    sa.Column("limited", sa.Boolean),
     sa.UniqueConstraint("id", name="durable_executions_id"),
     sa.CheckConstraint(_one_of("status", Status), name="durable_executions_status"),
     sa.CheckConstraint(
@@ -231,6 +233,74 @@ outbox = sa.Table(
     _flag("checked"),
     sa.Column("sent_at", TIME, nullable=False),
     sa.Column("headers", JSON),
+)
+
+# A limit, for one value, while anyone holds it, waits for it or counts towards its rate.
+gates = sa.Table(
+    "durable_gates",
+    metadata,
+    sa.Column("id", DIGEST, primary_key=True),
+    sa.Column("name", NAME, nullable=False),
+    sa.Column("value", JSON),
+    sa.Column("concurrency", sa.Integer),
+    sa.Column("rate", sa.Integer),
+    sa.Column("period", TIME),
+    # Those three as text, if a deploy may replace them. See `Demand.is_declared`.
+    sa.Column("declared", DIGEST),
+    # Its tickets that are waiting, its others, and those of the others that have yet to run.
+    _counter("waiters"),
+    _counter("holders"),
+    _counter("reserved"),
+    # Its rows in `admissions`.
+    _counter("admitted"),
+    sa.Column("last_place", TIME, nullable=False, server_default="0"),
+    # When the sweeper is to look at it, as when its rate has room again.
+    sa.Column("due_at", TIME),
+    sa.Index("durable_gates_by_name", "name", "declared"),
+    _partial("durable_gates_due", "due_at", where="due_at IS NOT NULL"),
+)
+
+# A permit, or a place in line for one, has a row for each of its gates. See `limits.desk`.
+tickets = sa.Table(
+    "durable_tickets",
+    metadata,
+    sa.Column("id", DIGEST, primary_key=True),
+    sa.Column("gate", DIGEST, primary_key=True),
+    sa.Column("execution_id", NAME, nullable=False),
+    sa.Column("key", KEY, nullable=False),
+    sa.Column("holder", WORD, nullable=False),
+    sa.Column("status", WORD, nullable=False),
+    # All of its gates, with a space between them; and while it waits, a hash of that.
+    sa.Column("gates", JSON, nullable=False),
+    sa.Column("line", DIGEST),
+    # Orders those who wait. It is about the time at which it was asked for.
+    sa.Column("place", TIME, nullable=False),
+    # Set for the first of a line, at the gate that has stopped it.
+    sa.Column("family", DIGEST),
+    sa.Index("durable_tickets_by_execution", "execution_id"),
+    sa.Index("durable_tickets_by_gate", "gate", "status", "place"),
+    sa.Index("durable_tickets_by_line", "line", "place"),
+    _partial("durable_tickets_firsts", "gate", "family", "place", where="family IS NOT NULL"),
+)
+
+# When each permit of a gate with a rate was used, until a period has passed.
+admissions = sa.Table(
+    "durable_admissions",
+    metadata,
+    sa.Column("gate", DIGEST, primary_key=True),
+    sa.Column("at", TIME, primary_key=True, autoincrement=False),
+    sa.Column("ticket", DIGEST, primary_key=True),
+)
+
+# Executions that have started or ended, until their tickets follow suit. See `limits.reviews`.
+reviews = sa.Table(
+    "durable_reviews",
+    metadata,
+    sa.Column("execution_id", NAME, primary_key=True),
+    # For a start: its limits.
+    sa.Column("demands", JSON),
+    sa.Column("noted_at", TIME, nullable=False),
+    sa.Index("durable_reviews_by_time", "noted_at", "execution_id"),
 )
 
 triggers = sa.Table(

@@ -16,6 +16,8 @@ from celery_durable.backends.executions import (
     step_checks,
     step_transactions,
 )
+from celery_durable.backends.limits import permits
+from celery_durable.backends.limits.reviews import review
 from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.waits import deadlines, subscriptions
 from celery_durable.backends.waits.dispatch import dispatch_event
@@ -31,7 +33,7 @@ class SqlStore(Database):
     history = backlogs.history
     records = histories.records
     texts = histories.texts
-    record = checkpoints.record
+    record = permits.record
     record_and_send = checkpoints.record_and_send
     pin = checkpoints.pin
     step_transaction = step_transactions.step_transaction
@@ -45,6 +47,9 @@ class SqlStore(Database):
     resume_child = resumption.resume_child
     reject = subscriptions.reject
     close_wait = subscriptions.close_wait
+    tickets = permits.tickets_of
+    take = permits.take
+    give_back = permits.give_back
     poll = deadlines.poll
     park = parks.park
     back_off = parks.back_off
@@ -64,6 +69,10 @@ class SqlStore(Database):
         for seq, event in post_commit.dispatched.items():
             self.on_dispatched(seq, *event)
         # The commit stands whatever happens here, and the sweeper finds what is left.
+        with suppress(DurableError):
+            review(self, post_commit.reviews)
+            for remainder in post_commit.remainders:
+                remainder()
         with suppress(DurableError):
             for seq in post_commit.events:
                 dispatch_event(self, seq)

@@ -25,6 +25,10 @@ def derive(key: str, part: int | str) -> str:
     return f"{key}{SEPARATOR}{part}"
 
 
+#: The key of the ticket for a task's own limits.
+TASK_KEY = derive("", "task")
+
+
 def undo_key(key: str) -> str:
     return derive(key, "undo")
 

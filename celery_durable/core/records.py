@@ -12,6 +12,39 @@ from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.states import Status
 
 
+class Terms(NamedTuple):
+    """A limit's numbers. It admits `rate` in any `period`."""
+
+    concurrency: int | None
+    rate: int | None
+    period: int | None
+
+
+class Demand(NamedTuple):
+    """One limit, for one value. The store calls that pair a gate."""
+
+    gate: str
+    name: str
+    #: As people are shown it.
+    value: str | None
+    terms: Terms
+    #: Whether the limit was made outside any task, so that a deploy may give it new numbers.
+    is_declared: bool
+
+
+class Ticket(NamedTuple):
+    """An execution's place at some gates: a permit, or a place in line for one."""
+
+    id: str
+    holder: str
+    status: str
+    #: By gate, as the store has them.
+    terms: dict[str, Terms]
+    place: int
+    #: True only if it is certain that nobody was in line when it was taken.
+    was_free: bool = False
+
+
 class Start(NamedTuple):
     """A new execution. `route` and `canvas` hold Celery's options, as JSON."""
 
@@ -31,6 +64,8 @@ class Start(NamedTuple):
     plain_task: str | None = None
     #: Whether it gets no timer and no hint, and so stays `pending` until it is woken.
     is_held_back: bool = False
+    #: The task's own limits, for which it gets in line at once. Its claim would do that too.
+    demands: tuple[Demand, ...] = ()
 
 
 #: The durable task in which a plain one runs.
@@ -93,6 +128,9 @@ class Claim:
     seen: str | None = None
     tries: str | None = None
     unread: str | None = None
+    #: Whether it may have tickets for limits, and those by key, once `Store.tickets` has read them.
+    limited: bool | None = None
+    tickets: dict[str, Ticket] | None = None
     #: True only if it is certain that nothing is recorded yet.
     is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.
@@ -199,6 +237,8 @@ class Park(NamedTuple):
     group: Group | None = None
     #: Whether the pass knows that the execution is ending, and parks between undos.
     undoing: bool = False
+    #: The key of the ticket that it waits for.
+    ticket: str | None = None
 
 
 #: Waits for nothing, so that another worker goes on at once.

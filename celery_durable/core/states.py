@@ -73,6 +73,23 @@ class Kind(Word):
     NOW = "now"
     PATCH = "patch"
     UNDO = "undo"
+    PERMIT = "permit"
+
+
+class Holder(Word):
+    """What a ticket for a limit is for."""
+
+    TASK = "task"
+    STEP = "step"
+    #: The block of a `ctx.acquire`.
+    BLOCK = "block"
+
+
+class TicketStatus(Word):
+    WAITING = "waiting"
+    #: Admitted under a rate, whose window begins only once it runs.
+    GRANTED = "granted"
+    HELD = "held"
 
 
 class EventStatus(Word):

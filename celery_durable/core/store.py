@@ -11,6 +11,7 @@ from celery_durable.core.history import History
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import (
     Claim,
+    Demand,
     Envelope,
     Group,
     Interest,
@@ -18,8 +19,9 @@ from celery_durable.core.records import (
     Park,
     Record,
     Start,
+    Ticket,
 )
-from celery_durable.core.states import Status
+from celery_durable.core.states import Holder, Status
 from celery_durable.core.values.boundary import Values
 
 
@@ -83,7 +85,7 @@ class Store(Protocol):
         """Give the id to another task, with an empty history. False if cancelled."""
 
     def record(self, claim: Claim, /, record: Record) -> None:
-        """Store a step's outcome."""
+        """Store a step's outcome. Its permit goes too, unless this joins the step's transaction."""
 
     def step_transaction(self) -> AbstractContextManager[Any]:
         """Gives a connection. A `record` inside the block commits with what was written on it."""
@@ -112,6 +114,17 @@ class Store(Protocol):
 
     def reject(self, claim: Claim, /, record: Record, reason: str) -> Record:
         """Reopen a wait whose event failed the waiter's schema."""
+
+    def tickets(self, claim: Claim, /) -> Mapping[str, Ticket]:
+        """By key. One that is waiting may have been admitted since."""
+
+    def take(self, claim: Claim, /, key: str, holder: Holder, demands: Sequence[Demand]) -> bool:
+        """Take a permit for all of these limits, or else a place in line and give False."""
+
+    def give_back(
+        self, claim: Claim, /, keys: Collection[str], demands: Sequence[Demand] = ()
+    ) -> None:
+        """Drop these tickets, and admit who is next, by the numbers of `demands` if given."""
 
     def park(self, claim: Claim, /, park: Park) -> bool:
         """Give up the claim. False, with the claim kept, if there is no more reason to wait."""

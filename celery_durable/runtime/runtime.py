@@ -99,6 +99,7 @@ class Runtime:
         url, connect_args, native = location or settings.default_location()
         store = self.new_store(url, policy, self.publish, connect_args)
         store.on_dispatched = functools.partial(_announce_dispatched, store)
+        store.look_soon = self.look_soon
         store.quietly = functools.partial(quietly, "store")
         store.connections.set_up_own_engines(mute)
         framework.current.attach(store, native=native)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from celery_durable.core.engine.hooks import Attempt, Hook, Outcome
-from celery_durable.core.keys import show_key
+from celery_durable.core.keys import TASK_KEY, show_key
 from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import Kind
 
@@ -18,6 +18,8 @@ CHECKPOINTS = {
     "subscribe": "began the wait",
     "poll": "checked the wait",
     "close_wait": "closed the wait",
+    "take": "asked for the limit of",
+    "give_back": "gave back a permit",
     "park": "parked",
     "back_off": "scheduled its retry",
     "continue_as_new": "continued as new",
@@ -64,7 +66,11 @@ class Faults(Hook):
         self, name: str, operation: Callable[..., Any], claim: Claim, /, *args: Any, **kwargs: Any
     ) -> Any:
         subject = args[0] if args else None
+        if name == "give_back" and not (claim.tickets or {}).keys() & set(args[0]):
+            return None  # It writes nothing.
         key, action = getattr(subject, "key", None), CHECKPOINTS[name]
+        if name == "take":
+            key = "its task" if subject == TASK_KEY else subject
         is_step = name == "record" and isinstance(subject, Record) and subject.kind in _STEPS
         if key:
             action += f"{' step' if is_step else ' at' if name == 'park' else ''} {show_key(key)!r}"

@@ -115,10 +115,10 @@ class Worker(Runtime):
         self.drain()
         while micros > 0:
             timers = [
-                read_agenda(self.store).next_in,
+                *read_agenda(self.store).timers,
                 *(at - self._now() for at, _ in self._timed[:1]),
             ]
-            jump = min([micros, *(max(timer, 0) for timer in timers if timer is not None)])
+            jump = min([micros, *(max(timer, 0) for timer in timers)])
             self.store.skew += jump
             micros -= jump
             self.drain()

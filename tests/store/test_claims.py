@@ -149,7 +149,7 @@ def test_a_pass_that_steps_aside_for_a_shutdown_can_be_resumed_at_once(store):
 
 
 def test_a_lost_hint_is_swept_once_per_pause_and_the_pause_grows(store):
-    assert read_agenda(store) == (None, None, False, False)
+    assert not any(read_agenda(store))
     run = start(store)
     assert read_agenda(store).next_in > 0
     assert sweep(store) == []

@@ -61,6 +61,10 @@ class PostCommit(NamedTuple):
     events: list[int]
     #: For the `event_dispatched` signal: each dispatched event's name and addressee, by number.
     dispatched: dict[int, tuple[str, str | None]]
+    #: The executions that have started or ended under a limit. See `limits.reviews`.
+    reviews: list[str]
+    #: Work that it had to leave for another transaction.
+    remainders: list[Callable[[], object]]
 
 
 class Tx:
@@ -102,10 +106,16 @@ class Tx:
         self._atomic = True
         self._command(self.db.dialect.begin(self.db.connections.stall_seconds))
         outcome = unit(self)
-        self._command("COMMIT")
+        self.commit()
         if self._pipeline:
             self._pipeline.flush()
         return outcome
+
+    def commit(self) -> None:
+        """For a unit whose only read can follow its commit, and so share that round trip."""
+        if self._atomic:
+            self._command("COMMIT")
+            self._atomic = False
 
     def run(self, statement: Statement, /, **values: Any) -> Rows:
         return self._run(statement, [values])
@@ -187,6 +197,8 @@ class Database(ABC):
         #: Set by a web framework, to find the transaction that this thread has open.
         self.find_transaction: Callable[[], OuterTransaction | None] = lambda: None
         self.on_dispatched: Callable[[int, str, str | None], object] = lambda *event: None
+        #: Called for a timer that is set to fall due before the next sweep.
+        self.look_soon: Callable[[], object] = lambda: None
         #: Entered around the store's own statements, to keep them out of traces.
         self.quietly: Callable[[], AbstractContextManager[object]] = nullcontext
         self.migrate_command = "celery -A <your app> durable migrate"
@@ -341,7 +353,7 @@ class Database(ABC):
             self.open()
         skew.set(self.skew)
         # Kept across attempts, since an earlier one may have committed. A spare hint does no harm.
-        post_commit = PostCommit({}, [], {})
+        post_commit = PostCommit({}, [], {}, [], [])
         seen: dict[str, Any] = {}
 
         def attempt(watch: Watch) -> T:

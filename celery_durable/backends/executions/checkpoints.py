@@ -141,6 +141,17 @@ def _record_in_step(
     step.unchecked = claim, record.key
 
 
+def record_unchecked(tx: Tx, claim: Claim, record: Record) -> None:
+    """Like `record`, with no reply to wait for. The caller finds out whether the claim held."""
+    if tx.db.dialect.writable_ctes:
+        tx.run(
+            _RENEWING_WRITE, id=claim.id, token=claim.token, **_fields(record), lease=tx.db.lease
+        )
+    else:
+        lock_claim(tx, claim)
+        write_record(tx, claim.id, record)
+
+
 _CLEAR = (
     steps.update()
     .where(THIS_STEP, S.status == word(StepStatus.FAILED))

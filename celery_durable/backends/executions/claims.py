@@ -91,12 +91,12 @@ _RENEWED = [
     (column, sa.case((_RUNNING_OUT, later("lease")), else_=column))
     for column in (E.due_at, E.run_at)
 ]
-_LATEST = sa.select(
+LATEST = sa.select(
     NOW.label("now"), E.ending, sa.case((E.ending.is_not(None), E.error)).label("error")
 ).where(HELD)
-_CONFIRM = Returning(executions.update().where(HELD).ordered_values(*_RENEWED), _LATEST)
+_CONFIRM = Returning(executions.update().where(HELD).ordered_values(*_RENEWED), LATEST)
 CHECKPOINT = Returning(
-    executions.update().where(HELD).ordered_values(*_RENEWED, (E.recoveries, 0)), _LATEST
+    executions.update().where(HELD).ordered_values(*_RENEWED, (E.recoveries, 0)), LATEST
 )
 
 
@@ -156,7 +156,7 @@ def confirm(tx: Tx, claim: Claim) -> None:
 @retry_on_outage
 @autocommit
 def peek(tx: Tx, claim: Claim) -> None:
-    update_claim(tx, claim, tx.run(_LATEST, id=claim.id, token=claim.token).first())
+    update_claim(tx, claim, tx.run(LATEST, id=claim.id, token=claim.token).first())
 
 
 _ROUTE = executions.update().where(HELD).values(route=arg("route"))

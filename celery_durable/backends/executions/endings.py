@@ -25,7 +25,7 @@ _THIS = E.id == arg("id")
 _LOCK = (
     sa.select(
         *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed),
-        *(E.restarts, E.parent_id, E.tries.is_not(None).label("has_notes")),
+        *(E.restarts, E.parent_id, E.limited, E.tries.is_not(None).label("has_notes")),
     )
     .where(_THIS)
     .with_for_update()
@@ -124,13 +124,18 @@ def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
     if row.claim is not None:
         # The pass keeps its claim, so that the step in flight is recorded and can be undone.
         return Status.RUNNING
-    if tx.run(_HAS_UNDOS, id=row.id).first() or (
-        row.has_notes and tx.run(_HAS_UNSAVED, id=row.id, pattern=f'%"{UNSAVED}"%').first()
-    ):
+    if may_have_undos(tx, row.id, has_notes=row.has_notes):
         scheduling.wake(tx, [row])
         return Status.PENDING
     scheduling.end(tx, [scheduling.End(row, Status.CANCELLED, None, error)])
     return Status.CANCELLED
+
+
+def may_have_undos(tx: Tx, execution_id: str, *, has_notes: bool) -> bool:
+    return bool(
+        tx.run(_HAS_UNDOS, id=execution_id).first()
+        or (has_notes and tx.run(_HAS_UNSAVED, id=execution_id, pattern=f'%"{UNSAVED}"%').first())
+    )
 
 
 _MARK_FAILING = (
@@ -156,7 +161,7 @@ def mark_failing(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> N
 def finish(
     db: Database, claim: Claim, status: Status, result: str | None, subscribed: bool
 ) -> bool:
-    """Locks the execution. One statement, unless there is a subscription or a parent."""
+    """Locks the execution. One statement, unless there is a subscription, parent or limit."""
 
     def unit(tx: Tx) -> bool:
         error = claim.error if result is None else None
@@ -166,7 +171,8 @@ def finish(
         return ended
 
     # Whatever else `scheduling.end` writes must commit with the end.
-    finished = db.work(unit, atomic=subscribed or claim.parent_id is not None)
+    has_more = subscribed or claim.parent_id is not None or bool(claim.limited)
+    finished = db.work(unit, atomic=has_more)
     if finished:
         claim.status, claim.result = status, result
     return finished

@@ -8,18 +8,18 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
-from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks
+from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import clear_failures, read_record
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.executions.lookups import THESE_STEPS
-from celery_durable.backends.schema import executions, steps
+from celery_durable.backends.schema import executions, steps, tickets
 from celery_durable.core.durations import Deadline
 from celery_durable.core.keys import split
 from celery_durable.core.records import Claim, Group, NextRun, Park, Resume
-from celery_durable.core.states import UNSETTLED, Status, StepStatus
+from celery_durable.core.states import UNSETTLED, Status, StepStatus, TicketStatus
 
-E, S = executions.c, steps.c
+E, S, T = executions.c, steps.c, tickets.c
 
 _PARK = (
     executions.update()
@@ -38,6 +38,9 @@ _PARK = (
 _PARK_IF_UNCHANGED = _PARK.where(E.version == arg("version"))
 _BACK_OFF = _PARK.values(args(executions, "arguments", "route", "retries"))
 _STATUSES = sa.select(S.key, S.status).where(THESE_STEPS)
+_IN_LINE = sa.select(T.id).where(
+    T.execution_id == arg("id"), T.key == arg("key"), T.status == word(TicketStatus.WAITING)
+)
 _MARK = steps.update().where(THESE_STEPS).values(awaited_by=arg("group", S.awaited_by.type))
 
 
@@ -79,6 +82,8 @@ def _park_if_still_unsettled(tx: Tx, claim: Claim, park: Park) -> bool:
     if park.status == Status.PENDING:
         scheduling.hand_over(tx, [claim])
         return True
+    if park.ticket and not tx.run(_IN_LINE, id=claim.id, key=park.ticket).first():
+        return False
     awaited = read_record(tx, claim.id, park.key) if park.key else None
     if awaited and awaited.status not in UNSETTLED:
         return False

@@ -41,7 +41,8 @@ def insert_starts(db: Database, starts: Sequence[Start], insert: Insert) -> list
             return [_look_first(db, each, insert) for each in starts]
         if outer.has_snapshot():
             return [_insert_first(db, each, insert) for each in starts]
-    return db.work(lambda tx: insert(tx, starts), atomic=len(starts) > 1)
+    is_one_row = len(starts) == 1 and not starts[0].demands
+    return db.work(lambda tx: insert(tx, starts), atomic=not is_one_row)
 
 
 def _insert_first(db: Database, new: Start, insert: Insert) -> bool:

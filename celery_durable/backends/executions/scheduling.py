@@ -33,10 +33,10 @@ from celery_durable.backends.db.sql import (
 from celery_durable.backends.events.log import insert_event
 from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
 from celery_durable.backends.executions.repeats import ORIGINAL, check_is_same, insert_starts
-from celery_durable.backends.schema import executions, subscriptions
+from celery_durable.backends.schema import executions, reviews, subscriptions
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import child_event
-from celery_durable.core.records import IGNORED, Claim, Envelope, Hint, HintReason, Start
+from celery_durable.core.records import IGNORED, Claim, Demand, Envelope, Hint, HintReason, Start
 from celery_durable.core.states import Status
 
 E = executions.c
@@ -51,10 +51,25 @@ def _queue_hint(tx: Tx, execution: Start | Claim | Row, reason: HintReason = "wa
     tx.post_commit.hints.setdefault(hint.id, hint)
 
 
+_NOTE_REVIEW = PerDialect(
+    lambda dialect: dialect.or_update(
+        dialect.insert(reviews).values(**args(reviews, "execution_id", "demands"), noted_at=NOW),
+        *("demands", "noted_at"),
+    )
+)
+
+
+def _note_review(tx: Tx, execution_id: str, demands: Sequence[Demand] = ()) -> None:
+    """A limit is shared, so a transaction that may be a caller's long one must not lock it."""
+    text = json.dumps(demands) if demands else None
+    tx.run(_NOTE_REVIEW, execution_id=execution_id, demands=text)
+    tx.post_commit.reviews.append(execution_id)
+
+
 _COPIED = ("id", "task", "plain_task", "arguments", "fingerprint", "route", "canvas", "parent_id")
 _GRACE = arg("grace", sa.BigInteger)
 _NEW = {
-    **args(executions, *_COPIED),
+    **args(executions, *_COPIED, "limited"),
     "status": word(Status.PENDING),
     "run_at": DEADLINE,
     "due_at": DEADLINE + _GRACE,
@@ -73,9 +88,12 @@ def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
 
     Without `hint`, the caller runs them itself.
     """
+    starts = [_in_line(each, hint=hint) if each.demands else each for each in starts]
     inserts = [_insert(tx, each) for each in starts]
     created = [_was_created(tx, *pair) for pair in zip(starts, inserts, strict=True)]
     for each, is_new in zip(starts, created, strict=True):
+        if is_new and each.demands:
+            _note_review(tx, each.id, each.demands)
         # After a lost reply, the row may be this call's own. Nobody else would hint it in time.
         if hint and (is_new or tx.repeated) and _needs_hint(tx, each):
             _queue_hint(tx, each, "start" if is_new and each.by_caller else "wake")
@@ -87,10 +105,17 @@ def store_starts(db: Database, starts: Sequence[Start], *, hint: bool = True) ->
     return insert_starts(db, starts, lambda tx, some: start(tx, some, hint=hint))
 
 
+def _in_line(new: Start, *, hint: bool) -> Start:
+    """One that is not to run at once, or not by a hint, meets its limits when it is claimed."""
+    is_later = new.not_before or new.is_held_back or not hint
+    return new._replace(demands=()) if is_later else new._replace(is_held_back=True)
+
+
 def _insert(tx: Tx, new: Start) -> Rows:
     when = Deadline() if new.is_held_back else new.not_before or Deadline(after=0)
     grace = 0 if new.not_before or new.is_held_back else tx.db.redeliver_after
     fields = {name: getattr(new, name) for name in _COPIED}
+    fields["limited"] = True if new.demands else None
     return tx.run(_INSERT, **fields, after=when.after, at=when.at, grace=grace)
 
 
@@ -151,6 +176,19 @@ def hand_over(tx: Tx, claims: Sequence[Claim]) -> None:
     tx.run_each(_HAND_OVER, held)
     for claim in claims:
         _queue_hint(tx, claim)
+
+
+_HOLD_BACK = (
+    executions.update()
+    .where(HELD)
+    .values(status=word(Status.PENDING), passes=E.passes - 1)
+    .values(dict.fromkeys(("claim", "run_at", "due_at", "hinted_at")))
+)
+
+
+def hold_back(tx: Tx, claim: Claim) -> None:
+    """Give up a claim under which nothing has run. The execution is `pending` until it is woken."""
+    tx.run(_HOLD_BACK, id=claim.id, token=claim.token)
 
 
 _DELAY = executions.update().where(E.id == arg("id")).values(run_at=DEADLINE, due_at=DEADLINE)
@@ -221,6 +259,8 @@ def end(tx: Tx, ends: Sequence[End]) -> list[bool]:
     for each in itertools.compress(ends, ended):
         if each.subscribed:
             tx.run(_UNSUBSCRIBE_ALL, id=each.execution.id)
+        if each.execution.limited:
+            _note_review(tx, each.execution.id)
         if each.execution.parent_id is not None:
             _tell_parent(tx, each)
     return ended

@@ -13,10 +13,10 @@ from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import ANY_QUEUED
 from celery_durable.backends.executions.claims import HINT_COLUMNS
 from celery_durable.backends.executions.holds import ANY_HELD
-from celery_durable.backends.schema import events, executions
+from celery_durable.backends.schema import events, executions, gates, reviews
 from celery_durable.core.records import Hint, Overdue
 
-E, V = executions.c, events.c
+E, G, V = executions.c, gates.c, events.c
 
 #: The longest pause between hints for one execution, in multiples of `redeliver_after`.
 _MOST_BACKOFF = 8
@@ -31,6 +31,15 @@ class Agenda(NamedTuple):
     queued: bool
     #: Whether anything is held for an execution that was locked.
     held: bool = False
+    #: Microseconds until a limit is due, as when its rate has room again.
+    gate_in: int | None = None
+    #: Whether a start or an end has yet to reach its limits, and whether any limit is in use.
+    unreviewed: bool = False
+    limited: bool = False
+
+    @property
+    def timers(self) -> list[int]:
+        return [timer for timer in (self.next_in, self.gate_in) if timer is not None]
 
 
 @PerDialect
@@ -43,6 +52,9 @@ def _AGENDA(dialect: Dialect) -> sa.Executable:  # noqa: N802
         sa.select(V.seq).where(V.due_at <= NOW).order_by(V.due_at).limit(1).scalar_subquery(),
         ANY_QUEUED,
         ANY_HELD,
+        sa.select(sa.func.min(G.due_at)).where(G.due_at.is_not(None)).scalar_subquery() - NOW,
+        sa.select(reviews.c.execution_id).exists(),
+        sa.select(G.id).exists(),
     )
 
 

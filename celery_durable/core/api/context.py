@@ -15,6 +15,7 @@ from celery_durable.core.api import groups
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Subscription
 from celery_durable.core.api.logger import PassLogger
+from celery_durable.core.api.permits import Permit
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.api.types import AllArguments, Gives, Startable
 from celery_durable.core.api.waits import Timeout, outcome_or_park, parse_interest, parse_timeout
@@ -23,6 +24,7 @@ from celery_durable.core.engine.tries import was_here_before
 from celery_durable.core.events import Event, EventType, RawPayload, make_envelope
 from celery_durable.core.interrupts import ContinueAsNew
 from celery_durable.core.keys import check_key, derive, id_for_key
+from celery_durable.core.limits import Limits
 from celery_durable.core.records import Record
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.core.states import Kind, StepStatus
@@ -79,9 +81,14 @@ class Context(Steps, Generic[P]):
         retry: RetryPolicy | None = None,
         timeout: Duration | None = None,
         undo: Callable[[Any], object] | None = None,
+        limit: Limits | None = None,
     ) -> Steps:
         """`step`, `transaction`, `atomic` and `parallel`, with these options."""
-        return Steps(self._pass, retry, timeout, undo)
+        return Steps(self._pass, retry, timeout, undo, limit)
+
+    def acquire(self, key: str, limit: Limits, *, timeout: Timeout = None) -> Permit:
+        """Wait for a permit, and hold it across waits: `with ctx.acquire(key, limit):`."""
+        return Permit(self._pass, key, limit, timeout)
 
     def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
         """Park until a time that is fixed when this call is first reached."""

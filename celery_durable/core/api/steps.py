@@ -6,12 +6,13 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar, overload
 
 from celery_durable.core.durations import Duration, parse_duration
-from celery_durable.core.engine import recall
+from celery_durable.core.engine import permits, recall
 from celery_durable.core.engine.attempts import run_to_outcome
 from celery_durable.core.engine.hooks import Attempt, Call
 from celery_durable.core.engine.parallel import run_side_by_side
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.undos import ReadLater
+from celery_durable.core.limits import Limits, as_list
 from celery_durable.core.names import brief
 from celery_durable.core.records import LeftOut, Record
 from celery_durable.core.retries import RetryPolicy
@@ -32,6 +33,7 @@ class Steps:
         retry: RetryPolicy | None = None,
         timeout: Duration | None = None,
         undo: Callable[[Any], object] | None = None,
+        limit: Limits | None = None,
     ) -> None:
         if not (retry is None or isinstance(retry, RetryPolicy)):
             raise UsageError(f"retry must be a RetryPolicy(attempts=...), not {brief(retry)}.")
@@ -41,6 +43,7 @@ class Steps:
         self._retry = retry
         self._timeout = timeout
         self._undo = undo
+        self._limits = () if limit is None else as_list(limit)
         # One that is worked out from the clock may have run out since its step was recorded.
         if timeout is not None and not len(current.history):
             self._seconds()
@@ -120,6 +123,9 @@ class Steps:
 
     def _attempt(self, record: Record, call: Call) -> Attempt:
         runs = record.status == StepStatus.RETRYING and not self._pass.claim.ending
+        if runs and self._limits:
+            call = call._replace(demands=permits.demands_in(self._pass, self._limits))
+            permits.refuse_wait_for_itself(self._pass, call.demands, record.key)
         return Attempt(
             record, call._replace(retry=self._retry, timeout=self._seconds() if runs else None)
         )
@@ -153,7 +159,11 @@ class Steps:
             # Undoing ORM writes is exactly once too. A `transaction` has no connection to give.
             scope = call.scope if call.scope is self._pass.host.atomic else None
             undo = Call(self._undo, (result,), {}, call.retry, None, scope)
-            self._pass.undos[record.key] = undo._replace(in_task=self._pass.host.as_here())
+            self._pass.undos[record.key] = undo._replace(
+                in_task=self._pass.host.as_here(),
+                demands=permits.demands_again(self._pass, self._limits, record.key),
+                around=dict(self._pass.permits),
+            )
 
     def _result(self, record: Record, fn: object) -> Any:
         return recall.value(self._pass, recall.Source.of(self._pass, record), ReturnOf(fn))

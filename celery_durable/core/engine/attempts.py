@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from celery_durable.core.durations import Deadline, to_micros
-from celery_durable.core.engine import refusals, timeouts
+from celery_durable.core.engine import permits, refusals, timeouts
 from celery_durable.core.engine.hooks import Attempt, Call, enter_all
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import ClaimLost, Conflict, StoreRefused, Suspend
@@ -39,6 +39,8 @@ def run_to_outcome(current: Pass, record: Record, call: Call) -> Attempt:
     while attempt.record.status == StepStatus.RETRYING:
         if backing_off(current, attempt.record):
             park_for(current, attempt.record)
+        if call.demands and not permits.take_for_step(current, record.key, call.demands):
+            permits.park_in_line(current, record.key)
         current.before_new_work(side_effect=True)
         with begin_attempt(current, attempt):
             run_function(current, attempt)
@@ -109,6 +111,8 @@ def record_attempt(current: Pass, attempt: Attempt) -> None:
     call, failure = attempt.call, attempt.failure
     if failure is None and call.scope:
         current.keep(attempt.record)
+        if call.demands:
+            current.call(current.store.give_back, [attempt.record.key])
         return
     try:
         if failure is not None and _may_be_repeated(failure):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from celery_durable.core.history import History
-from celery_durable.core.records import Claim, Park, Record
+from celery_durable.core.records import Claim, Demand, Park, Record
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.core.states import Kind, Status
 
@@ -25,6 +25,9 @@ class Call(NamedTuple):
     scope: Callable[[], AbstractContextManager[Any]] | None = None
     #: For an undo, what `Host.as_here` gave at its step.
     in_task: Callable[[Callable[[], Any]], Any] | None = None
+    #: The limits for each attempt; and for an undo, `Pass.permits` as they were at its step.
+    demands: tuple[Demand, ...] = ()
+    around: Mapping[str, tuple[Demand, ...]] | None = None
 
 
 class Attempt:

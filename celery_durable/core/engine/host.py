@@ -9,6 +9,7 @@ from typing import Any
 
 from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.engine.surroundings import InTask, Surroundings
+from celery_durable.core.per import Per, Value
 from celery_durable.core.records import Envelope, NextRun, Start
 
 
@@ -26,6 +27,8 @@ class Host:
     with_context: Callable[[Envelope], Envelope]
     #: From a signature: the annotation of its result.
     child_returns: Callable[[Any], Any]
+    #: From the task's stored arguments: the value that a limit's `per` leads to.
+    value_at: Callable[[Per, str], Value]
     cancel: Callable[[str, str | None], bool]
     #: Opens the web framework's transaction on the store's database.
     atomic: Callable[[], AbstractContextManager[None]]

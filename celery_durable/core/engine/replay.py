@@ -25,8 +25,8 @@ from celery_durable.core.interrupts import (
     Unwind,
 )
 from celery_durable.core.keys import check_key, show_key
-from celery_durable.core.records import HAND_OVER, Claim, LeftOut, Record
-from celery_durable.core.states import Kind, StepStatus
+from celery_durable.core.records import HAND_OVER, Claim, Demand, LeftOut, Park, Record
+from celery_durable.core.states import Holder, Kind, Status, StepStatus
 from celery_durable.core.store import Store
 from celery_durable.core.unread import Unread
 from celery_durable.errors import (
@@ -94,6 +94,8 @@ class Pass:
         #: How to undo the steps so far, oldest first.
         self.undos: dict[str, Call] = {}
         self.undoing = False
+        #: The limits of each `ctx.acquire` that the code is inside, outermost first.
+        self.permits: dict[str, tuple[Demand, ...]] = {}
         #: The position of the latest recorded key that this pass has come to.
         self.position = 0
         self.last_recorded = history.last_position(derived=False)
@@ -252,6 +254,8 @@ class Pass:
         if self.awaited_classes:
             self.check_classes()
         self.save_pins()
+        if self.permits and not is_catch_up:
+            self._retake_permits()
         if side_effect and self._claim_is_stale():
             self.call(self.store.confirm)
             if self._claim_is_stale():  # The process was frozen while that reply was on its way.
@@ -266,6 +270,14 @@ class Pass:
             self.stop(Suspend(HAND_OVER))
         if any(hook.wants_hand_over(self) for hook in self.host.hooks):
             self.stop(Suspend(HAND_OVER))
+
+    def _retake_permits(self) -> None:
+        """A failure that left their blocks may have freed them. One that is held costs nothing."""
+        for key, demands in self.permits.items():
+            if self.claim.ending and not self.undoing:
+                return
+            if not self.call(self.store.take, key, Holder.BLOCK, demands):
+                self.stop(Suspend(Park(Status.WAITING, ticket=key)))
 
     def _claim_is_stale(self) -> bool:
         return self.store.monotonic() - self.claim.confirmed > FRESH_SECONDS

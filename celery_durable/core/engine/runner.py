@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from celery_durable.core.engine import diagnosis, refusals, tries
+from celery_durable.core.engine import diagnosis, permits, refusals, tries
 from celery_durable.core.engine.blame import failed_keys_behind
 from celery_durable.core.engine.hooks import Outcome, enter_all
 from celery_durable.core.engine.host import Host
@@ -91,6 +91,8 @@ class Runner:
             store.mark_failing(claim, self._too_many_deaths(), ())
             claim.recoveries, claim.unread = 0, None
         history = History() if claim.is_fresh else store.history(claim)
+        if claim.limited:
+            permits.drop_finished(store, claim, history)
         late: set[str] = set()
         while True:
             with closing(Pass(store, claim, self.host, history)) as current:
@@ -194,10 +196,13 @@ class Runner:
         return Outcome(Status.PENDING) if renewed else self._end(current, raised)
 
     def _park(self, park: Park, cause: BaseException | None) -> Outcome | None:
+        if park.status != Status.PENDING:  # Whoever goes on may yet come for them.
+            permits.drop_unwanted(self.store, self.claim, park.ticket)
         self.announce(park.status, cause)
         return Outcome(park.status, park=park) if self.store.park(self.claim, park) else None
 
     def _retry(self, current: Pass, raised: RetryTask, blamed: set[str]) -> Outcome | None:
+        permits.drop_unwanted(self.store, self.claim, None)
         self.announce(Status.RETRYING, raised.cause)
         if not self.store.back_off(self.claim, raised.retry, blamed):
             return self._end(current, raised)

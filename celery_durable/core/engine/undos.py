@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
-from celery_durable.core.engine import recall
+from celery_durable.core.engine import permits, recall
 from celery_durable.core.engine.attempts import run_to_outcome
 from celery_durable.core.engine.hooks import Attempt, Call
 from celery_durable.core.engine.replay import THEN_RETRY, Pass
@@ -49,6 +49,7 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
     If the next undo keeps killing its process, `deaths` is the error that it fails with.
     """
     current.begin_undoing()
+    current.permits = {}
     missed = [(key, Call(_unreachable, (key,), {})) for key in missed_undos(current)]
     for key, call in [*missed, *reversed(current.undos.items())]:
         record = _record_for(current, key)
@@ -56,6 +57,8 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
             logger.error("Undoing step %r of %r keeps killing its process.", key, current.claim.id)
             record = current.save(record._replace(status=StepStatus.FAILED, error=deaths))
             current.claim.recoveries, deaths = 0, None
+        if record.status == StepStatus.RETRYING and call.around is not None:
+            permits.step_out_to(current, record.key, call.around)
         in_task = call.in_task or current.host.in_task
         done = in_task(functools.partial(_undo, current, key, record, call))
         if done.failure is not None:

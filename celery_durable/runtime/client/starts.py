@@ -11,8 +11,10 @@ from celery.utils.functional import maybe_list
 from celery.utils.time import maybe_iso8601, maybe_make_aware
 
 from celery_durable.core.durations import Deadline, parse_deadline, parse_duration
+from celery_durable.core.limits import demands_of
 from celery_durable.core.names import brief, check_name
-from celery_durable.core.records import Start
+from celery_durable.core.per import Per, Value, by_name
+from celery_durable.core.records import Demand, Start
 from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client.sizes import check_options
@@ -77,7 +79,17 @@ def from_call(task: Task, call: Call, values: Values) -> Start:
     route = messages.pack_route(request, options, options.get("headers"))
     canvas = messages.pack_canvas(request)
     check_options(route, canvas, values)
-    return Start(task_id, task.name, arguments, fingerprint, route, canvas, when)
+    demands = task_demands(task, arguments, values)
+    return Start(task_id, task.name, arguments, fingerprint, route, canvas, when, demands=demands)
+
+
+def task_demands(task: Task, arguments: str, values: Values) -> tuple[Demand, ...]:
+    return demands_of(task.own_limits, lambda per: value_at(task, values, per, arguments))
+
+
+def value_at(task: Task, values: Values, per: Per, arguments: str) -> Value:
+    per.check(task.name, task.call_signature)
+    return per.value_in(by_name(values, task.call_signature, arguments))
 
 
 def from_message(

@@ -34,9 +34,10 @@ from celery_durable.core.names import brief
 from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.values.boundary import by_known_class
+from celery_durable.errors import ReplayMismatchError, UsageError
 from celery_durable.runtime.client import sizes, starts
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
-from celery_durable.runtime.passes import arguments, children, chords, culprits
+from celery_durable.runtime.passes import admission, arguments, children, chords, culprits
 from celery_durable.runtime.passes.announcer import Announcer, TrackingBackend
 from celery_durable.runtime.passes.host import host_for
 from celery_durable.runtime.passes.reports import (
@@ -141,6 +142,11 @@ class CeleryPass:
             self._report_later(ReportFailed(self.unreadable))  # Or its chain would be lost.
             return untraced()
         self._cancel_if_unwanted()
+        try:
+            if not admission.admit(self.store, self.task, claim):
+                return untraced()
+        except (UsageError, ReplayMismatchError) as unfit:
+            self.early_error = unfit
         claim.reports = claim.status in ENDED or is_awaited(self.task, self.request)
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}

@@ -13,7 +13,7 @@ from celery_durable.core import records
 from celery_durable.core.durations import Deadline
 from celery_durable.core.engine.host import Host
 from celery_durable.runtime import framework, shutdown, surroundings
-from celery_durable.runtime.client import control
+from celery_durable.runtime.client import control, starts
 from celery_durable.runtime.client.sender import with_context
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat import deaths
@@ -42,6 +42,7 @@ def host_for(
         child=functools.partial(children.prepare, task.app, store.values, claim),
         with_context=lambda envelope: with_context(runtime, with_trace(envelope)),
         child_returns=functools.partial(children.returns, task.app),
+        value_at=functools.cache(functools.partial(starts.value_at, task, store.values)),
         cancel=functools.partial(control.cancel, runtime),
         atomic=functools.partial(framework.current.atomic, store),
         in_task=in_task,

@@ -12,6 +12,7 @@ from celery import Celery, Task
 from celery.exceptions import Ignore
 
 from celery_durable.backends.executions.scheduling import store_starts
+from celery_durable.core.limits import Limit
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint
 from celery_durable.core.values.annotations import ArgumentsOf
@@ -53,6 +54,8 @@ class DurableWrapper(Traced):
     name: str
     #: Its `on=` and `on_filter=`.
     trigger: On | None
+    #: Its `limit=`.
+    own_limits: tuple[Limit, ...]
     #: What the function is annotated to return.
     returns: Any
     parameter_types: ArgumentsOf

@@ -10,6 +10,8 @@ from typing import Any, Literal, ParamSpec, TypeVar, overload
 from celery import Celery, Task
 from celery.local import Proxy
 
+from celery_durable.core import limits
+from celery_durable.core.limits import Limit
 from celery_durable.core.names import brief
 from celery_durable.core.records import PLAIN
 from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf, signature_of
@@ -60,6 +62,9 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     options["trigger"] = parse_on(options.pop("on", None), options.pop("on_filter", None))
     if options["trigger"]:
         _check_takes_payload(fn, bind=bool(options.get("bind")))
+    for per in limits.paths_of(_limits_in(options)):
+        parameters = list(signature_of(fn).parameters.values())[1 + bool(options.get("bind")) :]
+        per.check(fn.__name__, inspect.Signature(parameters))
 
     def copy_in(app: Celery) -> Task:
         return app.tasks[options.get("name") or app.gen_task_name(fn.__name__, fn.__module__)]
@@ -109,6 +114,13 @@ def _check_takes_payload(fn: Callable[..., Any], *, bind: bool) -> None:
         ) from None
 
 
+def _limits_in(options: dict[str, Any]) -> tuple[Limit, ...]:
+    """Celery makes any option an attribute, so a `limit=` of another type may be the user's own."""
+    given = options.get("limit", getattr(options.get("base"), "limit", None))
+    members = given if isinstance(given, (list, tuple, set)) else [given]
+    return limits.as_list(given) if any(isinstance(each, Limit) for each in members) else ()
+
+
 def register_builtin(app: Celery) -> None:
     options = {"name": PLAIN, "bind": True, "max_retries": None, "trigger": None}
     _register(children.run_child, options, app)
@@ -147,6 +159,7 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
         run.__annotations__["return"] = signature.return_annotation
     body = Body(fn, bind, inspect.signature(run), take_validation(app, fn, run, options))
     call_signature = signature.replace(parameters=parameters[bind:])
+    options["own_limits"] = _limits_in(options)
     base = task_class(app, options)
     return declare_task(
         app,

@@ -8,10 +8,14 @@ from typing import NamedTuple
 
 from celery_durable.backends.events.log import drain_outbox
 from celery_durable.backends.executions.sweeps import Agenda, note_repeated, take_due
+from celery_durable.backends.limits.reviews import review_neglected
+from celery_durable.backends.limits.upkeep import free_abandoned, renumber, serve_due
 from celery_durable.backends.retention import prune_in_batches
 from celery_durable.backends.waits.arrears import release_holds
 from celery_durable.backends.waits.dispatch import dispatch_neglected
+from celery_durable.core.limits import declared_terms
 from celery_durable.core.logs import Throttle, logger
+from celery_durable.core.records import Terms
 from celery_durable.errors import DurableError
 from celery_durable.runtime.client import first_triggers
 from celery_durable.runtime.client.triggers import sync_triggers
@@ -21,11 +25,13 @@ from celery_durable.runtime.worker.chores import Chores
 
 BATCH = 250
 TIMERS = "fire timers"
+LIMITS = "admit those who wait for a limit"
 CHORES = "store a revoke or a child's death"
 _RIVAL_PAUSE_SECONDS = 0.05
 _WARN_EVERY_SECONDS = 300
 _PRUNE_EVERY_SECONDS = 60
 _PRUNE_PAUSE_SECONDS = 0.05
+_UPKEEP_SECONDS = 5
 
 
 class Job(NamedTuple):
@@ -53,9 +59,16 @@ class Jobs:
         self._pruning: Iterator[object] | None = None
         self._prune_at = 0.0
         self._warnings = Throttle()
+        #: When it next checks on the limits, where among their holders, and with which numbers.
+        self._upkeep_at = 0.0
+        self._holder_place = 0
+        self._terms: dict[str, Terms] = {}
         self.jobs = [
             Job(TIMERS, lambda due: due.next_in is not None and due.next_in <= 0, self._hint),
             Job(CHORES, lambda _: self.chores, lambda _: self.chores.run(runtime.store)),
+            Job(LIMITS, lambda due: due.gate_in is not None and due.gate_in <= 0, self._admit),
+            Job("queue starts and free permits", lambda due: due.unreviewed, self._review),
+            Job("check on limits", lambda due: due.limited and self._needs_upkeep(), self._keep_up),
             Job("save triggers", lambda _: time.monotonic() >= (self._sync_at or 0), self._sync),
             Job("empty the outbox", lambda due: due.queued, self._empty_outbox),
             Job("release held events", lambda due: due.held, self._release),
@@ -83,6 +96,25 @@ class Jobs:
                 # If it got none, others have them. It looks again soon, for the next timer.
                 return 0 if due else _RIVAL_PAUSE_SECONDS
         raise BrokerDownError("The broker does not take its messages. Check broker_url.")
+
+    def _admit(self, agenda: Agenda) -> float:
+        return 0 if serve_due(self._runtime.store) else _RIVAL_PAUSE_SECONDS
+
+    def _review(self, agenda: Agenda) -> float | None:
+        return 0 if review_neglected(self._runtime.store) else None
+
+    def _needs_upkeep(self) -> bool:
+        is_time = self._runtime.store.monotonic() >= self._upkeep_at
+        return is_time or declared_terms() != self._terms
+
+    def _keep_up(self, agenda: Agenda) -> float | None:
+        """Again and again, since an older process may bring its numbers back until it stops."""
+        store, terms = self._runtime.store, declared_terms()
+        if terms and renumber(store, terms):
+            return 0
+        self._holder_place = free_abandoned(store, self._holder_place)
+        self._terms, self._upkeep_at = terms, store.monotonic() + _UPKEEP_SECONDS
+        return None
 
     def _sync(self, agenda: Agenda) -> None:
         runtime, first = self._runtime, self._sync_at is None

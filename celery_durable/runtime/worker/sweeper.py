@@ -20,7 +20,7 @@ from celery_durable.errors import DurableError
 from celery_durable.runtime import forks
 from celery_durable.runtime.client import first_triggers
 from celery_durable.runtime.runtime import Runtime
-from celery_durable.runtime.worker.jobs import CHORES, TIMERS, BrokerDownError, Job, Jobs
+from celery_durable.runtime.worker.jobs import CHORES, LIMITS, TIMERS, BrokerDownError, Job, Jobs
 from celery_durable.runtime.worker.lanes import Lane
 
 T = TypeVar("T")
@@ -117,11 +117,7 @@ class Sweeper(Jobs):
 
     def _pause_for(self, agenda: Agenda) -> float:
         interval = self._runtime.store.policy.sweep_interval
-        return (
-            min(agenda.next_in / 1e6, interval)
-            if agenda.next_in and agenda.next_in > 0
-            else interval
-        )
+        return min([interval, *(timer / 1e6 for timer in agenda.timers if timer > 0)])
 
     def _run(self) -> None:
         alarm = self._runtime.alarm
@@ -174,7 +170,7 @@ class Sweeper(Jobs):
             store = self._runtime.store
             # After one timeout it gets the full time, since the server may just be slow.
             last = self.troubles.current.get(what)
-            is_hasty = what in (READ, TIMERS) and not (last and last.is_outage)
+            is_hasty = what in (READ, TIMERS, LIMITS) and not (last and last.is_outage)
             with forks.guarded(store.connections):
                 store.open()
                 with store.within(_SILENCE_SECONDS if is_hasty else math.inf):

@@ -1,9 +1,9 @@
-"""Add what a pass leaves so that later ones need not work it out, events' headers, and holds."""
+"""Add what a pass leaves so that later ones need not work it out, and new features' tables."""
 
 import sqlalchemy as sa
 from alembic import op
 
-from celery_durable.backends.types import DIGEST, JSON, NAME
+from celery_durable.backends.types import DIGEST, JSON, KEY, NAME, TIME, WORD
 
 revision = "0002"
 down_revision = "0001"
@@ -17,6 +17,7 @@ def upgrade() -> None:
         op.add_column("durable_executions", sa.Column(name, JSON))
     for name in ("plain_task", "started_as"):
         op.add_column("durable_executions", sa.Column(name, NAME))
+    op.add_column("durable_executions", sa.Column("limited", sa.Boolean))
     op.add_column("durable_steps", sa.Column("seen", JSON))
     op.create_table(
         "durable_holds",
@@ -31,3 +32,59 @@ def upgrade() -> None:
         sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
     )
     op.create_index("durable_shelves_event", "durable_shelves", ["event_seq"])
+    _add_limits()
+
+
+def _add_limits() -> None:
+    counters = ("waiters", "holders", "reserved", "admitted")
+    op.create_table(
+        "durable_gates",
+        sa.Column("id", DIGEST, primary_key=True),
+        sa.Column("name", NAME, nullable=False),
+        sa.Column("value", JSON),
+        sa.Column("concurrency", sa.Integer),
+        sa.Column("rate", sa.Integer),
+        sa.Column("period", TIME),
+        sa.Column("declared", DIGEST),
+        *(sa.Column(name, sa.Integer, nullable=False, server_default="0") for name in counters),
+        sa.Column("last_place", TIME, nullable=False, server_default="0"),
+        sa.Column("due_at", TIME),
+    )
+    op.create_index("durable_gates_by_name", "durable_gates", ["name", "declared"])
+    _partial_index("durable_gates_due", "durable_gates", ["due_at"], "due_at IS NOT NULL")
+    op.create_table(
+        "durable_tickets",
+        sa.Column("id", DIGEST, primary_key=True),
+        sa.Column("gate", DIGEST, primary_key=True),
+        sa.Column("execution_id", NAME, nullable=False),
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("holder", WORD, nullable=False),
+        sa.Column("status", WORD, nullable=False),
+        sa.Column("gates", JSON, nullable=False),
+        sa.Column("line", DIGEST),
+        sa.Column("place", TIME, nullable=False),
+        sa.Column("family", DIGEST),
+    )
+    op.create_index("durable_tickets_by_execution", "durable_tickets", ["execution_id"])
+    op.create_index("durable_tickets_by_gate", "durable_tickets", ["gate", "status", "place"])
+    op.create_index("durable_tickets_by_line", "durable_tickets", ["line", "place"])
+    firsts = ["gate", "family", "place"]
+    _partial_index("durable_tickets_firsts", "durable_tickets", firsts, "family IS NOT NULL")
+    op.create_table(
+        "durable_admissions",
+        sa.Column("gate", DIGEST, primary_key=True),
+        sa.Column("at", TIME, primary_key=True, autoincrement=False),
+        sa.Column("ticket", DIGEST, primary_key=True),
+    )
+    op.create_table(
+        "durable_reviews",
+        sa.Column("execution_id", NAME, primary_key=True),
+        sa.Column("demands", JSON),
+        sa.Column("noted_at", TIME, nullable=False),
+    )
+    op.create_index("durable_reviews_by_time", "durable_reviews", ["noted_at", "execution_id"])
+
+
+def _partial_index(name: str, table: str, columns: list[str], where: str) -> None:
+    only = sa.text(where)
+    op.create_index(name, table, columns, postgresql_where=only, sqlite_where=only)

@@ -1,0 +1,1 @@
+"""Limits: who holds each, who waits, and who is next."""

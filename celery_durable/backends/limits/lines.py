@@ -1,0 +1,118 @@
+"""The order of those who wait, kept so that finding the next one never walks a backlog.
+
+Tickets for the very same gates form a line. Only the first of each line is listed, at one gate that
+has stopped it. So a tenant with a long line costs the others one look.
+
+At a gate, the firsts are grouped by family: the gates that they share for certain, which are those
+with no value or with this gate's. If one of those stops a first, it would stop its whole family.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.sql import arg, args, word
+from celery_durable.backends.limits.gates import Gate
+from celery_durable.backends.schema import tickets
+from celery_durable.core.states import TicketStatus
+
+T = tickets.c
+
+
+class First(NamedTuple):
+    """The first ticket of a line, and where it is listed."""
+
+    place: int
+    id: str
+    execution_id: str
+    gates: str
+    gate: str
+    family: str
+
+
+def line_of(gates: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(sorted(gates)).encode()).hexdigest()
+
+
+def family_at(gate: Gate, gates: Iterable[Gate]) -> list[Gate]:
+    return [each for each in gates if each.value in (None, gate.value)]
+
+
+def stopping(gates: Sequence[Gate]) -> Gate | None:
+    """A gate with no room: if possible one with a value, at which fewer others look."""
+    return min((g for g in gates if not g.has_room), key=lambda g: g.value is None, default=None)
+
+
+THIS_ROW = sa.and_(T.id == arg("ticket"), T.gate == arg("gate"))
+IS_LISTED = sa.and_(T.family.is_not(None), T.family > word(""))
+_LISTED_HERE = sa.and_(T.gate == arg("gate"), T.family.is_not(None))
+_LAST_FAMILY = sa.select(sa.func.max(T.family)).where(_LISTED_HERE).correlate(None)
+_NEXT_FAMILY = (
+    sa.select(*(T[name] for name in First._fields), _LAST_FAMILY.scalar_subquery().label("last"))
+    .where(_LISTED_HERE, T.family > arg("after"))
+    .order_by(T.family, T.place)
+    .limit(1)
+    .with_hint(tickets, "FORCE INDEX (durable_tickets_firsts)", "mysql")
+)
+
+
+def firsts_at(tx: Tx, gate: str) -> list[First]:
+    """The oldest of each family. The code has only so many lists of limits, so these are few."""
+    found: list[First] = []
+    while row := tx.run(_NEXT_FAMILY, gate=gate, after=found[-1].family if found else "").first():
+        found.append(First(*row[:-1]))
+        if row.family == row.last:
+            break
+    return found
+
+
+_LIST = tickets.update().where(THIS_ROW).values(args(tickets, "family"))
+
+
+def list_at(tx: Tx, ticket: str, gate: Gate, gates: Sequence[Gate]) -> None:
+    family = line_of(each.id for each in family_at(gate, gates))
+    tx.run(_LIST, ticket=ticket, gate=gate.id, family=family)
+
+
+def unlist(tx: Tx, first: First) -> None:
+    tx.run(_LIST, ticket=first.id, gate=first.gate, family=None)
+
+
+_NEXT_IN_LINE = (
+    sa.select(T.id, T.family)
+    .where(T.line == arg("line"), T.place > arg("after"))
+    .order_by(T.place)
+    .limit(arg("rows", sa.Integer))
+    .with_hint(tickets, "FORCE INDEX (durable_tickets_by_line)", "mysql")
+)
+
+
+def move_up(tx: Tx, gates: Sequence[Gate], after: int = 0) -> Gate | None:
+    """List the next in the line for these gates, unless it is listed. Gives where it did that."""
+    if not all(gate.waiters for gate in gates):
+        return None
+    line = line_of(gate.id for gate in gates)
+    rows = tx.run(_NEXT_IN_LINE, line=line, after=after, rows=len(gates)).all()
+    if not rows or any(row.family for row in rows):
+        return None
+    gate = stopping(gates) or gates[0]
+    list_at(tx, rows[0].id, gate, gates)
+    return gate
+
+
+_JOIN = tickets.insert().values(
+    id=arg("ticket"),
+    status=word(TicketStatus.WAITING),
+    **args(tickets, "gate", "execution_id", "key", "holder", "gates", "line", "place"),
+)
+
+
+def join(tx: Tx, gates: Sequence[Gate], **ticket: object) -> None:
+    ids = [gate.id for gate in gates]
+    shared = {**ticket, "gates": " ".join(ids), "line": line_of(ids)}
+    tx.run_each(_JOIN, ({**shared, "gate": gate} for gate in ids))

@@ -1,0 +1,99 @@
+"""Bringing an execution's tickets in line with it, once its start or its end is committed.
+
+Those may be part of a caller's long transaction, which must not lock a limit that others share. So
+they only leave a note. Whoever wrote it reviews it after the commit, or else the sweeper does.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sql import Row, arg, many
+from celery_durable.backends.executions.holds import is_wary, locked_by_others
+from celery_durable.backends.limits.desk import PATIENCE_SECONDS, WAITER, Desk, is_live, is_queued
+from celery_durable.backends.limits.permits import read_tickets
+from celery_durable.backends.schema import executions, reviews
+from celery_durable.core.keys import TASK_KEY
+from celery_durable.core.records import Demand, Terms
+from celery_durable.core.states import Holder
+
+E, R = executions.c, reviews.c
+
+_BATCH = 50
+_LOCK = (
+    WAITER.where(E.id.in_(many("ids")))
+    .order_by(E.id)
+    .with_for_update()
+    .with_hint(executions, "FORCE INDEX (durable_executions_id)", "mysql")
+)
+_NOTES = sa.select(reviews).where(R.execution_id.in_(many("ids")))
+_DONE = reviews.delete().where(R.execution_id == arg("id"), R.noted_at == arg("noted_at"))
+
+
+def review(db: Database, ids: Sequence[str]) -> None:
+    """Starts get in line in this order."""
+    for at in range(0, len(ids), _BATCH):
+        with db.within(PATIENCE_SECONDS):
+            review_batch(db, ids[at : at + _BATCH], if_free=False)
+
+
+@transaction
+def review_batch(tx: Tx, ids: Collection[str], *, if_free: bool) -> bool:
+    """Locks the executions, then their gates. False if others have them all locked."""
+    if if_free or is_wary(tx):
+        ids = set(ids) - locked_by_others(tx, ids)
+    if not ids:
+        return False
+    locked, noted = tx.run(_LOCK, ids=sorted(ids)), tx.run(_NOTES, ids=list(ids))
+    tickets = read_tickets(tx, ids)
+    live, notes = {row.id: row for row in locked if is_live(row)}, noted.all()
+    over = [each for id_ in ids if id_ not in live for each in tickets[id_].values()]
+    starts = sorted(
+        (row.seq, row.id, _demands_in(note))
+        for note in notes
+        if note.demands and (row := live.get(note.execution_id))
+        if is_queued(row) and TASK_KEY not in tickets[row.id]
+    )
+    demands = [demand for *_, wanted in starts for demand in wanted]
+    desk = Desk(tx, (gate for ticket in over for gate in ticket.terms), demands)
+    for ticket in over:
+        desk.leave(ticket)
+    for _, execution_id, wanted in starts:
+        desk.join(execution_id, TASK_KEY, Holder.TASK, wanted)
+    desk.close()
+    tx.run_each(_DONE, ({"id": note.execution_id, "noted_at": note.noted_at} for note in notes))
+    return True
+
+
+def _demands_in(note: Row) -> list[Demand]:
+    stored = (Demand(*fields) for fields in json.loads(note.demands))
+    return [demand._replace(terms=Terms(*demand.terms)) for demand in stored]
+
+
+_AFTER = (
+    sa.select(R.noted_at, R.execution_id)
+    .where(R.noted_at >= arg("noted_at"))
+    .where(sa.or_(R.noted_at > arg("noted_at"), R.execution_id > arg("id")))
+    .order_by(R.noted_at, R.execution_id)
+    .limit(_BATCH)
+)
+
+
+@autocommit
+def _noted_after(tx: Tx, noted_at: int, execution_id: str) -> Sequence[Row]:
+    return tx.run(_AFTER, noted_at=noted_at, id=execution_id).all()
+
+
+def review_neglected(db: Database) -> bool:
+    """The oldest batch of notes whose executions are free. False if there is none."""
+    after: Sequence[Any] = (0, "")
+    while page := _noted_after(db, *after):
+        if review_batch(db, [note.execution_id for note in page], if_free=True):
+            return True
+        after = page[-1]
+    return False

@@ -1,0 +1,141 @@
+"""`Limit`: how many at once, and how fast, across all workers."""
+
+from __future__ import annotations
+
+import copy
+import re
+import weakref
+from collections.abc import Callable, Sequence
+
+from celery_durable.core.durations import parse_duration, to_micros
+from celery_durable.core.logs import subject
+from celery_durable.core.names import brief, check_name
+from celery_durable.core.per import WHOLE, Paths, Per, Value
+from celery_durable.core.records import Demand, Terms
+from celery_durable.errors import UsageError
+
+MOST = 10**9
+#: In one list.
+MOST_LIMITS = 16
+
+_RATE = re.compile(r"\s*(\d{1,3}(?:[,_]\d{3})+|\d{1,12})\s*(?:/|\bper\b)\s*(\S.*)", re.IGNORECASE)
+_RATE_FORMS = 'Write a whole number for each period, such as "10/s", "100/m", "5000/h" or "3/10m".'
+
+#: Those made outside any task, as on import: the numbers that this deploy stands for.
+_declared: weakref.WeakValueDictionary[int, Limit] = weakref.WeakValueDictionary()
+
+
+class Limit:
+    """Holds for all that use its name. With `per` or `of`, each value has a limit of its own."""
+
+    def __init__(
+        self,
+        name: str,
+        concurrency: int | None = None,
+        rate: str | None = None,
+        per: Paths = None,
+    ) -> None:
+        self.name = check_name(name, "name of a limit")
+        self.concurrency = concurrency
+        self.rate = rate
+        self.per = per
+        owner = f"The limit {brief(self.name)}"
+        if concurrency is None and rate is None:
+            raise UsageError(f'{owner} limits nothing. Give it concurrency=5, rate="10/s" or both.')
+        self._terms = Terms(_parse_concurrency(concurrency, owner), *_parse_rate(rate, owner))
+        self._per = Per.parse(per, owner)
+        self._value: Value | None = None
+        self._is_declared = subject.get() is None
+        if self._is_declared:
+            _declared[id(self)] = self
+
+    def of(self, value: object) -> Limit:
+        """This limit for one value, such as an account's id, whatever its `per`."""
+        narrowed = copy.copy(self)
+        narrowed._value = Value.given(value, self._per.owner)
+        return narrowed
+
+    def __repr__(self) -> str:
+        given = {"concurrency": self.concurrency, "rate": self.rate, "per": self.per}
+        options = "".join(f", {name}={it!r}" for name, it in given.items() if it is not None)
+        of = "" if self._value is None else f".of({self._value.shown!r})"
+        return f"Limit({self.name!r}{options}){of}"
+
+
+Limits = Limit | Sequence[Limit]
+
+
+def _parse_concurrency(given: object, owner: str) -> int | None:
+    if given is None:
+        return None
+    if isinstance(given, str) and re.fullmatch(r"\s*\d{1,12}\s*", given):  # From the environment.
+        given = int(given)
+    if isinstance(given, bool) or not isinstance(given, int) or not 1 <= given <= MOST:
+        hint = " A rate goes in rate=." if isinstance(given, str) and "/" in given else ""
+        raise UsageError(
+            f"{owner} has concurrency={brief(given)}. Give a whole number from 1 to {MOST:,}.{hint}"
+        )
+    return int(given)
+
+
+def _parse_rate(given: object, owner: str) -> tuple[int | None, int | None]:
+    if given is None:
+        return None, None
+    problem = f"{owner} has rate={brief(given)}"
+    if not (found := _RATE.fullmatch(given.strip()) if isinstance(given, str) else None):
+        raise UsageError(f"{problem}, which is no rate. {_RATE_FORMS}")
+    count, period = int(re.sub("[,_]", "", found[1])), found[2]
+    if not 1 <= count <= MOST:
+        raise UsageError(f"{problem}. Let it admit from 1 to {MOST:,} in each period.")
+    try:
+        seconds = parse_duration(f"1{period}" if period[0].isalpha() else period, "period")
+    except UsageError as error:
+        raise UsageError(f"{problem}. {error}") from None
+    if seconds < 0.001 or not re.search(r"[^\W\d]", period):
+        raise UsageError(f"{problem}, whose period needs a unit and a length. {_RATE_FORMS}")
+    return count, to_micros(seconds)
+
+
+def as_list(given: object) -> tuple[Limit, ...]:
+    limits = tuple(given) if isinstance(given, (list, tuple)) else (given,)
+    for each in limits:
+        if not isinstance(each, Limit):
+            raise UsageError(
+                f'A limit must be a Limit("name", concurrency=5) or a list of those, not '
+                f"{brief(each)}."
+            )
+    if len(limits) > MOST_LIMITS:
+        raise UsageError(
+            f"{len(limits):,} limits cannot be taken together. Give at most {MOST_LIMITS}, or one "
+            "wider limit."
+        )
+    return limits
+
+
+def paths_of(limits: Sequence[Limit]) -> list[Per]:
+    """Those that must lead to a value in the task's arguments."""
+    return [each._per for each in limits if each._value is None and each._per.paths]
+
+
+def demands_of(limits: Sequence[Limit], find: Callable[[Per], Value]) -> tuple[Demand, ...]:
+    """One for each limit and value, in the order in which the store locks them."""
+    demands: dict[str, Demand] = {}
+    for limit in limits:
+        value = limit._value or (find(limit._per) if limit._per.paths else WHOLE)
+        gate = value.digest(limit.name)
+        demand = Demand(gate, limit.name, value.shown, limit._terms, limit._is_declared)
+        if demands.setdefault(gate, demand).terms != demand.terms:
+            raise UsageError(
+                f"The limit {brief(limit.name)} is in one list twice, with different numbers. Give "
+                "each its own name."
+            )
+    return tuple(demands[gate] for gate in sorted(demands))
+
+
+def declared_terms() -> dict[str, Terms]:
+    """By name. A name that has several, as one for each price plan might, is left out."""
+    found: dict[str, set[Terms]] = {}
+    for reference in _declared.valuerefs():
+        if limit := reference():
+            found.setdefault(limit.name, set()).add(limit._terms)
+    return {name: terms.pop() for name, terms in found.items() if len(terms) == 1}
