@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import re
 import weakref
 from collections.abc import Callable, Sequence
@@ -112,9 +113,14 @@ def as_list(given: object) -> tuple[Limit, ...]:
     return limits
 
 
-def paths_of(limits: Sequence[Limit]) -> list[Per]:
-    """Those that must lead to a value in the task's arguments."""
-    return [each._per for each in limits if each._value is None and each._per.paths]
+def check_for_task(limits: Sequence[Limit], task: str, signature: inspect.Signature) -> None:
+    """Refuse what no arguments could make right."""
+
+    def stand_in(per: Per) -> Value:
+        per.check(task, signature)
+        return Value(per.paths, None)
+
+    demands_of(limits, stand_in)
 
 
 def demands_of(limits: Sequence[Limit], find: Callable[[Per], Value]) -> tuple[Demand, ...]:

@@ -108,7 +108,7 @@ def lock_gates(tx: Tx, ids: Collection[str], *, if_free: bool) -> list[Gate]:
 _ITS = A.gate == arg("gate")
 _CLEAR = admissions.delete().where(_ITS, A.at <= arg("until"))
 _OLDEST = sa.select(sa.func.min(A.at)).where(_ITS, A.at > arg("until"))
-_ADMIT = admissions.insert().values(**args(admissions, "gate", "ticket"), at=NOW)
+_ADMIT = admissions.insert().inline().values(**args(admissions, "gate", "ticket"), at=NOW)
 
 
 def clear_admissions(tx: Tx, locked: Iterable[Gate]) -> None:

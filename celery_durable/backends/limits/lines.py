@@ -48,10 +48,12 @@ def stopping(gates: Sequence[Gate]) -> Gate | None:
     return min((g for g in gates if not g.has_room), key=lambda g: g.value is None, default=None)
 
 
-THIS_ROW = sa.and_(T.id == arg("ticket"), T.gate == arg("gate"))
-IS_LISTED = sa.and_(T.family.is_not(None), T.family > word(""))
+# Written so that it suits no index of gates, where PostgreSQL would read the whole line.
+THIS_ROW = sa.and_(T.id == arg("ticket"), T.gate.concat(word("")) == arg("gate"))
 _LISTED_HERE = sa.and_(T.gate == arg("gate"), T.family.is_not(None))
-_LAST_FAMILY = sa.select(sa.func.max(T.family)).where(_LISTED_HERE).correlate(None)
+_LAST_FAMILY = (
+    sa.select(T.family).where(_LISTED_HERE).order_by(T.family.desc()).limit(1).correlate(None)
+)
 _NEXT_FAMILY = (
     sa.select(*(T[name] for name in First._fields), _LAST_FAMILY.scalar_subquery().label("last"))
     .where(_LISTED_HERE, T.family > arg("after"))
@@ -59,6 +61,12 @@ _NEXT_FAMILY = (
     .limit(1)
     .with_hint(tickets, "FORCE INDEX (durable_tickets_firsts)", "mysql")
 )
+
+
+def is_awaited(these: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    """Whether anyone is listed at the gates that meet a condition. The order picks the index."""
+    listed = sa.select(T.family).where(these, T.family.is_not(None), T.family > word(""))
+    return listed.order_by(T.gate, T.family).limit(1).correlate(None).scalar_subquery().is_not(None)
 
 
 def firsts_at(tx: Tx, gate: str) -> list[First]:

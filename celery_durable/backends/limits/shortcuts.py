@@ -18,7 +18,7 @@ from celery_durable.backends.executions.checkpoints import record_unchecked
 from celery_durable.backends.executions.claims import HELD, LATEST, update_claim
 from celery_durable.backends.limits.desk import DELETE_ROW, serve
 from celery_durable.backends.limits.gates import DELETE_IF_IDLE, THIS_GATE, open_gates
-from celery_durable.backends.limits.lines import IS_LISTED, THIS_ROW
+from celery_durable.backends.limits.lines import THIS_ROW, is_awaited
 from celery_durable.backends.schema import admissions, executions, gates, tickets
 from celery_durable.core.records import Claim, Demand, Record, Ticket
 from celery_durable.core.states import Holder, TicketStatus
@@ -27,13 +27,12 @@ A, E, G, T = admissions.c, executions.c, gates.c, tickets.c
 
 _IS_CLAIMED = sa.select(E.id).where(HELD).exists()
 _THESE = G.id.in_(many("ids"))
-_IS_AWAITED = sa.exists().where(T.gate == G.id, IS_LISTED).correlate(gates)
+_ARE_AWAITED = is_awaited(T.gate.in_(many("ids")))
 _USED = G.reserved + G.admitted
 _OLD = sa.select(sa.func.count()).where(A.gate == G.id, A.at <= NOW - G.period).correlate(gates)
-_IS_BUSY = sa.or_(
+_IS_FULL = sa.or_(
     G.holders >= G.concurrency,
     sa.and_(G.rate <= _USED, _USED - _OLD.scalar_subquery() >= G.rate),
-    _IS_AWAITED,
 )
 _EACH = gates.alias("each_gate")
 _NEW = {
@@ -49,7 +48,8 @@ _ISSUE = tickets.insert().from_select(
     sa.select(*_NEW.values()).where(
         _EACH.c.id.in_(many("ids")),
         _IS_CLAIMED,
-        ~sa.exists().where(_THESE, _IS_BUSY),
+        ~sa.exists().where(_THESE, _IS_FULL),
+        ~_ARE_AWAITED,
         # As from this very call, if its reply was lost.
         ~sa.exists().where(T.execution_id == _NEW["execution_id"], T.key == _NEW["key"]),
     ),
@@ -96,7 +96,7 @@ _DISCOUNT = (
     gates.update()
     .where(THIS_GATE, _EXISTS, _IS_CLAIMED)
     .values(holders=G.holders - 1)
-    .values(due_at=sa.case((_IS_AWAITED, NOW), else_=G.due_at))
+    .values(due_at=sa.case((is_awaited(T.gate == arg("gate")), NOW), else_=G.due_at))
 )
 _DELETE = DELETE_ROW.where(_IS_CLAIMED)
 UNFLAG = (
@@ -104,9 +104,7 @@ UNFLAG = (
     .where(HELD, ~sa.exists().where(T.execution_id == arg("id")))
     .values(limited=None)
 )
-_IF_AWAITED = LATEST.add_columns(
-    sa.exists().where(T.gate.in_(many("ids")), IS_LISTED).label("awaited")
-)
+_IF_AWAITED = LATEST.add_columns(_ARE_AWAITED.label("awaited"))
 
 
 @transaction

@@ -62,9 +62,9 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     options["trigger"] = parse_on(options.pop("on", None), options.pop("on_filter", None))
     if options["trigger"]:
         _check_takes_payload(fn, bind=bool(options.get("bind")))
-    for per in limits.paths_of(_limits_in(options)):
+    if own_limits := _limits_in(options):
         parameters = list(signature_of(fn).parameters.values())[1 + bool(options.get("bind")) :]
-        per.check(fn.__name__, inspect.Signature(parameters))
+        limits.check_for_task(own_limits, fn.__name__, inspect.Signature(parameters))
 
     def copy_in(app: Celery) -> Task:
         return app.tasks[options.get("name") or app.gen_task_name(fn.__name__, fn.__module__)]
