@@ -31,6 +31,7 @@ TARGETS = [
 ]
 MOST_GROWTH = 1.2
 MOST_MB = 100
+LEAST_USE = 0.9
 MOST_MS = {"timer lateness p99 ms": 100, "replay ms, 10,000 steps": 100}
 
 
@@ -99,6 +100,11 @@ def growth(figures):
         elif key in MOST_MS:
             rows.append([key, "", _number(value), "", _verdict(value <= MOST_MS[key])])
     return _table(["Measure", "Few", "Many", "Ratio", ""], rows)
+
+
+def limits(figures):
+    rows = [[name, f"{share:.0%}", _verdict(share >= LEAST_USE)] for name, share in figures.items()]
+    return _table(["A limit with a backlog", "Used", ""], rows)
 
 
 def memory(figures):

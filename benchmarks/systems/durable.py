@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from benchmarks.marks import mark
 from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
 from benchmarks.systems.celery_app import VARIANTS, app, link, worker_commands
-from celery_durable import durable_task, migrations, send_event
+from celery_durable import Limit, durable_task, migrations, send_event
 
 SENDS = {
     "direct": lambda n: send_event("go", {"n": n}),
@@ -84,6 +84,24 @@ def bulky(ctx, n, count, size):
         ctx.options(undo=len).step(f"step-{i}", lambda: os.urandom(size // 2).hex())
     ctx.wait_for_event("go", "go", filter={"n": n})
     ctx.wait_for_event("never", "never")
+
+
+def _busy(n, seconds):
+    mark("began", n)
+    time.sleep(seconds)
+    mark("ended", n)
+
+
+@durable_task(app=app, name="limited")
+def limited(ctx, n, numbers, seconds):
+    ctx.options(limit=Limit(str(numbers), **numbers)).step("work", _busy, n, seconds)
+    mark("done", n)
+
+
+@durable_task(app=app, name="queued", limit=Limit("queued", concurrency=2))
+def queued(ctx, n, seconds):
+    ctx.step("work", _busy, n, seconds)
+    mark("done", n)
 
 
 def set_up():
