@@ -7,6 +7,7 @@ import inspect
 import re
 import weakref
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from celery_durable.core.durations import parse_duration, to_micros
 from celery_durable.core.logs import subject
@@ -26,34 +27,38 @@ _RATE_FORMS = 'Write a whole number for each period, such as "10/s", "100/m", "5
 _declared: weakref.WeakValueDictionary[int, Limit] = weakref.WeakValueDictionary()
 
 
+@dataclass(frozen=True, eq=False)
 class Limit:
     """Holds for all that use its name. With `per` or `of`, each value has a limit of its own."""
 
-    def __init__(
-        self,
-        name: str,
-        concurrency: int | None = None,
-        rate: str | None = None,
-        per: Paths = None,
-    ) -> None:
-        self.name = check_name(name, "name of a limit")
-        self.concurrency = concurrency
-        self.rate = rate
-        self.per = per
-        owner = f"The limit {brief(self.name)}"
-        if concurrency is None and rate is None:
+    name: str
+    concurrency: int | None = None
+    rate: str | None = None
+    per: Paths = None
+    _terms: Terms = field(init=False)
+    _per: Per = field(init=False)
+    _value: Value | None = field(init=False)
+    _is_declared: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        name = check_name(self.name, "name of a limit")
+        owner = f"The limit {brief(name)}"
+        if self.concurrency is None and self.rate is None:
             raise UsageError(f'{owner} limits nothing. Give it concurrency=5, rate="10/s" or both.')
-        self._terms = Terms(_parse_concurrency(concurrency, owner), *_parse_rate(rate, owner))
-        self._per = Per.parse(per, owner)
-        self._value: Value | None = None
-        self._is_declared = subject.get() is None
-        if self._is_declared:
+        terms = Terms(_parse_concurrency(self.concurrency, owner), *_parse_rate(self.rate, owner))
+        vars(self).update(name=name, _terms=terms, _per=Per.parse(self.per, owner), _value=None)
+        vars(self)["_is_declared"] = subject.get() is None
+        self._declare()
+
+    def _declare(self) -> None:
+        if subject.get() is None:
             _declared[id(self)] = self
 
     def of(self, value: object) -> Limit:
         """This limit for one value, such as an account's id, whatever its `per`."""
         narrowed = copy.copy(self)
-        narrowed._value = Value.given(value, self._per.owner)
+        vars(narrowed)["_value"] = Value.given(value, self._per.owner)
+        narrowed._declare()
         return narrowed
 
     def __repr__(self) -> str:

@@ -117,3 +117,8 @@ def test_in_eager_mode_get_waits_for_a_rate_and_says_when_only_a_holder_could_he
         for number in (1, 2):
             send_event("go", number, app=app)
         assert (first.get(), second.get()) == (1, 2)
+
+
+def test_a_limit_cannot_be_changed_in_place():
+    with pytest.raises(AttributeError):
+        Limit("fixed", concurrency=1).concurrency = 2

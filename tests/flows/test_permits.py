@@ -432,3 +432,42 @@ def test_the_tasks_permit_follows_its_arguments_through_continue_as_new(rig):
     let_go(rig, result)
     assert rig.step(behind, "lock").status == "completed"
     assert rig.step(holder(rig, limit.of("b")), "lock").status == "waiting"
+
+
+class Death(BaseException):
+    """Leaves the claim behind, as a killed process does."""
+
+
+@pytest.mark.parametrize("how", ["with", "finally"])
+def test_a_dying_worker_does_not_let_go_as_it_unwinds(memory_rig, how):
+    rig, limit = memory_rig, Limit("account", concurrency=1)
+
+    def die_once():
+        if not rig.effect("work") and rig.ran["work"] == 1:
+            raise Death
+
+    @rig.task
+    def flow(ctx):
+        permit = ctx.acquire("lock", limit)
+        with permit if how == "with" else contextlib.closing(permit):
+            ctx.step("work", die_once)
+
+    with pytest.raises(Death):
+        rig.run(flow)
+    other = holder(rig, limit)
+    assert rig.step(other, "lock").status == "waiting"
+    rig.advance("1m")
+    assert (rig.ran["work"], rig.step(other, "lock").status) == (2, "completed")
+
+
+def test_a_refusal_that_the_task_has_caught_hides_no_undo(memory_rig, log):
+    @memory_rig.task
+    def saga(ctx, order):
+        with contextlib.suppress(UsageError):
+            ctx.options(limit=Limit("api", concurrency=1, per="order.tenant")).step("try", str)
+        ctx.options(undo=log.append).step("book", str, "booking")
+        ctx.wait_for_event("go", "go")
+
+    executions.cancel(memory_rig.run(saga, {}), app=memory_rig.app)
+    memory_rig.drain()
+    assert log == ["booking"]

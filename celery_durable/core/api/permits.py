@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from types import TracebackType
 
 from typing_extensions import Self
@@ -68,6 +69,13 @@ class Permit:
         """Let the next one in. It is harmless to call this again."""
         current = self._pass
         current.check_caller()
+        self._leave(sys.exc_info()[1])
+
+    def _leave(self, raised: BaseException | None) -> None:
+        """A park or a dying worker unwinds the block too, but the task is still inside it."""
+        current = self._pass
+        if current.stopped is not None or not (raised is None or current.is_failure(raised)):
+            return
         demands = current.permits.pop(self.key, None)
         # One that is ending is only replayed. What it holds, it holds for its undos.
         if demands and not current.claim.ending and self.key in current.call(current.store.tickets):
@@ -83,6 +91,4 @@ class Permit:
         raised: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        """A park or a dying worker unwinds the block too, but the task is still inside it."""
-        if self._pass.stopped is None and (raised is None or self._pass.is_failure(raised)):
-            self.close()
+        self._leave(raised)

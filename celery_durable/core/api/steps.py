@@ -123,7 +123,7 @@ class Steps:
 
     def _attempt(self, record: Record, call: Call) -> Attempt:
         runs = record.status == StepStatus.RETRYING and not self._pass.claim.ending
-        if runs and self._limits:
+        if self._limits and record.status == StepStatus.RETRYING:
             call = call._replace(demands=permits.demands_in(self._pass, self._limits))
             permits.refuse_wait_for_itself(self._pass, call.demands, record.key)
         return Attempt(
