@@ -8,20 +8,18 @@ from __future__ import annotations
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
-from celery_durable.backends.db.sql import NOW, Row, arg, args, word
+from celery_durable.backends.db.sql import NOW, Row, args, word
 from celery_durable.backends.executions.checkpoints import THIS_STEP, read_record
 from celery_durable.backends.executions.claims import lock_claim, retry_on_outage
 from celery_durable.backends.executions.endings import LOCK_CHILD
+from celery_durable.backends.executions.retries import PASS_OVER, UNTAKEN_ENDS, restart_child
 from celery_durable.backends.executions.scheduling import end_id
-from celery_durable.backends.restarts import restart_child
-from celery_durable.backends.schema import events, matches, steps
+from celery_durable.backends.schema import steps
 from celery_durable.backends.waits.subscriptions import subscribe
 from celery_durable.core.interrupts import Unwind
 from celery_durable.core.keys import derive
 from celery_durable.core.records import Claim, Interest, Record, Resume
 from celery_durable.core.states import ENDED, Status, StepStatus
-
-V, M = events.c, matches.c
 
 _MARK = steps.update().where(THIS_STEP).values(args(steps, "spent"))
 _MARK_FOR_GOOD = steps.update().where(THIS_STEP).values(filled=2**31 - 1)
@@ -31,17 +29,6 @@ _REOPEN = _MARK.values(
     status=word(StepStatus.WAITING),
     scanning=True,
     updated_at=NOW,
-)
-_UNTAKEN_ENDS = sa.select(V.seq, V.event_id).where(
-    V.addressee == arg("id"), V.name == arg("event"), ~sa.exists().where(M.event_seq == V.seq)
-)
-# A match keeps it from being offered. To change the event, which a dispatcher may hold while it
-# waits for the parent, could deadlock.
-_PASS_OVER = matches.insert().values(
-    event_seq=arg("seq"),
-    execution_id=arg("id"),
-    key=arg("key"),
-    rejection=word("The child has been retried since."),
 )
 
 
@@ -80,8 +67,8 @@ def _resume(tx: Tx, claim: Claim, record: Record, event: str, ahead: int) -> Rec
             mark = record.spent
             tx.run(_MARK_FOR_GOOD, **this)
     latest = end_id(restarts)
-    ends = tx.run(_UNTAKEN_ENDS, id=claim.id, event=event).all()
-    tx.run_each(_PASS_OVER, ({**this, "seq": end.seq} for end in ends if end.event_id != latest))
+    ends = tx.run(UNTAKEN_ENDS, id=claim.id, event=event).all()
+    tx.run_each(PASS_OVER, ({**this, "seq": end.seq} for end in ends if end.event_id != latest))
     is_outdated = record.status == StepStatus.FAILED and record.event_id != latest
     tx.run(_REOPEN if is_outdated else _MARK, **this, spent=mark)
     return read_record(tx, claim.id, record.key) or record

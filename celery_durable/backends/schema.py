@@ -140,6 +140,8 @@ steps = sa.Table(
     sa.Column("updated_at", TIME, nullable=False),
     # What passes have made of `result`.
     sa.Column("seen", JSON),
+    # For a member of a map, until its turn: the child's start. See `executions.maps`.
+    sa.Column("child_start", JSON),
     sa.CheckConstraint(_one_of("status", StepStatus), name="durable_steps_status"),
     _partial("durable_steps_open", "execution_id", "status", "event", where="event IS NOT NULL"),
 )

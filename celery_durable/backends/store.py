@@ -16,6 +16,7 @@ from celery_durable.backends.executions import (
     step_checks,
     step_transactions,
 )
+from celery_durable.backends.executions.maps import members, windows
 from celery_durable.backends.limits import permits
 from celery_durable.backends.limits.reviews import review
 from celery_durable.backends.reads.executions import Selection, find_executions
@@ -45,6 +46,8 @@ class SqlStore(Database):
     set_progress = claims.set_progress
     subscribe = subscriptions.subscribe
     resume_child = resumption.resume_child
+    store_map = members.store_map
+    advance_map = windows.advance_map
     reject = subscriptions.reject
     close_wait = subscriptions.close_wait
     tickets = permits.tickets_of

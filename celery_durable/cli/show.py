@@ -14,10 +14,13 @@ from celery_durable.cli.documents import preview
 from celery_durable.cli.listing import print_executions
 from celery_durable.cli.options import id_argument, json_option
 from celery_durable.core.durations import to_datetime
-from celery_durable.core.states import UNSETTLED, Status
-from celery_durable.insight import overview
+from celery_durable.core.maps import Tally
+from celery_durable.core.states import UNSETTLED, Kind, Status
+from celery_durable.insight import maps, overview
 from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.runtime import runtime_of
+
+_MOST_WAITS = 20
 
 
 @click.command()
@@ -44,6 +47,7 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
             *(step.key, step.kind, step.status, _detail(step)),
         ]
         for step in execution._each_step()
+        if not maps.is_unbegun(step)  # Its map's line counts them.
     ]
     if timeline:
         terminal.heading("Timeline")
@@ -58,7 +62,8 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
 
 
 def _print_facts(execution: Execution) -> None:
-    completed = execution.status == Status.COMPLETED
+    completed, waits = execution.status == Status.COMPLETED, execution.waiting_for
+    more = len(waits) - _MOST_WAITS
     terminal.fields(
         [
             ("Id", execution.id),
@@ -74,7 +79,8 @@ def _print_facts(execution: Execution) -> None:
             ("Progress", None if execution.progress is None else preview(execution.progress)),
             ("Result", preview(execution.result) if completed else None),
             ("Error", execution.error and terminal.cut(str(execution.error))),
-            *(("Waits for", _awaited(wait)) for wait in execution.waiting_for),
+            *(("Waits for", _awaited(wait)) for wait in waits[:_MOST_WAITS]),
+            ("Waits for", f"{more:,} more, as below" if more > 0 else None),
         ]
     )
 
@@ -95,6 +101,9 @@ def _open_for(step: Step, now: datetime) -> str:
 
 
 def _detail(step: Step) -> str:
+    if step.kind == Kind.MAP and step.result:
+        summary = maps.summary(Tally(**step.result), step.status)
+        return _joined(f"children: {summary}", step.error and terminal.cut(str(step.error)))
     return _joined(
         step.event or step.child_id,
         step.result is not None and preview(step.result),

@@ -69,6 +69,7 @@ class Kind(Word):
     CHILD = "child"
     ANY = "wait_any"
     ALL = "wait_all"
+    MAP = "map"
     SEND = "send"
     NOW = "now"
     PATCH = "patch"

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.history import History
+from celery_durable.core.maps import Member, Tally
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import (
     Claim,
@@ -68,6 +69,14 @@ class Store(Protocol):
 
         `ahead` is the last recorded position, or 0 if the pass has come to it.
         """
+
+    def store_map(
+        self, claim: Claim, /, head: Record, tally: Tally, members: Sequence[Member]
+    ) -> Record:
+        """Put all of a map's children in line. None starts yet."""
+
+    def advance_map(self, claim: Claim, /, head: Record, asked: Tally) -> Record:
+        """Start those that there is room for. After a retry, some run again."""
 
     def record_and_send(self, claim: Claim, /, record: Record, envelope: Envelope) -> None:
         """Store an event together with the record that says so."""

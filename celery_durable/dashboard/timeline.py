@@ -8,9 +8,11 @@ from typing import NamedTuple
 from celery_durable.backends.db.sql import Row
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import split
+from celery_durable.core.maps import Tally
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 from celery_durable.core.values.boundary import ErrorInfo, Values
 from celery_durable.dashboard import previews
+from celery_durable.insight import maps
 
 
 class Bar(NamedTuple):
@@ -25,6 +27,8 @@ class Bar(NamedTuple):
     #: Whether `executions.retry` can start from it.
     is_own_key: bool
     event: str | None
+    #: For a map, or a child of one that has not begun.
+    note: str | None
     filter: previews.Value | None
     result: previews.Value | None
     failure: ErrorInfo | None
@@ -64,8 +68,11 @@ def draw(
             is_open=status in UNSETTLED,
             is_own_key=not split(step.key)[1],
             event=event,
+            note=_note(step, status),
             filter=previews.filter_preview(Filter(step.filter)) if event and step.filter else None,
-            result=previews.preview(values, "result", step.result),
+            result=None
+            if step.kind == Kind.MAP
+            else previews.preview(values, "result", step.result),
             failure=previews.failure(values, step.error),
             error=previews.preview(values, "error", step.error),
         )
@@ -74,3 +81,11 @@ def draw(
         [bar(step, *span) for step, span in zip(steps, spans, strict=True)],
         [first - execution.created_at + length * half // 2 for half in range(3)],
     )
+
+
+def _note(step: Row, status: str) -> str | None:
+    if step.kind == Kind.MAP and step.result:
+        return f"children: {maps.summary(Tally.load(step.result), status)}"
+    if maps.is_unbegun(step):
+        return "waits for its turn" if status in UNSETTLED else "never started"
+    return None

@@ -13,10 +13,11 @@ from celery_durable.backends.reads.executions import (
     find_executions,
     get_execution,
 )
-from celery_durable.backends.reads.steps import settled_since, steps_to_explain
+from celery_durable.backends.reads.steps import settled_since, steps_to_explain, whole_value
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import show_key, split
+from celery_durable.core.maps import Tally
 from celery_durable.core.names import brief
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.insight.endings import ending_findings
@@ -29,6 +30,7 @@ from celery_durable.insight.findings import (
     reason,
     span,
 )
+from celery_durable.insight.maps import progress
 from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
 from celery_durable.insight.never_read import never_read_findings
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
@@ -139,6 +141,9 @@ class _Case:
         step = self.steps.get(split(self.row.awaiting or "")[0])
         if step is None:  # Settled between two of our reads.
             return "something that has just come"
+        if step.kind == Kind.MAP:
+            tally = whole_value(self.store, self.row.id, step.key, "result")
+            return "the children of its map" + (f": {progress(Tally.load(tally))}" if tally else "")
         if step.kind not in _GROUPS:
             return _target(step)
         keys = [quoted(member.key) for member in self.open if member.awaited_by == step.key]
@@ -257,7 +262,7 @@ class _Case:
             )
 
     def _children(self) -> Iterator[Finding]:
-        keys = {step.child_id: step.key for step in self.open if step.child_id}
+        keys = {step.child_id: show_key(step.key) for step in self.open if step.child_id}
         ids = list(keys)[:MOST_WAITS]
         which = Selection(ids=ids)
         for child in find_executions(self.store, which, len(ids), WITH_ROUTE) if ids else ():

@@ -17,6 +17,7 @@ from celery_durable.core.keys import derive, show_key, split, undo_key
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.core.values.boundary import ErrorInfo
+from celery_durable.insight.maps import is_unbegun
 
 _OPEN = (StepStatus.WAITING, StepStatus.SLEEPING)
 
@@ -147,10 +148,12 @@ class Execution:
     @property
     def waiting_for(self) -> list[Wait]:
         awaiting = self._row.awaiting
-        waits = [row for row in self._by_key.values() if row.kind != Kind.TURN]
+        waits = [
+            row for row in self._by_key.values() if row.kind != Kind.TURN and not is_unbegun(row)
+        ]
         return [
             Wait(
-                key=row.key,
+                key=show_key(row.key),
                 event=self._event_of(row),
                 filter=Filter(row.filter).spec if self._event_of(row) else None,
                 deadline=_time(self._by_key.get(derive(row.key, row.filled + 1), row).deadline),

@@ -16,6 +16,8 @@ CHECKPOINTS = {
     "record": "recorded",
     "record_and_send": "sent the event of",
     "subscribe": "began the wait",
+    "store_map": "stored the children of",
+    "advance_map": "started children of",
     "poll": "checked the wait",
     "close_wait": "closed the wait",
     "take": "asked for the limit of",

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from tests.chaos.bounds import overfull
 from tests.chaos.witness import TIMED_OUT
 
 LOST = "lost"
@@ -14,7 +15,9 @@ BAD_UNDO = "undo missed, misplaced or out of order"
 OUT_OF_ORDER = "events out of order"
 HELD_UP = "work held up by a stall"
 TAKEN_OVER = "healthy step run twice"
+OVERFULL = "map over its concurrency"
 RULES = (
+    OVERFULL,
     *(LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG, NOT_ONCE, BAD_UNDO),
     *(OUT_OF_ORDER, HELD_UP, TAKEN_OVER),
 )
@@ -31,6 +34,7 @@ class Audit:
             logs[entry["owner"]].append({**entry, **entry["value"], "line": line})
         self._sent = {entry["reference"]: entry["time"] for entry in logs["world"]}
         self._freezes = [entry for entry in logs["faults"] if entry["name"] == "freeze"]
+        self.violations[OVERFULL] += overfull(entries)
         self.counts["events sent"] = len(self._sent)
         for execution_id, (status, result) in endings.items():
             log = logs[execution_id]

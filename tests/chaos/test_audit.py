@@ -6,6 +6,7 @@ from tests.chaos.audit import (
     LOST,
     NOT_ONCE,
     OUT_OF_ORDER,
+    OVERFULL,
     RAN_AGAIN,
     STUCK,
     TAKEN_OVER,
@@ -131,3 +132,10 @@ def test_the_audit_wants_just_the_recorded_row_of_a_transaction(tokens):
 def test_the_audit_flags_a_child_that_was_started_twice():
     log = [entry("pass", owner=owner, origin="parent/key") for owner in "xy"]
     assert Audit(log, dict.fromkeys("xy", ("completed", {}))).violations[NOT_ONCE]
+
+
+@pytest.mark.parametrize(("order", "is_over"), [("+a -a +b +a", False), ("+a +b -a", True)])
+def test_the_audit_flags_a_map_that_is_over_its_bound(order, is_over):
+    names = {"+": "joins", "-": "leaves"}
+    log = [entry(names[sign], owner=child, map="m", bound=1) for sign, child in order.split()]
+    assert bool(Audit(log, {}).violations[OVERFULL]) == is_over

@@ -218,6 +218,30 @@ def children(w):
     w.expect("all", origins, [job["origin"] for job in jobs.values()])
 
 
+@workflow(together=0)
+def child_of_a_map(w):
+    w.log("joins", map=w.job["by"], bound=2)
+    w.step("work", seconds=w.random.uniform(0, 0.1))
+    w.log("leaves")
+    w.saw("value", "origin", w.job["origin"])
+    if w.job["ends"] == "failed":
+        raise DeclinedError(w.job["origin"])
+
+
+@workflow()
+def a_bounded_map(w):
+    jobs = [{**w.job_for(n), "ends": "failed" if n == 1 else "completed"} for n in range(5)]
+
+    def origins():
+        signatures = map(child_of_a_map.s, jobs)
+        outcomes = w.ctx.map("all", signatures, concurrency=2, return_exceptions=True)
+        return [
+            str(each) if isinstance(each, DeclinedError) else each["origin"] for each in outcomes
+        ]
+
+    w.expect("all", origins, [job["origin"] for job in jobs])
+
+
 @workflow(together=0, on="ordered")
 def triggered(w):
     w.step("pack")

@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import pytest
 
+from tests.support.maps import Fleet
+
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b\r\nforged\u202e\u2028\x7fz"
 
 
@@ -97,6 +99,14 @@ def test_show_lists_children(cli, rig):
     result = rig.run(parent)
     (listed,) = cli.json("show", result.id)["children"]
     assert listed["id"] in cli("show", result.id).stdout.partition("Children")[2]
+
+
+def test_show_counts_a_maps_line_and_does_not_list_it(cli, rig):
+    result = Fleet(rig).map(100, undoable=False, concurrency=22)
+    shown = " ".join(cli("show", result.id, columns=200).stdout.split())
+    assert "0 of 100 ended, 22 started (at most 22 at a time), 78 waiting for their turn" in shown
+    assert ("all#21 child waiting" in shown, "all#22" in shown) == (True, False)
+    assert "Waits for 3 more" in shown
 
 
 def test_explain_names_a_near_miss(cli, refund):

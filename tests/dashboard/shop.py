@@ -45,6 +45,10 @@ class Shop(RiggedHarness):
             for n in range(count):
                 ctx.step(f"item-{n}", lambda: "x" * size + "the end")
 
+        @self.task(name="shop.review")
+        def review(ctx, count):
+            return ctx.map("orders", map(approval.s, range(-count, 0)), concurrency=1)
+
         @self.task(name="shop.watch")
         def watch(ctx):
             stream = ctx.listen("ticks", "tick")

@@ -38,6 +38,13 @@ def pages_from(visitor, page):
         yield (page := visitor.get(following[0]))
 
 
+def test_a_maps_timeline_says_who_waits_for_a_turn(shop, visitor):
+    shop.start("shop.review", "review", 3)
+    text = visitor.get("execution", id="review").text
+    assert "children: 0 of 3 ended, 1 started (at most 1 at a time), 2 waiting" in text
+    assert text.count("waits for its turn") == 2
+
+
 def test_paging_shows_each_execution_once(shop, visitor):
     started = [shop.start("shop.tally", f"paged-{n:02}", 0) for n in range(55)]
     listed = map(ids, pages_from(visitor, visitor.get(task="shop.tally", status="completed")))

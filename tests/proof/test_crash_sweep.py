@@ -9,7 +9,10 @@ from celery.exceptions import WorkerLostError
 
 from celery_durable.backends.db.urls import MEMORY
 from celery_durable.core.states import TRANSITIONS, Kind, Status
-from tests.proof import workflow_scenarios  # noqa: F401 (it adds to SCENARIOS)
+from tests.proof import (
+    map_scenarios,  # noqa: F401 (it adds to SCENARIOS)
+    workflow_scenarios,  # noqa: F401 (it adds to SCENARIOS)
+)
 from tests.proof.faults import Faults, crash, drop_connection
 from tests.proof.scenarios import SCENARIOS, Scenario
 from tests.proof.world import World

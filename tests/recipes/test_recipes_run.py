@@ -9,6 +9,7 @@ ROOT = Path(__file__).parents[2]
 LAST_LINES = {
     "checkout": "order 2: PaymentDeclinedError('card expired')",
     "approval": "approved: True",
+    "imports": "{'imported': 7, 'rejected': 1}",
     "agent": "Noted: ran delete on logs",
 }
 

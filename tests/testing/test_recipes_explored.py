@@ -4,7 +4,7 @@ import pytest
 
 from celery_durable import executions
 from celery_durable.testing import explore
-from examples.recipes import agent, approval, checkout
+from examples.recipes import agent, approval, checkout, imports
 
 
 @pytest.mark.parametrize("paid", [True, False])
@@ -49,5 +49,15 @@ def test_an_agent_uses_an_allowed_tool_under_one_key(celery_app):
         agent.decide(agent.questions[-1], True)
         durable.advance("7d")
         assert (result.state, keys) == ("SUCCESS", {agent.questions[-1]})
+
+    assert explore(scenario) > 20
+
+
+def test_an_import_creates_each_contact_under_one_key(celery_app):
+    def scenario(durable):
+        imports.contacts.clear()
+        durable.stub("read", lambda _: [{"email": "a@example.com"}, {"email": "b"}])
+        assert imports.import_contacts.delay(1).get() == {"imported": 1, "rejected": 1}
+        assert len(imports.contacts) == 1
 
     assert explore(scenario) > 20

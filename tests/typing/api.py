@@ -92,6 +92,14 @@ def handles_are_typed(ctx: Context) -> None:
     ctx.wait_all("all", [ctx.cancel_on("stop", "stop")])  # type: ignore[type-var]
 
 
+def a_map_gives_its_childrens_type(ctx: Context, is_tolerant: bool) -> None:
+    assert_type(ctx.map("all", [bare.s(1), bare.s(2)], concurrency=2), list[str])
+    outcomes = ctx.map("any", (bare.s(n) for n in range(9)), return_exceptions=is_tolerant)
+    assert_type(outcomes, list[str | BaseException])
+    ctx.map("partial", [bare.s()])  # type: ignore[type-var]
+    ctx.map("tasks", [42])  # type: ignore[list-item]
+
+
 def continue_as_new_never_returns(ctx: Context) -> int:
     assert_type(ctx.patched("patch"), bool)
     assert_type(ctx.history_size, int)

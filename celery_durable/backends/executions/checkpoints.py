@@ -157,10 +157,12 @@ _CLEAR = (
     .where(THIS_STEP, S.status == word(StepStatus.FAILED))
     .values(status=word(StepStatus.RETRYING), deadline=None, spent=S.attempts, updated_at=NOW)
 )
+_UNFINISHED_CHILD = sa.and_(
+    S.kind == word(Kind.CHILD), S.status.in_([word(StepStatus.FAILED), word(StepStatus.WAITING)])
+)
 _RESUME = (
     steps.update()
-    .where(THIS_STEP, S.kind == word(Kind.CHILD))
-    .where(S.status.in_([word(StepStatus.FAILED), word(StepStatus.WAITING)]))
+    .where(THIS_STEP, sa.or_(_UNFINISHED_CHILD, S.kind == word(Kind.MAP)))
     .values(args(steps, "spent", "filled"))
 )
 _LAST_POSITION = sa.select(sa.func.max(S.position)).where(S.execution_id == arg("id"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
@@ -108,6 +108,19 @@ def _held_undos(tx: Tx, row: Row) -> list[Row] | None:
     return held if held or is_mismatch(row.error, row.id) else None
 
 
+def flag_cancelled(tx: Tx, ids: Sequence[str], reason: str | None) -> list[str]:
+    """Decide how these live executions end, and give their errors. The caller has locked them."""
+
+    def error(execution_id: str) -> str:
+        message = f"The execution {execution_id!r} was cancelled{f': {reason}' if reason else '.'}"
+        cancelled = ExecutionCancelledError(message, execution_id=execution_id, reason=reason)
+        return tx.db.values.dump_failure(cancelled)
+
+    rows = [{"id": each, "error": error(each)} for each in ids]
+    tx.run_each(_FLAG, rows)
+    return [row["error"] for row in rows]
+
+
 def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
     if isinstance(step := tx.db.outer_transaction(), StepTransaction):
         step.locked.add(row.id)
@@ -117,10 +130,7 @@ def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
         row = lock_execution(tx, row.id)
     if row.ending or row.status in ENDED:
         return Status(row.status)
-    message = f"The execution {row.id!r} was cancelled{f': {reason}' if reason else '.'}"
-    cancelled = ExecutionCancelledError(message, execution_id=row.id, reason=reason)
-    error = tx.db.values.dump_failure(cancelled)
-    tx.run(_FLAG, id=row.id, error=error)
+    [error] = flag_cancelled(tx, [row.id], reason)
     if row.claim is not None:
         # The pass keeps its claim, so that the step in flight is recorded and can be undone.
         return Status.RUNNING

@@ -13,11 +13,12 @@ from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import clear_failures, read_record
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.executions.lookups import THESE_STEPS
+from celery_durable.backends.executions.maps.windows import prepare_to_park
 from celery_durable.backends.schema import executions, steps, tickets
 from celery_durable.core.durations import Deadline
 from celery_durable.core.keys import split
 from celery_durable.core.records import Claim, Group, NextRun, Park, Resume
-from celery_durable.core.states import UNSETTLED, Status, StepStatus, TicketStatus
+from celery_durable.core.states import UNSETTLED, Kind, Status, StepStatus, TicketStatus
 
 E, S, T = executions.c, steps.c, tickets.c
 
@@ -86,6 +87,8 @@ def _park_if_still_unsettled(tx: Tx, claim: Claim, park: Park) -> bool:
         return False
     awaited = read_record(tx, claim.id, park.key) if park.key else None
     if awaited and awaited.status not in UNSETTLED:
+        return False
+    if awaited and awaited.kind == Kind.MAP and not prepare_to_park(tx, claim, awaited):
         return False
     needed = 0
     if park.group is not None:

@@ -38,6 +38,7 @@ from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import child_event
 from celery_durable.core.records import IGNORED, Claim, Demand, Envelope, Hint, HintReason, Start
 from celery_durable.core.states import Status
+from celery_durable.errors import IdempotencyConflictError
 
 E = executions.c
 
@@ -136,6 +137,14 @@ def _is_repeat(tx: Tx, new: Start) -> bool:
     if original is not None:
         check_is_same(new, original)
     return original is not None
+
+
+def cannot_be_a_child(execution_id: str) -> IdempotencyConflictError:
+    return IdempotencyConflictError(
+        f"The execution {execution_id!r} exists already, so it cannot become a child. Give the "
+        "signature a new task_id, or none.",
+        execution_id=execution_id,
+    )
 
 
 def _needs_hint(tx: Tx, new: Start) -> bool:

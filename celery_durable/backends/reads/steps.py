@@ -21,8 +21,9 @@ E, S = executions.c, steps.c
 
 STEP_VALUES = ("result", "error")
 _ITS = S.execution_id == arg("id")
-_ALL = within_budget(S.keys(), _ITS).order_by(S.position)
-_WHOLE = sa.select(*(column for column in S if column.name != "seen")).where(
+_SHOWN = [column for column in S if column.name != "child_start"]
+_ALL = within_budget((column.name for column in _SHOWN), _ITS).order_by(S.position)
+_WHOLE = sa.select(*(column for column in _SHOWN if column.name != "seen")).where(
     _ITS, S.key.in_(many("keys"))
 )
 _MOST_AT_ONCE = 1000
@@ -78,7 +79,9 @@ def page_of_steps(
     outline = sa.select(S.key).where(its).order_by(*order).offset(offset).limit(limit)
     keys = tx.run(outline).scalars().all()
     rows = tx.run(
-        clipped(steps, (*STEP_VALUES, "seen")).where(its, S.key.in_(keys)).order_by(*order)
+        clipped(steps, (*STEP_VALUES, "seen", "child_start"))
+        .where(its, S.key.in_(keys))
+        .order_by(*order)
     ).all()
     undos = [undo_key(row.key) for row in rows if row.undoable]
     done = sa.select(S.key).where(its, S.key.in_(undos), S.status == str(StepStatus.COMPLETED))
@@ -115,7 +118,7 @@ def whole_value(tx: Tx, execution_id: str, key: str | None, name: str) -> str | 
 
 _MOST_STEPS = 50
 _STEPS = (
-    sa.select(*(column for column in S if column.name not in ("result", "error", "seen")))
+    sa.select(*(column for column in _SHOWN if column.name not in ("result", "error", "seen")))
     .add_columns(marked(S.error, over=CLIP))
     .where(S.execution_id == arg("id"))
     .limit(_MOST_STEPS)
@@ -167,7 +170,7 @@ def _with_short_error(tx: Tx, row: Row) -> SimpleNamespace:
 _FAILED_CHILDREN = (
     sa.select(S.key, S.child_id)
     .where(S.execution_id == arg("id"), S.key.in_(many("keys")))
-    .where(S.status == word(StepStatus.FAILED))
+    .where(S.status == word(StepStatus.FAILED), S.child_id.is_not(None))
     .order_by(S.position)
     .limit(arg("limit", sa.Integer))
 )

@@ -96,7 +96,7 @@ def with_earlier(tx: Tx, offered: Sequence[StoredEvent], ids: Collection[str]) -
 
 
 _LOCK = (
-    sa.select(*HINT_COLUMNS, E.awaiting, E.needed, E.ended_at)
+    sa.select(*HINT_COLUMNS, E.awaiting, E.needed, E.ending, E.ended_at)
     .where(E.id.in_(many("ids")))
     .order_by(E.id)
     .with_for_update()

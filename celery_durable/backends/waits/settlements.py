@@ -14,8 +14,10 @@ from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import THIS_STEP, UNSUBSCRIBE
 from celery_durable.backends.executions.endings import cancel_tree
+from celery_durable.backends.executions.maps.windows import take_ends
 from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.core.keys import derive
+from celery_durable.core.maps import is_member
 from celery_durable.core.states import Kind, StepStatus
 
 E, S, V = executions.c, steps.c, events.c
@@ -123,15 +125,31 @@ def _settle_children(tx: Tx, ends: Sequence[tuple[Row, dict[str, Any]]]) -> None
             tx.run(_SETTLE_CHILD, **filled(*end))
 
 
+def _tell_maps(
+    tx: Tx, locked: Mapping[str, Row], settled: Sequence[tuple[Match, dict[str, Any]]]
+) -> set[str]:
+    """Gives the parents that are to be woken."""
+    ends: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    for (_, wait), outcome in settled:
+        ends[wait.execution_id, wait.awaited_by].append(outcome)
+    woken = set()
+    for (parent_id, key), outcomes in ends.items():
+        failed = [each["key"] for each in outcomes if each["status"] == StepStatus.FAILED]
+        now = max(each["sent_at"] for each in outcomes)
+        if take_ends(tx, locked[parent_id], key, len(outcomes), failed, now):
+            woken.add(parent_id)
+    return woken
+
+
 def _wake(
     tx: Tx, locked: Mapping[str, Row], settled: Sequence[tuple[Match, dict[str, Any]]]
 ) -> None:
     """Wake only an execution that is parked on a settled key, or on a group that is now decided."""
-    woken: set[str] = set()
+    woken = _tell_maps(tx, locked, [each for each in settled if is_member(each[0].wait)])
     members: dict[str, set[str]] = defaultdict(set)
     for (_, wait), outcome in settled:
         execution = locked[wait.execution_id]
-        if execution.awaiting is None:
+        if execution.awaiting is None or is_member(wait):
             continue
         if wait.awaited_by == execution.awaiting:
             members[execution.id].add(wait.key)

@@ -35,7 +35,7 @@ from celery_durable.core.interrupts import Unwind
 from celery_durable.core.keys import child_key, derive, id_for_key, split
 from celery_durable.core.records import CARRIED, Claim, Interest, Record, Start
 from celery_durable.core.states import Kind, StepStatus
-from celery_durable.errors import EventValidationError, IdempotencyConflictError
+from celery_durable.errors import EventValidationError
 
 E, S, M = executions.c, steps.c, matches.c
 
@@ -207,11 +207,7 @@ def _open(
 
 def _start_child(tx: Tx, start: Start) -> None:
     if scheduling.start(tx, [start]) != [True]:
-        raise IdempotencyConflictError(
-            f"The execution {start.id!r} exists already, so it cannot become a child. Give the "
-            "signature a new task_id, or none.",
-            execution_id=start.id,
-        )
+        raise scheduling.cannot_be_a_child(start.id)
 
 
 _REOPEN = (

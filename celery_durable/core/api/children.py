@@ -15,6 +15,7 @@ from celery_durable.core.engine.tries import falls_short
 from celery_durable.core.events import child_event
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import check_key, child_key, derive, id_for_key, stopped_key
+from celery_durable.core.maps import is_member
 from celery_durable.core.records import Interest, Record
 from celery_durable.core.states import Kind, StepStatus
 
@@ -100,13 +101,20 @@ class Child(Awaitable, Generic[T_co]):
         current = self._pass
         failure = recall.failure(current, record, own=False, is_new=False)
         if self._stops_its_parent(record):
-            others = (each.key for each in current.history if each.kind == Kind.CHILD)
-            self._blamed += [stopped_key(key) for key in others if key not in current.read]
-            own = current.mismatch_error(
-                f"The child {self.id!r} was stopped by a change of the code or by the store, so "
-                "its parent stops too. Mend what the child's error names.",
-                self.key,
-            )
-            own.__cause__, current.stopped = failure, own
-            failure = own
+            failure = stop_with_child(current, self.key, self.id, failure, self._blamed)
         return failure
+
+
+def stop_with_child(
+    current: Pass, key: str, child_id: str, failure: BaseException, blamed: list[str]
+) -> BaseException:
+    """The error that stops the pass. Adds to `blamed` the other children that may be stopped."""
+    others = (each for each in current.history if each.kind == Kind.CHILD and not is_member(each))
+    blamed += [stopped_key(each.key) for each in others if each.key not in current.read]
+    own = current.mismatch_error(
+        f"The child {child_id!r} was stopped by a change of the code or by the store, so "
+        "its parent stops too. Mend what the child's error names.",
+        key,
+    )
+    own.__cause__, current.stopped = failure, own
+    return own

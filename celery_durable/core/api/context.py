@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Generic, NoReturn, overload
+from typing import Any, Generic, Literal, NoReturn, overload
 
 from typing_extensions import ParamSpec, TypeVar
 
@@ -15,6 +15,7 @@ from celery_durable.core.api import groups
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Subscription
 from celery_durable.core.api.logger import PassLogger
+from celery_durable.core.api.maps import map_children
 from celery_durable.core.api.permits import Permit
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.api.types import AllArguments, Gives, Startable
@@ -168,6 +169,35 @@ class Context(Steps, Generic[P]):
         until = parse_timeout(self._pass, self._recorded(key), timeout)
         child: Child[T] = Child(self._pass, key, signature, until)
         return child.wait(timeout)
+
+    @overload
+    def map(
+        self,
+        key: str,
+        signatures: Iterable[Startable[T, AllArguments]],
+        *,
+        concurrency: int | None = None,
+        return_exceptions: Literal[False] = False,
+    ) -> list[T]: ...
+    @overload
+    def map(
+        self,
+        key: str,
+        signatures: Iterable[Startable[T, AllArguments]],
+        *,
+        concurrency: int | None = None,
+        return_exceptions: bool,
+    ) -> list[T | BaseException]: ...
+    def map(
+        self,
+        key: str,
+        signatures: Iterable[Any],
+        *,
+        concurrency: int | None = None,
+        return_exceptions: bool = False,
+    ) -> list[Any]:
+        """Run children, at most `concurrency` at a time, and give their results in order."""
+        return map_children(self._pass, key, signatures, concurrency, return_exceptions)
 
     def wait_any(self, key: str, handles: Iterable[H], *, timeout: Timeout = None) -> H:
         """Give the handle that was ready first. The others stay usable."""

@@ -43,11 +43,15 @@ class RaisedFailures:
         noted = _ATTRIBUTES.__get__(error)
         return noted.raised if isinstance(noted, _Noted) and noted.by is self else None
 
-    def throw(self, failure: BaseException, keys: Iterable[str], place: int) -> NoReturn:
-        """The caller must have `failure` in no variable, or its traceback would be a cycle."""
+    def note(self, failure: BaseException, keys: Iterable[str], place: int) -> None:
+        """For one that the task is given, and may raise itself."""
         noted = _Noted(_ATTRIBUTES.__get__(failure))
         noted.by, noted.raised = self, Raised(keys, sys.exc_info()[1], place)
         _ATTRIBUTES.__set__(failure, noted)
+
+    def throw(self, failure: BaseException, keys: Iterable[str], place: int) -> NoReturn:
+        """The caller must have `failure` in no variable, or its traceback would be a cycle."""
+        self.note(failure, keys, place)
         context = failure.__context__
         try:
             raise failure

@@ -14,6 +14,7 @@ from typing import Any
 
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.keys import SEPARATOR, split
+from celery_durable.core.maps import is_member
 from celery_durable.core.records import Claim, Record
 from celery_durable.core.states import Kind, StepStatus
 
@@ -67,6 +68,8 @@ def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None
     claim, history, notes = current.claim, current.history, _notes(current)
     if not is_astray:  # Or the next try would be excused for doing the same.
         cleared = list(filter(None, (history.get(split(key)[0]) for key in blamed)))
+        if maps := {each.key for each in cleared if _has_returned_failures(each)}:
+            cleared += (each for each in history if is_member(each) and split(each.key)[0] in maps)
         notes.reached, notes.parked_on = history.last_position(derived=True), claim.parked_on
         notes.failed_at, notes.park = min((each.position for each in cleared), default=None), None
         own = (each for each in notes.earlier if each["generation"] == claim.generation)
@@ -80,6 +83,10 @@ def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None
             }
             notes.earlier.append(_a_try(claim, claim.retries, notes.reached, undos, outcomes))
     _write(current, notes)
+
+
+def _has_returned_failures(blamed: Record) -> bool:
+    return (blamed.kind, blamed.status) == (Kind.MAP, StepStatus.COMPLETED)
 
 
 def _a_try(

@@ -35,7 +35,8 @@ def prepare(app: Celery, values: Values, parent: Claim, signature: Any, default_
     if signature.subtask_type:
         raise UsageError(
             f"A child must be a single task, not a {signature.subtask_type}. For a chain, ctx.call "
-            "each task in turn; for a group or a chord, ctx.start each and then ctx.wait_all."
+            "each task in turn; for a group or a chord, use ctx.map, or ctx.start each and then "
+            "ctx.wait_all."
         )
     name, options = signature.task, dict(signature.options)
     child_id = options.pop("task_id", None) or default_id

@@ -18,7 +18,8 @@ def upgrade() -> None:
     for name in ("plain_task", "started_as"):
         op.add_column("durable_executions", sa.Column(name, NAME))
     op.add_column("durable_executions", sa.Column("limited", sa.Boolean))
-    op.add_column("durable_steps", sa.Column("seen", JSON))
+    for name in ("seen", "child_start"):
+        op.add_column("durable_steps", sa.Column(name, JSON))
     op.create_table(
         "durable_holds",
         sa.Column("execution_id", NAME, primary_key=True),
