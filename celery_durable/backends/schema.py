@@ -259,6 +259,8 @@ gates = sa.Table(
     # When the sweeper is to look at it, as when its rate has room again.
     sa.Column("due_at", TIME),
     sa.Index("durable_gates_by_name", "name", "declared"),
+    # For people, who look for the longest lines.
+    _partial("durable_gates_by_line", "waiters", where="waiters > 0"),
     _partial("durable_gates_due", "due_at", where="due_at IS NOT NULL"),
 )
 

@@ -12,8 +12,10 @@ from typing import Any
 import click
 
 from celery_durable.cli.terminal import cut
+from celery_durable.core.durations import to_datetime
 from celery_durable.core.values.boundary import ErrorInfo, as_plain
 from celery_durable.insight.findings import Explanation
+from celery_durable.insight.limits import Party, Usage
 from celery_durable.insight.overview import EventInfo
 from celery_durable.insight.snapshots import Execution
 
@@ -42,6 +44,11 @@ def whole(execution: Execution, children: Iterable[Execution]) -> dict[str, Any]
         "steps": [_pick(step, _STEP) for step in execution.steps],
         "waiting_for": [_pick(wait, _WAIT) for wait in execution.waiting_for],
         "children": [summary(child) for child in children],
+        "limits": [
+            {**_pick(gate, "name value"), "key": stake.shown_key, "held": not stake.is_waiting}
+            for stake in execution._stakes
+            for gate in stake.gates
+        ],
     }
 
 
@@ -67,6 +74,29 @@ def event(info: EventInfo) -> dict[str, Any]:
             for owner, key in info.matches
         ],
         "to_pruned": info.to_pruned,
+    }
+
+
+def usage(found: Usage) -> dict[str, Any]:
+    gate = found.gate
+    return {
+        **_pick(gate, "name value concurrency"),
+        "rate": found.rate,
+        "rate_used": found.rate and found.used,
+        "room_at": gate.room_at and to_datetime(gate.room_at),
+        "held": gate.holders,
+        "waiting": gate.waiters,
+        "holders": [_party(party) for party in found.holders],
+        "line": [_party(party) for party in found.line],
+    }
+
+
+def _party(party: Party) -> dict[str, Any]:
+    asked_at = to_datetime(party.since)
+    return {
+        **_pick(party, "execution_id key status"),
+        "woken": party.is_woken,
+        "asked_at": asked_at,
     }
 
 

@@ -64,6 +64,8 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
 def _print_facts(execution: Execution) -> None:
     completed, waits = execution.status == Status.COMPLETED, execution.waiting_for
     more = len(waits) - _MOST_WAITS
+    lines = {each.shown_key: each.limits for each in execution._stakes if each.is_waiting}
+    held = [each for each in execution._stakes if not each.is_waiting]
     terminal.fields(
         [
             ("Id", execution.id),
@@ -79,16 +81,17 @@ def _print_facts(execution: Execution) -> None:
             ("Progress", None if execution.progress is None else preview(execution.progress)),
             ("Result", preview(execution.result) if completed else None),
             ("Error", execution.error and terminal.cut(str(execution.error))),
-            *(("Waits for", _awaited(wait)) for wait in waits[:_MOST_WAITS]),
+            *(("Waits for", _awaited(wait, lines.get(wait.key))) for wait in waits[:_MOST_WAITS]),
             ("Waits for", f"{more:,} more, as below" if more > 0 else None),
+            *(("Holds", f"{each.shown_key}: {each.limits}") for each in held),
         ]
     )
 
 
-def _awaited(wait: Wait) -> str:
+def _awaited(wait: Wait, limits: str | None) -> str:
     return _joined(
         f"{wait.key}:",
-        wait.event or (wait.child_id and f"child {wait.child_id}"),
+        limits or wait.event or (wait.child_id and f"child {wait.child_id}"),
         wait.filter and f"where {preview(wait.filter)}",
         wait.deadline and f"until {terminal.moment(wait.deadline)}",
     ).removesuffix(":")

@@ -12,6 +12,7 @@ urlpatterns = [
     path("", views.execution_list, name="executions"),
     path("execution", views.execution, name="execution"),
     path("events", views.events, name="events"),
+    path("limits", views.limit_list, name="limits"),
     path("value", views.value, name="value"),
     path("send", actions.send, name="send"),
     path("cancel", actions.cancel, name="cancel"),

@@ -19,6 +19,7 @@ from celery_durable.backends.reads.executions import (
     get_execution,
     get_parent,
 )
+from celery_durable.backends.reads.limits import read_gates, totals_by_name
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.reads.steps import (
     STEP_VALUES,
@@ -35,7 +36,7 @@ from celery_durable.dashboard.access import page
 from celery_durable.dashboard.responses import link, problem, render, respond
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import UsageError
-from celery_durable.insight import overview
+from celery_durable.insight import limits, overview
 from celery_durable.insight.endings import awaits_cancel
 from celery_durable.insight.never_read import never_read
 
@@ -43,6 +44,7 @@ ROWS = 50
 STEPS = 100
 MOST_COUNTED = 10_000
 _MOST_WAITS = 10
+_MOST_LIMIT_NAMES = 12
 
 _SENT = "The event was sent and stored."
 #: A redirect names one of these, so that no link can put words of its own on the page.
@@ -114,6 +116,7 @@ def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
         "children": children[:ROWS],
         "has_more_children": len(children) > ROWS,
         "waits": _waits(visit, row),
+        "stakes": limits.own_stakes(visit.store, row)[:ROWS],
         "may_retry": visit.may_act and row.status in (Status.FAILED, Status.CANCELLED),
         "may_cancel": visit.may_act and (row.ended_at is None or awaits_cancel(explanation)),
         "flower": visit.flower_url and f"{visit.flower_url}/task/{quote(row.id, safe='')}",
@@ -137,6 +140,24 @@ def events(visit: Visit) -> HttpResponse:
     following = found[ROWS - 1].seq if len(found) > ROWS else None
     shown = {"rows": rows, "following": following, "now": read_clock(visit.store)}
     return render(visit, "events.html", {**shown, "name": name, "to": to, "before": before})
+
+
+@page
+def limit_list(visit: Visit) -> HttpResponse:
+    store, name, value, gate = visit.store, *map(visit.name, ("name", "value", "id"))
+    if gate is None:
+        found = limits.find(store, name, value, ROWS + 1)
+    elif found := list(read_gates(store, [gate] if gate.isascii() else []).values()):
+        name, value = found[0].name, found[0].value
+    named = ROWS if len(found) == 1 else limits.FEW
+    shown = {
+        "totals": totals_by_name(store, _MOST_LIMIT_NAMES),
+        "usages": limits.usages(store, found[:ROWS], named, named),
+        "has_more": len(found) > ROWS,
+        "is_filtered": name or gate,
+    }
+    asked = {"name": name, "value": name and value}
+    return render(visit, "limits.html", {**shown, **asked, "now": read_clock(store)})
 
 
 @page

@@ -20,6 +20,7 @@ from celery_durable.core.keys import show_key, split
 from celery_durable.core.maps import Tally
 from celery_durable.core.names import brief
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
+from celery_durable.insight.cycles import cycle_findings
 from celery_durable.insight.endings import ending_findings
 from celery_durable.insight.findings import (
     Explanation,
@@ -30,6 +31,7 @@ from celery_durable.insight.findings import (
     reason,
     span,
 )
+from celery_durable.insight.limit_findings import Standing
 from celery_durable.insight.maps import progress
 from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
 from celery_durable.insight.never_read import never_read_findings
@@ -59,6 +61,7 @@ class _Case:
         self.live = self.status not in ENDED
         self.steps: dict[str, Any] = steps_to_explain(store, execution_id, row.awaiting)
         self.awaited = self.steps.get(row.awaiting) if self.live else None
+        self.limits = Standing(store, row)
         #: The subscriptions and children that are not settled, the awaited ones first.
         self.open = [
             step
@@ -72,13 +75,16 @@ class _Case:
 
     def findings(self) -> Iterator[Finding]:
         row, policy = self.row, self.store.policy
-        overdue = list(worker_findings(row, policy))
+        overdue = [*worker_findings(row, policy), *self.limits.unswept()]
         if row.has_holds or (overdue and is_locked(self.store, row.id)):
             yield _LOCKED
         else:
             yield from overdue
             if self.live and self.open:
                 yield from dispatcher_findings(row, policy)
+        if self.live and row.any_line:
+            yield from cycle_findings(self.store, row.id)
+        yield from self.limits.findings()
         yield from near_misses(self.store, row, self._sought())
         yield from self._timeouts()
         yield from self._attempts()
@@ -120,6 +126,8 @@ class _Case:
 
     def _activity(self) -> str:
         row = self.row
+        if in_line := self.limits.activity():
+            return in_line
         ahead = row.run_at is not None and row.run_at > row.now
         if self.status == Status.RUNNING:
             if ahead:
@@ -131,6 +139,8 @@ class _Case:
             return f"is pending: it is ready for a worker on {queue_of(row)}"
         if self.status == Status.RETRYING:
             return f"is retrying: its next attempt is due at {self._at(row.run_at)}"
+        if row.awaiting is None and self.status == Status.WAITING:  # Between two of our reads.
+            return "was waiting for a limit, which has just let it in"
         key = quoted(split(row.awaiting or "")[0])
         if self.status == Status.SLEEPING:
             return f"is sleeping at {key} until {self._at(row.run_at)}"
@@ -139,7 +149,7 @@ class _Case:
 
     def _goal(self) -> str:
         step = self.steps.get(split(self.row.awaiting or "")[0])
-        if step is None:  # Settled between two of our reads.
+        if step is None or step.kind == Kind.PERMIT:  # Settled between two of our reads.
             return "something that has just come"
         if step.kind == Kind.MAP:
             tally = whole_value(self.store, self.row.id, step.key, "result")
@@ -189,6 +199,7 @@ class _Case:
         for wait in self._timed_out():
             key, members = split(wait.key)[0], self._members(wait)
             target = f" for {_target(members[0])}" if members and wait.kind not in _GROUPS else ""
+            target = " for a limit" if wait.kind == Kind.PERMIT else target
             yield Finding(
                 "timed_out",
                 f"The wait {quoted(key)}{target} timed out at {self._at(wait.deadline)}.",
@@ -212,6 +223,7 @@ class _Case:
         for step in retrying[:MOST_WAITS] if self.live else ():
             what = "undo of the step" if step.kind == Kind.UNDO else "step"
             due = f" The next is due at {self._at(step.deadline)}." if step.deadline else ""
+            due = " The next is in line for its limit." if step.key in self.limits.in_line else due
             yield Finding(
                 "backoff",
                 f"The {what} {quoted(split(step.key)[0])} failed at attempt {step.attempts}: "

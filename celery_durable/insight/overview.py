@@ -32,7 +32,7 @@ class Stats:
     #: Seconds since the oldest undispatched event was sent.
     dispatch_lag: float
     pending_events: int
-    #: Seconds for which an execution has been due with no sweeper looking at it.
+    #: Seconds for which an execution or a limit has been due with no sweeper looking at it.
     sweep_lag: float
     #: Running executions whose heartbeat is not getting through.
     overdue_leases: int
@@ -75,7 +75,7 @@ def stats(store: SqlStore, *, cap: int | None = None) -> Stats:
         timer_lag=lag(row.runnable_since),
         dispatch_lag=lag(row.undispatched_since, row.queued_since),
         pending_events=pending if cap is None else min(pending, cap),
-        sweep_lag=lag(row.due_since),
+        sweep_lag=lag(row.due_since, row.gate_due_since, row.noted_since),
         overdue_leases=int(row.overdue_leases),
     )
 

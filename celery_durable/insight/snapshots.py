@@ -17,6 +17,7 @@ from celery_durable.core.keys import derive, show_key, split, undo_key
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.core.values.boundary import ErrorInfo
+from celery_durable.insight.limits import Stake, own_stakes
 from celery_durable.insight.maps import is_unbegun
 
 _OPEN = (StepStatus.WAITING, StepStatus.SLEEPING)
@@ -44,7 +45,7 @@ class Step:
 @stored_under("celery_durable.runtime.views")
 @dataclass(frozen=True)
 class Wait:
-    """A wait or a sleep that is not settled."""
+    """A wait or a sleep that is not settled, or a place in line for a limit."""
 
     key: str
     event: str | None
@@ -84,6 +85,7 @@ class Execution:
         row = get_execution(store, execution_id)
         execution = cls.from_summary(store, row)
         vars(execution).update(_row=row, _step_rows=steps_of(store, execution_id))
+        vars(execution).update(_stakes=own_stakes(store, row))
         return execution
 
     @cached_property
@@ -93,6 +95,10 @@ class Execution:
     @cached_property
     def _step_rows(self) -> Any:
         return steps_of(self._store, self.id)
+
+    @cached_property
+    def _stakes(self) -> list[Stake]:
+        return own_stakes(self._store, self._row)
 
     @property
     def args(self) -> list[Any]:
@@ -151,7 +157,7 @@ class Execution:
         waits = [
             row for row in self._by_key.values() if row.kind != Kind.TURN and not is_unbegun(row)
         ]
-        return [
+        recorded = [
             Wait(
                 key=show_key(row.key),
                 event=self._event_of(row),
@@ -162,6 +168,13 @@ class Execution:
             )
             for row in waits
             if row.status in _OPEN and self.status not in ENDED
+        ]
+        # Of those in line for a limit, only a first `acquire` has an open record.
+        keys = {wait.key for wait in recorded}
+        return recorded + [
+            Wait(stake.shown_key, None, None, None, stake.parks(self._row), None)
+            for stake in self._stakes
+            if stake.is_waiting and stake.shown_key not in keys
         ]
 
     @cached_property

@@ -83,6 +83,13 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
         )
 
 
+def unswept_findings(what: str, lag: int, policy: Policy) -> Iterator[Finding]:
+    if lag > _sweep_patience(policy):
+        yield Finding(
+            "no_sweeper", f"{what} for {span(lag)}. {_NO_SWEEPER}", f"Start a worker. {_ASK}"
+        )
+
+
 def store_findings(stats: Stats, policy: Policy) -> Iterator[Finding]:
     """A worker that cannot reach the store cannot say so there, but its work is left undone."""
     if (lag := to_micros(stats.sweep_lag)) > _sweep_patience(policy):

@@ -61,7 +61,7 @@ def test_the_json_fields_are_kept_for_good(cli, refund):
     summary = "id task status retries parent_id created_at ended_at"
     documents = {
         summary: cli.json("list")[0],
-        f"{summary} args kwargs result error progress steps waiting_for children": shown,
+        f"{summary} args kwargs result error progress steps waiting_for children limits": shown,
         "key kind status result error attempts created_at updated_at deadline event event_id "
         "child_id": shown["steps"][0],
         "key event filter deadline parked child_id": shown["waiting_for"][0],
@@ -70,7 +70,7 @@ def test_the_json_fields_are_kept_for_good(cli, refund):
         "seq event_id name to sent_at status error payload payload_omitted matched "
         "matches to_pruned": cli.json("events")[0],
         "executions pending_events timer_lag_seconds dispatch_lag_seconds sweep_lag_seconds "
-        "overdue_leases": cli.json("stats"),
+        "overdue_leases limits": cli.json("stats"),
     }
     assert [" ".join(document) for document in documents.values()] == list(documents)
 

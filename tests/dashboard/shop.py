@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from celery_durable import send_event
+from celery_durable import Limit, send_event
 from tests.support.rig import RiggedHarness
 
 HOSTILE = "</textarea></title>\"'><script>alert(1)</script><img src=x onerror=alert(1)>{{7|add:7}}"
@@ -55,6 +55,11 @@ class Shop(RiggedHarness):
             while True:
                 stream.next()
 
+        @self.task(name="shop.export")
+        def export(ctx, name, value):
+            with ctx.acquire(name, Limit(name, concurrency=1, rate="5/h").of(value)):
+                ctx.wait_for_event("go", "go")
+
         @self.task(name=HOSTILE)
         def hostile(ctx, text, fail):
             ctx.set_progress(text)
@@ -84,4 +89,6 @@ class Shop(RiggedHarness):
         text = f"{HOSTILE}\ud800\x00"
         self.start(HOSTILE, HOSTILE_ID, text, False)
         self.start(HOSTILE, f"{HOSTILE_ID} failed", text, True)
+        for part in ("holds", "waits"):
+            self.start("shop.export", f"{HOSTILE_ID} {part}", HOSTILE, HOSTILE)
         self.send(HOSTILE, {"note": HOSTILE, text: 1}, to=HOSTILE_ID, event_id=HOSTILE)

@@ -47,7 +47,7 @@ def test_an_operator_finds_a_wait_and_settles_it(standalone, page):
 
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
-        for address in ("", "events", f"execution?{urlencode({'id': HOSTILE_ID})}"):
+        for address in ("", "events", "limits", f"execution?{urlencode({'id': HOSTILE_ID})}"):
             page.goto(standalone.root + address)
             assert page.evaluate("document.documentElement.scrollWidth") == width, address
     assert page.evaluate("getComputedStyle(document.body).margin") == "0px"

@@ -69,6 +69,27 @@ def test_an_execution_shows_its_values_children_and_near_misses(shop, visitor):
     assert events.text.index("delivered") < events.text.index("unmatched")
 
 
+def test_a_limit_links_to_its_holders_and_its_line_and_they_link_back(shop, visitor):
+    started = [shop.start("shop.export", f"export-{n}", "exports", "acme") for n in range(6)]
+    shop.start("shop.export", "export-other", "exports", "other")
+    assert ids(visitor.get("limits", name="exports")) == [*started[:4], "export-other"]
+    assert ids(visitor.get("limits", name="exports", value="acme")) == started
+    assert ids(visitor.get("limits"))[:4] == started[:4]
+    page = visitor.get("execution", id="export-2")
+    assert "is number 2 of 5 in line" in page.text
+    assert ids(visitor.get(page.links("limits?")[0])) == started
+    for query in ({"name": "nothing"}, {"id": "é"}):
+        assert "No such limit is in use" in visitor.get("limits", **query).text
+
+
+def test_the_name_and_value_of_a_limit_stay_text(visitor):
+    named = visitor.get("limits", name=HOSTILE, value=HOSTILE)
+    assert ids(named) == [f"{HOSTILE_ID} holds", f"{HOSTILE_ID} waits"]
+    for page in (named, *(visitor.get("execution", id=each) for each in ids(named))):
+        assert HOSTILE in page.text
+        assert not [tag for tag, attrs in page.elements if tag == "script" or "onerror" in attrs]
+
+
 def test_many_steps_come_a_page_at_a_time(shop, visitor):
     shop.start("shop.tally", "long", 205)
     pages = pages_from(visitor, visitor.get("execution", id="long"))

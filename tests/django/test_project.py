@@ -214,6 +214,7 @@ def test_the_store_follows_a_sqlite_uri(tmp_path):
     database = database_at("sqlite://", NAME=f"file:{tmp_path}/my%20db.sqlite3?mode=rwc")
     manage("migrate", database)
     assert "unmatched" in manage("durable send note", database)
+    assert manage("durable limits exports acme --json", database).strip() == "[]"
     with sa.create_engine(f"sqlite:///{tmp_path}/my db.sqlite3").connect() as connection:
         assert connection.exec_driver_sql("SELECT name FROM durable_events").scalar() == "note"
 

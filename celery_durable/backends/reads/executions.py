@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, word
 from celery_durable.backends.executions.endings import not_found
+from celery_durable.backends.reads.limits import ANY_LINE
 from celery_durable.backends.reads.stats import QUEUED_SINCE, UNDISPATCHED_SINCE
 from celery_durable.backends.schema import executions, holds
 from celery_durable.core.records import PLAIN
@@ -46,6 +47,7 @@ TO_EXPLAIN = WITH_ROUTE.add_columns(
     UNDISPATCHED_SINCE.label("undispatched_since"),
     QUEUED_SINCE.label("queued_since"),
     sa.exists().where(holds.c.execution_id == E.id).label("has_holds"),
+    ANY_LINE.label("any_line"),
 )
 
 

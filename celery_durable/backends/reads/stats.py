@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, word
-from celery_durable.backends.schema import events, executions, outbox
+from celery_durable.backends.schema import events, executions, gates, outbox, reviews
 from celery_durable.backends.waits.delivery import PENDING, UNFINISHED
 from celery_durable.core.states import Status
 
@@ -24,6 +24,10 @@ _RUNNABLE_SINCE = sa.select(sa.func.min(_SOONEST.c.run_at)).scalar_subquery()
 _DUE_SINCE = (
     sa.select(E.due_at).where(E.due_at.is_not(None)).order_by(E.due_at).limit(1).scalar_subquery()
 )
+# Those in line for a limit have no timer of their own. These two stand in for it.
+_GATE_DUE = sa.func.min(gates.c.due_at)
+_GATE_DUE_SINCE = sa.select(_GATE_DUE).where(gates.c.due_at.is_not(None)).scalar_subquery()
+_NOTED_SINCE = sa.select(sa.func.min(reviews.c.noted_at)).scalar_subquery()
 #: A lease with less than this part left has missed its renewals, by its process and by the parent.
 OVERDUE_LEASE = 1 / 4
 # One that is held for a locked execution does not wait for a dispatcher.
@@ -55,6 +59,8 @@ def read_totals(tx: Tx, cap: int | None) -> Row:
         _count(sa.select(outbox.c.seq), cap).label("queued"),
         _RUNNABLE_SINCE.label("runnable_since"),
         _DUE_SINCE.label("due_since"),
+        _GATE_DUE_SINCE.label("gate_due_since"),
+        _NOTED_SINCE.label("noted_since"),
         sa.select(sa.func.count()).where(overdue).scalar_subquery().label("overdue_leases"),
         UNDISPATCHED_SINCE.label("undispatched_since"),
         QUEUED_SINCE.label("queued_since"),

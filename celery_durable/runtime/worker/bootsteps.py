@@ -9,6 +9,7 @@ from celery import Celery, bootsteps, signals
 from celery_durable.backends.dialects import green
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.logs import logger
+from celery_durable.errors import ConfigurationError
 from celery_durable.runtime import forks, roster, shutdown
 from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.client import first_triggers
@@ -20,7 +21,7 @@ from celery_durable.runtime.compat.control import (
     is_prefork,
 )
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.worker import health, inheritance
+from celery_durable.runtime.worker import health, inheritance, plain_limits
 from celery_durable.runtime.worker.standby import Standby
 from celery_durable.runtime.worker.sweeper import Sweeper
 
@@ -84,9 +85,17 @@ class ChildWatchStep(bootsteps.StartStopStep):  # type: ignore[misc]
             self._timer = hub.call_repeatedly(_CHILD_CHECK_SECONDS, check)
 
 
+class PlainLimitsStep(bootsteps.Step):  # type: ignore[misc]
+    """A step, since Celery only logs what a signal's handler raises."""
+
+    def create(self, worker: Any) -> None:
+        if problem := plain_limits.problem(worker.app):
+            raise ConfigurationError(problem)
+
+
 def _on_worker_init(sender: Any, **_: Any) -> None:
     shutdown.prepare()
-    sender.app.steps["worker"].update((SweeperStep, ChildWatchStep))
+    sender.app.steps["worker"].update((SweeperStep, ChildWatchStep, PlainLimitsStep))
 
 
 def _on_shutdown_command(app: Celery, command: str, arguments: Any) -> Any:

@@ -52,6 +52,7 @@ def _add_limits() -> None:
         sa.Column("due_at", TIME),
     )
     op.create_index("durable_gates_by_name", "durable_gates", ["name", "declared"])
+    _partial_index("durable_gates_by_line", "durable_gates", ["waiters"], "waiters > 0")
     _partial_index("durable_gates_due", "durable_gates", ["due_at"], "due_at IS NOT NULL")
     op.create_table(
         "durable_tickets",
