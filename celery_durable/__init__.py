@@ -11,6 +11,7 @@ from celery_durable.core.api.permits import Permit
 from celery_durable.core.api.steps import Steps
 from celery_durable.core.events import Event, EventType, define_event
 from celery_durable.core.limits import Limit
+from celery_durable.core.merging import Batch, Debounce, Unique
 from celery_durable.core.records import Receipt
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.errors import (
@@ -39,10 +40,12 @@ from celery_durable.runtime.tasks.decorator import durable_task
 from celery_durable.runtime.tasks.types import DurableTask
 
 __all__ = [
+    "Batch",
     "Cancellation",
     "Child",
     "ConfigurationError",
     "Context",
+    "Debounce",
     "DuplicateKeyError",
     "DurableError",
     "DurableTask",
@@ -66,6 +69,7 @@ __all__ = [
     "StoreUnavailableError",
     "Stream",
     "Subscription",
+    "Unique",
     "UnknownEventError",
     "UsageError",
     "WaitTimeoutError",

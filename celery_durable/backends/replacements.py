@@ -7,19 +7,19 @@ from collections.abc import Collection, Mapping
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, transaction
-from celery_durable.backends.db.sql import Row, arg, args, word
-from celery_durable.backends.events import shelves as shelving
+from celery_durable.backends.db.sql import Row, arg, args
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.limits.permits import drop_tickets
-from celery_durable.backends.schema import events, executions, matches, shelves, steps
+from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
+from celery_durable.backends.waits.returns import give_back
 from celery_durable.core.keys import split
 from celery_durable.core.records import Claim, Start
-from celery_durable.core.states import EventStatus, Kind, StepStatus
+from celery_durable.core.states import Kind, StepStatus
 
-E, S, V, M, F = executions.c, steps.c, events.c, matches.c, shelves.c
+E, S = executions.c, steps.c
 
 _TAKEN_OVER = ("task", "plain_task", "arguments", "route", "canvas")
 _BECOME = (
@@ -49,7 +49,7 @@ def replace(
         return False
     records = tx.run(_OUTLINE, id=claim.id).all()
     if unread := [row for row in records if _is_unread(row, read, turns)]:
-        _give_back(tx, claim.id, unread)
+        give_back(tx, claim.id, unread)
     forget(tx, claim.id, records)
     fields = {name: getattr(successor, name) for name in _TAKEN_OVER}
     tx.run(_BECOME, id=claim.id, token=claim.token, **fields)
@@ -65,27 +65,3 @@ def _is_unread(row: Row, read: Collection[str], turns: Mapping[str, int]) -> boo
     if row.status != StepStatus.COMPLETED or key in read:
         return False
     return row.kind == Kind.EVENT or (row.kind == Kind.TURN and int(turn) > turns.get(key, 0))
-
-
-_ADDRESSED = sa.select(V.seq).where(V.addressee == arg("id"))
-_UNMATCH = matches.delete().where(
-    M.event_seq == arg("seq"), M.execution_id == arg("id"), M.key == arg("key")
-)
-_TO_INBOX = (
-    events.update()
-    .where(V.seq == arg("seq"), V.status == word(EventStatus.DISPATCHED))
-    .where(~sa.exists().where(M.event_seq == arg("seq")))
-    .values(status=word(EventStatus.BUFFERED))
-)
-_SHELVED = sa.select(F.shelf, F.event_seq).where(F.event_seq == V.seq, V.addressee == arg("id"))
-
-
-def _give_back(tx: Tx, execution_id: str, unread: list[Row]) -> None:
-    """Put the addressed ones back in the inbox, where they keep their places in the order."""
-    addressed = set(tx.run(_ADDRESSED, id=execution_id).scalars())
-    # A broadcast's match would hide it from a lookback under the same key.
-    taken = ({"id": execution_id, "seq": row.event_seq, "key": split(row.key)[0]} for row in unread)
-    tx.run_each(_UNMATCH, taken)
-    tx.run_each(_TO_INBOX, ({"seq": row.event_seq} for row in unread if row.event_seq in addressed))
-    # A wait looks on its shelves first, where it would find later events before these.
-    shelving.remove(tx, map(tuple, tx.run(_SHELVED, id=execution_id).all()))

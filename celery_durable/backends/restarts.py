@@ -12,6 +12,8 @@ from celery_durable.backends.executions.checkpoints import THIS_STEP, forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.executions.endings import lock_execution
 from celery_durable.backends.limits.permits import drop_tickets
+from celery_durable.backends.merges import mail
+from celery_durable.backends.merges.starts import take_value_back
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.core.keys import TASK_KEY, split
@@ -25,7 +27,7 @@ E, S = executions.c, steps.c
 @transaction
 def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> None:
     """Locks the execution. Its open waits will catch up on the events sent since it ended."""
-    tx = without_gap_locks(tx)
+    plain, tx = tx, without_gap_locks(tx)
     row = lock_execution(tx, execution_id)
     if row.restarts != tx.first_seen("restarts", row.restarts):
         return  # An earlier attempt was committed, and its reply was lost.
@@ -34,6 +36,8 @@ def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> 
             f"The execution {row.id!r} is {row.status}. Only a failed or cancelled one can be "
             "retried."
         )
+    if row.merge is not None:
+        take_value_back(plain, row)
     retries.restart(tx, row, from_step)
 
 
@@ -72,7 +76,10 @@ def continue_as_new(
         key, turn = split(row.key)
         return key in kept and (not turn or int(turn) > kept[key])
 
-    forget(tx, claim.id, [row for row in records if not is_kept(row)])
+    forgotten = [row for row in records if not is_kept(row)]
+    if claim.merge is not None:
+        mail.before_forgetting(tx, claim.id, forgotten, turns)
+    forget(tx, claim.id, forgotten)
     tx.run_each(_CARRY, ({"id": claim.id, "key": key, "spent": n} for key, n in kept.items()))
     tx.run(_CONTINUE, id=claim.id, token=claim.token, arguments=fresh.arguments, route=fresh.route)
     claim.unread = None

@@ -88,6 +88,9 @@ executions = sa.Table(
     sa.Column("started_as", NAME),
     # Whether it may have rows in `tickets`.
     sa.Column("limited", sa.Boolean),
+    # Its task's `merge=` and its value; and the ids of the starts that its batch has gathered.
+    sa.Column("merge", JSON),
+    sa.Column("merged", JSON),
     sa.UniqueConstraint("id", name="durable_executions_id"),
     sa.CheckConstraint(_one_of("status", Status), name="durable_executions_status"),
     sa.CheckConstraint(
@@ -182,6 +185,7 @@ events = sa.Table(
     sa.Column("due_at", TIME),
     # See `Envelope`.
     sa.Column("headers", JSON),
+    sa.Column("start", JSON),
     sa.UniqueConstraint("identity", name="durable_events_identity"),
     sa.CheckConstraint(_one_of("status", EventStatus), name="durable_events_status"),
     _partial("durable_events_pending", "status", "seq", where="status = 'pending'"),
@@ -235,6 +239,48 @@ outbox = sa.Table(
     _flag("checked"),
     sa.Column("sent_at", TIME, nullable=False),
     sa.Column("headers", JSON),
+    sa.Column("start", JSON),
+)
+
+# For each value of a task with `merge=` that is in use. See `merges.slots.Slot`.
+merges = sa.Table(
+    "durable_merges",
+    metadata,
+    sa.Column("digest", DIGEST, primary_key=True),
+    sa.Column("execution_id", NAME),
+    sa.Column("predecessor_id", NAME),
+    sa.Column("opened_at", TIME),
+    sa.Column("not_before", TIME),
+    _counter("item_count"),
+    sa.Column("size", sa.BigInteger, nullable=False, server_default="0"),
+)
+
+merge_chores = sa.Table(
+    "durable_merge_chores",
+    metadata,
+    sa.Column("id", DIGEST, primary_key=True),
+    sa.Column("digest", DIGEST, nullable=False),
+    # An execution that may have ended, perhaps before this send to it was committed.
+    sa.Column("execution_id", NAME),
+    sa.Column("send_id", NAME),
+    # Or an event, with the start that it has triggered. With neither, a `within=` has run out.
+    sa.Column("event", NAME),
+    sa.Column("event_seq", sa.BigInteger),
+    sa.Column("start", JSON),
+    sa.Column("created_at", TIME, nullable=False),
+    sa.Column("due_at", TIME, nullable=False),
+    sa.Index("durable_merge_chores_due", "due_at"),
+    sa.Index("durable_merge_chores_value", "digest", "due_at"),
+    sa.Index("durable_merge_chores_execution", "execution_id"),
+)
+
+batch_items = sa.Table(
+    "durable_batch_items",
+    metadata,
+    sa.Column("execution_id", NAME, primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("start_id", NAME, nullable=False),
+    sa.Column("item", JSON, nullable=False),
 )
 
 # A limit, for one value, while anyone holds it, waits for it or counts towards its rate.
@@ -317,4 +363,5 @@ triggers = sa.Table(
     sa.Column("canvas", JSON, nullable=False),
     # When a worker last confirmed that its code has this trigger.
     sa.Column("seen_at", TIME, nullable=False),
+    sa.Column("merge", JSON),
 )

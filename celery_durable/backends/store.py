@@ -19,6 +19,8 @@ from celery_durable.backends.executions import (
 from celery_durable.backends.executions.maps import members, windows
 from celery_durable.backends.limits import permits
 from celery_durable.backends.limits.reviews import review
+from celery_durable.backends.merges import sends
+from celery_durable.backends.merges.tidying import tidy
 from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.waits import deadlines, subscriptions
 from celery_durable.backends.waits.dispatch import dispatch_event
@@ -35,7 +37,7 @@ class SqlStore(Database):
     records = histories.records
     texts = histories.texts
     record = permits.record
-    record_and_send = checkpoints.record_and_send
+    record_and_send = sends.record_and_send
     pin = checkpoints.pin
     step_transaction = step_transactions.step_transaction
     recorded = step_transactions.recorded
@@ -79,3 +81,5 @@ class SqlStore(Database):
         with suppress(DurableError):
             for seq in post_commit.events:
                 dispatch_event(self, seq)
+        with suppress(DurableError):
+            tidy(self, post_commit.merges)

@@ -16,7 +16,7 @@ from celery_durable.cli.options import id_argument, json_option
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.maps import Tally
 from celery_durable.core.states import UNSETTLED, Kind, Status
-from celery_durable.insight import maps, overview
+from celery_durable.insight import maps, merges, overview
 from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.runtime import runtime_of
 
@@ -72,6 +72,8 @@ def _print_facts(execution: Execution) -> None:
             ("Task", execution.task),
             ("Started as", execution.started_as),
             ("Status", execution.status),
+            ("Merges", merges.described(execution._row)),
+            ("Pending", merges.why_pending(execution._store, execution._row)),
             ("Parent", execution.parent_id),
             ("Started", terminal.moment(execution.created_at)),
             ("Ended", terminal.moment(execution.ended_at)),

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import pydantic
 from pydantic_core import to_json
@@ -174,6 +174,14 @@ def schema_rejection(values: Values, name: str, payload: str) -> str | None:
     return None
 
 
+class Recipient(NamedTuple):
+    """Stands for a signature that was given as `to=`."""
+
+    #: The id for the execution that it may start.
+    id: str
+    start: str
+
+
 def make_envelope(
     values: Values,
     event: object,
@@ -198,6 +206,7 @@ def make_envelope(
     elif checked:
         read_payload(values, checked, text)
     send_id = check_name(send_id or str(uuid.uuid4()), "task id")
+    to, start = to if isinstance(to, Recipient) else (to, None)
     return Envelope(
         send_id=send_id,
         name=name,
@@ -205,6 +214,7 @@ def make_envelope(
         addressee=None if to is None else check_name(to, "execution id (to=)"),
         event_id=send_id if event_id is None else check_name(event_id, "event_id"),
         checked=checked is not None,
+        start=start,
     )
 
 

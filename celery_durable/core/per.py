@@ -72,6 +72,9 @@ class Per:
             )
         return cls(tuple(".".join(parts) for parts in split), owner)
 
+    def owned_by(self, owner: str) -> Per:
+        return Per(self.paths, owner)
+
     def check(self, task: str, signature: inspect.Signature) -> None:
         """`signature` is the task's, without `self` and `ctx`."""
         parameters = signature.parameters

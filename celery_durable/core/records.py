@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -66,6 +67,23 @@ class Start(NamedTuple):
     is_held_back: bool = False
     #: The task's own limits, for which it gets in line at once. Its claim would do that too.
     demands: tuple[Demand, ...] = ()
+    #: Its task's `merge=`, and its value. See `merging.Merge`.
+    merge: str | None = None
+
+    def dump(self) -> str:
+        """For a start that is kept until its turn comes."""
+        when = self.not_before and vars(self.not_before)
+        fields = {name: getattr(self, name) for name in _KEPT}
+        return json.dumps({**fields, "not_before": when}, ensure_ascii=False)
+
+    @classmethod
+    def load(cls, text: str) -> Start:
+        fields = json.loads(text)
+        when = fields["not_before"] and Deadline(**fields["not_before"])
+        return cls(**{name: fields[name] for name in _KEPT}, not_before=when)
+
+
+_KEPT = ("id", "task", "arguments", "fingerprint", "route", "canvas", "merge")
 
 
 #: The durable task in which a plain one runs.
@@ -131,6 +149,7 @@ class Claim:
     #: Whether it may have tickets for limits, and those by key, once `Store.tickets` has read them.
     limited: bool | None = None
     tickets: dict[str, Ticket] | None = None
+    merge: str | None = None
     #: True only if it is certain that nothing is recorded yet.
     is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.
@@ -268,9 +287,16 @@ class Envelope(NamedTuple):
     checked: bool
     #: A JSON object of the sender's message headers, such as its trace. Triggers pass them on.
     headers: str | None = None
+    #: If it was sent to a signature: the `Start` for when its value has no execution.
+    start: str | None = None
 
 
-class Receipt(TypedDict):
+class _OfSendOrStart(TypedDict, total=False):
+    #: Only if `to=` was a signature.
+    execution_id: str
+
+
+class Receipt(_OfSendOrStart):
     """What became of an event."""
 
     event_id: str

@@ -33,6 +33,7 @@ from celery_durable.insight.findings import (
 )
 from celery_durable.insight.limit_findings import Standing
 from celery_durable.insight.maps import progress
+from celery_durable.insight.merges import merge_findings, why_pending
 from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
 from celery_durable.insight.never_read import never_read_findings
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
@@ -100,6 +101,7 @@ class _Case:
                 "or past a time limit.",
             )
         yield from never_read_findings(self.store, row)
+        yield from merge_findings(self.store, row)
         if self.status in (Status.FAILED, Status.CANCELLED):
             yield from ending_findings(self.store, row, self._failed_undos(held=True))
 
@@ -134,6 +136,8 @@ class _Case:
                 return f"is running: a worker holds its lease until {self._at(row.run_at)}"
             return "is marked as running, but no worker holds its lease"
         if self.status == Status.PENDING:
+            if merging := why_pending(self.store, row):
+                return f"is pending: {merging}"
             if ahead:
                 return f"is pending: it is scheduled to start at {self._at(row.run_at)}"
             return f"is pending: it is ready for a worker on {queue_of(row)}"

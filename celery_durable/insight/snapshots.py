@@ -19,6 +19,7 @@ from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.core.values.boundary import ErrorInfo
 from celery_durable.insight.limits import Stake, own_stakes
 from celery_durable.insight.maps import is_unbegun
+from celery_durable.insight.merges import with_items
 
 _OPEN = (StepStatus.WAITING, StepStatus.SLEEPING)
 
@@ -108,8 +109,12 @@ class Execution:
     def kwargs(self) -> dict[str, Any]:
         return self._arguments()[1]
 
+    @cached_property
+    def _stored_arguments(self) -> str:
+        return with_items(self._store, self._row)
+
     def _arguments(self) -> tuple[list[Any], dict[str, Any]]:
-        args, kwargs = self._store.values.arguments_to_show(self._row.arguments)
+        args, kwargs = self._store.values.arguments_to_show(self._stored_arguments)
         # A plain task's wrapper is given the task's name, and then its arguments.
         is_wrapped = self._row.plain_task is not None and len(args) == 3
         return (list(args[1]), args[2]) if is_wrapped else (args, kwargs)

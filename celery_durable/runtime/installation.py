@@ -1,5 +1,6 @@
 """All that importing this library does to Celery."""
 
+from celery_durable.runtime.client import merging
 from celery_durable.runtime.compat import apps, canvas, chords, endings
 from celery_durable.runtime.passes import culprits, errbacks, maps, replacing
 from celery_durable.runtime.tasks import decorator, dispatcher
@@ -11,6 +12,7 @@ def install() -> None:
     apps.on_every_app(decorator.register_builtin)
     canvas.before_errback(errbacks.with_failure)
     canvas.after_map(maps.redirect)
+    canvas.before_freeze(merging.refuse_in_canvas)
     canvas.place_eager_ids()
     chords.lengthen_lifetime()
     endings.before_signal(culprits.amend_signal)

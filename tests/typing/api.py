@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from typing_extensions import assert_type
 
 from celery_durable import (
+    Batch,
     Child,
     Context,
     Event,
@@ -16,6 +17,7 @@ from celery_durable import (
     RetryPolicy,
     Stream,
     Subscription,
+    Unique,
     define_event,
     durable_task,
     send_event,
@@ -220,3 +222,29 @@ def a_typed_context_leaves_callers_their_keywords_and_defaults() -> None:
     tally.delay("1")  # type: ignore[arg-type]
     takes_any_number.s(1, 2, weight="kg")
     takes_any_number.s(weight=1)  # type: ignore[call-overload]
+
+
+@durable_task(merge=Batch(10, "1s"))
+def takes_a_batch(ctx: Context, decisions: list[Decision]) -> int:
+    return len(decisions)
+
+
+@durable_task(merge=Batch(10, "1s"), bind=True)
+def is_bound_and_takes_a_batch(self: Any, ctx: Context, numbers: list[int]) -> None: ...
+
+
+@durable_task(merge=Unique(per="user"))
+def one_for_each(ctx: Context, user: int) -> None:
+    ctx.send_event("again", "note", to=one_for_each.s(user))
+
+
+def a_batch_is_started_with_one_item() -> None:
+    assert_type(takes_a_batch.delay(Decision(approved=True)).get(), int)
+    takes_a_batch.delay([Decision(approved=True)])  # type: ignore[arg-type]
+    is_bound_and_takes_a_batch.delay(1)
+    is_bound_and_takes_a_batch.delay("1")  # type: ignore[arg-type]
+
+
+def an_event_is_sent_to_a_signature() -> None:
+    assert_type(send_event("note", to=one_for_each.s(1))["execution_id"], str)
+    send_event.delay("note", {"n": 1}, to=one_for_each.s(user=1))

@@ -65,6 +65,8 @@ class PostCommit(NamedTuple):
     reviews: list[str]
     #: Work that it had to leave for another transaction.
     remainders: list[Callable[[], object]]
+    #: The merged values that have chores, in order. See `executions.merge_chores`.
+    merges: dict[str, None]
 
 
 class Tx:
@@ -353,7 +355,7 @@ class Database(ABC):
             self.open()
         skew.set(self.skew)
         # Kept across attempts, since an earlier one may have committed. A spare hint does no harm.
-        post_commit = PostCommit({}, [], {}, [], [])
+        post_commit = PostCommit({}, [], {}, [], [], {})
         seen: dict[str, Any] = {}
 
         def attempt(watch: Watch) -> T:

@@ -18,7 +18,8 @@ from celery_durable.backends.db.database import Database, RunAgain, Tx, autocomm
 from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.schema import events, outbox
-from celery_durable.core.records import Envelope
+from celery_durable.core.merging import Merge
+from celery_durable.core.records import Envelope, Start
 from celery_durable.core.states import EventStatus
 from celery_durable.errors import StoreUnavailableError
 
@@ -28,6 +29,8 @@ V = events.c
 class Sent(NamedTuple):
     seq: int
     duplicate: bool
+    #: Its addressee, if it was sent to a signature.
+    execution_id: str | None = None
 
 
 _SENT_AT = sa.func.coalesce(arg("sent_at", sa.BigInteger), NOW)
@@ -47,11 +50,16 @@ def _INSERT(dialect: Dialect) -> sa.Executable:  # noqa: N802
     return insert.returning(V.seq) if dialect.returning else insert
 
 
-_FIRST = sa.select(V.seq, V.send_id).where(V.identity == arg("identity"))
+#: The addressee of an event that was sent to a signature.
+CHOSEN = sa.case((V.start.is_not(None), V.addressee)).label("execution_id")
+FIRST = sa.select(V.seq, V.send_id, CHOSEN).where(V.identity == arg("identity"))
 
 
-def _identity(envelope: Envelope) -> str:
-    parts = (envelope.name, envelope.addressee or "", envelope.event_id)
+def identity_of(envelope: Envelope) -> str:
+    to = envelope.addressee or ""
+    if envelope.start is not None:  # A repeat may come when its value has another execution.
+        to = f"\0{Merge.load(Start.load(envelope.start).merge).digest}"
+    parts = (envelope.name, to, envelope.event_id)
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
@@ -70,20 +78,20 @@ def _try_insert(
     inserted = tx.run(
         _INSERT,
         **envelope._asdict(),
-        identity=_identity(envelope),
+        identity=identity_of(envelope),
         size=len(envelope.payload),
         sent_at=sent_at,
         grace=tx.db.redeliver_after,
         behind_outbox=behind_outbox,
     )
     if seq := inserted.scalar() if tx.db.dialect.returning else inserted.lastrowid:
-        return Sent(seq, duplicate=False)
+        return Sent(seq, False, envelope.start and envelope.addressee)
     return find_event(tx, envelope)
 
 
 def find_event(tx: Tx, envelope: Envelope) -> Sent | None:
-    first = tx.run(_FIRST, identity=_identity(envelope)).first()
-    return Sent(first.seq, duplicate=first.send_id != envelope.send_id) if first else None
+    first = tx.run(FIRST, identity=identity_of(envelope)).first()
+    return Sent(first.seq, first.send_id != envelope.send_id, first.execution_id) if first else None
 
 
 _PAGE = 1000

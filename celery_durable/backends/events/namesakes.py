@@ -28,7 +28,11 @@ _DISOWN = (
     events.update()
     .where(V.seq == arg("seq"))
     .values(
-        identity=word(_GONE).concat(sa.cast(V.seq, sa.String(20))),
+        identity=sa.case(
+            # One that was sent to a signature is known by that, whichever execution got it.
+            (V.start.is_not(None), V.identity),
+            else_=word(_GONE).concat(sa.cast(V.seq, sa.String(20))),
+        ),
         status=sa.case(
             (V.status.in_([word(each) for each in KEPT]), word(EventStatus.DISPATCHED)),
             else_=V.status,

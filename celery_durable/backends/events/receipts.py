@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import arg
+from celery_durable.backends.events.log import CHOSEN
 from celery_durable.backends.schema import events, executions, matches
 from celery_durable.core.records import Receipt
 from celery_durable.core.states import EventStatus
@@ -19,6 +20,7 @@ _OUTCOME = sa.select(
     V.event_id,
     V.status,
     V.error,
+    CHOSEN,
     sa.select(sa.func.count())
     .where(M.event_seq == V.seq, M.rejection.is_(None))
     .scalar_subquery()
@@ -44,7 +46,14 @@ def read_receipt(tx: Tx, seq: int, send_id: str | None = None) -> Receipt | None
     if row.status == EventStatus.REJECTED:
         raise EventValidationError(row.error, event=row.name)
     status = outcome_word(row.status, row.matched, known=row.known)
-    return Receipt(event_id=row.event_id, status=status, matched=row.matched)
+    return receipt_of(row.event_id, status, row.matched, row.execution_id)
+
+
+def receipt_of(event_id: str, status: str, matched: int, execution_id: str | None) -> Receipt:
+    receipt = Receipt(event_id=event_id, status=status, matched=matched)
+    if execution_id is not None:
+        receipt["execution_id"] = execution_id
+    return receipt
 
 
 def gone(url: str, send_id: str) -> EventNotFoundError:
@@ -66,5 +75,5 @@ def outcome_word(status: str, matched: int, *, known: bool) -> str:
     return status if known else "unknown_execution"
 
 
-def duplicate_receipt(event_id: str) -> Receipt:
-    return Receipt(event_id=event_id, status="duplicate", matched=0)
+def duplicate_receipt(event_id: str, execution_id: str | None = None) -> Receipt:
+    return receipt_of(event_id, "duplicate", 0, execution_id)

@@ -17,6 +17,7 @@ from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core.records import UNSAVED, Claim
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
+from celery_durable.core.unread import Unread
 from celery_durable.errors import ExecutionCancelledError, ExecutionNotFoundError
 
 E, S = executions.c, steps.c
@@ -24,7 +25,7 @@ E, S = executions.c, steps.c
 _THIS = E.id == arg("id")
 _LOCK = (
     sa.select(
-        *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed),
+        *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed, E.merge),
         *(E.restarts, E.parent_id, E.limited, E.tries.is_not(None).label("has_notes")),
     )
     .where(_THIS)
@@ -171,7 +172,10 @@ def mark_failing(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> N
 def finish(
     db: Database, claim: Claim, status: Status, result: str | None, subscribed: bool
 ) -> bool:
-    """Locks the execution. One statement, unless there is a subscription, parent or limit."""
+    """Locks the execution. One statement, but for a subscription, parent, limit or merge."""
+    if claim.merge is not None and status == Status.COMPLETED:
+        # A pass that only replayed has written no note, and unread events go by the last one.
+        claim.unread = Unread.load(claim.unread)._replace(is_final=True).dump()
 
     def unit(tx: Tx) -> bool:
         error = claim.error if result is None else None
@@ -181,7 +185,7 @@ def finish(
         return ended
 
     # Whatever else `scheduling.end` writes must commit with the end.
-    has_more = subscribed or claim.parent_id is not None or bool(claim.limited)
+    has_more = subscribed or claim.parent_id is not None or bool(claim.limited or claim.merge)
     finished = db.work(unit, atomic=has_more)
     if finished:
         claim.status, claim.result = status, result

@@ -32,10 +32,12 @@ from celery_durable.backends.db.sql import (
 )
 from celery_durable.backends.events.log import insert_event
 from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
+from celery_durable.backends.executions.merge_chores import add_chore
 from celery_durable.backends.executions.repeats import ORIGINAL, check_is_same, insert_starts
 from celery_durable.backends.schema import executions, reviews, subscriptions
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import child_event
+from celery_durable.core.merging import Merge
 from celery_durable.core.records import IGNORED, Claim, Demand, Envelope, Hint, HintReason, Start
 from celery_durable.core.states import Status
 from celery_durable.errors import IdempotencyConflictError
@@ -67,7 +69,10 @@ def _note_review(tx: Tx, execution_id: str, demands: Sequence[Demand] = ()) -> N
     tx.post_commit.reviews.append(execution_id)
 
 
-_COPIED = ("id", "task", "plain_task", "arguments", "fingerprint", "route", "canvas", "parent_id")
+_COPIED = (
+    *("id", "task", "plain_task", "arguments", "fingerprint"),
+    *("route", "canvas", "parent_id", "merge"),
+)
 _GRACE = arg("grace", sa.BigInteger)
 _NEW = {
     **args(executions, *_COPIED, "limited"),
@@ -200,7 +205,19 @@ def hold_back(tx: Tx, claim: Claim) -> None:
     tx.run(_HOLD_BACK, id=claim.id, token=claim.token)
 
 
-_DELAY = executions.update().where(E.id == arg("id")).values(run_at=DEADLINE, due_at=DEADLINE)
+_DELAY = (
+    executions.update()
+    .where(E.id == arg("id"))
+    .values(run_at=DEADLINE, due_at=DEADLINE, hinted_at=None)
+)
+
+
+def delay(tx: Tx, rows: Sequence[Claim | Row], when: Deadline) -> None:
+    """Leave executions that nobody has claimed to the sweeper. The caller has locked them."""
+    tx.run_each(_DELAY, ({"id": row.id, "after": when.after, "at": when.at} for row in rows))
+    for row in rows:
+        if row.limited and not isinstance(row, Claim):  # It gives up its permit, or place in line.
+            _note_review(tx, row.id)
 
 
 def hand_to(tx: Tx, claim: Claim, successor: Start) -> None:
@@ -208,7 +225,7 @@ def hand_to(tx: Tx, claim: Claim, successor: Start) -> None:
     _queue_hint(tx, successor)
     hand_over(tx, [claim])
     if when := successor.not_before:
-        tx.run(_DELAY, id=claim.id, after=when.after, at=when.at)
+        delay(tx, [claim], when)
 
 
 _DECIDED = sa.or_(E.ending.is_not(None), E.ended_at.is_not(None))
@@ -272,6 +289,8 @@ def end(tx: Tx, ends: Sequence[End]) -> list[bool]:
             _note_review(tx, each.execution.id)
         if each.execution.parent_id is not None:
             _tell_parent(tx, each)
+        if (merge := each.execution.merge) is not None:
+            add_chore(tx, Merge.load(merge).digest, execution_id=each.execution.id)
     return ended
 
 

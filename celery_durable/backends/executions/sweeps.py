@@ -11,6 +11,7 @@ from celery_durable.backends.db.database import Tx, autocommit, transaction
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, later, many
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import ANY_QUEUED
+from celery_durable.backends.executions import merge_chores
 from celery_durable.backends.executions.claims import HINT_COLUMNS
 from celery_durable.backends.executions.holds import ANY_HELD
 from celery_durable.backends.schema import events, executions, gates, reviews
@@ -36,6 +37,8 @@ class Agenda(NamedTuple):
     #: Whether a start or an end has yet to reach its limits, and whether any limit is in use.
     unreviewed: bool = False
     limited: bool = False
+    #: Whether a merged value has a chore that is due.
+    untidy: bool | None = False
 
     @property
     def timers(self) -> list[int]:
@@ -55,6 +58,7 @@ def _AGENDA(dialect: Dialect) -> sa.Executable:  # noqa: N802
         sa.select(sa.func.min(G.due_at)).where(G.due_at.is_not(None)).scalar_subquery() - NOW,
         sa.select(reviews.c.execution_id).exists(),
         sa.select(G.id).exists(),
+        merge_chores.ANY_DUE,
     )
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
-from celery_durable.backends.db.sql import Row, arg, many
+from celery_durable.backends.db.sql import NOW, Row, arg, many
 from celery_durable.backends.executions.holds import is_wary, locked_by_others
 from celery_durable.backends.limits.desk import PATIENCE_SECONDS, WAITER, Desk, is_live, is_queued
 from celery_durable.backends.limits.permits import read_tickets
@@ -26,7 +26,9 @@ E, R = executions.c, reviews.c
 
 _BATCH = 50
 _LOCK = (
-    WAITER.where(E.id.in_(many("ids")))
+    # A start that `Debounce` has put off gets in line again when it is due.
+    WAITER.add_columns(sa.and_(E.passes == 0, E.run_at > NOW).label("is_put_off"))
+    .where(E.id.in_(many("ids")))
     .order_by(E.id)
     .with_for_update()
     .with_hint(executions, "FORCE INDEX (durable_executions_id)", "mysql")
@@ -51,7 +53,8 @@ def review_batch(tx: Tx, ids: Collection[str], *, if_free: bool) -> bool:
         return False
     locked, noted = tx.run(_LOCK, ids=sorted(ids)), tx.run(_NOTES, ids=list(ids))
     tickets = read_tickets(tx, ids)
-    live, notes = {row.id: row for row in locked if is_live(row)}, noted.all()
+    live = {row.id: row for row in locked if is_live(row) and not row.is_put_off}
+    notes = noted.all()
     over = [each for id_ in ids if id_ not in live for each in tickets[id_].values()]
     starts = sorted(
         (row.seq, row.id, _demands_in(note))

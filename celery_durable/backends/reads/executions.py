@@ -33,7 +33,7 @@ def clipped(table: sa.Table, names: Sequence[str]) -> sa.Select[Any]:
 
 
 # The columns that a reader may ask for. Each set has the store's time too, as `now`.
-_BULKY = (*EXECUTION_VALUES, "route", "canvas", "blamed", "seen", "tries", "unread")
+_BULKY = (*EXECUTION_VALUES, "route", "canvas", "blamed", "seen", "tries", "unread", "merged")
 SUMMARY = sa.select(*(column for column in E if column.name not in _BULKY), NOW.label("now"))
 WHOLE = sa.select(executions, NOW.label("now"))
 CLIPPED = clipped(executions, (*EXECUTION_VALUES, "canvas", "seen", "tries")).add_columns(

@@ -27,6 +27,7 @@ from celery_durable.backends.retention.rounds import (
 )
 from celery_durable.backends.schema import (
     executions,
+    merge_chores,
     steps,
     subscriptions,
 )
@@ -42,7 +43,7 @@ _NEEDS_ITS_CHILD = sa.or_(
 )
 _OLD_EXECUTIONS = sa.select(
     *(E.id, E.seq, E.ended_at),
-    E.run_at.is_(None).label("reported"),
+    sa.and_(E.run_at.is_(None), ~has_any(merge_chores.c.execution_id == E.id)).label("reported"),
     has_any(_PARENT.c.id == E.parent_id, _PARENT.c.seq < E.seq, _NEEDS_ITS_CHILD).label("needed"),
     count(S.execution_id == E.id).label("weight"),
 )

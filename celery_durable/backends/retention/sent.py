@@ -29,6 +29,7 @@ from celery_durable.backends.schema import (
     events,
     executions,
     matches,
+    merge_chores,
     shelves,
     steps,
 )
@@ -44,6 +45,10 @@ _UNREAD = sa.and_(
     V.status.in_([word(status) for status in KEPT]),
     # A parent that has ended may yet be retried, and must then learn how its children ended.
     has_any(E.id == V.addressee, sa.or_(_LIVE, _CHILDS_END)),
+)
+# One that was sent to a signature may have to go to another execution. See `merges.mail`.
+_MAY_BE_PASSED_ON = sa.and_(
+    V.start != word(""), has_any(merge_chores.c.execution_id == V.addressee)
 )
 # If its waiter's schema refuses it, the wait looks for the next event among those stored.
 _MAY_BE_REFUSED = sa.and_(
@@ -62,7 +67,7 @@ _EVENTS = sa.select(
     V.name,
     (V.sent_at <= CUTOFF).label("old"),
     (V.status == word(EventStatus.PENDING)).label("pending"),
-    _UNREAD.label("unread"),
+    sa.or_(_UNREAD, _MAY_BE_PASSED_ON).label("unread"),
     _MAY_BE_REFUSED.label("holds"),
     (count(M.event_seq == V.seq) + count(F.event_seq == V.seq)).label("weight"),
 ).order_by(V.seq)

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import NOW, arg, args, many
-from celery_durable.backends.events.receipts import read_receipt
+from celery_durable.backends.events.log import CHOSEN
+from celery_durable.backends.events.receipts import read_receipt, receipt_of
 from celery_durable.backends.executions.holds import ANY_HELD, hold, is_wary
 from celery_durable.backends.schema import events, matches, subscriptions
 from celery_durable.backends.waits.delivery import (
@@ -82,6 +83,7 @@ def dispatch_event(db: Database, seq: int) -> Receipt:
 _SO_FAR = sa.select(
     V.event_id,
     sa.select(sa.func.count()).where(M.event_seq == V.seq, M.rejection.is_(None)).scalar_subquery(),
+    CHOSEN,
 ).where(PENDING, V.seq == arg("seq"))
 _SO_FAR_IF_HELD = _SO_FAR.where(V.due_at.is_(None))
 
@@ -89,9 +91,8 @@ _SO_FAR_IF_HELD = _SO_FAR.where(V.due_at.is_(None))
 @autocommit
 def receipt_so_far(tx: Tx, seq: int, *, only_if_held: bool = False) -> Receipt | None:
     """For an event that a lock holds up. A sweeper will finish its dispatch."""
-    for event_id, matched in tx.run(_SO_FAR_IF_HELD if only_if_held else _SO_FAR, seq=seq):
-        status = "delivered" if matched else "queued"
-        return Receipt(event_id=event_id, status=status, matched=matched)
+    for event_id, matched, chosen in tx.run(_SO_FAR_IF_HELD if only_if_held else _SO_FAR, seq=seq):
+        return receipt_of(event_id, "delivered" if matched else "queued", matched, chosen)
     return None
 
 

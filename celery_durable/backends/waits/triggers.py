@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, many
+from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.backends.executions import scheduling
-from celery_durable.backends.schema import triggers
+from celery_durable.backends.executions.merge_chores import add_chore
+from celery_durable.backends.schema import executions, triggers
 from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.backends.waits.settlements import INSERT_MATCH
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive, stable_id
+from celery_durable.core.merging import Merge
+from celery_durable.core.per import Per
 from celery_durable.core.records import Start
+from celery_durable.core.states import Status
+from celery_durable.errors import UsageError
 
 T = triggers.c
 
@@ -27,6 +32,8 @@ class Trigger(NamedTuple):
     filter: str
     route: str
     canvas: str
+    #: See `runtime.client.merging.for_trigger`.
+    merge: str | None = None
 
 
 _SAVE = PerDialect(
@@ -64,23 +71,56 @@ def fire_triggers(tx: Tx, batch: Iterable[StoredEvent]) -> None:
         return
     known = tx.run(_FOR_EVENTS, names=list({event.name for event in firing})).all()
     for event in firing:
-        starts = [
-            Start(
-                stable_id(tx.db.id, event.seq, event.row.sent_at, trigger.task),
-                trigger.task,
-                tx.db.values.payload_as_arguments(event.text()),
-                "",
-                _with_headers(trigger.route, event.row.headers),
-                trigger.canvas,
-            )
+        fired = [
+            (trigger, _start_of(tx, trigger, event))
             for trigger in known
             if trigger.event == event.name and Filter(trigger.filter).matches(event.payload())
         ]
-        scheduling.start(tx, starts)
+        scheduling.start(tx, [start for trigger, start in fired if trigger.merge is None])
+        for trigger, start in fired:
+            if trigger.merge is not None:
+                _leave_to_merge(tx, start, event, json.loads(trigger.merge))
         key = derive("", "trigger")
         tx.run_each(
-            INSERT_MATCH, ({"seq": event.seq, "id": start.id, "key": key} for start in starts)
+            INSERT_MATCH, ({"seq": event.seq, "id": start.id, "key": key} for _, start in fired)
         )
+
+
+def _start_of(tx: Tx, trigger: Row, event: StoredEvent) -> Start:
+    return Start(
+        stable_id(tx.db.id, event.seq, event.row.sent_at, trigger.task),
+        trigger.task,
+        tx.db.values.payload_as_arguments(event.text()),
+        "",
+        _with_headers(trigger.route, event.row.headers),
+        trigger.canvas,
+    )
+
+
+_FAIL = (
+    executions.update()
+    .where(executions.c.id == arg("id"))
+    .values(ending=word(Status.FAILED), **args(executions, "error"))
+)
+
+
+def _leave_to_merge(tx: Tx, start: Start, event: StoredEvent, rule: dict[str, Any]) -> None:
+    """As a chore, since a value's row may be locked, and must not hold up every other event."""
+    values, merge, named = tx.db.values, Merge.load(rule["merge"]), event.payload()
+    if merge.kind == "batch":
+        start = start._replace(arguments=values.as_batch([event.text()]))
+    else:
+        payload = [named] if rule["is_list"] else named
+        named = {**values.load(rule["defaults"], plain=True), rule["name"]: payload}
+    per = Per(tuple(rule["paths"]), f"The merge= of {start.task}")
+    try:
+        merge = merge.of(start.task, per.value_in(named, f"the payload of {event.name!r}"))
+    except UsageError as error:  # Its sender has gone, so an execution that fails says so.
+        scheduling.start(tx, [start])
+        tx.run(_FAIL, id=start.id, error=values.dump_failure(error))
+    else:
+        kept = start._replace(merge=merge.dump()).dump()
+        add_chore(tx, merge.digest, event=event.name, event_seq=event.seq, start=kept)
 
 
 def _with_headers(route: str, headers: str | None) -> str:

@@ -236,6 +236,7 @@ class Context(Steps, Generic[P]):
         key, record = current.enter(key, Kind.SEND)
         if record is None:
             send_id = id_for_key(current.claim, derive(key, "send"))
+            to = current.host.recipient(to)
             envelope = make_envelope(current.values, event, payload, to, None, send_id=send_id)
             current.before_new_work(side_effect=True)
             envelope = current.host.with_context(envelope)

@@ -23,6 +23,8 @@ class Host:
     continuation: Callable[[tuple[Any, ...], dict[str, Any]], NextRun]
     #: From a signature and a default id: a child's start.
     child: Callable[[Any, str], Start]
+    #: From a `to=`, which may be a signature: what `make_envelope` takes.
+    recipient: Callable[[object], object]
     #: Adds to an event the headers that a send from here would have, such as a tenant or a trace.
     with_context: Callable[[Envelope], Envelope]
     #: From a signature: the annotation of its result.

@@ -34,6 +34,7 @@ __all__ = ["ErrorInfo", "Values", "as_plain", "by_known_class", "summary"]
 
 _PREVIEW_SIZE = 256
 _BEFORE_PAYLOAD, _AFTER_PAYLOAD = '{"args":[', '],"kwargs":{},"triggered":true}'
+_BEFORE_ITEMS, _AFTER_ITEMS = '{"args":[[', ']],"kwargs":{}}'
 
 
 @stored_under("celery_durable.core.failures")
@@ -135,6 +136,21 @@ class Values:
     def triggering_payload(self, arguments: str) -> str | None:
         triggered = arguments.endswith(_AFTER_PAYLOAD)
         return arguments[len(_BEFORE_PAYLOAD) : -len(_AFTER_PAYLOAD)] if triggered else None
+
+    def as_batch(self, items: Iterable[str]) -> str:
+        """Arguments that are one list of these stored values."""
+        return _BEFORE_ITEMS + ",".join(items) + _AFTER_ITEMS
+
+    def in_batch(self, arguments: str) -> str:
+        """The items of a batch, as one part for `as_batch`."""
+        return arguments[len(_BEFORE_ITEMS) : -len(_AFTER_ITEMS)]
+
+    def each_in_batch(self, arguments: str) -> list[str] | None:
+        """None if the arguments are not just one list."""
+        stored = json.loads(arguments)
+        if stored["kwargs"] or [type(each) for each in stored["args"]] != [list]:
+            return None
+        return [codec.to_text(item)[0] for item in stored["args"][0]]
 
     def dump_failure(self, error: BaseException, limit: int | None = None) -> str:
         """Never raises: what is too large is cut."""

@@ -47,9 +47,10 @@ class Intercepted(Task):  # type: ignore[misc]
             return self.apply(args, kwargs, **options)
         new_id = None if options.get("task_id") is not None else str(uuid.uuid4())
         call, results = _checked(self, args, kwargs, options, new_id), []
-        rehearsal = _rehearsed.get()
+        rehearsal, sent_ids = _rehearsed.get(), []
 
         def take(sent: Call) -> None:
+            sent_ids.append(sent.id)
             results.append(_take(self, sent, rehearsal, eager=False, has_new_id=sent.id == new_id))
 
         outer = _rehearsed.set(None)  # What a receiver starts is not the call that is rehearsed.
@@ -57,7 +58,7 @@ class Intercepted(Task):  # type: ignore[misc]
             result = intercept(self.app, super().apply_async, call, take)
         finally:
             _rehearsed.reset(outer)
-        if results and type(result) is type(results[0]):
+        if results and (type(result) is type(results[0]) or results[0].id != sent_ids[0]):
             return results[0]  # The one that Celery has made lacks what the store has said.
         return result
 

@@ -210,10 +210,12 @@ class ReceiptResult(_StoredResult):
     seq: int | None = None
     #: The event id, if this send was a repeat.
     repeated: str | None = None
+    #: The execution that it went to, if it was sent to a signature.
+    execution_id: str | None = None
 
     def stored_meta(self) -> dict[str, Any] | None:
         if self.repeated is not None:
-            return meta_of(states.SUCCESS, duplicate_receipt(self.repeated))
+            return meta_of(states.SUCCESS, duplicate_receipt(self.repeated, self.execution_id))
         store = runtime_of(self.app).store
         try:
             receipt = self.seq and (

@@ -7,14 +7,15 @@ from uuid import UUID
 
 from celery import Celery
 
-from celery_durable.backends.events.log import store_event
-from celery_durable.backends.events.receipts import duplicate_receipt, gone
+from celery_durable.backends.events.receipts import duplicate_receipt, gone, receipt_of
+from celery_durable.backends.merges.sends import store_event
 from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.events import EventType, RawPayload, make_envelope
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime.app_choice import likely_app, named
 from celery_durable.runtime.client.first_triggers import ensure_saved
+from celery_durable.runtime.client.merging import recipient
 from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.runtime import Runtime, runtime_of
@@ -22,6 +23,13 @@ from celery_durable.runtime.tracing.headers import sending
 
 DISPATCHER = "celery_durable.send_event"
 Id = str | int | UUID
+
+
+class _Signature(Protocol):
+    def clone(self) -> Any: ...
+
+
+To = Id | _Signature
 T = TypeVar("T")
 
 
@@ -41,13 +49,13 @@ def _send_now(runtime: Runtime, envelope: Envelope, *, has_context: bool) -> Rec
     save_local_triggers(runtime)
     ensure_saved(runtime)
     if store.in_transaction():
-        runtime.app.tasks[DISPATCHER].post(envelope, {"ignore_result": True})
-        return Receipt(event_id=envelope.event_id, status="queued", matched=0)
+        posted = runtime.app.tasks[DISPATCHER].post(envelope, {"ignore_result": True})
+        return receipt_of(envelope.event_id, "queued", 0, posted.execution_id)
     if not has_context:
         envelope = with_context(runtime, envelope)
     sent = store_event(store, envelope)
     if sent.duplicate:
-        return duplicate_receipt(envelope.event_id)
+        return duplicate_receipt(envelope.event_id, sent.execution_id)
     try:
         receipt = dispatch_event(store, sent.seq)
     except StoreUnavailableError as error:
@@ -55,7 +63,7 @@ def _send_now(runtime: Runtime, envelope: Envelope, *, has_context: bool) -> Rec
             raise
         # It is stored. A sender that got an error would send it again, and it would come twice.
         store.outage.began(error)
-        return Receipt(event_id=envelope.event_id, status="queued", matched=0)
+        return receipt_of(envelope.event_id, "queued", 0, sent.execution_id)
     if receipt["event_id"] != envelope.event_id:
         raise gone(store.shown_url, envelope.send_id)
     return receipt
@@ -68,12 +76,12 @@ class _Si(Protocol):
         event: str | EventType[T],
         payload: T | RawPayload,
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
     ) -> Any: ...
     @overload
     def __call__(
-        self, event: str | EventType[T | None], *, to: Id | None = None, event_id: Id | None = None
+        self, event: str | EventType[T | None], *, to: To | None = None, event_id: Id | None = None
     ) -> Any: ...
 
 
@@ -84,17 +92,17 @@ class _S(Protocol):
         event: str | EventType[T],
         payload: T | RawPayload,
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
     ) -> Any: ...
     # A chain adds the event in front, so a lone argument may be the payload.
     @overload
     def __call__(
-        self, event: object = ..., *, to: Id | None = None, event_id: Id | None = None
+        self, event: object = ..., *, to: To | None = None, event_id: Id | None = None
     ) -> Any: ...
     @overload
     def __call__(
-        self, *, payload: object, to: Id | None = None, event_id: Id | None = None
+        self, *, payload: object, to: To | None = None, event_id: Id | None = None
     ) -> Any: ...
 
 
@@ -111,7 +119,7 @@ class SendEvent:
         event: str | EventType[T],
         payload: T | RawPayload,
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
         app: Celery | None = None,
     ) -> Receipt: ...
@@ -120,7 +128,7 @@ class SendEvent:
         self,
         event: str | EventType[T | None],
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
         app: Celery | None = None,
     ) -> Receipt: ...
@@ -129,13 +137,15 @@ class SendEvent:
         event: str | EventType[Any],
         payload: object = None,
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
         app: Celery | None = None,
     ) -> Receipt:
         """Store the event and match it in this process."""
         runtime = runtime_of(app)
-        return send_now(runtime, make_envelope(runtime.store.values, event, payload, to, event_id))
+        values = runtime.store.values
+        addressee = recipient(runtime.app, values, to)
+        return send_now(runtime, make_envelope(values, event, payload, addressee, event_id))
 
     @overload
     def delay(
@@ -143,7 +153,7 @@ class SendEvent:
         event: str | EventType[T],
         payload: T | RawPayload,
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
         app: Celery | None = None,
     ) -> Result[Receipt]: ...
@@ -152,7 +162,7 @@ class SendEvent:
         self,
         event: str | EventType[T | None],
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
         app: Celery | None = None,
     ) -> Result[Receipt]: ...
@@ -161,7 +171,7 @@ class SendEvent:
         event: str | EventType[Any],
         payload: object = None,
         *,
-        to: Id | None = None,
+        to: To | None = None,
         event_id: Id | None = None,
         app: Celery | None = None,
     ) -> Result[Receipt]:

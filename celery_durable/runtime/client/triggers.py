@@ -14,7 +14,7 @@ from celery_durable.core.events import EventType, event_name
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.logs import logger
 from celery_durable.errors import UsageError
-from celery_durable.runtime.client import starts
+from celery_durable.runtime.client import merging, starts
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport import messages
 
@@ -47,7 +47,8 @@ def save_triggers(app: Celery, store: SqlStore) -> list[tuple[str, str, int]]:
     for task in list(app.tasks.values()):
         if on := _trigger_of(task):
             route, canvas = starts.for_trigger(task)
-            known.append(Trigger(task.name, event_name(on.event), on.filter.text, route, canvas))
+            event, merge = event_name(on.event), merging.for_trigger(task, store.values)
+            known.append(Trigger(task.name, event, on.filter.text, route, canvas, merge))
     return write_triggers(store, known)
 
 

@@ -46,6 +46,18 @@ def after_map(amend: Callable[[Any], None]) -> None:
     canvas._basemap.__init__ = make_amended
 
 
+def before_freeze(check: Callable[[Any], None]) -> None:
+    """`check(signature)` may refuse a single task that is about to be given its id."""
+    freeze = canvas.Signature.freeze
+
+    @functools.wraps(freeze)
+    def freeze_checked(signature: Any, *args: Any, **options: Any) -> Any:
+        check(signature)
+        return freeze(signature, *args, **options)
+
+    canvas.Signature.freeze = freeze_checked
+
+
 def place_eager_ids() -> None:
     """Give the id of a chain or a chord to its last task alone, as a worker does.
 

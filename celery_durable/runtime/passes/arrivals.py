@@ -11,14 +11,13 @@ from celery.exceptions import SoftTimeLimitExceeded
 from kombu.exceptions import EncodeError
 
 from celery_durable.backends.executions.claims import claim_execution
-from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.logs import logger, subject
 from celery_durable.errors import DurableError, IdempotencyConflictError, StoreUnavailableError
-from celery_durable.runtime.client import first_triggers, starts
+from celery_durable.runtime.client import first_triggers
 from celery_durable.runtime.compat.requests import Requeue
 from celery_durable.runtime.compat.tracers import Tracer, untraced
-from celery_durable.runtime.passes import outages
+from celery_durable.runtime.passes import bare_messages, outages
 from celery_durable.runtime.passes.celery_pass import CeleryPass
 from celery_durable.runtime.passes.reports import GuardedBackend, ReportFailed
 from celery_durable.runtime.runtime import Runtime, runtime_of
@@ -47,8 +46,8 @@ def trace(
         store = runtime.store
         outages.check_store(runtime)
         if not is_stored:
-            start = starts.from_message(task, args, kwargs, request, store.values)
-            store_starts(store, [start], hint=False)
+            if not bare_messages.store(runtime, task, args, kwargs, request):
+                return untraced()
             is_stored = True
         elif not is_for_this_store(store, request):
             return untraced()

@@ -22,6 +22,7 @@ from celery_durable.backends.executions.endings import (
     mark_reported,
     postpone_report,
 )
+from celery_durable.backends.merges.batches import gather_for_pass
 from celery_durable.core import records
 from celery_durable.core.api.context import Context
 from celery_durable.core.durations import Deadline, to_datetime, to_micros
@@ -30,6 +31,7 @@ from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.runner import Runner
 from celery_durable.core.interrupts import RetryTask
 from celery_durable.core.logs import logger
+from celery_durable.core.merging import Merge
 from celery_durable.core.names import brief
 from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
@@ -87,6 +89,11 @@ def _nothing_to_store() -> BaseException:
     # Celery formats two tracebacks for an `Ignore`, which costs more than the rest of a pass.
     # It is worth that only to give `task_postrun` its state.
     return Ignore() if task_postrun.receivers else _Parked()
+
+
+def _may_lack_items(claim: records.Claim) -> bool:
+    has_got_on = claim.status in ENDED or claim.generation or claim.parked_on or claim.retries
+    return Merge.load(claim.merge).kind == "batch" and not has_got_on
 
 
 class CeleryPass:
@@ -147,6 +154,8 @@ class CeleryPass:
                 return untraced()
         except (UsageError, ReplayMismatchError) as unfit:
             self.early_error = unfit
+        if claim.merge is not None and _may_lack_items(claim):
+            gather_for_pass(self.store, claim)
         claim.reports = claim.status in ENDED or is_awaited(self.task, self.request)
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}

@@ -16,7 +16,7 @@ from celery_durable.core.records import PLAIN, Claim, Start
 from celery_durable.core.values.annotations import ReturnOf
 from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
-from celery_durable.runtime.client import calls, starts
+from celery_durable.runtime.client import calls, merging, starts
 from celery_durable.runtime.compat.sending import Call
 from celery_durable.runtime.compat.tracers import inner_tracer, traced_error
 from celery_durable.runtime.passes import canvases
@@ -39,6 +39,7 @@ def prepare(app: Celery, values: Values, parent: Claim, signature: Any, default_
             "ctx.wait_all."
         )
     name, options = signature.task, dict(signature.options)
+    merging.refuse_as_child(app.tasks.get(name))
     child_id = options.pop("task_id", None) or default_id
     call = calls.rehearse(app, name, Call(child_id, signature.args, signature.kwargs, options))
     if call is None:
@@ -75,6 +76,7 @@ def run_child(self: Task, ctx: Context, name: str, args: Any, kwargs: dict[str, 
             f"This worker has no task {name!r}. Put the task back, or keep its name with name=."
         )
     if starts.is_durable(self.app.tasks[name]):  # Whoever started it knew only its name.
+        merging.refuse_as_child(self.app.tasks[name])
         _unwrap(ctx._pass, name, args, kwargs)
     is_placed_by_celery = self.request.get(messages.NESTING) or self.request.chord
     if is_placed_by_celery and not self.app.tasks[name].acks_late:

@@ -13,7 +13,7 @@ from celery_durable.core import records
 from celery_durable.core.durations import Deadline
 from celery_durable.core.engine.host import Host
 from celery_durable.runtime import framework, shutdown, surroundings
-from celery_durable.runtime.client import control, starts
+from celery_durable.runtime.client import control, merging, starts
 from celery_durable.runtime.client.sender import with_context
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat import deaths
@@ -40,6 +40,7 @@ def host_for(
         retry=task.retry,
         continuation=continuation,
         child=functools.partial(children.prepare, task.app, store.values, claim),
+        recipient=functools.partial(merging.recipient, task.app, store.values),
         with_context=lambda envelope: with_context(runtime, with_trace(envelope)),
         child_returns=functools.partial(children.returns, task.app),
         value_at=functools.cache(functools.partial(starts.value_at, task, store.values)),

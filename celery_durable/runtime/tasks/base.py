@@ -12,12 +12,13 @@ from celery import Celery, Task
 from celery.exceptions import Ignore
 
 from celery_durable.backends.executions.scheduling import store_starts
+from celery_durable.backends.merges.starts import store_call
 from celery_durable.core.limits import Limit
 from celery_durable.core.logs import logger
-from celery_durable.core.records import Hint
+from celery_durable.core.records import Hint, Start
 from celery_durable.core.values.annotations import ArgumentsOf
 from celery_durable.errors import UsageError
-from celery_durable.runtime.client import starts
+from celery_durable.runtime.client import merging, starts
 from celery_durable.runtime.client.calls import Intercepted
 from celery_durable.runtime.client.repeats import warn_of_dropped_canvas
 from celery_durable.runtime.client.results import ExecutionResult
@@ -125,31 +126,44 @@ class DurableBase(Intercepted, PatchedTask):
     def take_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Any:
         runtime, options = runtime_of(self.app), call.options
         store = runtime.store
-        start = starts.from_call(self, call, store.values)._replace(has_new_id=has_new_id)
-        result = self.AsyncResult(start.id)
+        merges = merging.rule_of(self) is not None
+        start = (merging if merges else starts).from_call(self, call, store.values)
+        if merges and not has_new_id:
+            raise merging.refuse_task_id(self)
+        start = start._replace(has_new_id=has_new_id)
         if eager:  # As in Celery, which does not wait for a countdown either.
-            if not store_starts(store, [start._replace(not_before=None)], hint=False)[0]:
-                warn_of_dropped_canvas(store, start)
+            start = merging.at_once(start) if merges else start._replace(not_before=None)
+            result = self.AsyncResult(self._store_start(start, hint=False) or start.id)
             result.sql_only = result.eager = True
-            hint = Hint(start.id, start.task, start.route)
+            hint = Hint(result.id, start.task, start.route)
             store.after_commit(lambda: runtime.inline.run_now(hint))
             throw = options.get("throw")
             if self.app.conf.task_eager_propagates if throw is None else throw:
                 result.maybe_throw()
             return result.or_ignored()
-        result.ignored = bool(options.get("ignore_result", self.ignore_result))
-        if not result.ignored:
+        is_ignored = bool(options.get("ignore_result", self.ignore_result))
+        if not is_ignored:
             runtime.expect_result(self.backend)
             if not has_new_id:
-                result.forget_namesake()
-        [created] = store_starts(store, [start._replace(by_caller=True)])
-        if not created:
-            warn_of_dropped_canvas(store, start)
-        result.sql_only = not created
+                self.AsyncResult(start.id).forget_namesake()
+        earlier = self._store_start(start._replace(by_caller=True), hint=True)
+        result = self.AsyncResult(earlier or start.id)
+        result.ignored, result.sql_only = is_ignored, earlier is not None
         result.was_stored = not store.in_transaction()
         if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
             parent.add_trail(result)
         return result
+
+    def _store_start(self, start: Start, *, hint: bool) -> str | None:
+        """Gives the execution that was there already, if the start repeats it or merges into it."""
+        store = runtime_of(self.app).store
+        if start.merge is not None:
+            taker = store_call(store, start, hint=hint)
+            return None if taker == start.id else taker
+        if store_starts(store, [start], hint=hint)[0]:
+            return None
+        warn_of_dropped_canvas(store, start)
+        return start.id
 
     def AsyncResult(self, task_id: str, **kwargs: Any) -> ExecutionResult:  # noqa: N802
         backend = self.own_backend or self.app.backend

@@ -12,12 +12,14 @@ from celery.local import Proxy
 
 from celery_durable.core import limits
 from celery_durable.core.limits import Limit
+from celery_durable.core.merging import Batch
 from celery_durable.core.names import brief
 from celery_durable.core.records import PLAIN
 from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf, signature_of
 from celery_durable.errors import UsageError
 from celery_durable.runtime import twins
 from celery_durable.runtime.app_choice import HAS_TASKS, likely_app
+from celery_durable.runtime.client import merging
 from celery_durable.runtime.client.triggers import parse_on
 from celery_durable.runtime.compat.apps import on_every_app
 from celery_durable.runtime.compat.spawning import declare_task
@@ -27,6 +29,8 @@ from celery_durable.runtime.passes.celery_pass import pass_of
 from celery_durable.runtime.tasks.base import called_directly, task_class
 from celery_durable.runtime.tasks.body import Body
 from celery_durable.runtime.tasks.types import (
+    BatchDecorator,
+    BindingBatchDecorator,
     BindingDecorator,
     Continuing,
     Decorator,
@@ -43,6 +47,14 @@ R = TypeVar("R")
 def durable_task(fn: Function[P, R], /) -> DurableTask[P, R]: ...
 @overload
 def durable_task(fn: Continuing[P, Next, R], /) -> DurableTask[P, R]: ...
+@overload
+def durable_task(
+    *, merge: Batch, bind: Literal[True], app: Celery | None = None, **options: Any
+) -> BindingBatchDecorator: ...
+@overload
+def durable_task(
+    *, merge: Batch, bind: Literal[False] = False, app: Celery | None = None, **options: Any
+) -> BatchDecorator: ...
 @overload
 def durable_task(
     *, bind: Literal[True], app: Celery | None = None, **options: Any
@@ -62,9 +74,12 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     options["trigger"] = parse_on(options.pop("on", None), options.pop("on_filter", None))
     if options["trigger"]:
         _check_takes_payload(fn, bind=bool(options.get("bind")))
+    name, parameters = getattr(fn, "__name__", brief(fn)), signature_of(fn).parameters.values()
+    own = inspect.Signature([*parameters][1 + bool(options.get("bind")) :])
     if own_limits := _limits_in(options):
-        parameters = list(signature_of(fn).parameters.values())[1 + bool(options.get("bind")) :]
-        limits.check_for_task(own_limits, fn.__name__, inspect.Signature(parameters))
+        limits.check_for_task(own_limits, name, own)
+    rule = options.get("merge", getattr(options.get("base"), "merge", None))
+    merging.check_declared(rule, name, own)
 
     def copy_in(app: Celery) -> Task:
         return app.tasks[options.get("name") or app.gen_task_name(fn.__name__, fn.__module__)]

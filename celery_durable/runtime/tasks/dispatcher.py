@@ -12,13 +12,14 @@ from celery.utils.functional import maybe_list
 from celery.utils.saferepr import saferepr
 from kombu.exceptions import OperationalError
 
-from celery_durable.backends.events.log import Sent, number_queued_event, queue_event, store_event
+from celery_durable.backends.events.log import Sent, number_queued_event
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.executions.sweeps import note_event_unhinted
+from celery_durable.backends.merges.sends import queue_event, store_event
 from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.events import RESERVED_PREFIX, make_envelope
 from celery_durable.core.logs import Throttle, logger
-from celery_durable.core.records import Envelope, Receipt
+from celery_durable.core.records import Envelope, Receipt, Start
 from celery_durable.errors import (
     ConfigurationError,
     EventNotFoundError,
@@ -27,7 +28,7 @@ from celery_durable.errors import (
     UsageError,
 )
 from celery_durable.runtime.app_choice import app_behind
-from celery_durable.runtime.client import calls, first_triggers
+from celery_durable.runtime.client import calls, first_triggers, merging
 from celery_durable.runtime.client.results import ReceiptResult
 from celery_durable.runtime.client.sender import DISPATCHER, send_now
 from celery_durable.runtime.client.sizes import check_options
@@ -104,12 +105,15 @@ class Dispatcher(Task):  # type: ignore[misc]
             if sent is None:
                 return
             result.seq, result.repeated = sent.seq, envelope.event_id if sent.duplicate else None
+            result.execution_id = sent.execution_id
             save_local_triggers(runtime)
             if runtime.eager:
                 with suppress(EventValidationError):
                     dispatch_event(store, sent.seq)
                 return
             mark = messages.mark(store, seq=sent.seq, repeated=result.repeated, canvas=canvas)
+            if sent.duplicate and sent.execution_id is not None:
+                mark[messages.HEADER]["execution_id"] = sent.execution_id
             if envelope.name.startswith(RESERVED_PREFIX):
                 mark[messages.HEADER]["probe"] = True
             message.headers.update(mark)
@@ -122,7 +126,7 @@ class Dispatcher(Task):  # type: ignore[misc]
                     _report_lost_canvas(envelope, committed=deferred)
 
         if deferred:
-            queue_event(store, envelope)
+            result.execution_id = queue_event(store, envelope)
             store.after_commit(lambda: hint(number_queued_event(store, envelope)))
         else:
             hint(store_event(store, envelope))
@@ -150,12 +154,15 @@ class Dispatcher(Task):  # type: ignore[misc]
                 "the event's data in one payload, such as a dict."
             ) from None
         call.apply_defaults()
-        return make_envelope(runtime_of(self.app).store.values, **call.arguments, send_id=task_id)
+        values = runtime_of(self.app).store.values
+        call.arguments["to"] = merging.recipient(self.app, values, call.arguments["to"])
+        return make_envelope(values, **call.arguments, send_id=task_id)
 
     def _as_sent(self, envelope: Envelope, options: dict[str, Any]) -> dict[str, Any]:
         """The options, routed, and with what the app's overrides and receivers add."""
         payload = runtime_of(self.app).store.values.preview(envelope.payload)
-        shown = {"to": envelope.addressee} if envelope.addressee else {}
+        to = Start.load(envelope.start).task if envelope.start else envelope.addressee
+        shown = {"to": to} if to else {}
         options = {
             "ignore_result": self.ignore_result,
             **options,
@@ -206,13 +213,14 @@ def send_event(
             if not is_for_this_store(store, vars(request)):
                 raise Ignore
             if stored.get("repeated") is not None:
-                return duplicate_receipt(stored["repeated"])
+                return duplicate_receipt(stored["repeated"], stored.get("execution_id"))
             # Under load, an earlier message's batch has usually dealt with it.
             seq = stored["seq"]
             receipt = read_receipt(store, seq, request.id) or dispatch_event(store, seq)
         else:
             if not isinstance(event, Envelope):
                 send_id = None if request.called_directly else request.id
+                to = merging.recipient(runtime.app, store.values, to)
                 event = make_envelope(
                     store.values, event, payload, to, event_id, send_id=send_id, validate=local
                 )

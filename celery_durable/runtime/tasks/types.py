@@ -16,6 +16,7 @@ P = ParamSpec("P")
 Rest = ParamSpec("Rest")
 Next = ParamSpec("Next")
 R = TypeVar("R")
+Item = TypeVar("Item")
 R_co = TypeVar("R_co", covariant=True)
 
 if TYPE_CHECKING:
@@ -125,3 +126,13 @@ class BindingDecorator(Protocol):
     def __call__(self, fn: BoundFunction[P, R], /) -> DurableTask[P, R]: ...
     @overload
     def __call__(self, fn: BoundContinuing[P, Next, R], /) -> DurableTask[P, R]: ...
+
+
+class BatchDecorator(Protocol):
+    """The function takes the list, and a start passes one item."""
+
+    def __call__(self, fn: Callable[[Any, list[Item]], R], /) -> DurableTask[[Item], R]: ...
+
+
+class BindingBatchDecorator(Protocol):
+    def __call__(self, fn: Callable[[Any, Any, list[Item]], R], /) -> DurableTask[[Item], R]: ...

@@ -10,6 +10,7 @@ from celery_durable.backends.events.log import drain_outbox
 from celery_durable.backends.executions.sweeps import Agenda, note_repeated, take_due
 from celery_durable.backends.limits.reviews import review_neglected
 from celery_durable.backends.limits.upkeep import free_abandoned, renumber, serve_due
+from celery_durable.backends.merges.tidying import due_values, tidy
 from celery_durable.backends.retention import prune_in_batches
 from celery_durable.backends.waits.arrears import release_holds
 from celery_durable.backends.waits.dispatch import dispatch_neglected
@@ -72,6 +73,7 @@ class Jobs:
             Job("save triggers", lambda _: time.monotonic() >= (self._sync_at or 0), self._sync),
             Job("empty the outbox", lambda due: due.queued, self._empty_outbox),
             Job("release held events", lambda due: due.held, self._release),
+            Job("tidy merged starts", lambda due: due.untidy, self._tidy),
             Job("dispatch events", lambda due: due.neglected_event is not None, self._dispatch),
             Job(
                 "prune", lambda _: self._pruning or time.monotonic() >= self._prune_at, self._prune
@@ -130,6 +132,12 @@ class Jobs:
 
     def _release(self, agenda: Agenda) -> float | None:
         return 0 if release_holds(self._runtime.store) else None
+
+    def _tidy(self, agenda: Agenda) -> float | None:
+        store = self._runtime.store
+        tidy(store, values := due_values(store))
+        # Those that another transaction has locked stay due, and must not keep it sweeping.
+        return 0 if set(due_values(store)) - set(values) else None
 
     def _dispatch(self, agenda: Agenda) -> float | None:
         assert agenda.neglected_event is not None

@@ -13,7 +13,8 @@ def upgrade() -> None:
     # In the order in which a dispatcher locks the tables. No row is rewritten.
     for table in ("durable_outbox", "durable_events"):
         op.add_column(table, sa.Column("headers", JSON))
-    for name in ("seen", "tries", "unread"):
+        op.add_column(table, sa.Column("start", JSON))
+    for name in ("seen", "tries", "unread", "merge", "merged"):
         op.add_column("durable_executions", sa.Column(name, JSON))
     for name in ("plain_task", "started_as"):
         op.add_column("durable_executions", sa.Column(name, NAME))
@@ -34,6 +35,7 @@ def upgrade() -> None:
     )
     op.create_index("durable_shelves_event", "durable_shelves", ["event_seq"])
     _add_limits()
+    _add_merges()
 
 
 def _add_limits() -> None:
@@ -90,3 +92,39 @@ def _add_limits() -> None:
 def _partial_index(name: str, table: str, columns: list[str], where: str) -> None:
     only = sa.text(where)
     op.create_index(name, table, columns, postgresql_where=only, sqlite_where=only)
+
+
+def _add_merges() -> None:
+    op.add_column("durable_triggers", sa.Column("merge", JSON))
+    op.create_table(
+        "durable_merges",
+        sa.Column("digest", DIGEST, primary_key=True),
+        sa.Column("execution_id", NAME),
+        sa.Column("predecessor_id", NAME),
+        sa.Column("opened_at", TIME),
+        sa.Column("not_before", TIME),
+        sa.Column("item_count", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("size", sa.BigInteger, nullable=False, server_default="0"),
+    )
+    op.create_table(
+        "durable_merge_chores",
+        sa.Column("id", DIGEST, primary_key=True),
+        sa.Column("digest", DIGEST, nullable=False),
+        sa.Column("execution_id", NAME),
+        sa.Column("send_id", NAME),
+        sa.Column("event", NAME),
+        sa.Column("event_seq", sa.BigInteger),
+        sa.Column("start", JSON),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("due_at", TIME, nullable=False),
+    )
+    op.create_index("durable_merge_chores_due", "durable_merge_chores", ["due_at"])
+    op.create_index("durable_merge_chores_value", "durable_merge_chores", ["digest", "due_at"])
+    op.create_index("durable_merge_chores_execution", "durable_merge_chores", ["execution_id"])
+    op.create_table(
+        "durable_batch_items",
+        sa.Column("execution_id", NAME, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("start_id", NAME, nullable=False),
+        sa.Column("item", JSON, nullable=False),
+    )

@@ -1,0 +1,1 @@
+"""Merging starts: `Unique`, `Debounce` and `Batch`, and events that start their addressee."""

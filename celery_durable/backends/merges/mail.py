@@ -1,0 +1,178 @@
+"""Mail: events that were sent to a signature, and so are owed to whichever execution has its value.
+
+Such an event carries its own `start`. Once it is known to have been read, that is left empty.
+"""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sql import Row, arg, chunks, later, many, word
+from celery_durable.backends.executions.lookups import THESE_STEPS
+from celery_durable.backends.merges.rules import merge_into
+from celery_durable.backends.merges.slots import Slot
+from celery_durable.backends.schema import events, executions, holds, matches, steps
+from celery_durable.backends.waits.delivery import lock_executions
+from celery_durable.backends.waits.returns import give_back
+from celery_durable.core.keys import split
+from celery_durable.core.merging import Merge
+from celery_durable.core.records import CARRIED, Start
+from celery_durable.core.states import EventStatus, Kind, StepStatus
+from celery_durable.core.unread import Unread
+
+E, S, V, M, H = executions.c, steps.c, events.c, matches.c, holds.c
+
+
+def start_for(text: str, send_id: str) -> Start:
+    """The execution that an event starts, if its value has none."""
+    start = Start.load(text)
+    merge = Merge.load(start.merge)._replace(started_for=send_id)
+    return start._replace(id=str(uuid.uuid4()), merge=merge.dump())
+
+
+_OWN_MATCH = sa.and_(M.event_seq == V.seq, M.execution_id == V.addressee)
+_MAIL = (
+    sa.select(
+        *(V.seq, V.send_id, V.event_id, V.name),
+        (V.start == word("")).label("was_read"),
+        sa.select(sa.func.count()).where(_OWN_MATCH).scalar_subquery().label("takers"),
+    )
+    .with_hint(events, "FORCE INDEX (durable_events_inbox)", "mysql")
+    .where(V.addressee == arg("id"), V.start.is_not(None), V.status != word(EventStatus.REJECTED))
+)
+_TAKEN = sa.select(S.key, S.status, S.position, S.spent, S.event_seq).where(
+    S.execution_id == arg("id"), sa.or_(S.event_seq.is_not(None), S.kind == word(Kind.STREAM))
+)
+_NOTE = sa.select(E.unread).where(E.id == arg("id"))
+
+
+class Mail(NamedTuple):
+    #: In the order sent.
+    unread: list[Row]
+    has_read_any: bool
+
+    def would_loop(self, merge: Merge) -> bool:
+        """Whether its execution was started for these events, and a new one would fare the same."""
+        was_started = any(event.send_id == merge.started_for for event in self.unread)
+        return was_started and not self.has_read_any
+
+
+def mail_of(tx: Tx, execution_id: str) -> Mail:
+    """For an execution that has ended, or is ending."""
+    mail = sorted(tx.run(_MAIL, id=execution_id), key=lambda event: event.seq)
+    left = _left_in_handles(tx, execution_id) if any(event.takers for event in mail) else set()
+    unread = [each for each in mail if not each.was_read and (not each.takers or each.seq in left)]
+    return Mail(unread, has_read_any=len(unread) < len(mail))
+
+
+read_mail = autocommit(mail_of)
+
+
+def _left_in_handles(tx: Tx, execution_id: str) -> set[int]:
+    noted, found = tx.run(_NOTE, id=execution_id), tx.run(_TAKEN, id=execution_id)
+    note, by_key = Unread.load(noted.scalar()), {step.key: step for step in found}
+
+    def is_unread(step: Row) -> bool:
+        key, turn = split(step.key)
+        head = by_key.get(key, step)
+        if head.position == CARRIED:  # The last generation never opened it.
+            return bool(int(turn or 1) > head.spent)
+        # A note that is not final was left behind by a worker of the first release, which read on.
+        return note.is_final and note.has(step.key)
+
+    settled = (step for step in by_key.values() if step.status == StepStatus.COMPLETED)
+    return {step.event_seq for step in settled if is_unread(step)}
+
+
+_THESE = V.seq.in_(many("seqs"))
+_LOCK = (
+    sa.select(V.seq)
+    .where(_THESE)
+    .order_by(V.seq)
+    .with_for_update()
+    .with_hint(events, "FORCE INDEX (PRIMARY)", "mysql")
+)
+_MATCHED = sa.select(M.event_seq).where(M.event_seq.in_(many("seqs")))
+
+
+def lock_untaken(tx: Tx, execution_id: str, mail: Sequence[Row]) -> list[Row]:
+    """Of an execution that may yet be given events, or be retried. Locks the events, then it."""
+    parts = list(chunks([event.seq for event in mail]))
+    for seqs in parts:
+        tx.run(_LOCK, seqs=seqs)
+    lock_executions(tx, [execution_id] if mail else [])
+    taken = {seq for seqs in parts for seq in tx.run(_MATCHED, seqs=seqs).scalars()}
+    return [event for event in mail if event.seq not in taken]
+
+
+_START = sa.select(V.start).where(V.seq == arg("seq"))
+_READDRESS = (
+    events.update()
+    .where(_THESE)
+    .with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
+    .values(addressee=arg("id"), status=word(EventStatus.PENDING), due_at=later("grace"))
+)
+_UNMATCH = matches.delete().where(M.event_seq == arg("seq"))
+# A wait that had taken one no longer counts as having left it unread.
+_DISOWN = (
+    steps.update()
+    .where(S.execution_id == arg("id"), S.event_seq.in_(many("seqs")))
+    .values(event_seq=None)
+)
+_HELD = sa.select(H.event_seq).where(H.execution_id == arg("id"))
+_RELEASE = holds.delete().where(H.execution_id == arg("id"), H.event_seq == arg("seq"))
+
+
+def forward(tx: Tx, slot: Slot, execution_id: str, mail: Sequence[Row]) -> None:
+    """To the holder, or a new one. Locks the events, which keep their places in the order."""
+    start = start_for(tx.run(_START, seq=mail[0].seq).scalar_one(), mail[0].send_id)
+    heir = merge_into(tx, slot, start._replace(not_before=None))
+    seqs = [event.seq for event in mail]
+    for part in chunks(seqs):
+        tx.run(_READDRESS, seqs=part, id=heir, grace=tx.db.redeliver_after)
+    taken = [event.seq for event in mail if event.takers]
+    tx.run_each(_UNMATCH, ({"seq": seq} for seq in taken))
+    for part in chunks(taken):
+        tx.run(_DISOWN, id=execution_id, seqs=part)
+    held = set(seqs).intersection(tx.run(_HELD, id=execution_id).scalars())
+    tx.run_each(_RELEASE, ({"id": execution_id, "seq": seq} for seq in sorted(held)))
+    tx.post_commit.events.append(seqs[-1])
+
+
+_MAIL_UNDER = sa.select(S.key, S.event_seq, V.status).where(
+    THESE_STEPS, S.status == word(StepStatus.COMPLETED), V.seq == S.event_seq, V.start != word("")
+)
+_MARK_READ = (
+    events.update()
+    .where(_THESE)
+    .with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
+    .values(start=word(""))
+)
+
+
+def before_forgetting(
+    tx: Tx, execution_id: str, records: Collection[Row], turns: Mapping[str, int]
+) -> None:
+    """For `continue_as_new`: what a closed stream has left unread goes back to the inbox.
+
+    The rest is marked as read, and so may be pruned while the execution lives on.
+    """
+    read = {row.key: turns.get(row.key, row.spent) for row in records if row.kind == Kind.STREAM}
+    keys = [row.key for row in records if row.kind in (Kind.EVENT, Kind.TURN)]
+    mail = [row for part in chunks(keys) for row in tx.run(_MAIL_UNDER, id=execution_id, keys=part)]
+
+    def is_unread(step: Row) -> bool:
+        key, turn = split(step.key)
+        return key in read and int(turn) > read[key]
+
+    if unread := [step for step in mail if is_unread(step)]:
+        give_back(tx, execution_id, unread)
+    # A dispatcher may hold a pending one while it waits for this execution.
+    done = (step for step in mail if step.status != EventStatus.PENDING and not is_unread(step))
+    for seqs in chunks([step.event_seq for step in done]):
+        tx.run(_MARK_READ, seqs=seqs)

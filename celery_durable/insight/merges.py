@@ -1,0 +1,77 @@
+"""What there is to say of an execution whose task has `merge=`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from celery_durable.backends.merges.batches import read_items
+from celery_durable.backends.merges.mail import read_mail
+from celery_durable.backends.merges.starts import read_slot
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.merging import Merge
+from celery_durable.core.states import Status
+from celery_durable.insight.findings import Finding, moment, quoted, span
+
+
+def described(row: Any) -> str | None:
+    """Its rule and its value."""
+    if row.merge is None:
+        return None
+    merge = Merge.load(row.merge)
+    return merge.kind.title() + ("" if merge.shown is None else f", for {quoted(merge.shown)}")
+
+
+def with_items(store: SqlStore, row: Any) -> str:
+    """Its arguments, with all that a batch has taken so far."""
+    is_open = row.merge and Merge.load(row.merge).kind == "batch" and not row.passes
+    items = read_items(store, row.id) if is_open else []
+    values = store.values
+    return values.as_batch([values.in_batch(row.arguments), *items]) if items else row.arguments
+
+
+def why_pending(store: SqlStore, row: Any) -> str | None:
+    """Completes "It is pending: ...", if merging is what keeps it so."""
+    if row.merge is None or row.passes or row.restarts or row.ending:
+        return None
+    merge = Merge.load(row.merge)
+    slot = read_slot(store, merge)
+    if slot is None or slot.execution_id != row.id:
+        return None
+    if slot.predecessor_id is not None:
+        return f"it begins once its predecessor {quoted(slot.predecessor_id)} has ended"
+    if merge.kind == "unique" or row.run_at is None or row.run_at <= row.now:
+        return None
+    at = moment(row.run_at, row.now)
+    if merge.kind == "batch":
+        gathered = f"{slot.item_count:,} of {merge.size:,} items"
+        return f"its batch has {gathered}, and it begins when that is full, or at {at}"
+    most = merge.max_wait and f", up to {moment(slot.opened_at + merge.max_wait, row.now)}"
+    return (
+        f"it is debounced, and begins at {at}. Each start until then puts that off to "
+        f"{span(merge.period)} after itself{most or ''}"
+    )
+
+
+def merge_findings(store: SqlStore, row: Any) -> Iterator[Finding]:
+    merge = row.merge and Merge.load(row.merge)
+    if not (merge and merge.takes_events and row.ended_at):
+        return
+    mail = read_mail(store, row.id)
+    if not mail.unread:
+        return
+    first = mail.unread[0]
+    events = (
+        f"{len(mail.unread):,} event(s) that were sent to its signature, of which the first is "
+        f"{quoted(first.name)} (id {quoted(first.event_id)}),"
+    )
+    if row.status != Status.COMPLETED:
+        message = f"{events} stay unread, and go to no other execution, as it did not complete."
+        advice = "Retry it, or send them again with new event ids."
+    elif mail.would_loop(merge):
+        message = f"{events} stay unread: it was started for them, and read none."
+        advice = "Have the task wait for them, then send them again with new event ids."
+    else:
+        message = f"{events} have yet to go to a new execution."
+        advice = "A sweeper passes them on, once no open transaction holds its value."
+    yield Finding("not_passed_on", message, advice, event_id=first.event_id)
