@@ -1,5 +1,7 @@
 """A retry of a map's parent runs again what has failed or was cancelled, within the same bound."""
 
+from unittest import mock
+
 import pytest
 
 from celery_durable import executions
@@ -184,3 +186,29 @@ def test_a_child_that_an_older_worker_has_pruned_is_not_waited_for(rig, fleet, h
     fleet.broken = set()
     retry(rig, result)
     assert rig.get(result).result == [0, 10 if has_its_end else "ExecutionNotFoundError"]
+
+
+@on_sqlite
+def test_children_that_end_while_their_cancelled_parent_undoes_do_not_fail_its_map(rig, fleet):
+    @rig.task
+    def parent(ctx):
+        ctx.options(undo=lambda _: 1 / 0).step("kept", int)
+        return ctx.map("all", map(fleet.child.s, range(3)), concurrency=2)
+
+    result = rig.run(parent)
+    executions.cancel(result)
+    rig.queue.rotate(-1)  # The parent's message goes last.
+    rig.drain()
+    retry(rig, result)
+    finish_all(fleet, 2)
+    assert rig.get(result).result == [0, 10, 20]
+
+
+def test_an_end_from_before_the_retry_that_is_dispatched_late_counts_for_nothing(rig, fleet):
+    result = fleet.map(3, undoable=False, concurrency=2)
+    with mock.patch("celery_durable.backends.store.dispatch_event"):
+        executions.cancel(result)
+        rig.drain()
+        retry(rig, result)
+    finish_all(fleet, 2)
+    assert rig.get(result).result == [0, 10, 20]

@@ -92,6 +92,20 @@ def test_ends_that_the_first_release_dispatches_move_the_window_too(rig):
     assert (rig.get(result).status, fleet.statuses()[5]) == ("failed", "cancelled")
 
 
+@on_sqlite
+def test_none_starts_after_a_failure_that_the_first_release_has_dispatched(rig):
+    fleet = Fleet(rig)
+    result = fleet.map(5, concurrency=2)
+    with as_the_first_release():
+        fleet.tell(0, "fail")
+        rig.deliver(rig.queue.popleft())
+    wake_up = rig.take()
+    fleet.finish(1)
+    rig.queue.extend(wake_up)
+    rig.drain()
+    assert (rig.get(result).status, fleet.statuses()) == ("failed", {0: "failed", 1: "completed"})
+
+
 @pytest.mark.parametrize("database_url", ["postgresql", "mysql"], indirect=True)
 def test_a_sibling_that_stays_locked_does_not_hold_up_the_dispatcher(rig):
     fleet = Fleet(rig)
