@@ -47,8 +47,9 @@ def review(db: Database, ids: Sequence[str]) -> None:
 @transaction
 def review_batch(tx: Tx, ids: Collection[str], *, if_free: bool) -> bool:
     """Locks the executions, then their gates. False if others have them all locked."""
+    ids = set(ids)  # A unit that ran twice has named its executions twice.
     if if_free or is_wary(tx):
-        ids = set(ids) - locked_by_others(tx, ids)
+        ids -= locked_by_others(tx, ids)
     if not ids:
         return False
     locked, noted = tx.run(_LOCK, ids=sorted(ids)), tx.run(_NOTES, ids=list(ids))

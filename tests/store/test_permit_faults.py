@@ -1,0 +1,134 @@
+"""Limits hold through lost replies, deaths after a commit, and callers' open transactions."""
+
+import contextlib
+from functools import partial
+
+import pytest
+import sqlalchemy as sa
+
+from celery_durable.backends.db.outer_transactions import OuterConnection, joining
+from celery_durable.backends.executions.endings import cancel_execution
+from celery_durable.core.states import Status
+from tests.support.books import check_books
+from tests.support.databases import DATABASES
+from tests.support.driver import SECOND, claim, hinted, running, step
+from tests.support.permits import (
+    demand,
+    holding,
+    in_line,
+    queue,
+    standing,
+    sweep_limits,
+    take,
+)
+from tests.support.races import reply_lost
+
+on_each = pytest.mark.parametrize("store", DATABASES, indirect=True)
+with_row_locks = pytest.mark.parametrize("store", ["postgresql", "mysql"], indirect=True)
+in_memory = pytest.mark.parametrize("store", ["memory"], indirect=True)
+
+
+@pytest.fixture
+def lock_seconds():
+    return 0.05
+
+
+@pytest.fixture(autouse=True)
+def _books_are_in_order(store):
+    yield
+    check_books(store)
+
+
+@contextlib.contextmanager
+def open_transaction(store, *calls):
+    """A caller's, in which these calls have been made. It is rolled back unless it commits."""
+    url = store.connections.url
+    engine = sa.create_engine(url, poolclass=sa.NullPool, isolation_level="READ COMMITTED")
+    with engine.connect() as connection:
+        with joining(store, OuterConnection(connection)):
+            for call in calls:
+                call()
+        yield connection
+
+
+# Lost replies.
+
+
+@on_each
+def test_a_lost_reply_takes_and_frees_a_permit_once(store, published):
+    limit = demand(concurrency=2)
+    first, second, third = running(store), running(store), running(store)
+    for held, commit in ((first, 1), (second, 1), (third, 2)):
+        with reply_lost(store, commit):
+            assert take(store, held, limit) == (held is not third)
+    waiters = [in_line(store, limit) for _ in "ab"]
+    with reply_lost(store):
+        store.record(first, step("call"))
+    assert standing(store, third.id, *waiters) == ["held", "waiting", "waiting"]
+    with reply_lost(store):
+        store.give_back(second, ["call"])
+    assert standing(store, *waiters) == ["held", "waiting"]
+    assert [hinted(published, each) for each in waiters] == [1, 0]
+
+
+@on_each
+@pytest.mark.parametrize("commit", [1, 2], ids=["its own", "the review's"])
+def test_a_lost_reply_to_a_start_or_an_end_still_wakes_the_next(store, published, commit):
+    limit = demand()
+    with reply_lost(store, commit):
+        first = queue(store, limit)
+    assert (standing(store, first), hinted(published, first)) == (["held"], 1)
+    second, third, held = queue(store, limit), queue(store, limit), claim(store, first)
+    with reply_lost(store, commit):
+        assert store.finish(held, Status.COMPLETED, "1", False)
+    assert (standing(store, second, third), hinted(published, second)) == (["held", "waiting"], 1)
+
+
+# Deaths.
+
+
+# Callers' transactions.
+
+
+@with_row_locks
+@pytest.mark.parametrize("commits", [True, False])
+def test_a_start_that_is_not_committed_holds_up_nobody(store, commits):
+    limit = demand()
+    first = holding(store, limit)
+    with open_transaction(store, partial(queue, store, limit, execution_id="open")) as caller:
+        second = queue(store, limit)
+        store.record(first, step("call"))
+        sweep_limits(store)
+        assert standing(store, second) == ["held"]
+        if commits:
+            caller.commit()
+    assert not store.wary_until, "Someone waited for a lock"
+    cancel_execution(store, second, None)
+    sweep_limits(store)
+    assert standing(store, "open") == ["held" if commits else None]
+
+
+@with_row_locks
+def test_a_holder_keeps_its_permit_until_its_cancel_commits_and_holds_up_no_other(store):
+    limit = demand(concurrency=2)
+    cancelled, other = queue(store, limit), holding(store, limit)
+    waiters = [queue(store, limit) for _ in "ab"]
+    with open_transaction(store, partial(cancel_execution, store, cancelled, None)) as caller:
+        store.record(other, step("call"))
+        sweep_limits(store)
+        assert standing(store, *waiters) == ["held", "waiting"]
+        caller.commit()
+    assert not store.wary_until, "Someone waited for a lock"
+    sweep_limits(store)
+    assert standing(store, *waiters) == ["held", "held"]
+
+
+@with_row_locks
+def test_a_waiter_that_was_passed_over_is_admitted_once_its_cancel_is_rolled_back(store):
+    limit = demand()
+    first, waiter = holding(store, limit), queue(store, limit)
+    with open_transaction(store, partial(cancel_execution, store, waiter, None)):
+        store.record(first, step("call"))
+    store.skew += 2 * SECOND
+    sweep_limits(store)
+    assert standing(store, waiter) == ["held"]
