@@ -2,6 +2,7 @@
 
 import contextlib
 from functools import partial
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -17,6 +18,7 @@ from tests.support.permits import (
     holding,
     in_line,
     queue,
+    remove,
     standing,
     sweep_limits,
     take,
@@ -85,6 +87,20 @@ def test_a_lost_reply_to_a_start_or_an_end_still_wakes_the_next(store, published
 
 
 # Deaths.
+
+
+@in_memory
+def test_a_start_takes_over_no_permit_of_a_pruned_execution_with_its_id(store, published):
+    limit = demand()
+    first, waiter = claim(store, queue(store, limit)), queue(store, limit)
+    with mock.patch.object(store, "follow_up"):  # It dies after its commit.
+        assert store.finish(first, Status.COMPLETED, "1", False)
+    remove(store, first.id)
+    queue(store, limit, execution_id=first.id)
+    assert (standing(store, waiter, first.id), hinted(published, waiter)) == (
+        ["held", "waiting"],
+        1,
+    )
 
 
 # Callers' transactions.

@@ -1,7 +1,6 @@
 """Shorthand for using limits at the store, as passes, senders and the sweeper do."""
 
 from celery_durable.backends.executions.scheduling import store_starts
-from celery_durable.backends.executions.sweeps import read_agenda
 from celery_durable.backends.limits.permits import read_tickets
 from celery_durable.backends.limits.reviews import review_neglected
 from celery_durable.backends.limits.upkeep import serve_due
@@ -56,10 +55,10 @@ def standing(store, *ids):
 
 
 def sweep_limits(store):
-    while review_neglected(store):
-        pass
-    while (due_in := read_agenda(store).gate_in) is not None and due_in <= 0:
-        serve_due(store)
+    for _ in range(100):
+        if not (review_neglected(store) or serve_due(store)):
+            return
+    raise AssertionError("The sweeper never rests")
 
 
 def remove(store, execution_id):

@@ -33,6 +33,7 @@ _LOCK = (
     .with_for_update()
     .with_hint(executions, "FORCE INDEX (durable_executions_id)", "mysql")
 )
+_EXISTING = sa.select(E.id).where(E.id.in_(many("ids")))
 _NOTES = sa.select(reviews).where(R.execution_id.in_(many("ids")))
 _DONE = reviews.delete().where(R.execution_id == arg("id"), R.noted_at == arg("noted_at"))
 
@@ -54,18 +55,28 @@ def review_batch(tx: Tx, ids: Collection[str], *, if_free: bool) -> bool:
         return False
     locked, noted = tx.run(_LOCK, ids=sorted(ids)), tx.run(_NOTES, ids=list(ids))
     tickets = read_tickets(tx, ids)
-    live = {row.id: row for row in locked if is_live(row) and not row.is_put_off}
-    notes = noted.all()
-    over = [each for id_ in ids if id_ not in live for each in tickets[id_].values()]
+    rows, notes = {row.id: row for row in locked}, noted.all()
+    live = {row.id: row for row in rows.values() if is_live(row) and not row.is_put_off}
+    ended = {row.id for row in rows.values() if row.ended_at is not None}
     starts = sorted(
         (row.seq, row.id, _demands_in(note))
         for note in notes
         if note.demands and (row := live.get(note.execution_id))
-        if is_queued(row) and TASK_KEY not in tickets[row.id]
+        if is_queued(row)
     )
+    # A start has no ticket yet, so any under its id are those of an execution that was pruned.
+    done = (ids - live.keys()) | {execution_id for _, execution_id, _ in starts}
     demands = [demand for *_, wanted in starts for demand in wanted]
-    desk = Desk(tx, (gate for ticket in over for gate in ticket.terms), demands)
-    for ticket in over:
+    gates = (gate for id_ in done for ticket in tickets[id_].values() for gate in ticket.terms)
+    desk = Desk(tx, gates, demands)
+    # A pruned one has no row to lock. Before we had the gates, another may have freed its tickets,
+    # or started an execution with its id.
+    if any(tickets[id_] for id_ in done - ended):
+        tickets = read_tickets(tx, done)
+    pruned = list(ids - rows.keys())
+    reused = set(tx.run(_EXISTING, ids=pruned).scalars() if pruned else ())
+    notes = [note for note in notes if note.execution_id not in reused]
+    for ticket in (each for id_ in done - reused for each in tickets[id_].values()):
         desk.leave(ticket)
     for _, execution_id, wanted in starts:
         desk.join(execution_id, TASK_KEY, Holder.TASK, wanted)
