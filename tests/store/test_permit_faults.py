@@ -10,9 +10,9 @@ import sqlalchemy as sa
 from celery_durable.backends.db.outer_transactions import OuterConnection, joining
 from celery_durable.backends.executions.endings import cancel_execution
 from celery_durable.core.states import Status
-from tests.support.books import check_books
+from tests.support.books import check_books, rows_left
 from tests.support.databases import DATABASES
-from tests.support.driver import SECOND, claim, hinted, running, step
+from tests.support.driver import HOUR, SECOND, claim, hinted, running, step
 from tests.support.permits import (
     demand,
     holding,
@@ -84,6 +84,21 @@ def test_a_lost_reply_to_a_start_or_an_end_still_wakes_the_next(store, published
     with reply_lost(store, commit):
         assert store.finish(held, Status.COMPLETED, "1", False)
     assert (standing(store, second, third), hinted(published, second)) == (["held", "waiting"], 1)
+
+
+@on_each
+def test_a_lost_reply_costs_no_turn_at_a_rate(store):
+    limit, first = demand(None, None, 1, HOUR), running(store)
+    with reply_lost(store):
+        assert take(store, first, limit)
+    waiter = in_line(store, limit)
+    store.skew += 2 * HOUR
+    sweep_limits(store)
+    second = claim(store, waiter)
+    store.tickets(second)
+    with reply_lost(store):
+        assert take(store, second, limit)
+    assert rows_left(store)["durable_admissions"] == 1
 
 
 # Deaths.

@@ -57,8 +57,10 @@ def take(db: Database, claim: Claim, key: str, holder: Holder, demands: Sequence
         return True
     claim.limited = True
     is_new = ticket is None
+    # Judged here, since after a lost reply the store would show this very call's permit as used.
+    used = ticket.id if ticket and _is_used_up(ticket, demands) else None
     free = shortcuts.take_if_free(db, claim, key, holder, demands) if is_new else None
-    if (ticket := free or _ask(db, claim, key, holder, demands)) is None:
+    if (ticket := free or _ask(db, claim, key, holder, demands, used)) is None:
         return True
     known[key] = ticket
     return ticket.status == TicketStatus.HELD
@@ -72,7 +74,7 @@ def _is_used_up(ticket: Ticket, demands: Sequence[Demand]) -> bool:
 
 @transaction
 def _ask(
-    tx: Tx, claim: Claim, key: str, holder: Holder, demands: Sequence[Demand]
+    tx: Tx, claim: Claim, key: str, holder: Holder, demands: Sequence[Demand], used: str | None
 ) -> Ticket | None:
     """Locks the execution, then the gates. None if a task is ending with nothing left to run."""
     tx.run(shortcuts.FLAG, id=claim.id, token=claim.token)
@@ -83,7 +85,7 @@ def _ask(
     ticket = read_tickets(tx, [claim.id])[claim.id].get(key)
     terms = {demand.gate: demand.terms for demand in demands}
     desk, place = Desk(tx, ticket.terms if ticket else (), demands), None
-    if ticket and (ticket.terms.keys() != terms.keys() or _is_used_up(ticket, demands)):
+    if ticket and (ticket.terms.keys() != terms.keys() or ticket.id == used):
         desk.leave(ticket)
         place = ticket.place if ticket.terms.keys() == terms.keys() else None
         ticket = None
