@@ -105,6 +105,19 @@ def test_a_lost_reply_costs_no_turn_at_a_rate(store):
 
 
 @in_memory
+def test_attempts_that_began_in_one_tick_and_were_cut_short_all_get_another_turn(store):
+    limit = demand(None, None, 3, HOUR)
+    with mock.patch.object(type(store.dialect), "clock", str(10**15)):
+        store.connections.engine.clear_compiled_cache()
+        ids = [holding(store, limit).id for _ in "abc"]
+        store.skew += HOUR // 2
+        assert not any([take(store, claim(store, each), limit) for each in ids])  # noqa: C419
+        store.skew += HOUR
+        sweep_limits(store)
+        assert standing(store, *ids) == ["granted"] * 3
+
+
+@in_memory
 def test_a_start_takes_over_no_permit_of_a_pruned_execution_with_its_id(store, published):
     limit = demand()
     first, waiter = claim(store, queue(store, limit)), queue(store, limit)

@@ -120,7 +120,10 @@ class Desk:
     ) -> Ticket:
         """Get in line: at its end, or at a place that the same key has had."""
         gates = [self.gates[demand.gate] for demand in demands]
-        place = place or max(max(gate.now, gate.last_place + 1) for gate in gates)
+        if place is None:
+            place = max(max(gate.now, gate.last_place + 1) for gate in gates)
+        else:
+            place = lines.free_place(self._tx, gates, place)
         terms = {demand.gate: demand.terms for demand in demands}
         new = Ticket(uuid.uuid4().hex, holder, TicketStatus.WAITING, terms, place)
         owner = {"execution_id": execution_id, "key": key, "holder": holder}

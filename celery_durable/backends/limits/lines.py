@@ -113,6 +113,17 @@ def move_up(tx: Tx, gates: Sequence[Gate], after: int = 0) -> Gate | None:
     return gate
 
 
+_AT_PLACE = sa.select(T.id).where(T.line == arg("line"), T.place == arg("place")).limit(1)
+
+
+def free_place(tx: Tx, gates: Sequence[Gate], place: int) -> int:
+    """This one, or just ahead. Permits that were taken in one tick of the clock share a place."""
+    line = line_of(gate.id for gate in gates)
+    while tx.run(_AT_PLACE, line=line, place=place).first():
+        place -= 1
+    return place
+
+
 _JOIN = tickets.insert().values(
     id=arg("ticket"),
     status=word(TicketStatus.WAITING),
