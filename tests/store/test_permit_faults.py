@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.outer_transactions import OuterConnection, joining
 from celery_durable.backends.executions.endings import cancel_execution
+from celery_durable.backends.limits import permits
 from celery_durable.core.states import Status
 from tests.support.books import check_books, rows_left
 from tests.support.databases import DATABASES
@@ -102,6 +103,17 @@ def test_a_lost_reply_costs_no_turn_at_a_rate(store):
 
 
 # Deaths.
+
+
+@on_each
+def test_new_numbers_reach_the_line_though_their_bringer_dies_at_once(store):
+    limit = demand()
+    holding(store, limit)
+    waiter = in_line(store, limit)
+    with mock.patch.object(permits, "_ask", side_effect=SystemExit), pytest.raises(SystemExit):
+        take(store, running(store), demand(limit.name, concurrency=2))
+    sweep_limits(store)
+    assert standing(store, waiter) == ["held"]
 
 
 @in_memory

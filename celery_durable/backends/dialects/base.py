@@ -71,10 +71,11 @@ class Dialect(ABC):
     def execute(self, connection: sa.Connection, statement: Any, rows: list[Any]) -> Any:
         return connection.execute(statement, rows)
 
-    def or_update(self, insert: Any, *columns: str) -> sa.Insert:
+    def or_update(self, insert: Any, *columns: str, **computed: Any) -> sa.Insert:
+        """`columns` get the new values. What is `computed` sees the row as it was."""
         updating: sa.Insert = insert.on_conflict_do_update(
             index_elements=list(insert.table.primary_key),
-            set_={name: insert.excluded[name] for name in columns},
+            set_=computed | {name: insert.excluded[name] for name in columns},
         )
         return updating
 

@@ -92,9 +92,10 @@ class MySQL(Dialect):
             self.execute(connection, statement, [row])
         return _NO_ROW
 
-    def or_update(self, insert: Any, *columns: str) -> sa.Insert:
+    def or_update(self, insert: Any, *columns: str, **computed: Any) -> sa.Insert:
+        # In this order, since each assignment sees the ones before it.
         updating: sa.Insert = insert.on_duplicate_key_update(
-            {name: insert.inserted[name] for name in columns}
+            [*computed.items(), *((name, insert.inserted[name]) for name in columns)]
         )
         return updating
 

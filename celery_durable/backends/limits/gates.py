@@ -70,10 +70,15 @@ def spelt(terms: Terms) -> str:
 
 
 THIS_GATE = G.id == arg("gate")
+_HAS_OTHER_TERMS = sa.or_(
+    *(G[name].is_distinct_from(given) for name, given in args(gates, *Terms._fields).items())
+)
 _OPEN = PerDialect(
     lambda dialect: dialect.or_update(
         dialect.insert(gates).values(id=arg("gate"), **args(gates, "name", "value", *_TERMS)),
         *_TERMS,
+        # New numbers may make room, and a shortcut serves nobody.
+        due_at=sa.case((sa.and_(G.waiters > 0, _HAS_OTHER_TERMS), NOW), else_=G.due_at),
     )
 )
 _FIELDS = [field.name for field in dataclasses.fields(Gate) if field.name in G]
