@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.outer_transactions import OuterConnection, joining
 from celery_durable.backends.executions.endings import cancel_execution
-from celery_durable.backends.limits import permits
+from celery_durable.backends.limits import desk, permits
 from celery_durable.core.states import Status
 from tests.support.books import check_books, rows_left
 from tests.support.databases import DATABASES
@@ -177,6 +177,26 @@ def test_a_holder_keeps_its_permit_until_its_cancel_commits_and_holds_up_no_othe
     assert not store.wary_until, "Someone waited for a lock"
     sweep_limits(store)
     assert standing(store, *waiters) == ["held", "held"]
+
+
+@with_row_locks
+@pytest.mark.parametrize("commits", [True, False])
+def test_waiters_whose_cancel_is_not_committed_are_passed_over_and_keep_their_places(
+    store, monkeypatch, commits
+):
+    monkeypatch.setattr(desk, "_MOST_LOOKS", 3)
+    limit = demand()
+    first = holding(store, limit)
+    *locked, behind, last = (queue(store, limit) for _ in range(6))
+    cancels = (partial(cancel_execution, store, each, None) for each in locked)
+    with open_transaction(store, *cancels) as caller:
+        store.record(first, step("call"))
+        assert standing(store, *locked, behind, last) == [*["waiting"] * 4, "held", "waiting"]
+        if commits:
+            caller.commit()
+    sweep_limits(store)
+    cancel_execution(store, behind, None)
+    assert standing(store, locked[0], last) == ([None, "held"] if commits else ["held", "waiting"])
 
 
 @with_row_locks

@@ -35,7 +35,8 @@ from celery_durable.core.states import Holder, Status, TicketStatus
 
 E = executions.c
 
-#: How many waiters one transaction looks at. The sweeper sees to the rest.
+#: How many waiters one transaction looks at. The sweeper sees to the rest. Those that are locked do
+#: not count, since it would begin with them again.
 _MOST_LOOKS = 200
 #: How many more transactions follow one that found a lock taken.
 _MOST_ROUNDS = 3
@@ -174,7 +175,7 @@ class Desk:
         while self._obstacle is None and (first := self._next()):
             self._looks += 1
             ids = first.gates.split()
-            if self._looks > _MOST_LOOKS:
+            if self._looks - len(self._passed_over) > _MOST_LOOKS:
                 self._obstacle, self._round = Obstacle(), _MOST_ROUNDS
             elif missing := set(ids) - set(self.gates):
                 self._lock(missing, if_free=True)  # Someone older may be listed at those.
