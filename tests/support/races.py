@@ -71,10 +71,10 @@ def _nth(number):
     return lambda sql: next(counter) == number
 
 
-def interleavings(store):
+def interleavings(store, stride=1):
     """Yield a `run(a, b)` for each statement of either call at which the other can cut in."""
     for swapped in (False, True):
-        for number in itertools.count(1):
+        for number in itertools.count(1, stride):
             race = Race(store, _nth(number))
             yield (lambda a, b, race=race: race.run(b, a)[::-1]) if swapped else race.run
             if not race.stopped:
