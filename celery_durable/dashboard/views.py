@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -35,9 +36,10 @@ from celery_durable.dashboard import previews, timeline
 from celery_durable.dashboard.access import page
 from celery_durable.dashboard.responses import link, problem, render, respond
 from celery_durable.dashboard.visit import Visit
-from celery_durable.errors import UsageError
+from celery_durable.errors import ExecutionNotFoundError, UsageError
 from celery_durable.insight import limits, overview
 from celery_durable.insight.endings import awaits_cancel
+from celery_durable.insight.merges import may_be_gathering, with_items
 from celery_durable.insight.never_read import never_read
 
 ROWS = 50
@@ -102,6 +104,9 @@ def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
     row = get_execution(visit.store, visit.required("id"), CLIPPED)
     children = overview.children(visit.store, row.id, ROWS + 1)
     explanation = executions.explain(row.id, app=visit.app)
+    values = {n: previews.preview(visit.store.values, n, getattr(row, n)) for n in EXECUTION_VALUES}
+    if may_be_gathering(row) and (first_item := values["arguments"]):
+        values["arguments"] = first_item._replace(cut=True)
     shown = {
         "execution": row,
         "parent": get_parent(visit.store, row),
@@ -110,9 +115,7 @@ def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
         "outcome": _OUTCOMES.get(visit.request.GET.get("done", "")),
         "explanation": explanation,
         "failure": previews.failure(visit.store.values, row.error),
-        "values": {
-            n: previews.preview(visit.store.values, n, getattr(row, n)) for n in EXECUTION_VALUES
-        },
+        "values": values,
         "children": children[:ROWS],
         "has_more_children": len(children) > ROWS,
         "waits": _waits(visit, row),
@@ -166,6 +169,9 @@ def value(visit: Visit) -> HttpResponse:
     name, key, stored = visit.required("name"), visit.name("key"), None
     if name == "payload":
         stored = whole_payload(visit.store, visit.number("event") or 0)
+    elif name == "arguments" and key is None:
+        with suppress(ExecutionNotFoundError):
+            stored = with_items(visit.store, get_execution(visit.store, visit.required("id")))
     elif name in (EXECUTION_VALUES if key is None else STEP_VALUES):
         stored = whole_value(visit.store, visit.required("id"), key, name)
     if stored is None:

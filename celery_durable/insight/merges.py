@@ -22,10 +22,14 @@ def described(row: Any) -> str | None:
     return merge.kind.title() + ("" if merge.shown is None else f", for {quoted(merge.shown)}")
 
 
+def may_be_gathering(row: Any) -> bool:
+    """Whether it is a batch whose stored arguments may lack some of its items."""
+    return bool(row.merge and Merge.load(row.merge).kind == "batch" and not row.passes)
+
+
 def with_items(store: SqlStore, row: Any) -> str:
     """Its arguments, with all that a batch has taken so far."""
-    is_open = row.merge and Merge.load(row.merge).kind == "batch" and not row.passes
-    items = read_items(store, row.id) if is_open else []
+    items = read_items(store, row.id) if may_be_gathering(row) else []
     values = store.values
     return values.as_batch([values.in_batch(row.arguments), *items]) if items else row.arguments
 

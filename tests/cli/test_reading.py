@@ -5,7 +5,9 @@ from decimal import Decimal
 
 import pytest
 
+from celery_durable import Batch
 from tests.support.maps import Fleet
+from tests.support.merging import echo
 
 HOSTILE = "a\x1b]0;title\x07\x1b[2J\x9b\r\nforged\u202e\u2028\x7fz"
 
@@ -192,3 +194,11 @@ def test_hostile_text_stays_text(cli, rig):
 def test_text_that_the_terminal_cannot_encode_is_escaped(cli, refund):
     refund("é漢")
     assert "refund-é\\u6f22" in cli("list", charset="cp1252").stdout
+
+
+def test_show_gives_a_batchs_value_and_all_its_items_so_far(cli, rig):
+    task = echo(rig, Batch(5, "1h", per="0"))
+    result, _ = task.delay(["eu", 1]), task.delay(["eu", 2])
+    shown = " ".join(cli("show", result.id).stdout.split())
+    assert "Merges Batch, for 'eu' Pending its batch has 2 of 5 items" in shown
+    assert cli.json("show", result.id)["args"] == [[["eu", 1], ["eu", 2]]]

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from celery_durable import Batch
 from celery_durable.backends.reads.executions import (
     CLIP,
     CLIPPED,
@@ -16,6 +17,8 @@ from celery_durable.backends.reads.steps import count_steps, open_waits, page_of
 from celery_durable.backends.retention import prune_in_batches
 from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
 from tests.support.booking import Booking
+from tests.support.merging import echo
+from tests.support.rig import RiggedHarness
 
 
 @pytest.fixture
@@ -95,6 +98,18 @@ def test_many_steps_come_a_page_at_a_time(shop, visitor):
     pages = pages_from(visitor, visitor.get("execution", id="long"))
     keys = [[word for word in page.text.split() if word.startswith("item-")] for page in pages]
     assert keys == [[f"item-{n}" for n in range(205)[at : at + 100]] for at in (0, 100, 200)]
+
+
+def test_a_batch_that_is_gathering_links_to_all_its_items(tmp_path, serve):
+    url = f"sqlite:///{tmp_path}/store.db"
+    with contextlib.closing(RiggedHarness(url)) as rig:
+        task = echo(rig, Batch(5, "1h"))
+        result, _ = task.delay("first"), task.delay("second")
+    setup = "from celery import Celery; app = Celery(broker='memory://')"
+    visitor = serve(f"{setup}; app.conf.durable_database_url = {url!r}").visitor
+    page = visitor.get("execution", id=result.id)
+    assert "2 of 5 items" in page.text
+    assert json.loads(visitor.get(*page.links("value?")).source)["args"] == [["first", "second"]]
 
 
 def test_a_large_value_is_cut_and_linked(shop, visitor):

@@ -1,7 +1,11 @@
+import itertools
+import uuid
+
 import pytest
 
 from celery_durable import Batch, Debounce, Unique, send_event
-from tests.support.costs import Meter
+from celery_durable.backends import schema
+from tests.support.costs import Meter, insert, store_events
 from tests.support.merging import cart, echo, waiter
 from tests.support.statements import statements
 
@@ -53,3 +57,56 @@ def test_sending_to_a_signature_costs_the_same_behind_a_long_inbox(rig):
     late = meter.cost(sends)
     assert (late.statements, late.rows) == (early.statements, early.rows)
     assert late.reads <= 2 * early.reads
+
+
+def fill(store, count):
+    """Values that are in use, each with a chore that is due, an item and an event."""
+    ids = [uuid.uuid4().hex for _ in range(count)]
+    blank = dict.fromkeys(("task", "arguments", "fingerprint", "route", "canvas"), "")
+    rows = {
+        schema.executions: lambda it: {**blank, "id": it, "status": "pending", "created_at": 0},
+        schema.merges: lambda it: {"digest": it, "execution_id": it},
+        schema.merge_chores: lambda it: {
+            **dict.fromkeys(("id", "digest", "execution_id"), it),
+            **dict.fromkeys(("created_at", "due_at"), 0),
+        },
+        schema.batch_items: lambda it: {
+            **dict.fromkeys(("execution_id", "start_id", "item"), it),
+            "position": 1,
+        },
+    }
+    for table, row in rows.items():
+        insert(store, table, map(row, ids))
+    store_events(store, "add", range(count), to="another")
+
+
+@pytest.mark.parametrize("is_analyzed", [False, True])
+def test_a_value_costs_the_same_beside_thousands_of_others(rig, is_analyzed):
+    batch, meter, users = echo(rig, Batch(2, "1h"), on="click"), Meter(rig.store), itertools.count()
+
+    @rig.task(merge=Unique(per="user"))
+    def task(ctx, user, is_last=False):
+        if not is_last:
+            ctx.listen("items", "add").next()
+            ctx.continue_as_new(user, is_last=True)
+
+    def life():
+        user = next(users)
+        for _ in range(2):
+            send_event("add", to=task.s(user), app=rig.app)
+            send_event("click", app=rig.app)
+            task.delay(user), batch.delay(user)
+        while rig.queue:
+            rig.deliver(rig.queue.popleft())
+
+    rig.drain()
+    life()
+    if is_analyzed and rig.store.dialect.name == "postgresql":  # It then plans for tiny tables.
+        with rig.store.connections.borrow() as connection:
+            connection.exec_driver_sql("ANALYZE")
+    life()
+    alone = meter.cost(life)
+    fill(rig.store, 3000)
+    crowded = meter.cost(life)
+    assert (crowded.statements, crowded.rows) == (alone.statements, alone.rows)
+    assert crowded.reads <= 2 * alone.reads

@@ -122,7 +122,7 @@ def test_an_item_is_added_once_if_the_reply_is_lost(rig, earlier):
     task = echo(rig, Batch(3, "1m"))
     for number in range(earlier):
         task.delay(number)
-    with reply_lost(rig.store, commit=2):  # The first unit only looks.
+    with reply_lost(rig.store):
         result = task.delay(earlier)
     rig.advance("61s")
     assert results_of(rig, task) == [result.get()] == [list(range(earlier + 1))]
@@ -138,7 +138,7 @@ def test_a_start_whose_reply_is_lost_does_not_run_again_after_its_execution_has(
         if opens and next(begins) == 1:
             rig.advance("61s")
 
-    with reply_lost(rig.store, commit=2), intercepted(run_it_before_the_repeat):
+    with reply_lost(rig.store), intercepted(run_it_before_the_repeat):
         result = task.delay(2)
     rig.advance("61s")
     assert results_of(rig, task) == [result.get()] == [[1, 2] if isinstance(merge, Batch) else 2]

@@ -172,7 +172,8 @@ def test_nothing_is_lost_across_continue_as_new(rig, last):
     assert (read, leftover_rows(rig)) == ([0, 1, 2], {})
 
 
-def test_a_retry_that_returns_early_still_passes_them_on(memory_rig):
+@pytest.mark.parametrize("takes_another_path", [False, True])
+def test_a_retry_that_never_comes_to_the_stream_passes_them_on(memory_rig, takes_another_path):
     rig, read = memory_rig, []
 
     @rig.task(merge=Unique(per="user"), bind=True)
@@ -180,6 +181,8 @@ def test_a_retry_that_returns_early_still_passes_them_on(memory_rig):
         if not self.request.retries:
             ctx.step("read", read.append, ctx.listen("items", "add").next().payload)
             raise ctx.retry(countdown=0)
+        if takes_another_path:
+            ctx.step("instead", int)
 
     for item in range(2):
         add(rig, task, item)
@@ -226,3 +229,18 @@ def test_the_inbox_goes_on_if_the_first_release_ends_the_execution(rig):
     add(rig, task, "c")
     rig.drain()
     assert (results_of(rig, task), leftover_rows(rig)) == (["a", "b", "c"], {})
+
+
+def test_events_are_passed_on_after_their_signature_has_expired(memory_rig):
+    @memory_rig.task(merge=Unique(), expires=60)
+    def task(ctx):
+        item = ctx.wait_for_event("item", "add").payload
+        ctx.sleep("rest", "1h")
+        return item
+
+    for item in "ab":
+        send_event("add", item, to=task.s(), app=memory_rig.app)
+    for _ in range(3):
+        memory_rig.drain()
+        memory_rig.advance("61m")
+    assert results_of(memory_rig, task) == ["a", "b"]

@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from celery_durable import executions, send_event, using
+from celery_durable import Batch, executions, send_event, using
 from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.backends.executions.leases import renew_leases
 from celery_durable.core.engine import replay
+from tests.support.merging import cart, echo, results_of
 from tests.support.proxy import Proxy
 from tests.support.rig import RiggedHarness
 from tests.support.statements import intercepted
@@ -172,6 +173,27 @@ def test_a_serialization_failure_runs_the_function_again(rig, sql, orders):
 
     rig.run(rig.task(lambda ctx: ctx.transaction("step", step)))
     assert (rig.ran["step"], orders()) == (2, [22])
+
+
+@on("postgresql", "psycopg2", "pgbouncer", "mysql")
+def test_a_step_merges_its_starts_with_those_that_came_after_its_snapshot(rig):
+    batch, basket = echo(rig, Batch(3, "1h")), cart(rig, most=3)
+
+    def start(item):
+        batch.delay(item)
+        send_event("add", item, to=basket.s(1), app=rig.app)
+
+    def step(connection):
+        connection.exec_driver_sql("SELECT count(*) FROM durable_store")
+        if not rig.ran["rival"]:
+            rig.effect("rival")
+            elsewhere(start, 2)
+        start(3)
+
+    start(1)
+    result = rig.run(rig.task(lambda ctx: ctx.transaction("step", step)))
+    assert rig.get(result).status == "completed"
+    assert results_of(rig, batch) == results_of(rig, basket) == [[1, 2, 3]]
 
 
 def is_waiting(rig):

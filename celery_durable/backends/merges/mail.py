@@ -5,6 +5,7 @@ Such an event carries its own `start`. Once it is known to have been read, that 
 
 from __future__ import annotations
 
+import json
 import uuid
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -131,7 +132,9 @@ _RELEASE = holds.delete().where(H.execution_id == arg("id"), H.event_seq == arg(
 def forward(tx: Tx, slot: Slot, execution_id: str, mail: Sequence[Row]) -> None:
     """To the holder, or a new one. Locks the events, which keep their places in the order."""
     start = start_for(tx.run(_START, seq=mail[0].seq).scalar_one(), mail[0].send_id)
-    heir = merge_into(tx, slot, start._replace(not_before=None))
+    # The times in its signature counted from the send.
+    canvas = json.dumps({**json.loads(start.canvas), "eta": None, "expires": None})
+    heir = merge_into(tx, slot, start._replace(not_before=None, canvas=canvas))
     seqs = [event.seq for event in mail]
     for part in chunks(seqs):
         tx.run(_READDRESS, seqs=part, id=heir, grace=tx.db.redeliver_after)
@@ -144,8 +147,9 @@ def forward(tx: Tx, slot: Slot, execution_id: str, mail: Sequence[Row]) -> None:
     tx.post_commit.events.append(seqs[-1])
 
 
-_MAIL_UNDER = sa.select(S.key, S.event_seq, V.status).where(
-    THESE_STEPS, S.status == word(StepStatus.COMPLETED), V.seq == S.event_seq, V.start != word("")
+_STATUS_OF_MAIL = sa.select(V.status).where(V.seq == S.event_seq, V.start != word(""))
+_SETTLED = sa.select(S.key, S.event_seq, _STATUS_OF_MAIL.scalar_subquery().label("status")).where(
+    THESE_STEPS, S.status == word(StepStatus.COMPLETED)
 )
 _MARK_READ = (
     events.update()
@@ -164,7 +168,8 @@ def before_forgetting(
     """
     read = {row.key: turns.get(row.key, row.spent) for row in records if row.kind == Kind.STREAM}
     keys = [row.key for row in records if row.kind in (Kind.EVENT, Kind.TURN)]
-    mail = [row for part in chunks(keys) for row in tx.run(_MAIL_UNDER, id=execution_id, keys=part)]
+    settled = (row for part in chunks(keys) for row in tx.run(_SETTLED, id=execution_id, keys=part))
+    mail = [step for step in settled if step.status is not None]
 
     def is_unread(step: Row) -> bool:
         key, turn = split(step.key)

@@ -89,11 +89,14 @@ STATE = sa.select(
     *(E.id, E.task, E.route, E.status, E.ending, E.ended_at, E.run_at, E.version, E.limited),
     HAS_NOT_BEGUN.label("has_not_begun"),
 ).where(E.id == arg("id"))
-_HOLDER = (
-    sa.select(*_COLUMNS, E.id, E.status, E.ending, E.ended_at, E.version)
-    .select_from(merges.outerjoin(executions, E.id == G.execution_id))
-    .where(_THIS)
-)
+
+
+def of_execution(id_: sa.Column[str], *names: str) -> list[sa.Label[Any]]:
+    """Scalar subqueries. For a join, PostgreSQL may keep a plan that scans a table since grown."""
+    return [sa.select(E[name]).where(E.id == id_).scalar_subquery().label(name) for name in names]
+
+
+_HOLDER = READ.add_columns(*of_execution(G.execution_id, "id", "status", "ending", "version"))
 _LEVEL = sa.select(sa.func.current_setting(word("transaction_isolation")))
 
 
@@ -135,10 +138,10 @@ def is_joined(merge: Merge, slot: Slot | Row, holder: Row | None) -> bool:
 
 
 def join(tx: Tx, merge: Merge) -> str | None:
-    """The execution that a start can join as it is. It takes no lock, and so holds nobody up."""
+    """The execution that a `Unique` start joins. It takes no lock, and so holds nobody up."""
     in_transaction = tx.db.in_transaction()
     # On SQLite, a transaction that reads first fails at once if another writes meanwhile.
-    if merge.kind != "unique" or merge.replace or (in_transaction and not tx.db.dialect.row_locks):
+    if in_transaction and not tx.db.dialect.row_locks:
         return None
     found = committed(tx, _HOLDER, digest=merge.digest)
     if found is None or not is_joined(merge, found, found if found.id else None):

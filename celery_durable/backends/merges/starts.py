@@ -23,7 +23,8 @@ from celery_durable.errors import UsageError
 def store_call(db: Database, new: Start, *, hint: bool = True) -> str:
     """For a start whose id is new. Gives the execution that has taken it."""
     merge = Merge.load(new.merge)
-    joined = db.work(lambda tx: slots.join(tx, merge), atomic=False)
+    may_join = merge.kind == "unique" and not merge.replace
+    joined = may_join and db.work(lambda tx: slots.join(tx, merge), atomic=False)
     return joined or _merge_call(db, new, merge, hint)
 
 

@@ -22,7 +22,7 @@ from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.logs import logger
 from celery_durable.core.merging import Merge
 from celery_durable.core.records import Start
-from celery_durable.core.states import Status
+from celery_durable.core.states import ENDED, Status
 from celery_durable.errors import StoreUnavailableError
 
 C, E, V, M = merge_chores.c, executions.c, events.c, matches.c
@@ -46,11 +46,9 @@ _IS_DUE = sa.and_(C.digest == arg("digest"), C.due_at <= NOW + _SOON)
 _DUE = (
     sa.select(
         *(C.id, C.execution_id, C.send_id, C.event_seq, (NOW - C.created_at).label("age")),
-        *(E.status, E.ending, E.merge),
-        sa.and_(E.id.is_not(None), E.ended_at.is_(None)).label("is_live"),
+        *slots.of_execution(C.execution_id, "status", "ending", "merge"),
         _EARLIER.label("earlier"),
     )
-    .select_from(merge_chores.outerjoin(executions, E.id == C.execution_id))
     .where(_IS_DUE)
     .order_by(sa.func.coalesce(C.event_seq, 0))
     .limit(_PAGE)
@@ -114,8 +112,12 @@ def _put_off_all(tx: Tx, digest: str, after: int) -> None:
     tx.run_each(_PUT_OFF, ({"id": each, "after": after} for each in ids))
 
 
+def _is_live(chore: Row) -> bool:
+    return chore.status is not None and chore.status not in ENDED
+
+
 def _needs_nothing(chore: Row) -> bool:
-    return bool(chore.is_live and not (chore.send_id and chore.ending))
+    return bool(_is_live(chore) and not (chore.send_id and chore.ending))
 
 
 def _look_again(tx: Tx, chores: Sequence[Row]) -> None:
@@ -154,7 +156,7 @@ _WATCHES = sa.select(C.id).where(C.execution_id == arg("id"), C.send_id.is_(None
 def _follow_end(tx: Tx, slot: Slot, chore: Row, late: Collection[str]) -> None:
     """`late` are sends whose transactions were still open when it ended, or began to."""
     execution_id, merge = chore.execution_id, chore.merge and Merge.load(chore.merge)
-    watches = [] if chore.is_live else tx.run(_WATCHES, id=execution_id).scalars().all()
+    watches = [] if _is_live(chore) else tx.run(_WATCHES, id=execution_id).scalars().all()
     tx.run_each(_DROP, ({"id": each} for each in watches))
     if watches and slot.execution_id == execution_id:
         _vacate(tx, slot)

@@ -101,11 +101,12 @@ def _write(current: Pass, notes: _Notes) -> None:
 
 
 def unread_by_all(current: Pass) -> dict[str, int]:
-    """What this pass has left unread, less what an earlier try read on another path."""
+    """What this pass has left unread, with what earlier tries read or left on other paths."""
     if current.claim.tries is None:
         return current.unread
     reached, before = _notes(current).reached, current.left_unread.turns
-    return {
+    passed_by = {key: turns for key, turns in before.items() if key not in current.used}
+    return passed_by | {
         key: turns if is_new else max(turns, before[key])
         for key, turns in current.unread.items()
         if (is_new := current.history[key].position > reached) or key in before

@@ -11,10 +11,11 @@ import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, connection, connections, transaction
 
-from celery_durable import ConfigurationError, executions, send_event
+from celery_durable import Batch, ConfigurationError, executions, send_event
 from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.runtime import framework
 from tests.proof.world import empty
+from tests.support.merging import cart, echo, leftover_rows, results_of
 from tests.support.rig import RiggedHarness
 
 django.setup()
@@ -337,3 +338,23 @@ def test_revoke_cancels(rig, listen):
     started = rig.run(listen)
     rig.app.control.revoke(started.id)
     assert rig.get(started).status == "cancelled"
+
+
+def test_merged_starts_and_their_events_follow_atomic_and_its_savepoints(rig):
+    batch, basket = echo(rig, Batch(3, "1h")), cart(rig, most=3)
+
+    def start(item):
+        return batch.delay(item).id, send_event("add", item, to=basket.s(1))["execution_id"]
+
+    with transaction.atomic():
+        with contextlib.suppress(KeyError), transaction.atomic():
+            start("undone")
+            raise KeyError
+        first = start("a")
+        with contextlib.suppress(KeyError), transaction.atomic():
+            start("undone too")
+            raise KeyError
+        assert (start("b"), rig.take()) == (first, [])
+    rig.run(as_task(rig, lambda: start("c")))
+    assert results_of(rig, batch) == results_of(rig, basket) == [["a", "b", "c"]]
+    assert leftover_rows(rig) == {}
