@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from tests.chaos.bounds import overfull
+from tests.chaos.merges import badly_merged
 from tests.chaos.witness import TIMED_OUT
 
 LOST = "lost"
@@ -16,7 +17,9 @@ OUT_OF_ORDER = "events out of order"
 HELD_UP = "work held up by a stall"
 TAKEN_OVER = "healthy step run twice"
 OVERFULL = "map over its concurrency"
+BADLY_MERGED = "merged start or event doubled or out of order, or two of a Unique value"
 RULES = (
+    BADLY_MERGED,
     OVERFULL,
     *(LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG, NOT_ONCE, BAD_UNDO),
     *(OUT_OF_ORDER, HELD_UP, TAKEN_OVER),
@@ -35,6 +38,9 @@ class Audit:
         self._sent = {entry["reference"]: entry["time"] for entry in logs["world"]}
         self._freezes = [entry for entry in logs["faults"] if entry["name"] == "freeze"]
         self.violations[OVERFULL] += overfull(entries)
+        self.violations[BADLY_MERGED] += badly_merged(entries)
+        merged = {entry["value"]["reference"] for entry in _named(entries, "took")}
+        self.counts["merged starts and events"] = len(merged)
         self.counts["events sent"] = len(self._sent)
         for execution_id, (status, result) in endings.items():
             log = logs[execution_id]

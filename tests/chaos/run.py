@@ -32,7 +32,7 @@ def run(options):
         f"Seed {options.seed}: {options.executions:,} executions on {options.workers} workers, "
         f"{options.database} and {options.broker}"
     )
-    tasks = ["tests.chaos.workflows", "tests.chaos.bystanders"]
+    tasks = ["tests.chaos.workflows", "tests.chaos.bystanders", "tests.chaos.merging_workflows"]
     with Stage(
         [*tasks, *(["tests.chaos.unfenced"] if options.unfenced else [])],
         SETTINGS,

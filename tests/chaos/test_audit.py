@@ -2,6 +2,7 @@ import pytest
 
 from tests.chaos.audit import (
     BAD_UNDO,
+    BADLY_MERGED,
     HELD_UP,
     LOST,
     NOT_ONCE,
@@ -139,3 +140,25 @@ def test_the_audit_flags_a_map_that_is_over_its_bound(order, is_over):
     names = {"+": "joins", "-": "leaves"}
     log = [entry(names[sign], owner=child, map="m", bound=1) for sign, child in order.split()]
     assert bool(Audit(log, {}).violations[OVERFULL]) == is_over
+
+
+def took(owner, position, number):
+    return entry("took", owner=owner, position=position, number=number, reference=number, by="s")
+
+
+HOLDS = {owner: entry("holds", owner=owner, value=1) for owner in "ab"}
+
+
+@pytest.mark.parametrize(
+    ("log", "is_bad"),
+    [
+        ([took("a", 0, 0), took("a", 0, 0), took("a", 1, 1), took("b", 0, 2)], False),
+        ([took("a", 0, 0), took("b", 0, 0)], True),
+        ([took("a", 0, 0), took("a", 1, 0)], True),
+        ([took("a", 0, 1), took("a", 1, 0)], True),
+        ([HOLDS["a"], entry("lets go", owner="a"), HOLDS["b"], HOLDS["a"]], False),
+        ([HOLDS["a"], HOLDS["b"]], True),
+    ],
+)
+def test_the_audit_flags_what_is_badly_merged(log, is_bad):
+    assert bool(Audit(log, {}).violations[BADLY_MERGED]) == is_bad

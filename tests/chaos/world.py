@@ -6,6 +6,7 @@ import time
 from collections import defaultdict, deque
 
 from celery_durable import StoreUnavailableError, UsageError, executions, send_event
+from tests.chaos import merging_workflows  # noqa: F401 (it adds to WORKFLOWS)
 from tests.chaos.logs import Tail
 from tests.chaos.workflows import WORKFLOWS
 

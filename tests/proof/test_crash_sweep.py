@@ -11,6 +11,7 @@ from celery_durable.backends.db.urls import MEMORY
 from celery_durable.core.states import TRANSITIONS, Kind, Status
 from tests.proof import (
     map_scenarios,  # noqa: F401 (it adds to SCENARIOS)
+    merge_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     workflow_scenarios,  # noqa: F401 (it adds to SCENARIOS)
 )
 from tests.proof.faults import Faults, crash, drop_connection

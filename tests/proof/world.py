@@ -16,6 +16,7 @@ from celery_durable.core.engine import replay
 from celery_durable.core.states import ENDED, UNSETTLED, EventStatus
 from celery_durable.runtime.transport.messages import HEADER
 from tests.proof.faults import Crash, Faults, crash
+from tests.support.merging import leftover_rows
 from tests.support.rig import RiggedHarness
 
 
@@ -181,6 +182,7 @@ class World(RiggedHarness):
             assert status in ENDED, f"an execution is stuck: {status}"
             assert (claim, due_at) == (None, None), "an end was never reported"
         assert not rows(self.store, schema.subscriptions.select()), "a subscription is left"
+        assert not leftover_rows(self), "an idle value has left a row"
         pending = sa.select(event.name).where(event.status == str(EventStatus.PENDING))
         assert not rows(self.store, pending), "an event was never dispatched"
 
