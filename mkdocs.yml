@@ -13,6 +13,7 @@ nav:
       - Replay: replay.md
       - Events: events.md
       - Workflows: workflows.md
+      - Flow control: flow-control.md
       - Recipes: recipes.md
       - Test your tasks: testing.md
   - Integrate:

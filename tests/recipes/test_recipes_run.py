@@ -10,6 +10,8 @@ LAST_LINES = {
     "checkout": "order 2: PaymentDeclinedError('card expired')",
     "approval": "approved: True",
     "imports": "{'imported': 7, 'rejected': 1}",
+    "dunning": "outcome: paid",
+    "digest": "notices in the mail: 3",
     "agent": "Noted: ran delete on logs",
 }
 

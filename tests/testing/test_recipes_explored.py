@@ -4,7 +4,7 @@ import pytest
 
 from celery_durable import executions
 from celery_durable.testing import explore
-from examples.recipes import agent, approval, checkout, imports
+from examples.recipes import agent, approval, checkout, digest, dunning, imports
 
 
 @pytest.mark.parametrize("paid", [True, False])
@@ -61,3 +61,26 @@ def test_an_import_creates_each_contact_under_one_key(celery_app):
         assert len(imports.contacts) == 1
 
     assert explore(scenario) > 20
+
+
+def test_dunning_charges_under_one_key_for_each_attempt(celery_app):
+    def scenario(durable):
+        keys = set()
+        durable.stub("charge-*", lambda invoice, key: keys.add(key) or len(keys) == 2)
+        result = dunning.dun.delay("acme", 7)
+        durable.advance("25h")
+        assert (result.get(), len(keys)) == ("paid", 2)
+
+    assert explore(scenario) > 20
+
+
+def test_a_digest_mails_each_notice_under_one_key(celery_app):
+    def scenario(durable):
+        mails = {}
+        durable.stub("mail", lambda user, lines, key: mails.update({key: lines}))
+        for text in "abcd":
+            digest.notify.delay(digest.Notice(user=1, text=text))
+        durable.advance("15m")
+        assert list(mails.values()) == [["a", "b", "c", "d"]]
+
+    assert explore(scenario) > 5
