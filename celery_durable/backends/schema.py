@@ -363,5 +363,6 @@ triggers = sa.Table(
     sa.Column("canvas", JSON, nullable=False),
     # When a worker last confirmed that its code has this trigger.
     sa.Column("seen_at", TIME, nullable=False),
+    sa.Column("limits", JSON),
     sa.Column("merge", JSON),
 )

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import copy
 import inspect
+import json
 import re
 import weakref
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, dataclass, field
+from typing import NamedTuple
 
 from celery_durable.core.durations import parse_duration, to_micros
 from celery_durable.core.logs import subject
@@ -27,6 +29,17 @@ _RATE_FORMS = 'Write a whole number for each period, such as "10/s", "100/m", "5
 _declared: weakref.WeakValueDictionary[int, Limit] = weakref.WeakValueDictionary()
 
 
+class Rule(NamedTuple):
+    """A limit, parsed."""
+
+    name: str
+    terms: Terms
+    per: Per
+    #: None if `per` is to find it.
+    value: Value | None
+    is_declared: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Limit:
     """Holds for all that use its name. With `per` or `of`, each value has a limit of its own."""
@@ -35,10 +48,7 @@ class Limit:
     concurrency: int | None = None
     rate: str | None = None
     per: Paths = None
-    _terms: Terms = field(init=False)
-    _per: Per = field(init=False)
-    _value: Value | None = field(init=False)
-    _is_declared: bool = field(init=False)
+    _rule: Rule = field(init=False)
 
     def __post_init__(self) -> None:
         name = check_name(self.name, "name of a limit")
@@ -46,25 +56,25 @@ class Limit:
         if self.concurrency is None and self.rate is None:
             raise UsageError(f'{owner} limits nothing. Give it concurrency=5, rate="10/s" or both.')
         terms = Terms(_parse_concurrency(self.concurrency, owner), *_parse_rate(self.rate, owner))
-        vars(self).update(name=name, _terms=terms, _per=Per.parse(self.per, owner), _value=None)
-        vars(self)["_is_declared"] = subject.get() is None
-        self._declare()
+        per = Per.parse(self.per, owner)
+        self._follow(Rule(name, terms, per, None if per.paths else WHOLE, subject.get() is None))
 
-    def _declare(self) -> None:
+    def _follow(self, rule: Rule) -> None:
+        vars(self).update(name=rule.name, _rule=rule)
         if subject.get() is None:
             _declared[id(self)] = self
 
     def of(self, value: object) -> Limit:
         """This limit for one value, such as an account's id, whatever its `per`."""
         narrowed = copy.copy(self)
-        vars(narrowed)["_value"] = Value.given(value, self._per.owner)
-        narrowed._declare()
+        narrowed._follow(self._rule._replace(value=Value.given(value, self._rule.per.owner)))
         return narrowed
 
     def __repr__(self) -> str:
         given = {"concurrency": self.concurrency, "rate": self.rate, "per": self.per}
         options = "".join(f", {name}={it!r}" for name, it in given.items() if it is not None)
-        of = "" if self._value is None else f".of({self._value.shown!r})"
+        value = self._rule.value
+        of = f".of({value.shown!r})" if value and value.tokens else ""
         return f"Limit({self.name!r}{options}){of}"
 
 
@@ -130,17 +140,40 @@ def check_for_task(limits: Sequence[Limit], task: str, signature: inspect.Signat
 
 def demands_of(limits: Sequence[Limit], find: Callable[[Per], Value]) -> tuple[Demand, ...]:
     """One for each limit and value, in the order in which the store locks them."""
+    return _demands((limit._rule for limit in limits), find)
+
+
+def _demands(rules: Iterable[Rule], find: Callable[[Per], Value]) -> tuple[Demand, ...]:
     demands: dict[str, Demand] = {}
-    for limit in limits:
-        value = limit._value or (find(limit._per) if limit._per.paths else WHOLE)
-        gate = value.digest(limit.name)
-        demand = Demand(gate, limit.name, value.shown, limit._terms, limit._is_declared)
+    for rule in rules:
+        value = rule.value or find(rule.per)
+        gate = value.digest(rule.name)
+        demand = Demand(gate, rule.name, value.shown, rule.terms, rule.is_declared)
         if demands.setdefault(gate, demand).terms != demand.terms:
             raise UsageError(
-                f"The limit {brief(limit.name)} is in one list twice, with different numbers. Give "
+                f"The limit {brief(rule.name)} is in one list twice, with different numbers. Give "
                 "each its own name."
             )
     return tuple(demands[gate] for gate in sorted(demands))
+
+
+def for_trigger(limits: Sequence[Limit], signature: inspect.Signature) -> str | None:
+    """What a dispatcher, which may lack the task's code, needs to put its starts in line."""
+    rules = [limit._rule for limit in limits]
+    return json.dumps([next(iter(signature.parameters)), rules], default=astuple) if rules else None
+
+
+def triggered_demands(stored: str, payload: object) -> tuple[Demand, ...]:
+    """None at all unless the payload has each value. Else the claim finds it, or refuses."""
+    parameter, fields = json.loads(stored)
+    rules = (
+        Rule(name, Terms(*terms), Per(*per), value and Value(*value), is_declared)
+        for name, terms, per, value, is_declared in fields
+    )
+    try:
+        return _demands(rules, lambda per: per.value_in({parameter: payload}))
+    except UsageError:
+        return ()
 
 
 def declared_terms() -> dict[str, Terms]:
@@ -148,5 +181,5 @@ def declared_terms() -> dict[str, Terms]:
     found: dict[str, set[Terms]] = {}
     for reference in _declared.valuerefs():
         if limit := reference():
-            found.setdefault(limit.name, set()).add(limit._terms)
+            found.setdefault(limit.name, set()).add(limit._rule.terms)
     return {name: terms.pop() for name, terms in found.items() if len(terms) == 1}

@@ -24,7 +24,7 @@ from tests.support.rig import app_on, plain_message
     ],
 )
 def test_a_rate_is_read_as_people_write_it(rate, count, seconds):
-    assert Limit("typed", rate=rate)._terms == (None, count, seconds * 1e6)
+    assert Limit("typed", rate=rate)._rule.terms == (None, count, seconds * 1e6)
 
 
 @pytest.mark.parametrize(

@@ -471,3 +471,16 @@ def test_a_refusal_that_the_task_has_caught_hides_no_undo(memory_rig, log):
     executions.cancel(memory_rig.run(saga, {}), app=memory_rig.app)
     memory_rig.drain()
     assert log == ["booking"]
+
+
+def test_triggered_starts_get_in_line_in_the_order_of_their_events(rig, log):
+    @rig.task(limit=Limit("orders", concurrency=1, per="order.customer"), on="ordered")
+    def fulfil(ctx, order):
+        ctx.step("note", log.append, order["number"])
+
+    rig.drain()
+    for number in range(4):
+        send_event("ordered", {"customer": 7, "number": number}, app=rig.app)
+    rig.queue.reverse()  # As workers may take them.
+    rig.drain()
+    assert log == [0, 1, 2, 3]

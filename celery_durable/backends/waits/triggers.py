@@ -17,6 +17,7 @@ from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.backends.waits.settlements import INSERT_MATCH
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive, stable_id
+from celery_durable.core.limits import triggered_demands
 from celery_durable.core.merging import Merge
 from celery_durable.core.per import Per
 from celery_durable.core.records import Start
@@ -34,6 +35,8 @@ class Trigger(NamedTuple):
     canvas: str
     #: See `runtime.client.merging.for_trigger`.
     merge: str | None = None
+    #: See `core.limits.for_trigger`.
+    limits: str | None = None
 
 
 _SAVE = PerDialect(
@@ -87,6 +90,7 @@ def fire_triggers(tx: Tx, batch: Iterable[StoredEvent]) -> None:
 
 
 def _start_of(tx: Tx, trigger: Row, event: StoredEvent) -> Start:
+    is_in_line = trigger.limits is not None and trigger.merge is None
     return Start(
         stable_id(tx.db.id, event.seq, event.row.sent_at, trigger.task),
         trigger.task,
@@ -94,6 +98,7 @@ def _start_of(tx: Tx, trigger: Row, event: StoredEvent) -> Start:
         "",
         _with_headers(trigger.route, event.row.headers),
         trigger.canvas,
+        demands=triggered_demands(trigger.limits, event.payload()) if is_in_line else (),
     )
 
 

@@ -9,6 +9,7 @@ from celery import Celery, Task
 
 from celery_durable.backends.store import SqlStore
 from celery_durable.backends.waits.triggers import Trigger, drop_trigger, write_triggers
+from celery_durable.core import limits
 from celery_durable.core.durations import to_micros
 from celery_durable.core.events import EventType, event_name
 from celery_durable.core.filters.matcher import Filter
@@ -48,7 +49,8 @@ def save_triggers(app: Celery, store: SqlStore) -> list[tuple[str, str, int]]:
         if on := _trigger_of(task):
             route, canvas = starts.for_trigger(task)
             event, merge = event_name(on.event), merging.for_trigger(task, store.values)
-            known.append(Trigger(task.name, event, on.filter.text, route, canvas, merge))
+            limited = limits.for_trigger(task.own_limits, task.call_signature)
+            known.append(Trigger(task.name, event, on.filter.text, route, canvas, merge, limited))
     return write_triggers(store, known)
 
 

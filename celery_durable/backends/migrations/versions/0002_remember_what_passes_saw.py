@@ -39,6 +39,7 @@ def upgrade() -> None:
 
 
 def _add_limits() -> None:
+    op.add_column("durable_triggers", sa.Column("limits", JSON))
     counters = ("waiters", "holders", "reserved", "admitted")
     op.create_table(
         "durable_gates",
