@@ -45,6 +45,7 @@ OFFER = ["send", "offer", True, ONE]
 @example(program(["catch", [REFUSED], [UNDOABLE], True], ZONED, ["fail"]), [1, 1, 2])
 @example(program(["retry", [FLAKY], [UNDOABLE], 0], UNDOABLE, ["patched"]), [0])
 @example(program(["catch", [REFUSED], [UNDOABLE], True], UNDOABLE), [1, 0])
+@example(program(["retry", [["hold", [UNDOABLE, FLAKY, SLEEP]]], [], 0], ["fail"]), [0, 1])
 @settings(max_examples=settings().max_examples // 4)
 def test_replay_is_invisible(cast, program, places):
     stage, workers = cast

@@ -16,6 +16,7 @@ from celery_durable.core.engine import replay
 from celery_durable.core.states import ENDED, UNSETTLED, EventStatus
 from celery_durable.runtime.transport.messages import HEADER
 from tests.proof.faults import Crash, Faults, crash
+from tests.support.books import rows_left
 from tests.support.merging import leftover_rows
 from tests.support.rig import RiggedHarness
 
@@ -185,6 +186,7 @@ class World(RiggedHarness):
         assert not leftover_rows(self), "an idle value has left a row"
         pending = sa.select(event.name).where(event.status == str(EventStatus.PENDING))
         assert not rows(self.store, pending), "an event was never dispatched"
+        assert not rows_left(self.store), "a limit has left rows"
 
     def _outcome(self):
         execution = self.get(self.id)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from celery.exceptions import Retry
 
-from celery_durable import ExecutionCancelledError, RetryPolicy, WaitTimeoutError, executions
+from celery_durable import ExecutionCancelledError, Limit, RetryPolicy, WaitTimeoutError, executions
 from celery_durable.core.interrupts import ReplayAgain
 from tests.proof.replay import values
 from tests.proof.replay.values import EVENTS, Basket, Clock, DeclinedError, describe, make
@@ -14,6 +14,8 @@ ROOT = "root"
 #: Every timer is this long, so timers come due in the order in which they were set.
 DELAY = timedelta(hours=6)
 EXPECTED = (DeclinedError, WaitTimeoutError, ExecutionCancelledError)
+#: Each is free whenever it is asked for, unless a permit has leaked.
+EACH_STEP, EACH_BLOCK = Limit("replay.step", concurrency=9), Limit("replay.block", concurrency=1)
 
 
 def register(stage):
@@ -39,7 +41,7 @@ class Run:
         self.arguments, self.continued = arguments, continued
         self.claim = ctx._pass.claim
         self.attempt = self.claim.generation, self.claim.restarts, self.claim.retries
-        self.handles, self.seen = [], []
+        self.handles, self.seen, self.blocks = [], [], []
 
     def block(self, place, operations):
         for n, (name, *arguments) in enumerate(operations):
@@ -72,6 +74,7 @@ class Run:
     def work(self, key, recipe=("plain", None), failures=0, error=None, *, undo=False, log=True):
         """A step's function. Its effect holds all that the task has seen so far."""
         journal, name = self.journal, f"{self.claim.id} {key}"
+        self.check_permits(key)
         if log:
             journal.effects.append((name, [text for _, text in self.seen]))
         journal.runs[name] += 1
@@ -84,12 +87,14 @@ class Run:
     def undo(self, result):
         held = self.claim.id, self.claim.generation, result[0]
         self.journal.expect(held in self.journal.held, True, f"{held} was there to undo")
+        self.check_permits(result[0])
         self.journal.held.discard(held)
         self.journal.effects.append((f"{self.claim.id} undo", [describe(result)]))
 
-    def options(self, undo=False, backoff=None, **_):
+    def options(self, undo=False, backoff=None, limit=False, **_):
         retry = None if backoff is None else RetryPolicy(2, backoff, jitter=False)
-        return self.ctx.options(retry=retry, undo=self.undo if undo else None)
+        limit = EACH_STEP if limit else None
+        return self.ctx.options(retry=retry, undo=self.undo if undo else None, limit=limit)
 
     def step(self, key, recipe, failures, error, options):
         work = functools.partial(self.work, key, recipe, failures, error, undo=options["undo"])
@@ -126,6 +131,18 @@ class Run:
 
     def patched(self, key):
         self.saw(key, (self.ctx.patched(key), self.ctx.history_size))
+
+    def hold(self, key, block):
+        """Its value is its own, or a parent could wait for ever for a child that needs it."""
+        self.blocks.append(key)
+        with self.ctx.acquire(key, EACH_BLOCK.of([self.claim.id, key])):
+            self.block(key, block)
+
+    def check_permits(self, key):
+        """Keys are places, so a step's begins with those of the blocks around it."""
+        held = {name for name, each in (self.claim.tickets or {}).items() if each.status == "held"}
+        around = {block for block in self.blocks if key.startswith(f"{block}.")}
+        self.journal.expect(sorted(around - held), [], f"{key} ran without")
 
     # Waits.
 

@@ -45,6 +45,7 @@ step_options = st.fixed_dictionaries(
         "undo": flags,
         "backoff": one_of(None, None, 0, "6h"),
         "transaction": one_of(False, False, True),
+        "limit": one_of(False, False, True),
     }
 )
 
@@ -94,7 +95,8 @@ def blocks(depth):
     retrying = op("retry", risky, handler, one_of(0, "6h"))
     catching = op("catch", risky, inner, flags)
     ensuring = op("ensure", inner, lists(simple, 1, 1))
-    kinds = mix(simple, simple, opening, calling, catching, retrying, retrying, ensuring)
+    holding = op("hold", risky)
+    kinds = mix(simple, simple, opening, calling, catching, retrying, retrying, ensuring, holding)
     return joined(lists(kinds, depth + 1, depth), mix(st.just([]), lists(ends, 1)))
 
 

@@ -11,6 +11,7 @@ from celery_durable import UsageError, executions, send_event
 from celery_durable.backends import schema
 from celery_durable.backends.executions.sweeps import read_agenda
 from celery_durable.core.engine import replay
+from celery_durable.core.states import ENDED
 from celery_durable.testing.courses import Courses
 from celery_durable.testing.replays import Replays
 from tests.proof.replay import interpreter
@@ -18,6 +19,7 @@ from tests.proof.replay.interpreter import ROOT
 from tests.proof.replay.journal import Journal
 from tests.proof.replay.values import EVENTS, Clock, describe, make, payload
 from tests.proof.world import empty, rows
+from tests.support.books import rows_left
 from tests.support.rig import RiggedHarness
 
 _MOST_DAYS = 12
@@ -106,6 +108,8 @@ class Stage(RiggedHarness):
                 if not isinstance(error, interpreter.EXPECTED):
                     journal.problems.append(f"{row.id} ended with {error!r}")
         assert not journal.problems
+        if all(end[0] in ENDED for end in ends.values()):
+            assert not rows_left(self.store)
         assert not self.courses.deviations
         outcome = {"ends": ends, "effects": journal.effects, "runs": dict(journal.runs)}
         return _masked(outcome)
