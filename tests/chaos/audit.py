@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from tests.chaos.bounds import overfull
 from tests.chaos.merges import badly_merged
+from tests.chaos.permits import count_limited_steps, over_a_limit
 from tests.chaos.witness import TIMED_OUT
 
 LOST = "lost"
@@ -18,7 +19,10 @@ HELD_UP = "work held up by a stall"
 TAKEN_OVER = "healthy step run twice"
 OVERFULL = "map over its concurrency"
 BADLY_MERGED = "merged start or event doubled or out of order, or two of a Unique value"
+OVER_LIMIT = "limit exceeded"
+LEAKED = "permit or place in line left behind"
 RULES = (
+    *(OVER_LIMIT, LEAKED),
     BADLY_MERGED,
     OVERFULL,
     *(LOST, STUCK, RAN_AGAIN, TWO_OUTCOMES, WRONG, NOT_ONCE, BAD_UNDO),
@@ -27,9 +31,12 @@ RULES = (
 
 
 class Audit:
-    """`entries` are in the log's order. `endings` has each started id's status and result."""
+    """`entries` are in the log's order. `endings` has each started id's status and result.
 
-    def __init__(self, entries, endings, ledger=()):
+    `left` counts the rows that are still in the tables of limits.
+    """
+
+    def __init__(self, entries, endings, ledger=(), left=None):
         self.violations = {rule: [] for rule in RULES}
         self.counts = Counter()
         logs = defaultdict(list)
@@ -41,6 +48,9 @@ class Audit:
         self.violations[BADLY_MERGED] += badly_merged(entries)
         merged = {entry["value"]["reference"] for entry in _named(entries, "took")}
         self.counts["merged starts and events"] = len(merged)
+        self.violations[OVER_LIMIT] += over_a_limit(entries)
+        self.violations[LEAKED] += [f"{table}: {rows} rows" for table, rows in (left or {}).items()]
+        self.counts["steps run under a limit"] = count_limited_steps(entries)
         self.counts["events sent"] = len(self._sent)
         for execution_id, (status, result) in endings.items():
             log = logs[execution_id]

@@ -10,6 +10,7 @@ from tests.chaos.faults import Faults
 from tests.chaos.stage import Stage, say
 from tests.chaos.witness import LEDGER
 from tests.chaos.world import World
+from tests.support.books import TABLES
 
 LEASE_SECONDS = 3
 SETTINGS = {
@@ -32,7 +33,12 @@ def run(options):
         f"Seed {options.seed}: {options.executions:,} executions on {options.workers} workers, "
         f"{options.database} and {options.broker}"
     )
-    tasks = ["tests.chaos.workflows", "tests.chaos.bystanders", "tests.chaos.merging_workflows"]
+    tasks = [
+        "tests.chaos.workflows",
+        "tests.chaos.bystanders",
+        "tests.chaos.limit_workflows",
+        "tests.chaos.merging_workflows",
+    ]
     with Stage(
         [*tasks, *(["tests.chaos.unfenced"] if options.unfenced else [])],
         SETTINGS,
@@ -79,7 +85,7 @@ def _run_on(stage, options):
     endings = _endings(deployment.app, world)
     with stage.engine.connect() as connection:
         ledger = connection.execute(LEDGER.select()).all()
-    audit = Audit(deployment.effects.entries(), endings, ledger)
+    audit = Audit(deployment.effects.entries(), endings, ledger, _left_by_limits(stage.engine))
     _report(audit, faults)
     lines = [f"{rule}: {each}\n" for rule, found in audit.violations.items() for each in found]
     (deployment.directory / "violations.log").write_text("".join(lines))
@@ -144,6 +150,17 @@ def _ending(app, execution_id):
     ):
         return f"{reported['status']} to Celery, with {reported['result']!r}", None
     return str(execution.status), execution.result if completed else execution.error
+
+
+def _left_by_limits(engine):
+    """A rate's rows stay for its period, and the last end may be left to a sweeper."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        with engine.connect() as connection:
+            counts = {table.name: len(connection.execute(table.select()).all()) for table in TABLES}
+        if not any(counts.values()) or time.monotonic() > deadline:
+            return {name: count for name, count in counts.items() if count}
+        time.sleep(0.1)
 
 
 def _report(audit, faults):

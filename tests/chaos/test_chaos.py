@@ -23,6 +23,7 @@ def test_a_short_run_under_the_quick_faults_breaks_no_guarantee(
         "executions completed",
         "executions cancelled",
         "steps undone",
+        "steps run under a limit",
         "merged starts and events",
         "transactions committed",
     ):

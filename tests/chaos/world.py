@@ -6,7 +6,10 @@ import time
 from collections import defaultdict, deque
 
 from celery_durable import StoreUnavailableError, UsageError, executions, send_event
-from tests.chaos import merging_workflows  # noqa: F401 (it adds to WORKFLOWS)
+from tests.chaos import (
+    limit_workflows,  # noqa: F401 (it adds to WORKFLOWS)
+    merging_workflows,  # noqa: F401 (it adds to WORKFLOWS)
+)
 from tests.chaos.logs import Tail
 from tests.chaos.workflows import WORKFLOWS
 
