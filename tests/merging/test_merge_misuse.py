@@ -51,6 +51,7 @@ def test_a_merge_of_another_type_is_only_an_attribute(memory_rig):
         (lambda task, other: task.apply_async([{"k": 1}], link=other.s()), "with a link:"),
         (lambda task, other: task.apply_async([{"k": 1}], link_error=other.s()), "a link_error"),
         (lambda task, other: chain(other.s({"k": 1}), task.s()).delay(), "part of a canvas"),
+        (lambda task, other: chain(other.s({"k": 1}), task.s()).apply(), "part of a canvas"),
         (lambda task, other: group(other.s(1), task.s({"k": 1})).delay(), "part of a canvas"),
         (lambda task, other: chord([other.s(1)], task.s()).delay(), "part of a canvas"),
     ],

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from celery_durable import Unique, executions, send_event
+from celery_durable import Unique, executions, send_event, signals
 from celery_durable.backends.retention import prune_in_batches
 from tests.support.merging import as_first_release, cart, leftover_rows, results_of, runs_of
 
@@ -67,6 +67,19 @@ def test_the_inbox_and_unread_subscriptions_go_on_but_not_events_for_its_id(rig)
     send_event("add", "by id", to=first, app=rig.app)
     rig.drain()
     assert results_of(rig, task) == [(f"for {item}", item) for item in "abc"]
+
+
+def test_an_event_that_is_passed_on_is_announced_once(memory_rig):
+    task, announced = cart(memory_rig, most=1), []
+
+    def note(receipt, **_):
+        announced.append(receipt["event_id"])
+
+    signals.event_dispatched.connect(note)
+    for item in "abc":
+        add(memory_rig, task, item, event_id=item)
+    memory_rig.drain()
+    assert (results_of(memory_rig, task), announced) == ([["a"], ["b"], ["c"]], list("abc"))
 
 
 def test_event_id_removes_repeats_across_executions(rig):

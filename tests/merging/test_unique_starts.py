@@ -1,8 +1,10 @@
 import pytest
+from celery.beat import ScheduleEntry, Scheduler
 from celery.exceptions import TaskRevokedError
 from celery.signals import task_revoked
 
 from celery_durable import Limit, RetryPolicy, Unique, UsageError, executions, send_event
+from celery_durable.runtime.transport.messages import REVOKED
 from tests.support.merging import as_first_release, echo, leftover_rows, runs_of, waiter
 from tests.support.rig import plain_message
 
@@ -193,6 +195,23 @@ def test_a_bare_message_that_merges_is_revoked_and_merges_once(rig):
     rig.deliver(plain_message(task.name, 1, "second", id_="second"))
     assert [(run.id, run.result) for run in runs_of(rig, task)] == [("first", "first")]
     assert leftover_rows(rig) == {}
+
+
+@pytest.mark.parametrize("header", [{"expires": "2020-01-01T00:00:00+00:00"}, {REVOKED: True}])
+def test_a_bare_message_that_is_no_longer_wanted_replaces_nothing(memory_rig, header):
+    rig, task = memory_rig, waiter(memory_rig, Unique(replace=True))
+    live, stale = rig.run(task, 1), plain_message(task.name, 1)
+    stale.headers.update(header)
+    rig.deliver(stale)
+    assert (rig.get(live).status, rig.app.AsyncResult("plain").state) == ("waiting", "REVOKED")
+
+
+def test_beats_starts_merge(memory_rig):
+    task = waiter(memory_rig, Unique())
+    beat = Scheduler(memory_rig.app, lazy=True)
+    entry = ScheduleEntry("tick", task.name, schedule=1, args=[1], app=memory_rig.app)
+    first, second = (beat.apply_async(entry, advance=False) for _ in range(2))
+    assert first.id == second.id == runs_of(memory_rig, task)[0].id
 
 
 def test_replacing_a_start_that_is_in_line_for_its_limit(rig):

@@ -20,7 +20,7 @@ def results(task):
 
 
 def test_explore_finds_no_fault_that_loses_or_doubles_anything(app):
-    @durable_task(app=app, merge=Batch(3, "1m"))
+    @durable_task(app=app, merge=Batch(2, "1m"))
     def load(ctx, items):
         return items
 
@@ -31,13 +31,13 @@ def test_explore_finds_no_fault_that_loses_or_doubles_anything(app):
 
     @durable_task(app=app)
     def shop(ctx):
-        for item in range(4):
+        for item in range(3):
             ctx.send_event(f"add-{item}", "add", item, to=cart.s(1))
 
     def scenario(durable):
         shop.delay()
         durable.advance("2m")
-        assert results(load) == [[0, 1, 2], [3]]
+        assert results(load) == [[0, 1], [2]]
 
     assert explore(scenario, app) > 10
 

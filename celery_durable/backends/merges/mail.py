@@ -118,6 +118,11 @@ _READDRESS = (
     .with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
     .values(addressee=arg("id"), status=word(EventStatus.PENDING), due_at=later("grace"))
 )
+# A new execution has no wait yet, so what was dispatched once goes straight to its inbox.
+_TO_INBOX = _READDRESS.where(V.status != word(EventStatus.PENDING)).values(
+    status=word(EventStatus.BUFFERED), due_at=None
+)
+_IF_LEFT = _READDRESS.where(V.addressee != arg("id"))
 _UNMATCH = matches.delete().where(M.event_seq == arg("seq"))
 # A wait that had taken one no longer counts as having left it unread.
 _DISOWN = (
@@ -137,7 +142,9 @@ def forward(tx: Tx, slot: Slot, execution_id: str, mail: Sequence[Row]) -> None:
     heir = merge_into(tx, slot, start._replace(not_before=None, canvas=canvas))
     seqs = [event.seq for event in mail]
     for part in chunks(seqs):
-        tx.run(_READDRESS, seqs=part, id=heir, grace=tx.db.redeliver_after)
+        if heir == start.id:
+            tx.run(_TO_INBOX, seqs=part, id=heir)
+        tx.run(_IF_LEFT, seqs=part, id=heir, grace=tx.db.redeliver_after)
     taken = [event.seq for event in mail if event.takers]
     tx.run_each(_UNMATCH, ({"seq": seq} for seq in taken))
     for part in chunks(taken):

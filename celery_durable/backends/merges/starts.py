@@ -59,8 +59,11 @@ _TAKER = sa.select(events.c.payload).where(events.c.identity == arg("identity"))
 
 
 @transaction
-def store_message(tx: Tx, new: Start) -> str:
-    """For a bare message. Locks the slot, then its holder. Gives the execution that took it."""
+def store_message(tx: Tx, new: Start, expires_at: int | None) -> str | None:
+    """For a bare message. Locks the slot, then its holder.
+
+    Gives the execution that took it, or None if it has expired, and so must change none.
+    """
     slot = enter(tx, Merge.load(new.merge).digest)
     note = Envelope(new.id, _MERGED, "", None, new.id, checked=True)
     if original := tx.run(ORIGINAL, id=new.id).first():
@@ -68,6 +71,8 @@ def store_message(tx: Tx, new: Start) -> str:
         taker = new.id
     elif noted := tx.run(_TAKER, identity=identity_of(note)).scalar():
         taker = json.loads(noted)
+    elif expires_at is not None and expires_at < slot.now:
+        taker = None
     elif (taker := merge_into(tx, slot, new, hint=False)) != new.id:
         seq = insert_event(tx, note._replace(payload=json.dumps(taker))).seq
         tx.post_commit.events.append(seq)

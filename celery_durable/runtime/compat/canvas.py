@@ -48,14 +48,20 @@ def after_map(amend: Callable[[Any], None]) -> None:
 
 def before_freeze(check: Callable[[Any], None]) -> None:
     """`check(signature)` may refuse a single task that is about to be given its id."""
-    freeze = canvas.Signature.freeze
+    freeze, apply_chain = canvas.Signature.freeze, canvas._chain.apply
 
     @functools.wraps(freeze)
     def freeze_checked(signature: Any, *args: Any, **options: Any) -> Any:
         check(signature)
         return freeze(signature, *args, **options)
 
-    canvas.Signature.freeze = freeze_checked
+    @functools.wraps(apply_chain)
+    def apply_checked(chain: Any, *args: Any, **options: Any) -> Any:
+        for signature in chain.tasks:  # In eager mode a chain freezes none of them.
+            check(canvas.maybe_signature(signature, app=chain.app))
+        return apply_chain(chain, *args, **options)
+
+    canvas.Signature.freeze, canvas._chain.apply = freeze_checked, apply_checked
 
 
 def place_eager_ids() -> None:

@@ -103,10 +103,10 @@ class Announcer:
             expired = has_expired(self._store.values, claim)
             self._event("revoked", state=states.REVOKED, expired=expired, **known_by)
 
-    def merged(self) -> None:
-        """For a bare message that another execution has taken."""
+    def revoked(self, *, expired: bool) -> None:
+        """For a bare message that gets no execution of its own."""
         known_by = messages.describe(self._task.name, self._request)
-        self._event("revoked", state=states.REVOKED, expired=False, **known_by)
+        self._event("revoked", state=states.REVOKED, expired=expired, **known_by)
 
     def retract(self) -> None:
         """For a pass that has lost its claim. The backend knows no claims, so a state that this

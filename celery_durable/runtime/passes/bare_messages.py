@@ -11,38 +11,43 @@ from kombu.exceptions import EncodeError
 
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.backends.merges.starts import store_message
+from celery_durable.core.durations import parse_deadline
 from celery_durable.core.logs import logger
 from celery_durable.runtime.client import merging, starts
 from celery_durable.runtime.passes.announcer import Announcer
 from celery_durable.runtime.passes.reports import GuardedBackend, ReportFailed
 from celery_durable.runtime.runtime import Runtime
+from celery_durable.runtime.transport.messages import REVOKED
 from celery_durable.runtime.transport.result_backend import backend_outage
 
 
 def store(runtime: Runtime, task: Task, args: Any, kwargs: Any, request: dict[str, Any]) -> bool:
-    """False if it has merged into another execution, and so has none of its own to claim."""
+    """False if it has no execution of its own to claim, as when it has merged into another."""
     values = runtime.store.values
     if merging.rule_of(task) is None:
         start = starts.from_message(task, args, kwargs, request, values)
         store_starts(runtime.store, [start], hint=False)
         return True
     start = merging.from_message(task, args, kwargs, request, values)
-    if (taker := store_message(runtime.store, start)) != start.id:
-        _report_merged(runtime, task, request, taker)
+    is_revoked, expires = request.get(REVOKED), request.get("expires")
+    expires_at = expires and parse_deadline(starts.moment(task.app, expires, "expires"), "").at
+    taker = store_message(runtime.store, start, 0 if is_revoked else expires_at or None)
+    if taker is None:
+        _report_revoked(runtime, task, request, "revoked" if is_revoked else "expired")
+    elif taker != start.id:
+        _report_revoked(runtime, task, request, f"merged into the execution {taker!r}")
     return taker == start.id
 
 
-def _report_merged(runtime: Runtime, task: Task, request: dict[str, Any], taker: str) -> None:
-    context = CeleryRequest(request)
-    logger.info("Task %s[%r] has merged into the execution %r.", task.name, context.id, taker)
-    is_ignored = (
-        task.ignore_result if request.get("ignore_result") is None else context.ignore_result
-    )
+def _report_revoked(runtime: Runtime, task: Task, request: dict[str, Any], reason: str) -> None:
+    context, expired = CeleryRequest(request), reason == "expired"
+    logger.info("Task %s[%r] has no execution of its own: %s.", task.name, context.id, reason)
+    is_ignored = task.ignore_result if (asked := request.get("ignore_result")) is None else asked
     stores = not is_ignored or task.store_errors_even_if_ignored
     backend = GuardedBackend(task.backend, runtime.store, succeeded=False)
     try:
-        backend.mark_as_revoked(context.id, f"merged into the execution {taker!r}", context, stores)
+        backend.mark_as_revoked(context.id, reason, context, stores)
     except (ReportFailed, EncodeError) as failure:  # The log has it.
         backend_outage.began(repr(failure.args[0]))
-    Announcer(runtime, task, request).merged()
-    task_revoked.send(sender=task, request=context, terminated=False, signum=None, expired=False)
+    Announcer(runtime, task, request).revoked(expired=expired)
+    task_revoked.send(sender=task, request=context, terminated=False, signum=None, expired=expired)
