@@ -90,9 +90,15 @@ def test_a_successor_is_woken_however_it_races_with_its_predecessors_end(rig):
             ctx.sleep("nap", "1d")
         return rig.ran[f"undo {n}"]
 
+    def start_and_run(n):
+        result = task.delay(n, False)
+        for message in rig.take():
+            rig.deliver(message)
+        return result
+
     for n, run in enumerate(interleavings(rig.store)):
         executions.cancel(rig.run(task, n, True).id, app=rig.app)
-        _, second = run(the_pass(rig), lambda n=n: task.delay(n, False))
+        _, second = run(the_pass(rig), lambda n=n: start_and_run(n))
         rig.drain()
         assert rig.get(second).result == 1
     assert leftover_rows(rig) == {}

@@ -1,6 +1,7 @@
 """Any order of merged starts, sends, cancels, rollbacks and runs gives what a plain model gives."""
 
 import contextlib
+import functools
 import itertools
 from dataclasses import dataclass, field
 
@@ -85,11 +86,13 @@ class MergingMachine(RuleBasedStateMachine):
             if len(run.items) == SIZE:
                 self.full.append(self.open.pop(("batch", value)))
 
-    @rule(value=values, ending=endings)
-    def debounce(self, value, ending):
-        item, task = next(self.items), self.tasks.debounce
-        if run := self.call("debounce", value, ending, lambda: task.delay(value, item).id):
-            run.items, run.due = [item], min(self.now + PERIOD, run.opened + MAX_WAIT)
+    @rule(value=values, ending=endings, hours=st.integers(1, 3))
+    def debounce_hourly(self, value, ending, hours):
+        for item in itertools.islice(self.items, hours):
+            start = functools.partial(self.tasks.debounce.delay, value, item)
+            if run := self.call("debounce", value, ending, lambda it=start: it().id):
+                run.items, run.due = [item], min(self.now + PERIOD, run.opened + MAX_WAIT)
+            self.let_an_hour_pass_with_no_worker()
 
     @rule(value=values, ending=endings)
     def start_the_unique_one(self, value, ending):
@@ -136,6 +139,9 @@ class MergingMachine(RuleBasedStateMachine):
         for kind, task in vars(self.tasks).items():
             assert sorted(results_of(self.rig, task)) == sorted(self.results[kind])
 
+    def teardown(self):
+        self.run_all_that_is_due(are_hints_lost=False)
+
     @invariant()
     def idle_values_leave_no_rows(self):
         assert self.open or self.full or leftover_rows(self.rig) == {}
@@ -148,5 +154,6 @@ def test_merging_behaves_as_the_model_does(database_url):
         url, tasks = rig.store.connections.url, Tasks(rig)
         # Nobody else can open a store that is in memory.
         engine = None if url == MEMORY else sa.create_engine(url, poolclass=sa.NullPool)
-        share = settings(max_examples=settings().max_examples // 12, stateful_step_count=30)
+        examples = settings().max_examples // (3 if url == MEMORY else 10)
+        share = settings(max_examples=examples, stateful_step_count=30)
         run_state_machine_as_test(lambda: MergingMachine(rig, tasks, engine), settings=share)
