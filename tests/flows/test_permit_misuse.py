@@ -4,7 +4,14 @@ import contextlib
 
 import pytest
 
-from celery_durable import Limit, UsageError, durable_task, executions, send_event
+from celery_durable import (
+    ConfigurationError,
+    Limit,
+    UsageError,
+    durable_task,
+    executions,
+    send_event,
+)
 from tests.support.books import rows_left
 from tests.support.rig import app_on, plain_message
 
@@ -117,6 +124,23 @@ def test_in_eager_mode_get_waits_for_a_rate_and_says_when_only_a_holder_could_he
         for number in (1, 2):
             send_event("go", number, app=app)
         assert (first.get(), second.get()) == (1, 2)
+
+
+@pytest.mark.parametrize("mode", ["harness", "eager"])
+def test_a_limit_on_a_plain_task_is_refused_without_a_worker_too(memory_rig, mode):
+    with contextlib.closing(app_on("memory://", task_always_eager=True)) as eager:
+        app = eager if mode == "eager" else memory_rig.app
+
+        @app.task(name="plain", shared=False, limit=Limit("a", concurrency=1))
+        def plain():
+            pass
+
+        @durable_task(app=app)
+        def durable(ctx):
+            pass
+
+        with pytest.raises(ConfigurationError, match=r"is the limit= of 'plain'\."):
+            durable.delay() if mode == "eager" else memory_rig.run(plain)
 
 
 def test_a_limit_cannot_be_changed_in_place():

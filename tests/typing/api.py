@@ -14,6 +14,8 @@ from celery_durable import (
     Context,
     Event,
     EventType,
+    Limit,
+    Permit,
     RetryPolicy,
     Stream,
     Subscription,
@@ -100,6 +102,23 @@ def a_map_gives_its_childrens_type(ctx: Context, is_tolerant: bool) -> None:
     assert_type(outcomes, list[str | BaseException])
     ctx.map("partial", [bare.s()])  # type: ignore[type-var]
     ctx.map("tasks", [42])  # type: ignore[list-item]
+
+
+ACCOUNT = Limit("account", concurrency=1, rate="10/s", per=["tenant", "user"])
+
+
+@durable_task(limit=[ACCOUNT.of(1), ACCOUNT.of("a")])
+def limits_change_no_type(ctx: Context, number: int) -> int:
+    assert_type(ctx.options(limit=(ACCOUNT, ACCOUNT.of(1))).step("call", int, "1"), int)
+    ctx.acquire("open", [ACCOUNT], timeout=60).close()
+    ctx.options(limit="account")  # type: ignore[arg-type]
+    ctx.acquire("lock", ACCOUNT, "1h")  # type: ignore[call-arg]
+    Limit("provider", rate=10)  # type: ignore[arg-type]
+    ACCOUNT.concurrency = 2  # type: ignore[misc]
+    with ctx.acquire("lock", ACCOUNT.of(number), timeout="1h") as permit:
+        assert_type(permit, Permit)
+        assert_type(permit.key, str)
+        return number  # The block swallows no exception, so no return is missing.
 
 
 def continue_as_new_never_returns(ctx: Context) -> int:

@@ -11,7 +11,6 @@ from celery import Celery, Task
 from celery.local import Proxy
 
 from celery_durable.core import limits
-from celery_durable.core.limits import Limit
 from celery_durable.core.merging import Batch
 from celery_durable.core.names import brief
 from celery_durable.core.records import PLAIN
@@ -76,8 +75,8 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
         _check_takes_payload(fn, bind=bool(options.get("bind")))
     name, parameters = getattr(fn, "__name__", brief(fn)), signature_of(fn).parameters.values()
     own = inspect.Signature([*parameters][1 + bool(options.get("bind")) :])
-    if own_limits := _limits_in(options):
-        limits.check_for_task(own_limits, name, own)
+    limit = options.get("limit", getattr(options.get("base"), "limit", None))
+    limits.check_for_task(limits.in_option(limit), name, own)
     rule = options.get("merge", getattr(options.get("base"), "merge", None))
     merging.check_declared(rule, name, own)
 
@@ -129,13 +128,6 @@ def _check_takes_payload(fn: Callable[..., Any], *, bind: bool) -> None:
         ) from None
 
 
-def _limits_in(options: dict[str, Any]) -> tuple[Limit, ...]:
-    """Celery makes any option an attribute, so a `limit=` of another type may be the user's own."""
-    given = options.get("limit", getattr(options.get("base"), "limit", None))
-    members = given if isinstance(given, (list, tuple, set)) else [given]
-    return limits.as_list(given) if any(isinstance(each, Limit) for each in members) else ()
-
-
 def register_builtin(app: Celery) -> None:
     options = {"name": PLAIN, "bind": True, "max_retries": None, "trigger": None}
     _register(children.run_child, options, app)
@@ -174,7 +166,6 @@ def _register(fn: Callable[..., Any], options: dict[str, Any], app: Celery) -> A
         run.__annotations__["return"] = signature.return_annotation
     body = Body(fn, bind, inspect.signature(run), take_validation(app, fn, run, options))
     call_signature = signature.replace(parameters=parameters[bind:])
-    options["own_limits"] = _limits_in(options)
     base = task_class(app, options)
     return declare_task(
         app,

@@ -9,7 +9,6 @@ from celery import Celery, bootsteps, signals
 from celery_durable.backends.dialects import green
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.logs import logger
-from celery_durable.errors import ConfigurationError
 from celery_durable.runtime import forks, roster, shutdown
 from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.client import first_triggers
@@ -89,8 +88,7 @@ class PlainLimitsStep(bootsteps.Step):  # type: ignore[misc]
     """A step, since Celery only logs what a signal's handler raises."""
 
     def create(self, worker: Any) -> None:
-        if problem := plain_limits.problem(worker.app):
-            raise ConfigurationError(problem)
+        plain_limits.refuse(worker.app)
 
 
 def _on_worker_init(sender: Any, **_: Any) -> None:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import inspect
+from typing import Any
 
 from celery import Celery
 
-from celery_durable.core.limits import Limit
+from celery_durable.core.events import RESERVED_PREFIX
+from celery_durable.core.limits import is_limit_option
 from celery_durable.core.names import MAX_NAME, brief
+from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.client.starts import is_durable
 
 
 def problem(app: Celery) -> str | None:
-    plain = {name: task for name, task in app.tasks.items() if not is_durable(task)}
-    names = [brief(name, MAX_NAME) for name in sorted(plain) if _has_limit(plain[name])]
+    given = {name: option_of(task) for name, task in app.tasks.items() if not is_durable(task)}
+    names = [brief(name, MAX_NAME) for name in sorted(given) if is_limit_option(given[name])]
     if not names:
         return None
     return (
@@ -22,7 +25,13 @@ def problem(app: Celery) -> str | None:
     )
 
 
-def _has_limit(task: object) -> bool:
-    given = inspect.getattr_static(task, "limit", None)  # A property of that name is not run.
-    members = given if isinstance(given, (list, tuple, set)) else [given]
-    return any(isinstance(each, Limit) for each in members)
+def refuse(app: Celery) -> None:
+    if found := problem(app):
+        raise ConfigurationError(found)
+
+
+def option_of(task: Any) -> object:
+    """Its `limit=`. Celery's tasks and ours have none, whatever the app gives every task."""
+    if task.name.startswith(("celery.", RESERVED_PREFIX)):
+        return None
+    return inspect.getattr_static(task, "limit", None)  # A property of that name is not run.
