@@ -32,7 +32,8 @@ _PARK = (
         run_at=DEADLINE,
         due_at=DEADLINE,
         hinted_at=None,
-        recoveries=0,
+        # A step that kills its worker needs a new turn at a rate each time, and must still stop.
+        recoveries=sa.case((arg("in_line", sa.Boolean), E.recoveries), else_=0),
         error=sa.case((E.ending.is_not(None), E.error)),
     )
 )
@@ -53,6 +54,7 @@ def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:
         "status": park.status,
         "awaiting": park.key,
         "needed": needed,
+        "in_line": park.ticket is not None,
         "unread": claim.unread,
         "tries": claim.tries,
         "after": until.after,
@@ -77,7 +79,7 @@ def park(db: Database, claim: Claim, park: Park) -> bool:
 @transaction
 def _park_if_still_unsettled(tx: Tx, claim: Claim, park: Park) -> bool:
     """Locks the execution, and only then reads the awaited key."""
-    lock_claim(tx, claim)
+    lock_claim(tx, claim, checkpoint=park.ticket is None)
     if claim.ending and not park.undoing:
         return False
     if park.status == Status.PENDING:

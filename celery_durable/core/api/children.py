@@ -72,6 +72,8 @@ class Child(Awaitable, Generic[T_co]):
     def _resume(self, record: Record) -> Record:
         current = self._pass
         current.before_new_work(is_catch_up=True)
+        if record.spent:  # The child is to run again.
+            current.retake_permits()
         ahead = current.last_recorded if current.last_recorded > current.position else 0
         resume = current.store.resume_child
         return current.refresh(current.call(resume, record, self._interest, ahead))

@@ -11,7 +11,6 @@ from celery_durable.core.api.waits import Timeout, parse_timeout
 from celery_durable.core.durations import Deadline
 from celery_durable.core.engine import permits
 from celery_durable.core.engine.replay import Pass
-from celery_durable.core.interrupts import Suspend
 from celery_durable.core.limits import as_list
 from celery_durable.core.records import Demand, Park, Record
 from celery_durable.core.states import Holder, Kind, Status, StepStatus
@@ -61,7 +60,7 @@ class Permit:
             if record != current.history.get(self.key):
                 current.save(record)
             until = None if record.deadline is None else Deadline(at=record.deadline)
-            current.stop(Suspend(Park(Status.WAITING, self.key, until, ticket=self.key)))
+            current.wait_in_line(Park(Status.WAITING, self.key, until, ticket=self.key))
         current.call(current.store.give_back, [self.key])
         return current.save(record._replace(status=StepStatus.TIMED_OUT))
 
@@ -77,12 +76,20 @@ class Permit:
         if current.stopped is not None or not (raised is None or current.is_failure(raised)):
             return
         demands = current.permits.pop(self.key, None)
+        if isinstance(raised, GeneratorExit):  # The cause may be a death. New work gives it back.
+            return
         # One that is ending is only replayed. What it holds, it holds for its undos.
         if demands and not current.claim.ending and self.key in current.call(current.store.tickets):
             current.before_new_work(is_catch_up=True)
             current.call(current.store.give_back, [self.key], demands)
 
     def __enter__(self) -> Self:
+        self._pass.check_caller()
+        if self.key not in self._pass.permits:
+            raise UsageError(
+                f"The permit {self.key!r} is closed, so this block would run without it. Call "
+                "ctx.acquire again, under a new key."
+            )
         return self
 
     def __exit__(

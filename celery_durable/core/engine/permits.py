@@ -8,7 +8,6 @@ from typing import NoReturn
 
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.history import History
-from celery_durable.core.interrupts import Suspend
 from celery_durable.core.keys import TASK_KEY
 from celery_durable.core.limits import Limit, demands_of
 from celery_durable.core.names import brief
@@ -58,7 +57,7 @@ def take_for_step(current: Pass, key: str, demands: Sequence[Demand]) -> bool:
 
 def park_in_line(current: Pass, key: str) -> NoReturn:
     current.before_new_work()
-    current.stop(Suspend(Park(Status.WAITING, ticket=key)))
+    current.wait_in_line(Park(Status.WAITING, ticket=key))
 
 
 def step_out_to(current: Pass, key: str, around: Mapping[str, tuple[Demand, ...]]) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
@@ -254,8 +255,10 @@ class Pass:
         if self.awaited_classes:
             self.check_classes()
         self.save_pins()
+        if self.claim.limited and not (self.claim.ending or is_catch_up):
+            self._give_back_strays()
         if self.permits and not is_catch_up:
-            self._retake_permits()
+            self.retake_permits()
         if side_effect and self._claim_is_stale():
             self.call(self.store.confirm)
             if self._claim_is_stale():  # The process was frozen while that reply was on its way.
@@ -271,13 +274,37 @@ class Pass:
         if any(hook.wants_hand_over(self) for hook in self.host.hooks):
             self.stop(Suspend(HAND_OVER))
 
-    def _retake_permits(self) -> None:
+    def _give_back_strays(self) -> None:
+        """Permits of blocks that the code is out of, or that a retry has forgotten."""
+        latest = next(reversed(self.used), "")  # It may be a block that is being entered.
+        for key in self._blocks_besides([*self.permits, latest]):
+            if key in self.used or self.history.get(key) is None:
+                self.call(self.store.give_back, [key])
+
+    def _blocks_besides(self, keys: Collection[str]) -> list[str]:
+        tickets = self.call(self.store.tickets)
+        return [key for key in tickets if tickets[key].holder == Holder.BLOCK and key not in keys]
+
+    def retake_permits(self) -> None:
         """A failure that left their blocks may have freed them. One that is held costs nothing."""
         for key, demands in self.permits.items():
             if self.claim.ending and not self.undoing:
                 return
             if not self.call(self.store.take, key, Holder.BLOCK, demands):
-                self.stop(Suspend(Park(Status.WAITING, ticket=key)))
+                self.wait_in_line(Park(Status.WAITING, ticket=key))
+
+    def wait_in_line(self, park: Park) -> NoReturn:
+        """Park for a permit. A block that is not around it must not hold what it waits for.
+
+        Nor may one be held that came after it, or tasks that nest alike could deadlock.
+        """
+        assert park.ticket is not None
+        tickets, is_retaking = self.call(self.store.tickets), park.ticket in self.permits
+        around = itertools.takewhile(park.ticket.__ne__, self.permits)
+        for key in self._blocks_besides([park.ticket, *around]):
+            if is_retaking or tickets[key].terms.keys() & tickets[park.ticket].terms:
+                self.call(self.store.give_back, [key])
+        self.stop(Suspend(park))
 
     def _claim_is_stale(self) -> bool:
         return self.store.monotonic() - self.claim.confirmed > FRESH_SECONDS

@@ -36,7 +36,7 @@ from celery_durable.core.names import brief
 from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.values.boundary import by_known_class
-from celery_durable.errors import ReplayMismatchError, UsageError
+from celery_durable.errors import ReplayMismatchError, StoreUnavailableError, UsageError
 from celery_durable.runtime.client import sizes, starts
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
 from celery_durable.runtime.passes import admission, arguments, children, chords, culprits
@@ -154,6 +154,10 @@ class CeleryPass:
                 return untraced()
         except (UsageError, ReplayMismatchError) as unfit:
             self.early_error = unfit
+        except StoreUnavailableError as error:
+            if error.fault != "refusal":
+                raise
+            self.early_error = error  # Giving the claim up would count as a death.
         if claim.merge is not None and _may_lack_items(claim):
             gather_for_pass(self.store, claim)
         claim.reports = claim.status in ENDED or is_awaited(self.task, self.request)
@@ -334,6 +338,7 @@ class CeleryPass:
             options = retry.sig.options
             if not self._are_as_stored(retry.sig.args, retry.sig.kwargs):
                 stored = self.values.dump_arguments(retry.sig.args, retry.sig.kwargs)
+                starts.task_demands(self.task, stored, self.values)  # Refuses a missing value.
             route = messages.reroute(route, retry.sig)
             sizes.check_options(route, "{}", self.values, stored=self.claim.route)
             until = starts.not_before(self.task.app, options.get("countdown"), options.get("eta"))

@@ -34,7 +34,9 @@ def host_for(
     def continuation(args: tuple[Any, ...], kwargs: dict[str, Any]) -> records.NextRun:
         check_arguments(task, args, kwargs)
         route = messages.with_arguments(claim.route, args, kwargs)
-        return records.NextRun(store.values.dump_arguments(args, kwargs), route, Deadline(after=0))
+        arguments = store.values.dump_arguments(args, kwargs)
+        starts.task_demands(task, arguments, store.values)  # Refuses a missing value.
+        return records.NextRun(arguments, route, Deadline(after=0))
 
     return Host(
         retry=task.retry,
