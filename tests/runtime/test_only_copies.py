@@ -12,7 +12,7 @@ from celery_durable import send_event
 from celery_durable.errors import StoreUnavailableError
 from celery_durable.runtime.client import sender
 from celery_durable.runtime.compat.requests import Requeue
-from celery_durable.runtime.passes import arrivals
+from celery_durable.runtime.passes import bare_messages
 from celery_durable.runtime.transport import copies
 from tests.compat.test_requests import raised
 from tests.support.nodes import RabbitMQBroker, RedisBroker
@@ -31,7 +31,7 @@ def deliver_failing(request, rig, monkeypatch):
         def fail(*_, **__):
             raise error
 
-        monkeypatch.setattr(arrivals, "store_starts", fail)
+        monkeypatch.setattr(bare_messages, "store_starts", fail)
         monkeypatch.setattr(sender, "store_event", fail)
         name = task.name if request.param == "start" else send_event.name
         return rig.deliver(plain_message(name, "paid")).info.retval
