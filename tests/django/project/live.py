@@ -11,10 +11,11 @@ import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, connection, connections, transaction
 
-from celery_durable import Batch, ConfigurationError, executions, send_event
+from celery_durable import Batch, ConfigurationError, Limit, executions, send_event
 from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.runtime import framework
 from tests.proof.world import empty
+from tests.support.books import rows_left
 from tests.support.merging import cart, echo, leftover_rows, results_of
 from tests.support.rig import RiggedHarness
 
@@ -89,6 +90,23 @@ def drop_connection():
         cursor.execute(find)
         session = cursor.fetchone()
     elsewhere(lambda: connection.cursor().execute(kill, session))
+
+
+def test_an_atomic_step_and_its_undo_each_hold_their_permit(rig):
+    held = []
+
+    def note(name):
+        held.append(rows_left(rig.store)["durable_tickets"])
+        return write(f"{name}-{len(held)}")
+
+    @rig.task
+    def saga(ctx):
+        ctx.options(limit=Limit("orders", concurrency=1), undo=note).atomic("book", note, "book")
+        held.append(rows_left(rig.store))
+        raise ValueError
+
+    assert rig.get(rig.run(saga)).status == "failed"
+    assert (held, names(), rows_left(rig.store)) == ([1, {}, 1], ["book-1", "book-1-3"], {})
 
 
 def test_a_rollback_leaves_nothing(rig, listen):
