@@ -11,7 +11,7 @@ from celery_durable.core.policy import Policy
 from celery_durable.core.values.boundary import Values
 
 VALUES = Values(Policy())
-ID = uuid.uuid4()
+ID = uuid.UUID("6a0f3c1e-52b7-4d0a-9c44-0e8d1f7b2a95")
 
 
 @dataclasses.dataclass
