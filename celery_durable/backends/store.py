@@ -24,6 +24,7 @@ from celery_durable.backends.merges.tidying import tidy
 from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.waits import deadlines, subscriptions
 from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.core.records import STARTS
 from celery_durable.errors import DurableError
 
 
@@ -65,10 +66,10 @@ class SqlStore(Database):
 
     def follow_up(self, post_commit: PostCommit, *, deferred: bool) -> None:
         hints = list(post_commit.hints.values())
-        if deferred and (ids := [hint.id for hint in hints if hint.reason == "start"]):
+        if deferred and (ids := [hint.id for hint in hints if hint.reason in STARTS]):
             # A savepoint may have undone a start.
             stored = {row.id for row in find_executions(self, Selection(ids=ids), len(ids))}
-            hints = [hint for hint in hints if hint.reason != "start" or hint.id in stored]
+            hints = [hint for hint in hints if hint.reason not in STARTS or hint.id in stored]
         if hints:
             self.publish(hints)
         for seq, event in post_commit.dispatched.items():

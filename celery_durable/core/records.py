@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.filters.matcher import Filter
@@ -31,6 +31,12 @@ class Demand(NamedTuple):
     terms: Terms
     #: Whether the limit was made outside any task, so that a deploy may give it new numbers.
     is_declared: bool
+
+
+def load_demands(stored: Iterable[Sequence[Any]]) -> tuple[Demand, ...]:
+    """From the lists that JSON has made of them."""
+    demands = (Demand(*fields) for fields in stored)
+    return tuple(demand._replace(terms=Terms(*demand.terms)) for demand in demands)
 
 
 class Ticket(NamedTuple):
@@ -93,7 +99,9 @@ IGNORED = '{"ignored":true}'
 
 
 #: Celery hears of a caller's start (as `task-sent`), and of `executions.retry` (as PENDING).
-HintReason = Literal["start", "retry", "wake"]
+#: For a start that is `queued` for a limit, that is all: no worker is sent anything.
+HintReason = Literal["start", "queued", "retry", "wake"]
+STARTS = ("start", "queued")
 
 
 class Hint(NamedTuple):

@@ -128,10 +128,14 @@ class Runtime:
 
     def publish(self, hints: Sequence[Hint]) -> bool:
         """Ask workers to look at these executions. If the broker is down, the sweeper will."""
+        queued = [hint for hint in hints if hint.reason == "queued"]
+        hints = [hint for hint in hints if hint.reason != "queued"]
         if self.eager:
             self.inline.run(hints)
             return True
         store = self.store
+        for hint in queued if self.app.conf.task_send_sent_event else ():
+            self.broker.send(hint_message(self.app, store, hint), to_monitors_only=True)
         for hint in hints:
             if hint.reason == "retry":  # Before its hint, or this could overwrite the new end.
                 backend = self.app.backend

@@ -3,6 +3,7 @@
 import contextlib
 
 import pytest
+from celery.events.dispatcher import EventDispatcher
 
 from celery_durable import (
     Limit,
@@ -484,3 +485,31 @@ def test_triggered_starts_get_in_line_in_the_order_of_their_events(rig, log):
     rig.queue.reverse()  # As workers may take them.
     rig.drain()
     assert log == [0, 1, 2, 3]
+
+
+def test_a_maps_children_get_in_line_in_their_order_and_with_no_message(memory_rig, log):
+    @memory_rig.task(limit=Limit("rows", concurrency=1))
+    def row(ctx, number):
+        ctx.step("note", log.append, number)
+
+    memory_rig.task(lambda ctx: ctx.map("rows", [row.s(n) for n in range(5)])).delay()
+    memory_rig.deliver(memory_rig.queue.popleft())
+    assert len(memory_rig.queue) == 1
+    memory_rig.drain()
+    assert log == [0, 1, 2, 3, 4]
+
+
+def test_monitors_hear_once_of_a_start_that_is_in_line(memory_rig, monkeypatch):
+    rig, told = memory_rig, []
+    rig.app.conf.task_send_sent_event = True
+    monkeypatch.setattr(EventDispatcher, "publish", lambda _, *event: told.append(event[:2]))
+
+    @rig.task(limit=Limit("exports", concurrency=1))
+    def export(ctx):
+        pass
+
+    ids = [export.delay().id for _ in range(3)]
+    expected = [("task-sent", each) for each in ids]
+    assert ([(kind, sent["uuid"]) for kind, sent in told], len(rig.queue)) == (expected, 1)
+    rig.drain()
+    assert len(told) == 3

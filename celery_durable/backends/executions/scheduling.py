@@ -100,6 +100,8 @@ def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
     for each, is_new in zip(starts, created, strict=True):
         if is_new and each.demands:
             _note_review(tx, each.id, each.demands)
+            if each.by_caller:
+                _queue_hint(tx, each, "queued")
         # After a lost reply, the row may be this call's own. Nobody else would hint it in time.
         if hint and (is_new or tx.repeated) and _needs_hint(tx, each):
             _queue_hint(tx, each, "start" if is_new and each.by_caller else "wake")

@@ -49,9 +49,7 @@ DELETE_ROW = tickets.delete().where(THIS_ROW)
 _THIS = E.id == arg("id")
 _EXISTS = sa.select(E.id).where(_THIS)
 _WAIT_FOR = _EXISTS.with_for_update()
-WAITER = sa.select(
-    *HINT_COLUMNS, E.seq, E.status, E.run_at, E.ended_at, E.limited, E.passes, E.parent_id
-)
+WAITER = sa.select(*HINT_COLUMNS, E.seq, E.status, E.run_at, E.ended_at, E.limited)
 _LOCK_IF_FREE = WAITER.where(_THIS).with_for_update(skip_locked=True)
 _TELL = executions.update().where(_THIS).values(version=E.version + 1)
 
@@ -227,8 +225,7 @@ class Desk:
 
     def _wake(self, row: Row) -> None:
         if row.status == Status.WAITING or is_queued(row):
-            is_start = not row.passes and row.parent_id is None
-            scheduling.wake(self._tx, [row], "start" if is_start else "wake")
+            scheduling.wake(self._tx, [row])
         else:
             self._tx.run(_TELL, id=row.id)
 

@@ -19,7 +19,7 @@ from celery_durable.backends.limits.desk import PATIENCE_SECONDS, WAITER, Desk, 
 from celery_durable.backends.limits.permits import read_tickets
 from celery_durable.backends.schema import executions, reviews
 from celery_durable.core.keys import TASK_KEY
-from celery_durable.core.records import Demand, Terms
+from celery_durable.core.records import load_demands
 from celery_durable.core.states import Holder
 
 E, R = executions.c, reviews.c
@@ -59,7 +59,7 @@ def review_batch(tx: Tx, ids: Collection[str], *, if_free: bool) -> bool:
     live = {row.id: row for row in rows.values() if is_live(row) and not row.is_put_off}
     ended = {row.id for row in rows.values() if row.ended_at is not None}
     starts = sorted(
-        (row.seq, row.id, _demands_in(note))
+        (row.seq, row.id, load_demands(json.loads(note.demands)))
         for note in notes
         if note.demands and (row := live.get(note.execution_id))
         if is_queued(row)
@@ -83,11 +83,6 @@ def review_batch(tx: Tx, ids: Collection[str], *, if_free: bool) -> bool:
     desk.close()
     tx.run_each(_DONE, ({"id": note.execution_id, "noted_at": note.noted_at} for note in notes))
     return True
-
-
-def _demands_in(note: Row) -> list[Demand]:
-    stored = (Demand(*fields) for fields in json.loads(note.demands))
-    return [demand._replace(terms=Terms(*demand.terms)) for demand in stored]
 
 
 _AFTER = (

@@ -12,7 +12,7 @@ from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, chunks, many, word
 from celery_durable.backends.schema import admissions, executions, gates, reviews, steps, tickets
 from celery_durable.core.events import child_event
-from celery_durable.core.records import Demand, Terms
+from celery_durable.core.records import Demand, load_demands
 from celery_durable.core.states import StepStatus, TicketStatus
 
 A, E, G, S, T = admissions.c, executions.c, gates.c, steps.c, tickets.c
@@ -157,8 +157,7 @@ def noted_start(tx: Tx, execution_id: str) -> tuple[int, list[Demand]] | None:
     note = tx.run(_NOTE, id=execution_id).first()
     if note is None or note.demands is None:
         return None
-    stored = (Demand(*fields) for fields in json.loads(note.demands))
-    return note.noted_at, [demand._replace(terms=Terms(*demand.terms)) for demand in stored]
+    return note.noted_at, list(load_demands(json.loads(note.demands)))
 
 
 _OWNERS = (

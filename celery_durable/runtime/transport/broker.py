@@ -111,7 +111,7 @@ class Broker:
             self._inherited.append(self._link)
             self._reset()
 
-    def send(self, message: Message) -> bool:
+    def send(self, message: Message, *, to_monitors_only: bool = False) -> bool:
         """A hint that is refused counts as sent and lost, so that it holds up no other.
 
         Celery's publishing signals are not sent: the call has had them, and this process may be
@@ -129,7 +129,8 @@ class Broker:
             self._refused(error)
             return is_hint
         how |= {"correlation_id": message.id, "headers": message.headers, "retry": False}
-        if not self.publish(message.body, how, is_hint=is_hint, spent=time.monotonic() - began):
+        spent = time.monotonic() - began
+        if not (to_monitors_only or self.publish(message.body, how, is_hint=is_hint, spent=spent)):
             return False
         if message.sent_event:
             queue = message.options.get("queue")

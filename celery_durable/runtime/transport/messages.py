@@ -22,7 +22,7 @@ from kombu.utils import json
 
 from celery_durable.backends.db.database import Database
 from celery_durable.core.logs import logger
-from celery_durable.core.records import Envelope, Hint
+from celery_durable.core.records import STARTS, Envelope, Hint
 from celery_durable.errors import SerializationError
 
 #: Marks a message as a hint. It holds the sender's store id and URL, and the time of sending.
@@ -247,7 +247,7 @@ def hint_message(app: Celery, store: Database, hint: Hint) -> Message:
         **mark(store),
     }
     sent_event = None
-    if hint.reason == "start" and app.conf.task_send_sent_event:
+    if hint.reason in STARTS and app.conf.task_send_sent_event:
         sent_event = {"uuid": hint.id, **describe(hint.task, request)}
     options = route.get("options", {})
     return Message(hint.task, hint.id, headers, ((), {}, NO_CANVAS), options, sent_event)

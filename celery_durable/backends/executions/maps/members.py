@@ -21,7 +21,7 @@ from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.interrupts import Unwind
 from celery_durable.core.keys import derive, split
 from celery_durable.core.maps import Member, Tally
-from celery_durable.core.records import Claim, Record, Start
+from celery_durable.core.records import Claim, Record, Start, load_demands
 from celery_durable.core.states import Kind, StepStatus
 from celery_durable.errors import IdempotencyConflictError
 
@@ -112,6 +112,8 @@ def _store(tx: Tx, claim: Claim, head: Record, batch: Sequence[Member], *, is_fi
 def _pack(start: Start, now: int) -> str:
     """The arguments have a line of their own, so that they need no escapes."""
     fields = {name: getattr(start, name) for name in _PACKED}
+    if start.demands:
+        fields["demands"] = start.demands
     fields["at"] = start.not_before and start.not_before.counted_from(now)
     return f"{json.dumps(fields)}\n{start.arguments}"
 
@@ -119,7 +121,7 @@ def _pack(start: Start, now: int) -> str:
 def _unpack(text: str, parent_id: str, now: int) -> Start:
     first_line, _, arguments = text.partition("\n")
     fields = json.loads(first_line)
-    at = fields.pop("at")
+    at, fields["demands"] = fields.pop("at"), load_demands(fields.get("demands", ()))
     when = Deadline(at=at) if at and at > now else None
     return Start(**fields, arguments=arguments, parent_id=parent_id, not_before=when)
 
