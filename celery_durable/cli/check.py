@@ -34,7 +34,7 @@ from celery_durable.runtime.client.starts import is_durable
 from celery_durable.runtime.compat.tasks import task_options
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport.broker import connect
-from celery_durable.runtime.worker import plain_limits
+from celery_durable.runtime.worker import misplaced
 
 OK, WARNING, FAILED, SKIPPED = "ok", "warning", "failed", "skipped"
 EVENT = f"{RESERVED_PREFIX}check"
@@ -84,8 +84,10 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
             if each.status == FAILED:
                 failed.setdefault(name, each.name)
         yield from outcomes
-    if problem := plain_limits.problem(app):
+    if problem := misplaced.problem(app):
         yield Outcome("limits", FAILED, problem)
+    elif problem := misplaced.rivals():
+        yield Outcome("limits", WARNING, problem)
 
 
 def _store(app: Celery, timeout: float) -> Verdict:

@@ -186,10 +186,15 @@ def triggered_demands(stored: str, payload: object) -> tuple[Demand, ...]:
         return ()
 
 
-def declared_terms() -> dict[str, Terms]:
-    """By name. A name that has several, as one for each price plan might, is left out."""
+def declared() -> dict[str, set[Terms]]:
+    """By name."""
     found: dict[str, set[Terms]] = {}
     for reference in _declared.valuerefs():
         if limit := reference():
             found.setdefault(limit.name, set()).add(limit._rule.terms)
-    return {name: terms.pop() for name, terms in found.items() if len(terms) == 1}
+    return found
+
+
+def declared_terms() -> dict[str, Terms]:
+    """A name that has several is left out."""
+    return {name: terms.pop() for name, terms in declared().items() if len(terms) == 1}

@@ -31,7 +31,7 @@ from celery_durable.runtime.compat.tracers import worker_tracer
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport.messages import HEADER
-from celery_durable.runtime.worker import plain_limits
+from celery_durable.runtime.worker import misplaced
 from celery_durable.runtime.worker.sweeper import Sweeper
 from celery_durable.testing.faults import Crash, Faults
 from celery_durable.testing.store import HarnessStore
@@ -100,7 +100,7 @@ class Worker(Runtime):
                 "The harness cannot run tasks from inside a task or an open transaction, whose "
                 "work no worker would see yet. Call drain() or advance() after it."
             )
-        plain_limits.refuse(self.app)
+        misplaced.refuse(self.app)
         save_local_triggers(self)
         runs: Counter[str] = Counter()
         while message := self._next():

@@ -5,6 +5,9 @@ import pytest
 from celery_durable import Limit, ReplayMismatchError, executions, send_event
 from celery_durable.backends import schema
 from celery_durable.backends.db.sql import NOW
+from celery_durable.backends.reads.executions import get_execution
+from celery_durable.runtime.worker import misplaced
+from celery_durable.runtime.worker.sweeper import Sweeper
 from tests.support.books import check_books, rows_left
 
 
@@ -143,3 +146,54 @@ def test_what_the_first_release_ends_is_freed_by_the_sweeper(rig, limits, hold):
     assert inside(rig, results[2:]) == [True]
     let_go(rig, results[2])
     assert rows_left(rig.store) == {}
+
+
+def start_a_worker(rig):
+    rig.runtime.sweeper = Sweeper(rig.runtime)
+    rig.drain()
+
+
+@pytest.mark.parametrize("change", ["removed", "renamed", "none"])
+@pytest.mark.parametrize("on", ["task", "step"])
+def test_nobody_goes_on_waiting_for_a_limit_that_a_deploy_has_dropped(rig, limits, on, change):
+    limits["now"] = [Limit("dropped", rate="1/h")]
+
+    @rig.task
+    def call(ctx):
+        ctx.options(limit=limits["now"] if on == "step" else None).step("call", rig.effect, "call")
+
+    call.own_limits = limits["now"] if on == "task" else ()
+    results = [rig.run(call) for _ in range(5)]
+    if change != "none":
+        limits["now"][:] = [Limit("new name", rate="2/h")] if change == "renamed" else []
+    start_a_worker(rig)
+    assert rig.ran["call"] == {"removed": 5, "renamed": 3, "none": 1}[change]
+    if change == "none":
+        assert get_execution(rig.store, results[1].id).passes == (on == "step")
+    limits["now"].clear()
+    check_books(rig.store)
+
+
+def test_a_worker_leaves_the_limits_of_tasks_that_it_lacks(memory_rig, limits):
+    limits["now"] = Limit("theirs", rate="1/h")
+    theirs = memory_rig.task(lambda ctx: ctx.options(limit=limits["now"]).step("call", str))
+    for _ in range(2):
+        memory_rig.run(theirs)
+    del limits["now"], memory_rig.app.tasks[theirs.name]
+    Sweeper(memory_rig.runtime).sweep()
+    assert not memory_rig.queue
+
+
+def test_a_limit_made_in_the_task_gets_its_numbers_once_a_worker_starts(rig, limits, hold):
+    limits["now"] = lambda: Limit("inline", concurrency=1)
+    results = [rig.run(hold) for _ in range(5)]
+    limits["now"] = lambda: Limit("inline", concurrency=3)
+    start_a_worker(rig)
+    assert inside(rig, results) == [True, True, True, False, False]
+    assert [get_execution(rig.store, each.id).passes for each in results] == [1, 2, 2, 1, 1]
+
+
+def test_a_worker_warns_of_one_name_with_different_numbers(limits, caplog):
+    limits.update(lock=Limit("twice", concurrency=1), pace=Limit("twice", rate="5/s"))
+    misplaced.warn_of_rivals()
+    assert "'twice'" in caplog.text

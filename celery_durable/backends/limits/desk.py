@@ -70,6 +70,11 @@ def is_queued(execution: Row) -> bool:
     return execution.status == Status.PENDING and execution.run_at is None
 
 
+def is_parked(execution: Row) -> bool:
+    """Whether it may be parked for a limit."""
+    return execution.status == Status.WAITING or is_queued(execution)
+
+
 class Desk:
     """Locks the gates. Whoever has made one ends with `close`."""
 
@@ -224,7 +229,7 @@ class Desk:
         self._move_up(gates, first.place)
 
     def _wake(self, row: Row) -> None:
-        if row.status == Status.WAITING or is_queued(row):
+        if is_parked(row):
             scheduling.wake(self._tx, [row])
         else:
             self._tx.run(_TELL, id=row.id)

@@ -32,7 +32,7 @@ from celery_durable.runtime.passes.celery_pass import NO_FAILURE, backend_for, p
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.tasks.shared import Shared
 from celery_durable.runtime.transport.result_backend import storable
-from celery_durable.runtime.worker import plain_limits
+from celery_durable.runtime.worker import misplaced
 from celery_durable.runtime.worker.requests import request_class
 
 #: The hooks that `DurableWrapper` stands in front of, even when they are given as options.
@@ -71,7 +71,7 @@ class DurableWrapper(Traced):
     @classmethod
     def on_bound(cls, app: Celery) -> None:
         never_call_inline(cls)
-        cls.own_limits = in_option(plain_limits.option_of(cls))  # `task_annotations` are in by now.
+        cls.own_limits = in_option(misplaced.option_of(cls))  # `task_annotations` are in by now.
         super().on_bound(app)  # type: ignore[misc]
 
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -135,7 +135,7 @@ class DurableBase(Intercepted, PatchedTask):
         start = start._replace(has_new_id=has_new_id)
         if eager:  # As in Celery, which does not wait for a countdown either.
             if self.app.conf.task_always_eager:  # No worker will start, and refuse.
-                plain_limits.refuse(self.app)
+                misplaced.refuse(self.app)
             start = merging.at_once(start) if merges else start._replace(not_before=None)
             result = self.AsyncResult(self._store_start(start, hint=False) or start.id)
             result.sql_only = result.eager = True

@@ -20,7 +20,7 @@ from celery_durable.runtime.compat.control import (
     is_prefork,
 )
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.worker import health, inheritance, plain_limits
+from celery_durable.runtime.worker import health, inheritance, misplaced
 from celery_durable.runtime.worker.standby import Standby
 from celery_durable.runtime.worker.sweeper import Sweeper
 
@@ -88,7 +88,8 @@ class PlainLimitsStep(bootsteps.Step):  # type: ignore[misc]
     """A step, since Celery only logs what a signal's handler raises."""
 
     def create(self, worker: Any) -> None:
-        plain_limits.refuse(worker.app)
+        misplaced.refuse(worker.app)
+        misplaced.warn_of_rivals()
 
 
 def _on_worker_init(sender: Any, **_: Any) -> None:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from celery_durable.backends.events.log import drain_outbox
 from celery_durable.backends.executions.sweeps import Agenda, note_repeated, take_due
+from celery_durable.backends.limits.rechecks import recheck
 from celery_durable.backends.limits.reviews import review_neglected
 from celery_durable.backends.limits.upkeep import free_abandoned, renumber, serve_due
 from celery_durable.backends.merges.tidying import due_values, tidy
 from celery_durable.backends.retention import prune_in_batches
 from celery_durable.backends.waits.arrears import release_holds
 from celery_durable.backends.waits.dispatch import dispatch_neglected
-from celery_durable.core.limits import declared_terms
+from celery_durable.core.limits import declared, declared_terms
 from celery_durable.core.logs import Throttle, logger
 from celery_durable.core.records import Terms
 from celery_durable.errors import DurableError
@@ -63,6 +64,9 @@ class Jobs:
         #: When it next checks on the limits, where among their holders, and with which numbers.
         self._upkeep_at = 0.0
         self._holder_place = 0
+        #: When it started, until it has had those who were in line by then ask again.
+        self._recheck_since: float | None = time.monotonic()
+        self._rechecking: Iterator[object] | None = None
         self._terms: dict[str, Terms] = {}
         self.jobs = [
             Job(TIMERS, lambda due: due.next_in is not None and due.next_in <= 0, self._hint),
@@ -70,6 +74,7 @@ class Jobs:
             Job(LIMITS, lambda due: due.gate_in is not None and due.gate_in <= 0, self._admit),
             Job("queue starts and free permits", lambda due: due.unreviewed, self._review),
             Job("check on limits", lambda due: due.limited and self._needs_upkeep(), self._keep_up),
+            Job("look for changed limits", lambda _: self._recheck_since, self._recheck),
             Job("save triggers", lambda _: time.monotonic() >= (self._sync_at or 0), self._sync),
             Job("empty the outbox", lambda due: due.queued, self._empty_outbox),
             Job("release held events", lambda due: due.held, self._release),
@@ -82,7 +87,7 @@ class Jobs:
 
     def for_tests(self) -> None:
         """Prune nothing, and do not warn of a dispatcher's message that was lost on purpose."""
-        self._prune_at = float("inf")
+        self._prune_at, self._recheck_since = float("inf"), None
         self._warnings.allows("dispatch", float("inf"))
 
     def _hint(self, agenda: Agenda) -> float:
@@ -116,6 +121,18 @@ class Jobs:
             return 0
         self._holder_place = free_abandoned(store, self._holder_place)
         self._terms, self._upkeep_at = terms, store.monotonic() + _UPKEEP_SECONDS
+        return None
+
+    def _recheck(self, agenda: Agenda) -> float | None:
+        store, since = self._runtime.store, self._recheck_since
+        if agenda.limited and since is not None:
+            known = (declared(), self._runtime.app.tasks)
+            # After a failure it is still due, and starts again.
+            batches, self._rechecking = self._rechecking or recheck(store, *known, since), None
+            if next(batches, None) is not None:
+                self._rechecking = batches
+                return 0
+        self._recheck_since = None
         return None
 
     def _sync(self, agenda: Agenda) -> None:
