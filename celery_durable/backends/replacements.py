@@ -12,6 +12,7 @@ from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.limits.permits import drop_tickets
+from celery_durable.backends.merges import mail
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.backends.waits.returns import give_back
@@ -34,7 +35,9 @@ _BECOME = (
         *((name, None) for name in ("parked_on", "seen", "tries", "progress")),
     )
 )
-_OUTLINE = sa.select(S.key, S.kind, S.status, S.event_seq).where(S.execution_id == arg("id"))
+_OUTLINE = sa.select(S.key, S.kind, S.status, S.spent, S.event_seq).where(
+    S.execution_id == arg("id")
+)
 
 
 @retry_on_outage
@@ -50,6 +53,9 @@ def replace(
     records = tx.run(_OUTLINE, id=claim.id).all()
     if unread := [row for row in records if _is_unread(row, read, turns)]:
         give_back(tx, claim.id, unread)
+    if claim.merge is not None:
+        rest = [row for row in records if not _is_unread(row, read, turns)]
+        mail.before_forgetting(tx, claim, rest, turns)
     forget(tx, claim.id, records)
     fields = {name: getattr(successor, name) for name in _TAKEN_OVER}
     tx.run(_BECOME, id=claim.id, token=claim.token, **fields)

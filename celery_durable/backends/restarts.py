@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 
 from celery_durable.backends.db.database import Tx, transaction
 from celery_durable.backends.db.row_locks import without_gap_locks
@@ -38,7 +39,8 @@ def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> 
         )
     if row.merge is not None:
         take_value_back(plain, row)
-    retries.restart(tx, row, from_step)
+    with mail.keeping_unread(tx, row.id) if row.merge and from_step else nullcontext():
+        retries.restart(tx, row, from_step)
 
 
 _CARRY = (
@@ -78,7 +80,7 @@ def continue_as_new(
 
     forgotten = [row for row in records if not is_kept(row)]
     if claim.merge is not None:
-        mail.before_forgetting(tx, claim.id, forgotten, turns)
+        mail.before_forgetting(tx, claim, forgotten, turns)
     forget(tx, claim.id, forgotten)
     tx.run_each(_CARRY, ({"id": claim.id, "key": key, "spent": n} for key, n in kept.items()))
     tx.run(_CONTINUE, id=claim.id, token=claim.token, arguments=fresh.arguments, route=fresh.route)

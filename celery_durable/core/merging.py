@@ -26,6 +26,8 @@ class Merge(NamedTuple):
     shown: str | None = None
     #: The `send_id` of the event for which the execution was started.
     started_for: str | None = None
+    #: Where the events are that earlier executions have left for it, if there were many.
+    mailbox: str | None = None
 
     @classmethod
     def load(cls, text: str | None) -> Merge:

@@ -170,7 +170,7 @@ class Claim:
     renewed: float = 0
     #: The streams whose turns were left out of its history, each with the last of those.
     backlogs: dict[str, int] = field(default_factory=dict)
-    #: For each event name with a long inbox, and each filter: how far nothing is left to take.
+    #: For each long inbox of one event name, and each filter: how far nothing is left to take.
     bookmarks: dict[str, dict[str, int]] = field(default_factory=dict)
     #: The outcomes that the store has refused to record. See `engine.refusals`.
     unsaved: list[Record] = field(default_factory=list)
@@ -246,6 +246,8 @@ class Interest(NamedTuple):
     typed: bool = False
     #: For a wait that begins with its subscription.
     timeout: Deadline | None = None
+    #: For a stream: how many turns it needs by now. It leaves the rest of a mailbox where it is.
+    turns: int | None = None
 
 
 class Group(NamedTuple):

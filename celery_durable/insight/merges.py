@@ -59,7 +59,7 @@ def why_pending(store: SqlStore, row: Any) -> str | None:
 
 def merge_findings(store: SqlStore, row: Any) -> Iterator[Finding]:
     merge = row.merge and Merge.load(row.merge)
-    if not (merge and merge.takes_events and row.ended_at):
+    if not (merge and merge.kind == "unique" and row.ended_at):
         return
     mail = read_mail(store, row.id)
     if not mail.unread:

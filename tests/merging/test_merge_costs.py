@@ -59,6 +59,13 @@ def test_sending_to_a_signature_costs_the_same_behind_a_long_inbox(rig):
     assert late.reads <= 2 * early.reads
 
 
+def analyze(store):
+    """As autovacuum soon does."""
+    if store.dialect.name == "postgresql":
+        with store.connections.borrow() as connection:
+            connection.exec_driver_sql("ANALYZE")
+
+
 def fill(store, count):
     """Values that are in use, each with a chore that is due, an item and an event."""
     ids = [uuid.uuid4().hex for _ in range(count)]
@@ -101,12 +108,55 @@ def test_a_value_costs_the_same_beside_thousands_of_others(rig, is_analyzed):
 
     rig.drain()
     life()
-    if is_analyzed and rig.store.dialect.name == "postgresql":  # It then plans for tiny tables.
-        with rig.store.connections.borrow() as connection:
-            connection.exec_driver_sql("ANALYZE")
+    if is_analyzed:  # It then plans for tiny tables.
+        analyze(rig.store)
     life()
     alone = meter.cost(life)
     fill(rig.store, 3000)
     crowded = meter.cost(life)
     assert (crowded.statements, crowded.rows) == (alone.statements, alone.rows)
     assert crowded.reads <= 2 * alone.reads
+
+
+def read_by_wait(ctx):
+    return ctx.wait_for_event("item", "add", filter={"kind": "x"})
+
+
+def read_from_stream(ctx):
+    return ctx.listen("items", "add", filter={"kind": "x"}).next()
+
+
+def read_beside_another_stream(ctx):
+    wanted, other = (ctx.listen(kind, "add", filter={"kind": kind}) for kind in "xy")
+    other.next()
+    return wanted.next()
+
+
+@pytest.mark.parametrize("read", [read_by_wait, read_from_stream, read_beside_another_stream])
+def test_executions_that_read_one_event_each_drain_a_backlog_in_linear_time(rig, read):
+    meter, seen = Meter(rig.store), []
+
+    @rig.task(merge=Unique(per="user"))
+    def task(ctx, user):
+        seen.append(read(ctx).payload["n"])
+
+    def cost_of_ten(backlog):
+        """They come after as many that their filter passes over."""
+        for kind, n in itertools.product("yx", range(backlog)):
+            send_event("add", {"kind": kind, "n": n}, to=task.s(backlog), app=rig.app)
+        seen.clear()
+
+        def run(until):
+            while len(seen) < until:
+                rig.deliver(rig.queue.popleft())
+
+        run(3)
+        analyze(rig.store)
+        cost = meter.cost(lambda: run(13))
+        assert seen == list(range(13))
+        rig.take()
+        return cost
+
+    short, long = cost_of_ten(40), cost_of_ten(200)
+    assert (long.statements, long.rows) == (short.statements, short.rows)
+    assert long.reads <= 1.5 * short.reads

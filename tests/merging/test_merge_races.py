@@ -3,8 +3,10 @@
 import itertools
 
 import pytest
+from celery.result import allow_join_result
 
 from celery_durable import Batch, Debounce, Unique, UsageError, executions, send_event
+from celery_durable.backends.merges import mail
 from tests.support.merging import cart, echo, leftover_rows, results_of, runs_of, waiter
 from tests.support.races import interleavings, reply_lost
 from tests.support.statements import intercepted
@@ -62,8 +64,9 @@ def test_two_first_starts_make_one_execution(rig, merge):
 
 
 @on_servers
-def test_an_event_is_read_once_and_in_order_however_it_races_with_the_end(rig):
+def test_an_event_is_read_once_and_in_order_however_it_races_with_the_end(rig, monkeypatch):
     read = []
+    monkeypatch.setattr(mail, "FEW", 1)  # So that the end opens a mailbox.
 
     @rig.task(merge=Unique())
     def task(ctx):
@@ -74,10 +77,10 @@ def test_an_event_is_read_once_and_in_order_however_it_races_with_the_end(rig):
 
     for run in interleavings(rig.store):
         read.clear()
-        add(1), add(2)
-        run(the_pass(rig), lambda: add(3))
+        add(1), add(2), add(3)
+        run(the_pass(rig), lambda: add(4))
         rig.advance("2s")
-        assert read == [1, 2, 3]
+        assert read == [1, 2, 3, 4]
     assert leftover_rows(rig) == {}
 
 
@@ -98,7 +101,8 @@ def test_a_successor_is_woken_however_it_races_with_its_predecessors_end(rig):
 
     for n, run in enumerate(interleavings(rig.store)):
         executions.cancel(rig.run(task, n, True).id, app=rig.app)
-        _, second = run(the_pass(rig), lambda n=n: start_and_run(n))
+        with allow_join_result():  # Two passes at once may leave Celery's global flag set.
+            _, second = run(the_pass(rig), lambda n=n: start_and_run(n))
         rig.drain()
         assert rig.get(second).result == 1
     assert leftover_rows(rig) == {}

@@ -3,8 +3,14 @@ import json
 import pytest
 
 from celery_durable import Unique, executions, send_event, signals
+from celery_durable.backends.merges import mail
 from celery_durable.backends.retention import prune_in_batches
 from tests.support.merging import as_first_release, cart, leftover_rows, results_of, runs_of
+
+
+@pytest.fixture(params=[mail.FEW, 1], ids=["inbox", "mailbox"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(mail, "FEW", request.param)
 
 
 def add(rig, task, item, user=1, **options):
@@ -45,6 +51,7 @@ def test_every_way_of_sending_takes_a_signature(rig):
     assert results_of(rig, task) == [["ctx", "chained", "bare"]]
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("is_dispatched", [True, False])
 def test_what_a_stream_left_unread_goes_to_new_executions_in_order(rig, is_dispatched):
     task = cart(rig, most=2)
@@ -56,6 +63,7 @@ def test_what_a_stream_left_unread_goes_to_new_executions_in_order(rig, is_dispa
     assert [never_read(rig, run.id) for run in runs_of(rig, task)] == [[], [], []]
 
 
+@pytest.mark.usefixtures("either_way")
 def test_the_inbox_and_unread_subscriptions_go_on_but_not_events_for_its_id(rig):
     @rig.task(merge=Unique(per="user"))
     def task(ctx, user, note=None):
@@ -163,6 +171,7 @@ def test_events_go_to_the_successor_of_one_that_is_cancelled(rig):
     assert results_of(rig, task) == [["b", "c", 1]]
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("last", ["carried", "closed", "reopened"])
 def test_nothing_is_lost_across_continue_as_new(rig, last):
     read = []
@@ -257,3 +266,73 @@ def test_events_are_passed_on_after_their_signature_has_expired(memory_rig):
         memory_rig.drain()
         memory_rig.advance("61m")
     assert results_of(memory_rig, task) == ["a", "b"]
+
+
+@pytest.mark.parametrize("how", ["continue_as_new", "replace"])
+@pytest.mark.parametrize("opener", ["subscribe", "listen"])
+def test_what_a_closed_handle_has_not_read_outlasts_a_fresh_start(memory_rig, how, opener):
+    rig = memory_rig
+
+    @rig.task
+    def reader(ctx):
+        return ctx.wait_for_event("item", "add").payload
+
+    @rig.task(merge=Unique(per="user"), bind=True)
+    def task(self, ctx, user, is_last=False):
+        if is_last:
+            return ctx.wait_for_event("item", "add").payload
+        getattr(ctx, opener)("unwanted", "add").close()
+        if how == "replace":
+            raise self.replace(reader.s())
+        return ctx.continue_as_new(user, is_last=True)
+
+    first = add(rig, task, "a")["execution_id"]
+    rig.drain()
+    assert executions.get(first, app=rig.app).result == "a"
+
+
+def test_a_carried_stream_whose_filter_changes_loses_nothing(rig):
+    read = []
+
+    @rig.task(merge=Unique(per="user"))
+    def task(ctx, user, wanted=None):
+        event = ctx.listen("items", "add", filter=wanted).next()
+        ctx.step("read", read.append, event.payload["n"])
+        if wanted is None:
+            ctx.continue_as_new(user, {"n": event.payload["n"] + 1})
+
+    for n in range(4):
+        add(rig, task, {"n": n})
+    rig.drain()
+    assert (read, leftover_rows(rig)) == ([0, 1, 2, 3], {})
+
+
+def test_what_a_cancelled_one_had_not_read_is_reported_and_outlasts_from_step(rig, caplog):
+    @rig.task(merge=Unique(per="user"))
+    def task(ctx, user):
+        item = ctx.listen("items", "add").next().payload
+        ctx.sleep("rest", "1h")
+        return item
+
+    first = [add(rig, task, item)["execution_id"] for item in "abc"][-1]
+    rig.drain()
+    executions.cancel(first, app=rig.app)
+    rig.drain()
+    is_reported = "2 event(s) that were sent to its signature stay unread" in caplog.text
+    executions.retry(first, from_step="items", app=rig.app)
+    for _ in range(2):
+        rig.drain()
+        rig.advance("61m")
+    assert (results_of(rig, task), is_reported) == (["b", "c"], True)
+
+
+@pytest.mark.parametrize("before", [Unique(within="1h"), Unique(replace=True)], ids=repr)
+def test_one_that_was_started_under_an_earlier_rule_passes_them_on(memory_rig, before):
+    rig = memory_rig
+    task = rig.task(lambda ctx, user: ctx.wait_for_event("item", "add").payload, merge=before)
+    task.delay(1)
+    task.merge = Unique()
+    for item in "ab":
+        add(rig, task, item)
+    rig.drain()
+    assert results_of(rig, task) == ["a", "b"]

@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from celery_durable import Batch, Debounce, Unique, executions, send_event, using
 from celery_durable.backends.db.urls import MEMORY
+from celery_durable.backends.merges import mail
 from tests.proof.world import empty
 from tests.support.merging import leftover_rows, results_of
 from tests.support.rig import RiggedHarness
@@ -148,7 +149,8 @@ class MergingMachine(RuleBasedStateMachine):
 
 
 @pytest.mark.hypothesis
-def test_merging_behaves_as_the_model_does(database_url):
+def test_merging_behaves_as_the_model_does(database_url, monkeypatch):
+    monkeypatch.setattr(mail, "FEW", 1)  # So that its short backlogs have mailboxes.
     with contextlib.closing(RiggedHarness(database_url)) as rig:
         rig.sweeper.for_tests()
         url, tasks = rig.store.connections.url, Tasks(rig)

@@ -95,3 +95,8 @@ class Returning:
         self.write = write
         self.read = read
         self.both = write.returning(*read.selected_columns)
+
+
+def is_just(column: sa.ColumnElement[Any], name: str) -> sa.ColumnElement[bool]:
+    """`column == arg(name)`. Where a few values fill it, PostgreSQL would pass over its index."""
+    return sa.and_(column == arg(name), column.between(arg(name), arg(name)))

@@ -17,6 +17,7 @@ from celery_durable.backends.db import refusals, sequences
 from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.events.mailboxes import execution_at
 from celery_durable.backends.schema import events, outbox
 from celery_durable.core.merging import Merge
 from celery_durable.core.records import Envelope, Start
@@ -91,7 +92,9 @@ def _try_insert(
 
 def find_event(tx: Tx, envelope: Envelope) -> Sent | None:
     first = tx.run(FIRST, identity=identity_of(envelope)).first()
-    return Sent(first.seq, first.send_id != envelope.send_id, first.execution_id) if first else None
+    if first is None:
+        return None
+    return Sent(first.seq, first.send_id != envelope.send_id, execution_at(tx, first.execution_id))
 
 
 _PAGE = 1000

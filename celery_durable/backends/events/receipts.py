@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import arg
 from celery_durable.backends.events.log import CHOSEN
+from celery_durable.backends.events.mailboxes import execution_at
 from celery_durable.backends.schema import events, executions, matches
 from celery_durable.core.records import Receipt
 from celery_durable.core.states import EventStatus
@@ -45,8 +46,9 @@ def read_receipt(tx: Tx, seq: int, send_id: str | None = None) -> Receipt | None
         return None
     if row.status == EventStatus.REJECTED:
         raise EventValidationError(row.error, event=row.name)
-    status = outcome_word(row.status, row.matched, known=row.known)
-    return receipt_of(row.event_id, status, row.matched, row.execution_id)
+    chosen = execution_at(tx, row.execution_id)
+    status = outcome_word(row.status, row.matched, known=row.known or chosen != row.execution_id)
+    return receipt_of(row.event_id, status, row.matched, chosen)
 
 
 def receipt_of(event_id: str, status: str, matched: int, execution_id: str | None) -> Receipt:

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sql import PerDialect, arg, args
-from celery_durable.backends.schema import shelves
+from celery_durable.backends.schema import events, shelves
 from celery_durable.core.filters.matcher import name_prefix
 
-F = shelves.c
+F, V = shelves.c, events.c
 
 _PUT = PerDialect(
     lambda dialect: dialect.or_ignore(
@@ -40,3 +40,11 @@ def read(tx: Tx, shelf: str) -> list[int]:
 
 def remove(tx: Tx, entries: Iterable[tuple[str, int]]) -> None:
     tx.run_each(_REMOVE, ({"shelf": shelf, "event_seq": seq} for shelf, seq in entries))
+
+
+_OF_INBOX = sa.select(F.shelf, F.event_seq).where(F.event_seq == V.seq, V.addressee == arg("id"))
+
+
+def clear_inbox(tx: Tx, execution_id: str) -> None:
+    """When it is given old events: a wait looks on its shelves first, and would find later ones."""
+    remove(tx, map(tuple, tx.run(_OF_INBOX, id=execution_id).all()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.events import log
 from celery_durable.backends.events.log import Sent
+from celery_durable.backends.events.mailboxes import execution_at
 from celery_durable.backends.executions import checkpoints
 from celery_durable.backends.executions.claims import lock_claim, retry_on_outage
 from celery_durable.backends.executions.merge_chores import add_chore
@@ -53,7 +54,7 @@ def _find_addressee(tx: Tx, envelope: Envelope) -> str:
     if not tx.db.dialect.row_locks:
         tx.db.take_write_lock()
     if first := slots.committed(tx, log.FIRST, identity=log.identity_of(envelope)):
-        return str(first.execution_id)
+        return execution_at(tx, first.execution_id) or start.id
     addressee = slots.join(tx, merge)
     if addressee is None:
         slot = enter(tx, merge.digest)

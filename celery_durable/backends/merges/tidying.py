@@ -160,7 +160,7 @@ def _follow_end(tx: Tx, slot: Slot, chore: Row, late: Collection[str]) -> None:
     tx.run_each(_DROP, ({"id": each} for each in watches))
     if watches and slot.execution_id == execution_id:
         _vacate(tx, slot)
-    if merge and merge.takes_events:
+    if merge and merge.kind == "unique":  # Any rule: a deploy may since have let it take events.
         _pass_mail_on(tx, slot, chore, merge, late, reports=bool(watches))
     elif merge and merge.kind == "batch":
         _pass_items_on(tx, chore, merge)
@@ -177,9 +177,10 @@ def _vacate(tx: Tx, slot: Slot) -> None:
     if slot.predecessor_id is not None or (holder is not None and holder.ended_at is None):
         return
     merge = holder and Merge.load(tx.run(_MERGE, id=holder.id).scalar())
-    if merge and merge.kind == "unique" and slots.is_joined(merge, slot, holder):
+    is_unique = merge and merge.kind == "unique"
+    if merge and is_unique and slots.is_joined(merge, slot, holder):
         add_chore(tx, slot.digest, after=(slot.opened_at or 0) + (merge.within or 0) - slot.now)
-    elif not (holder and merge and merge.takes_events and tx.run(_WATCHES, id=holder.id).first()):
+    elif not (holder and is_unique and tx.run(_WATCHES, id=holder.id).first()):
         slot.point_at(None)
 
 
@@ -198,14 +199,16 @@ def _pass_mail_on(
     tx: Tx, slot: Slot, chore: Row, merge: Merge, late: Collection[str], *, reports: bool
 ) -> None:
     empty_outbox(tx)
+    is_completed = chore.status == Status.COMPLETED
+    mailbox = mail.give_up_mailbox(tx, chore.execution_id, merge, passes_on=is_completed)
     found = mail.mail_of(tx, chore.execution_id)
-    passed_on, is_completed = found.unread, chore.status == Status.COMPLETED
+    passed_on = found.unread
     if not is_completed or found.would_loop(merge):
         passed_on = [event for event in found.unread if event.send_id in late]
     if not is_completed:
         passed_on = mail.lock_untaken(tx, chore.execution_id, passed_on)
     if passed_on:
-        mail.forward(tx, slot, chore.execution_id, passed_on)
+        mail.forward(tx, slot, chore.execution_id, passed_on, mailbox)
     if reports and (left := len(found.unread) - len(passed_on)):
         logger.warning(
             "The execution %r %s, so %d event(s) that were sent to its signature stay unread. "

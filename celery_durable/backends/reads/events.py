@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
+from celery_durable.backends.events.mailboxes import is_mailbox
 from celery_durable.backends.events.namesakes import IS_FOR_A_NAMESAKE
 from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.core.events import RESERVED_PREFIX
@@ -34,7 +35,7 @@ _KNOWN = _has_any(sa.select(E.id).where(E.id == V.addressee))
 _LISTED = sa.select(
     *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.error, V.size),
     sa.case((V.size <= _LISTED_PAYLOAD, V.payload)).label("payload"),
-    _KNOWN.label("known"),
+    sa.or_(_KNOWN, is_mailbox(V.addressee)).label("known"),
     IS_FOR_A_NAMESAKE.label("to_pruned"),
 )
 _USERS_OWN = sa.func.substr(V.name, 1, len(RESERVED_PREFIX)) != word(RESERVED_PREFIX)

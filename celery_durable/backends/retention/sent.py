@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.sql import Query, arg, many, word
+from celery_durable.backends.events.mailboxes import is_mailbox
 from celery_durable.backends.retention.rounds import (
     BATCH,
     CUTOFF,
@@ -48,7 +49,8 @@ _UNREAD = sa.and_(
 )
 # One that was sent to a signature may have to go to another execution. See `merges.mail`.
 _MAY_BE_PASSED_ON = sa.and_(
-    V.start != word(""), has_any(merge_chores.c.execution_id == V.addressee)
+    V.start != word(""),
+    sa.or_(is_mailbox(V.addressee), has_any(merge_chores.c.execution_id == V.addressee)),
 )
 # If its waiter's schema refuses it, the wait looks for the next event among those stored.
 _MAY_BE_REFUSED = sa.and_(
@@ -62,19 +64,24 @@ _MAY_BE_REFUSED = sa.and_(
         _LIVE,
     ),
 )
+# A broadcast that was set aside for a stream, which may have paused in a mailbox's older events.
+_MAIL = events.alias("mail").c
+_IS_SET_ASIDE = sa.and_(V.addressee.is_(None), has_any(F.event_seq == V.seq))
+_NAMES_IN_MAILBOXES = sa.select(_MAIL.name).where(is_mailbox(_MAIL.addressee))
+_HOLDS = sa.or_(_MAY_BE_REFUSED, sa.and_(_IS_SET_ASIDE, V.name.in_(_NAMES_IN_MAILBOXES)))
 _EVENTS = sa.select(
     V.seq,
     V.name,
     (V.sent_at <= CUTOFF).label("old"),
     (V.status == word(EventStatus.PENDING)).label("pending"),
     sa.or_(_UNREAD, _MAY_BE_PASSED_ON).label("unread"),
-    _MAY_BE_REFUSED.label("holds"),
+    _HOLDS.label("holds"),
     (count(M.event_seq == V.seq) + count(F.event_seq == V.seq)).label("weight"),
 ).order_by(V.seq)
 _NEXT_EVENTS = _EVENTS.where(V.seq > arg("after")).limit(BATCH)
 _THESE_EVENTS = _EVENTS.where(V.seq.in_(many("seqs")))
 _NEXT_IS_OLD = sa.select(V.sent_at <= CUTOFF).where(V.seq > arg("after")).order_by(V.seq).limit(1)
-_STILL_HOLDING = sa.select(V.seq).where(V.seq.in_(many("seqs")), _MAY_BE_REFUSED)
+_STILL_HOLDING = sa.select(V.seq).where(V.seq.in_(many("seqs")), _HOLDS)
 _ADDRESSED = sa.select(V.seq).where(V.addressee.in_(many("ids")))
 _LOCK_EVENTS, _LOCK_MATCHES, _LOCK_SHELVED = map(locking, (V.seq, M.event_seq, F.event_seq))
 _DELETE_MATCHES = matches.delete().where(M.event_seq == arg("seq"))

@@ -59,6 +59,11 @@ class StoredEvent:
         self.addressee: str | None = row.addressee
         self._small: Any = None
 
+    @property
+    def is_in_mailbox(self) -> bool:
+        """`Inbox` then gives the mailbox's owner as its addressee."""
+        return bool(self.addressee != self.row.addressee)
+
     def text(self) -> str:
         return str(self.row.payload or self._tx.run(PAYLOAD, seq=self.seq).scalar_one())
 

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
-from celery_durable.backends.db.sql import arg, many, word
+from celery_durable.backends.db.sql import arg, is_just, many, word
 from celery_durable.backends.events import shelves
 from celery_durable.backends.executions.claims import lock_claim
 from celery_durable.backends.schema import events, matches
@@ -24,6 +24,7 @@ from celery_durable.backends.schema import shelves as shelf_table
 from celery_durable.backends.waits.broadcasts import events_numbered, may_match
 from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.core.filters.matcher import bucket_for, shape_prefix
+from celery_durable.core.merging import Merge
 from celery_durable.core.records import Claim, Interest
 from celery_durable.core.states import KEPT, EventStatus
 from celery_durable.errors import UnreadableValueError
@@ -40,7 +41,7 @@ _FEW_SHELVES = 8
 # Scalar subqueries, which no planner turns into a scan of the other table.
 _ANY_MATCH = sa.select(M.event_seq).where(M.event_seq == V.seq).limit(1).scalar_subquery()
 _IN_INBOX = sa.and_(
-    V.addressee == arg("id"),
+    is_just(V.addressee, "id"),
     V.name == arg("event"),
     # A pending one too: its dispatcher may have looked before this execution was started.
     V.status.in_([word(status) for status in (*KEPT, EventStatus.PENDING)]),
@@ -72,19 +73,56 @@ _SHELVED = (
 _ON_ONE_SHELF = (
     sa.select(*_SHELVED.selected_columns)
     .with_hint(shelf_table, "FORCE INDEX (PRIMARY)", "mysql")
-    .where(F.shelf == arg("shelf"), F.event_seq > arg("after"))
+    .where(is_just(F.shelf, "shelf"), F.event_seq > arg("after"))
     .order_by(F.event_seq)
     .limit(arg("limit", sa.Integer))
 )
 
 
+def mailbox_of(claim: Claim) -> str | None:
+    return claim.merge and Merge.load(claim.merge).mailbox
+
+
 class Inbox:
-    """One wait's view of its execution's inbox."""
+    """One wait's view of its execution's inbox, and of its mailbox if it has one."""
 
     def __init__(self, claim: Claim, interest: Interest) -> None:
-        self._claim, self._event, self._wanted = claim, interest.event, interest.filter
-        self._name = f"{claim.id}\0{interest.event}"
-        self._values = {"id": claim.id, "event": interest.event, "restarts": claim.restarts}
+        self._id = claim.id
+        addressees = filter(None, (claim.id, mailbox_of(claim)))
+        self._piles = [_Pile(claim, interest, addressee) for addressee in addressees]
+
+    @property
+    def is_long(self) -> bool:
+        return any(pile.is_long for pile in self._piles)
+
+    @property
+    def must_shelve(self) -> bool:
+        """Whether `events` has stopped short, so that what it gave must not be offered."""
+        return any(pile.to_shelve for pile in self._piles)
+
+    def has_any(self, tx: Tx) -> bool:
+        return any(pile.has_any(tx) for pile in self._piles)
+
+    def events(self, tx: Tx, page: int) -> Iterator[StoredEvent]:
+        """The caller has locked the execution, and has delivered nothing in this transaction."""
+        piles = (pile.events(tx, page) for pile in self._piles)
+        for event in heapq.merge(*piles, key=lambda event: event.seq):
+            event.addressee = self._id
+            yield event
+
+    def shelve(self, db: Database) -> None:
+        for pile in self._piles:
+            if pile.to_shelve:
+                pile.shelve(db)
+
+
+class _Pile:
+    """The events of a wait's name that are kept for one addressee."""
+
+    def __init__(self, claim: Claim, interest: Interest, addressee: str) -> None:
+        self._claim, self._wanted = claim, interest.filter
+        self._name = f"{addressee}\0{interest.event}"
+        self._values = {"id": addressee, "event": interest.event, "restarts": claim.restarts}
         self._has_shelved = False
         #: Set if `events` has stopped short, because these are to be shelved first.
         self.to_shelve: list[int] = []
@@ -92,13 +130,12 @@ class Inbox:
     @property
     def is_long(self) -> bool:
         """Whether a wait of this claim has used its shelves, and none has come to their end."""
-        return self._event in self._claim.bookmarks
+        return self._name in self._claim.bookmarks
 
     def has_any(self, tx: Tx) -> bool:
         return self.is_long or bool(tx.run(_ANY_IN_INBOX, **self._values).scalar())
 
     def events(self, tx: Tx, page: int) -> Iterator[StoredEvent]:
-        """The caller has locked the execution, and has delivered nothing in this transaction."""
         self.to_shelve = []
         yield from self._shelved(tx, page)
         prefix = shape_prefix(self._name, self._wanted.shape)
@@ -106,13 +143,13 @@ class Inbox:
         if len(rest) >= LONG and not self._has_shelved:
             self.to_shelve = rest
         else:
-            self._claim.bookmarks.pop(self._event, None)
+            self._claim.bookmarks.pop(self._name, None)
             yield from events_numbered(tx, rest)
 
     def _shelved(self, tx: Tx, page: int) -> Iterator[StoredEvent]:
         # The bookmark spares the walk past what is taken, whose index entries PostgreSQL keeps.
         bookmarks, text = self._claim.bookmarks, self._wanted.text
-        after = bookmarks.get(self._event, {}).get(text, 0)
+        after = bookmarks.get(self._name, {}).get(text, 0)
         own = self._wanted.buckets(self._name)
         groups = [[shelf] for shelf in own] if len(own) <= _FEW_SHELVES else [own]
         walks = (self._walk(tx, group, after, page) for group in groups)
@@ -120,7 +157,7 @@ class Inbox:
         for event in heapq.merge(*walks, key=lambda event: event.seq):
             if may_match(self._wanted, event):
                 if is_first:
-                    bookmarks.setdefault(self._event, {})[text], is_first = event.seq - 1, False
+                    bookmarks.setdefault(self._name, {})[text], is_first = event.seq - 1, False
                 yield event
 
     def _walk(self, tx: Tx, group: list[str], after: int, page: int) -> Iterator[StoredEvent]:
@@ -135,7 +172,7 @@ class Inbox:
             after, limit = rows[-1].event_seq, min(2 * limit, _PAGE)
 
     def shelve(self, db: Database) -> None:
-        self._claim.bookmarks[self._event], self._has_shelved = {}, True
+        self._claim.bookmarks[self._name], self._has_shelved = {}, True
         for at in range(0, len(self.to_shelve), _SHELVED_AT_ONCE):
             seqs = self.to_shelve[at : at + _SHELVED_AT_ONCE]
             _shelve(db, self._claim, self._name, self._wanted.shape, seqs)

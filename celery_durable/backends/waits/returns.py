@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.sql import Row, arg, word
-from celery_durable.backends.events import shelves as shelving
-from celery_durable.backends.schema import events, matches, shelves
+from celery_durable.backends.db.sql import Row, arg, chunks, word
+from celery_durable.backends.events import shelves
+from celery_durable.backends.executions.lookups import THESE_STEPS
+from celery_durable.backends.schema import events, matches, steps
 from celery_durable.core.keys import split
-from celery_durable.core.states import EventStatus
+from celery_durable.core.states import EventStatus, StepStatus
 
-V, M, F = events.c, matches.c, shelves.c
+S, V, M = steps.c, events.c, matches.c
 
 _ADDRESSED = sa.select(V.seq).where(V.addressee == arg("id"))
 _UNMATCH = matches.delete().where(
@@ -23,7 +26,6 @@ _TO_INBOX = (
     .where(~sa.exists().where(M.event_seq == arg("seq")))
     .values(status=word(EventStatus.BUFFERED))
 )
-_SHELVED = sa.select(F.shelf, F.event_seq).where(F.event_seq == V.seq, V.addressee == arg("id"))
 
 
 def give_back(tx: Tx, execution_id: str, unread: list[Row]) -> None:
@@ -33,5 +35,16 @@ def give_back(tx: Tx, execution_id: str, unread: list[Row]) -> None:
     taken = ({"id": execution_id, "seq": row.event_seq, "key": split(row.key)[0]} for row in unread)
     tx.run_each(_UNMATCH, taken)
     tx.run_each(_TO_INBOX, ({"seq": row.event_seq} for row in unread if row.event_seq in addressed))
-    # A wait looks on its shelves first, where it would find later events before these.
-    shelving.remove(tx, map(tuple, tx.run(_SHELVED, id=execution_id).all()))
+    shelves.clear_inbox(tx, execution_id)
+
+
+_STATUS_OF_MAIL = sa.select(V.status).where(V.seq == S.event_seq, V.start != word(""))
+_SETTLED = sa.select(S.key, S.event_seq, _STATUS_OF_MAIL.scalar_subquery().label("status")).where(
+    THESE_STEPS, S.status == word(StepStatus.COMPLETED)
+)
+
+
+def with_mail(tx: Tx, execution_id: str, keys: Sequence[str]) -> list[Row]:
+    """Those of these waits that hold an event which was sent to a signature, with its status."""
+    settled = (row for part in chunks(keys) for row in tx.run(_SETTLED, id=execution_id, keys=part))
+    return [step for step in settled if step.status is not None]

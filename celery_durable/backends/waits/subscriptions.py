@@ -28,8 +28,9 @@ from celery_durable.backends.executions.claims import (
 from celery_durable.backends.schema import executions, matches, steps, subscriptions
 from celery_durable.backends.waits.broadcasts import LAST_SEQ
 from celery_durable.backends.waits.delivery import catch_up
-from celery_durable.backends.waits.inbox import ANY_IN_INBOX, Inbox
-from celery_durable.backends.waits.scans import scan
+from celery_durable.backends.waits.inbox import ANY_IN_INBOX, Inbox, mailbox_of
+from celery_durable.backends.waits.returns import give_back, with_mail
+from celery_durable.backends.waits.scans import finish_earlier, scan
 from celery_durable.core.durations import Deadline
 from celery_durable.core.interrupts import Unwind
 from celery_durable.core.keys import child_key, derive, id_for_key, split
@@ -84,7 +85,9 @@ def subscribe(
     db: Database, claim: Claim, record: Record, interest: Interest, start: Start | None = None
 ) -> Record:
     """Open a wait, and offer it the stored events that it may take. Locks the execution."""
-    plain = start is None and interest.lookback is None and not record.scanning
+    if has_mailbox := start is None and mailbox_of(claim):
+        finish_earlier(db, claim, record, interest)
+    plain = start is None and interest.lookback is None and not (record.scanning or has_mailbox)
     at_once = plain and db.dialect.writable_ctes and not Inbox(claim, interest).is_long
     opened = _open_at_once(db, claim, record, interest) if at_once else None
     inherited: list[int] = []
@@ -184,7 +187,11 @@ def _open(
         if stored.position == CARRIED and tx.run(_INTEREST, **this).one()._asdict() != wanted:
             # `continue_as_new` kept this key's events, but the code now waits for other ones.
             turns = {"after": derive(record.key, ""), "before": derive(record.key, "z")}
-            forget(tx, claim.id, tx.run(_WITH_TURNS, **this, **turns).all())
+            dropped = tx.run(_WITH_TURNS, **this, **turns).all()
+            if claim.merge and (mail := with_mail(tx, claim.id, [row.key for row in dropped])):
+                give_back(tx, claim.id, mail)
+                fresh, new["scanning"] = fresh._replace(scanning=True), True
+            forget(tx, claim.id, dropped)
             claim.emptied |= {record.key}
             continue
         tx.run(_RENEW, **fields)

@@ -15,7 +15,7 @@ from celery_durable.core.events import Event, EventType, read_payload
 from celery_durable.core.keys import derive
 from celery_durable.core.logs import logger
 from celery_durable.core.records import CARRIED, Interest, LeftOut, Record, Start
-from celery_durable.core.states import Kind, StepStatus
+from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutError
 
 T = TypeVar("T")
@@ -261,6 +261,11 @@ class Stream(_EventHandle[T]):
 
     _kind = Kind.STREAM
 
+    def __init__(
+        self, current: Pass, key: object, event: str | EventType[T], interest: Interest
+    ) -> None:
+        super().__init__(current, key, event, interest._replace(turns=1))
+
     def next(self, timeout: Timeout = None) -> Event[T]:
         """Give the next event, or raise `WaitTimeoutError`. The stream stays open either way."""
         event: Event[T] = self._wait(timeout)
@@ -272,10 +277,18 @@ class Stream(_EventHandle[T]):
         key = derive(self.key, turn)
         if current.history.get(key) is None and turn <= current.claim.backlogs.get(self.key, 0):
             self._read_backlog(turn)
-        if current.history.get(key) is None:
+        if (known := current.history.get(key)) is None:
             current.check_room()
+        if head.scanning and (known is None or known.status in UNSETTLED):
+            self._scan_for(turn)
         status = StepStatus.CLOSED if head.status == StepStatus.CLOSED else StepStatus.WAITING
         return current.history.get(key) or Record(key, Kind.TURN, status, head.position)
+
+    def _scan_for(self, turn: int) -> None:
+        """The search of a mailbox has paused, as it does once the stream has the turns it needs."""
+        if turn > (self._interest.turns or 0) and not self._pass.claim.ending:
+            self._interest = self._interest._replace(turns=turn)
+            self._catch_up(self._record)
 
     def _read_backlog(self, first: int) -> None:
         """Add turns that were left out of the history: more at a time, the more it has read."""
