@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import weakref
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -39,6 +40,12 @@ def pytest_runtest_makereport(call):
         report.outcome = "skipped"
         report.longrepr = (servers.__file__, 1, str(call.excinfo.value))
     return report
+
+
+@pytest.fixture(autouse=True)
+def _no_limits_of_other_tests(monkeypatch):
+    """A process knows every `Limit` that it has made, and these tests reuse their names."""
+    monkeypatch.setattr("celery_durable.core.limits._declared", weakref.WeakValueDictionary())
 
 
 @pytest.fixture(scope="session")

@@ -14,8 +14,7 @@ from tests.support.books import check_books, rows_left
 @pytest.fixture
 def limits():
     """What the code has at module level. A deploy replaces it."""
-    yield (limits := {})
-    limits.clear()
+    return {}
 
 
 def inside(rig, results):
@@ -170,7 +169,6 @@ def test_nobody_goes_on_waiting_for_a_limit_that_a_deploy_has_dropped(rig, limit
     assert rig.ran["call"] == {"removed": 5, "renamed": 3, "none": 1}[change]
     if change == "none":
         assert get_execution(rig.store, results[1].id).passes == (on == "step")
-    limits["now"].clear()
     check_books(rig.store)
 
 
