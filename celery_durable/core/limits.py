@@ -128,14 +128,10 @@ def as_list(given: object) -> tuple[Limit, ...]:
     return limits
 
 
-def is_limit_option(given: object) -> bool:
+def in_option(given: object) -> tuple[Limit, ...]:
     """Celery makes any option an attribute, so a `limit=` of another type may be the user's own."""
     members = given if isinstance(given, (list, tuple, set)) else [given]
-    return any(isinstance(each, Limit) for each in members)
-
-
-def in_option(given: object) -> tuple[Limit, ...]:
-    return as_list(given) if is_limit_option(given) else ()
+    return as_list(given) if any(isinstance(each, Limit) for each in members) else ()
 
 
 def check_for_task(limits: Sequence[Limit], task: str, signature: inspect.Signature) -> None:

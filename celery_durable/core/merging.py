@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from celery_durable.core.durations import Duration, parse_duration, to_micros
+from celery_durable.core.filters.conditions import token
 from celery_durable.core.names import brief
 from celery_durable.core.per import Paths, Per, Value
 from celery_durable.errors import UsageError
@@ -50,6 +51,16 @@ class Merge(NamedTuple):
     @property
     def takes_events(self) -> bool:
         return self.kind == "unique" and not self.replace and self.within is None
+
+
+def value_to_merge_by(per: Per, plain: object, where: str = "the task's arguments") -> Value:
+    value = per.value_in(plain, where)
+    if set(value.tokens) == {token(None)}:
+        raise UsageError(
+            f"{per.owner} has per={brief(', '.join(per.paths))}, which is None in {where}. All "
+            "such starts would merge, though they have nothing in common. Pass a value."
+        )
+    return value
 
 
 @dataclass(frozen=True)

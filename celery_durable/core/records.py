@@ -86,10 +86,11 @@ class Start(NamedTuple):
     def load(cls, text: str) -> Start:
         fields = json.loads(text)
         when = fields["not_before"] and Deadline(**fields["not_before"])
+        fields["demands"] = load_demands(fields["demands"])
         return cls(**{name: fields[name] for name in _KEPT}, not_before=when)
 
 
-_KEPT = ("id", "task", "arguments", "fingerprint", "route", "canvas", "merge")
+_KEPT = ("id", "task", "arguments", "fingerprint", "route", "canvas", "merge", "demands")
 
 
 #: The durable task in which a plain one runs.

@@ -238,3 +238,20 @@ def test_debounce_delays_a_start_that_is_in_line_and_keeps_nobody_out(rig, is_ad
     assert first.state == "PENDING"
     rig.advance("2s")
     assert first.get() == "b"
+
+
+@pytest.mark.parametrize("way", ["call", "trigger"])
+def test_full_batches_get_in_line_for_their_limit_in_order(rig, way):
+    seen, limit = [], Limit("sites", concurrency=1, per="hits.0.site")
+
+    @rig.task(merge=Batch(2, "1h", per="site"), on="hit", limit=limit)
+    def store_hits(ctx, hits):
+        ctx.step("store", seen.extend, [hit["number"] for hit in hits])
+
+    rig.drain()
+    for number in range(6):
+        hit = {"site": "shop", "number": number}
+        store_hits.delay(hit) if way == "call" else send_event("hit", hit, app=rig.app)
+    rig.queue.reverse()  # As workers may take them.
+    rig.drain()
+    assert seen == list(range(6))

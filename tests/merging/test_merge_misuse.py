@@ -1,7 +1,15 @@
 import pytest
 from celery import chain, chord, group
 
-from celery_durable import Batch, Debounce, Unique, UsageError, send_event
+from celery_durable import (
+    Batch,
+    ConfigurationError,
+    Debounce,
+    Limit,
+    Unique,
+    UsageError,
+    send_event,
+)
 from tests.support.merging import echo, runs_of
 from tests.support.rig import plain_message
 
@@ -100,3 +108,41 @@ def test_a_bad_addressee_is_refused(memory_rig, merge, to, message):
         with pytest.raises(UsageError, match=message):
             send("add", to=to(task), app=memory_rig.app)
     assert runs_of(memory_rig, task) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"merge": [Unique(), Debounce(60)]}, "takes one"),
+        ({"limit": Unique()}, "merge="),
+        ({"unique": Unique()}, "merge="),
+        ({"merge": Limit("a", concurrency=1)}, "limit="),
+        ({"limits": [Limit("a", concurrency=1)]}, "limit="),
+        ({"rate_limit": Limit("a", rate="1/s")}, "limit="),
+    ],
+)
+def test_an_option_under_the_wrong_name_is_refused(memory_rig, options, message):
+    with pytest.raises(UsageError, match=message):
+        memory_rig.task(lambda ctx: None, **options)
+
+
+@pytest.mark.parametrize("options", [{"merge": Unique()}, {"limit": Limit("a", concurrency=1)}])
+def test_a_call_cannot_have_its_own(memory_rig, options):
+    with pytest.raises(UsageError, match="@durable_task"):
+        memory_rig.task(lambda ctx: None).apply_async(**options)
+
+
+def test_a_plain_task_that_would_merge_nothing_is_refused(memory_rig):
+    @memory_rig.app.task(name="plain", merge=Unique(), shared=False)
+    def plain():
+        pass
+
+    with pytest.raises(ConfigurationError, match="'plain'"):
+        memory_rig.drain()
+
+
+def test_none_is_no_value_to_merge_by(memory_rig):
+    task = memory_rig.task(lambda ctx, user, team: None, merge=Unique(per=["user", "team"]))
+    with pytest.raises(UsageError, match="None"):
+        task.delay(None, None)
+    assert task.delay(1, None).id == task.delay(1, None).id != task.delay("None", "None").id

@@ -207,6 +207,19 @@ def hold_back(tx: Tx, claim: Claim) -> None:
     tx.run(_HOLD_BACK, id=claim.id, token=claim.token)
 
 
+_GET_IN_LINE = (
+    executions.update()
+    .where(E.id == arg("id"))
+    .values(limited=True, run_at=None, due_at=None, hinted_at=None)
+)
+
+
+def get_in_line(tx: Tx, row: Row, demands: Sequence[Demand]) -> None:
+    """Like `wake`, for a start that has yet to meet its limits. The caller has locked it."""
+    tx.run(_GET_IN_LINE, id=row.id)
+    _note_review(tx, row.id, demands)
+
+
 _DELAY = (
     executions.update()
     .where(E.id == arg("id"))

@@ -107,7 +107,7 @@ def _batch(tx: Tx, slot: Slot, new: Start, merge: Merge) -> Start | None:
     size = slot.size + len(f",{item}".encode())
     holder = _lock_unless_begun(tx, slot) if slot.item_count < merge.size else None
     if holder is not None and size > tx.db.policy.max_value_bytes:
-        _close(tx, slot, holder)
+        _close(tx, slot, holder, new)
         holder = None
     if holder is None:
         wait = merge.max_wait if merge.size > 1 else None
@@ -115,16 +115,19 @@ def _batch(tx: Tx, slot: Slot, new: Start, merge: Merge) -> Start | None:
     batches.add_item(tx, holder.id, slot.item_count, new.id, item)
     slot.item_count, slot.size = slot.item_count + 1, size
     if slot.item_count >= merge.size:
-        _close(tx, slot, holder)
+        _close(tx, slot, holder, new)
     elif (slot.opened_at or 0) + (merge.max_wait or 0) <= slot.now:
         _hurry(without_gap_locks(tx), slot, holder)
     return None
 
 
-def _close(tx: Tx, slot: Slot, holder: Row) -> None:
+def _close(tx: Tx, slot: Slot, holder: Row, new: Start) -> None:
     if not tx.db.in_transaction():  # A caller's may see too little. The pass gathers what is left.
         batches.gather(tx, holder.id)
-    _hurry(without_gap_locks(tx), slot, holder)
+    if new.demands and not holder.limited:  # Now, or the next batch could get there first.
+        scheduling.get_in_line(without_gap_locks(tx), holder, new.demands)
+    else:
+        _hurry(without_gap_locks(tx), slot, holder)
 
 
 def _hurry(tx: Tx, slot: Slot, holder: Row) -> None:

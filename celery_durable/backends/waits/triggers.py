@@ -18,9 +18,9 @@ from celery_durable.backends.waits.settlements import INSERT_MATCH
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import derive, stable_id
 from celery_durable.core.limits import triggered_demands
-from celery_durable.core.merging import Merge
+from celery_durable.core.merging import Merge, value_to_merge_by
 from celery_durable.core.per import Per
-from celery_durable.core.records import Start
+from celery_durable.core.records import Demand, Start
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
 
@@ -90,7 +90,6 @@ def fire_triggers(tx: Tx, batch: Iterable[StoredEvent]) -> None:
 
 
 def _start_of(tx: Tx, trigger: Row, event: StoredEvent) -> Start:
-    is_in_line = trigger.limits is not None and trigger.merge is None
     return Start(
         stable_id(tx.db.id, event.seq, event.row.sent_at, trigger.task),
         trigger.task,
@@ -98,8 +97,15 @@ def _start_of(tx: Tx, trigger: Row, event: StoredEvent) -> Start:
         "",
         _with_headers(trigger.route, event.row.headers),
         trigger.canvas,
-        demands=triggered_demands(trigger.limits, event.payload()) if is_in_line else (),
+        demands=_demands_of(trigger, event),
     )
+
+
+def _demands_of(trigger: Row, event: StoredEvent) -> tuple[Demand, ...]:
+    if trigger.limits is None:
+        return ()
+    is_batch = trigger.merge and Merge.load(json.loads(trigger.merge)["merge"]).kind == "batch"
+    return triggered_demands(trigger.limits, [event.payload()] if is_batch else event.payload())
 
 
 _FAIL = (
@@ -119,9 +125,11 @@ def _leave_to_merge(tx: Tx, start: Start, event: StoredEvent, rule: dict[str, An
         named = {**values.load(rule["defaults"], plain=True), rule["name"]: payload}
     per = Per(tuple(rule["paths"]), f"The merge= of {start.task}")
     try:
-        merge = merge.of(start.task, per.value_in(named, f"the payload of {event.name!r}"))
+        merge = merge.of(
+            start.task, value_to_merge_by(per, named, f"the payload of {event.name!r}")
+        )
     except UsageError as error:  # Its sender has gone, so an execution that fails says so.
-        scheduling.start(tx, [start])
+        scheduling.start(tx, [start._replace(demands=())])
         tx.run(_FAIL, id=start.id, error=values.dump_failure(error))
     else:
         kept = start._replace(merge=merge.dump()).dump()

@@ -18,6 +18,7 @@ from celery import Celery, Task
 from celery_durable.core.names import check_name
 from celery_durable.errors import UsageError
 from celery_durable.runtime.app_choice import named
+from celery_durable.runtime.client import flow_options
 from celery_durable.runtime.client.starts import moment, not_before
 from celery_durable.runtime.compat.sending import Call, intercept
 from celery_durable.runtime.compat.tasks import check_arguments, task_options
@@ -117,6 +118,7 @@ def _checked(
     if not isinstance(args, (list, tuple)) or not isinstance(kwargs, Mapping):
         raise UsageError("args must be a list or tuple, and kwargs a dict: apply_async((42,)).")
     check_arguments(task, args, kwargs)
+    flow_options.check_call(task.name, options)
     given_id = options.pop("task_id", None)
     options = {"ignore_result": task.ignore_result, "expires": task.expires, **options}
     call = Call(new_id or check_name(given_id, "task_id"), args, kwargs, options)

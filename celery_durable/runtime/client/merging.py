@@ -6,13 +6,14 @@ import inspect
 import json
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from celery import Celery, Task
 from celery.canvas import Signature
 
 from celery_durable.core.events import Recipient
-from celery_durable.core.merging import Batch, Merge, Rule, Unique
+from celery_durable.core.merging import Batch, Merge, Rule, Unique, value_to_merge_by
 from celery_durable.core.names import brief
 from celery_durable.core.per import by_name
 from celery_durable.core.records import Start
@@ -91,6 +92,8 @@ def from_message(
 ) -> Start:
     """A worker has kept the message until its eta, if it has one."""
     start = starts.from_message(task, *_as_received(task, args, kwargs), request, values)
+    with suppress(UsageError):  # Its claim says what it lacks.
+        start = start._replace(demands=starts.task_demands(task, start.arguments, values))
     return _merging(task, start, values)
 
 
@@ -116,9 +119,11 @@ def _merging(task: Task, start: Start, values: Values) -> Start:
     if not per.paths:
         value = per.value_in(None)
     elif isinstance(rule, Batch):
-        value = per.value_in(values.load(values.in_batch(start.arguments), plain=True), "the item")
+        value = value_to_merge_by(
+            per, values.load(values.in_batch(start.arguments), plain=True), "the item"
+        )
     else:
-        value = per.value_in(by_name(values, task.call_signature, start.arguments))
+        value = value_to_merge_by(per, by_name(values, task.call_signature, start.arguments))
     return start._replace(merge=rule._merge.of(task.name, value).dump())
 
 
@@ -171,7 +176,8 @@ def recipient(app: Celery, values: Values, to: object) -> object:
             f"The event was not sent: an override of apply_async or send_task of {task.name} "
             "returned without passing the call on."
         )
-    start = from_call(task, call, values)
+    # It may be used much later, when its limits have other numbers. Its claim then meets those.
+    start = from_call(task, call, values)._replace(demands=())
     return Recipient(start.id, (at_once(start) if app.conf.task_always_eager else start).dump())
 
 

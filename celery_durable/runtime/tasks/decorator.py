@@ -18,7 +18,7 @@ from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf, signat
 from celery_durable.errors import UsageError
 from celery_durable.runtime import twins
 from celery_durable.runtime.app_choice import HAS_TASKS, likely_app
-from celery_durable.runtime.client import merging
+from celery_durable.runtime.client import flow_options, merging
 from celery_durable.runtime.client.triggers import parse_on
 from celery_durable.runtime.compat.apps import on_every_app
 from celery_durable.runtime.compat.spawning import declare_task
@@ -75,6 +75,7 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
         _check_takes_payload(fn, bind=bool(options.get("bind")))
     name, parameters = getattr(fn, "__name__", brief(fn)), signature_of(fn).parameters.values()
     own = inspect.Signature([*parameters][1 + bool(options.get("bind")) :])
+    flow_options.check_declared(name, options)
     limit = options.get("limit", getattr(options.get("base"), "limit", None))
     limits.check_for_task(limits.in_option(limit), name, own)
     rule = options.get("merge", getattr(options.get("base"), "merge", None))

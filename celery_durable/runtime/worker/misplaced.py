@@ -1,4 +1,4 @@
-"""Celery takes any option, so a `Limit` on a plain task would be accepted and limit nothing."""
+"""Limits and merges that an app's code has, but that would not hold."""
 
 from __future__ import annotations
 
@@ -8,22 +8,26 @@ from typing import Any
 from celery import Celery
 
 from celery_durable.core.events import RESERVED_PREFIX
-from celery_durable.core.limits import declared, is_limit_option
+from celery_durable.core.limits import declared
 from celery_durable.core.logs import logger
 from celery_durable.core.names import MAX_NAME, brief
 from celery_durable.errors import ConfigurationError
+from celery_durable.runtime.client.flow_options import meant_as
 from celery_durable.runtime.client.starts import is_durable
 
 
 def problem(app: Celery) -> str | None:
-    given = {name: option_of(task) for name, task in app.tasks.items() if not is_durable(task)}
-    names = [brief(name, MAX_NAME) for name in sorted(given) if is_limit_option(given[name])]
-    if not names:
-        return None
-    return (
-        f"A Limit has no effect on a plain Celery task, but is the limit= of {', '.join(names)}. "
-        "Declare the task with @durable_task(limit=...) and give it a ctx, or remove the option."
-    )
+    """Celery takes any option, so a plain task would accept these and do nothing with them."""
+    plain = {name: task for name, task in app.tasks.items() if not is_durable(task)}
+    for option, what in (("limit", "A Limit"), ("merge", "Unique, Debounce or Batch")):
+        found = sorted(name for name, task in plain.items() if meant_as(option_of(task, option)))
+        if names := ", ".join(brief(name, MAX_NAME) for name in found):
+            return (
+                f"{what} has no effect on a plain Celery task, but is the {option}= of {names}. "
+                f"Declare the task with @durable_task({option}=...) and give it a ctx, or remove "
+                "the option."
+            )
+    return None
 
 
 def refuse(app: Celery) -> None:
@@ -48,8 +52,8 @@ def warn_of_rivals() -> None:
         logger.warning("%s", found)
 
 
-def option_of(task: Any) -> object:
-    """Its `limit=`. Celery's tasks and ours have none, whatever the app gives every task."""
+def option_of(task: Any, name: str = "limit") -> object:
+    """Celery's tasks and ours have none, whatever the app gives every task."""
     if task.name.startswith(("celery.", RESERVED_PREFIX)):
         return None
-    return inspect.getattr_static(task, "limit", None)  # A property of that name is not run.
+    return inspect.getattr_static(task, name, None)  # A property of that name is not run.
