@@ -290,7 +290,7 @@ def test_one_that_moves_while_it_is_read_is_in_no_cycle(crossed):
 def test_the_harness_names_the_limit_when_get_has_no_result():
     with app_on("memory://") as app:
 
-        @durable_task(app=app, name="limited", limit=Limit("provider", rate="1/h"))
+        @durable_task(app=app, name="paced-by-the-hour", limit=Limit("provider", rate="1/h"))
         def limited(ctx):
             return 1
 

@@ -3,7 +3,6 @@
 import itertools
 
 import pytest
-from celery.result import allow_join_result
 
 from celery_durable import Batch, Debounce, Unique, UsageError, executions, send_event
 from celery_durable.backends.merges import mail
@@ -101,8 +100,7 @@ def test_a_successor_is_woken_however_it_races_with_its_predecessors_end(rig):
 
     for n, run in enumerate(interleavings(rig.store)):
         executions.cancel(rig.run(task, n, True).id, app=rig.app)
-        with allow_join_result():  # Two passes at once may leave Celery's global flag set.
-            _, second = run(the_pass(rig), lambda n=n: start_and_run(n))
+        _, second = run(the_pass(rig), lambda n=n: start_and_run(n))
         rig.drain()
         assert rig.get(second).result == 1
     assert leftover_rows(rig) == {}

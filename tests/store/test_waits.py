@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from celery_durable.backends.events.log import store_event
+from celery_durable.backends.events.log import Sent, store_event
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.sweeps import note_event_unhinted, read_agenda
 from celery_durable.backends.waits import dispatch
@@ -174,7 +174,7 @@ def test_a_rejected_event_reopens_the_wait_which_misses_nothing(store):
 
 def test_an_event_id_removes_repeats_with_the_same_name_and_addressee(store):
     first = store_event(store, envelope(event_id="e"))
-    assert store_event(store, envelope(event_id="e")) == (first.seq, True)
+    assert store_event(store, envelope(event_id="e")) == Sent(first.seq, duplicate=True)
     assert not store_event(store, envelope("shipped", event_id="e")).duplicate
     assert not store_event(store, envelope(to="run", event_id="e")).duplicate
     assert dispatch_event(store, first.seq) == {

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import sqlalchemy as sa
+from celery.result import allow_join_result
 
 from celery_durable.backends.db.database import Tx
 from tests.support.statements import intercepted
@@ -49,7 +50,8 @@ class Race:
                     rivals.append(pool.submit(second))
                     self._wait_for(rivals[0], trip.connection)
 
-        with intercepted(watch), ThreadPoolExecutor(1) as pool:
+        # Two passes at once may leave Celery's global flag against joins set. This puts it back.
+        with allow_join_result(), intercepted(watch), ThreadPoolExecutor(1) as pool:
             outcome = first()
         return outcome, rivals[0].result() if rivals else second()
 
