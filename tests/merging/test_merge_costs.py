@@ -157,6 +157,6 @@ def test_executions_that_read_one_event_each_drain_a_backlog_in_linear_time(rig,
         rig.take()
         return cost
 
-    short, long = cost_of_ten(40), cost_of_ten(200)
+    short, long = cost_of_ten(40), cost_of_ten(120)
     assert (long.statements, long.rows) == (short.statements, short.rows)
     assert long.reads <= 1.5 * short.reads

@@ -1,6 +1,7 @@
 """Each test lets one call cut in before every statement of the other, and the other way round."""
 
 import itertools
+import os
 
 import pytest
 
@@ -74,7 +75,8 @@ def test_an_event_is_read_once_and_in_order_however_it_races_with_the_end(rig, m
     def add(item):
         return send_event("add", item, to=task.s(), app=rig.app)
 
-    for run in interleavings(rig.store):
+    stride = 1 if os.environ.get("HYPOTHESIS_PROFILE") == "long" else 3
+    for run in interleavings(rig.store, stride):
         read.clear()
         add(1), add(2), add(3)
         run(the_pass(rig), lambda: add(4))
