@@ -342,7 +342,7 @@ admissions = sa.Table(
     sa.Column("ticket", DIGEST, primary_key=True),
 )
 
-# Executions that have started or ended, until their tickets follow suit. See `limits.reviews`.
+# Executions whose tickets have yet to follow their start or cancel. See `limits.reviews`.
 reviews = sa.Table(
     "durable_reviews",
     metadata,

@@ -62,7 +62,7 @@ class SqlStore(Database):
     continue_as_new = restarts.continue_as_new
     replace = replacements.replace
     mark_failing = endings.mark_failing
-    finish = endings.finish
+    finish = permits.finish
 
     def follow_up(self, post_commit: PostCommit, *, deferred: bool) -> None:
         hints = list(post_commit.hints.values())

@@ -280,6 +280,7 @@ class LimitsMachine:
         # It keeps its claim in order to report, so that is no stale one.
         run.status, run.due = status, None
         del self.held[run.id]
+        self.model.drop(run)  # In that transaction, unlike a cancel's.
         self.after_the_end(run, dies)
 
     def after_the_end(self, run, dies):

@@ -7,9 +7,10 @@ from unittest import mock
 import pytest
 import sqlalchemy as sa
 
+from celery_durable.backends import schema
 from celery_durable.backends.db.outer_transactions import OuterConnection, joining
 from celery_durable.backends.executions.endings import cancel_execution
-from celery_durable.backends.limits import desk, permits
+from celery_durable.backends.limits import desk, permits, reviews
 from celery_durable.core.states import Status
 from tests.support.books import check_books, rows_left
 from tests.support.databases import DATABASES
@@ -81,9 +82,13 @@ def test_a_lost_reply_to_a_start_or_an_end_still_wakes_the_next(store, published
     with reply_lost(store, commit):
         first = queue(store, limit)
     assert (standing(store, first), hinted(published, first)) == (["held"], 1)
-    second, third, held = queue(store, limit), queue(store, limit), claim(store, first)
+    second, third = queue(store, limit), queue(store, limit)
+    held = claim(store, first) if commit == 1 else None
     with reply_lost(store, commit):
-        assert store.finish(held, Status.COMPLETED, "1", False)
+        if commit == 1:
+            assert store.finish(held, Status.COMPLETED, "1", False)
+        else:  # Only a cancel leaves its permits to a review.
+            cancel_execution(store, first, None)
     assert (standing(store, second, third), hinted(published, second)) == (["held", "waiting"], 1)
 
 
@@ -132,15 +137,24 @@ def test_attempts_that_began_in_one_tick_and_were_cut_short_all_get_another_turn
 @in_memory
 def test_a_start_takes_over_no_permit_of_a_pruned_execution_with_its_id(store, published):
     limit = demand()
-    first, waiter = claim(store, queue(store, limit)), queue(store, limit)
+    first, waiter = queue(store, limit), queue(store, limit)
     with mock.patch.object(store, "follow_up"):  # It dies after its commit.
+        cancel_execution(store, first, None)
+    remove(store, first)
+    queue(store, limit, execution_id=first)
+    assert (standing(store, waiter, first), hinted(published, waiter)) == (["held", "waiting"], 1)
+
+
+@with_row_locks
+def test_a_limit_that_stays_locked_keeps_no_execution_from_ending(store, monkeypatch):
+    monkeypatch.setattr(reviews, "PATIENCE_SECONDS", 0.1)
+    limit = demand()
+    first, waiter = claim(store, queue(store, limit)), queue(store, limit)
+    with open_transaction(store) as frozen:
+        frozen.execute(sa.select(schema.gates).with_for_update())
         assert store.finish(first, Status.COMPLETED, "1", False)
-    remove(store, first.id)
-    queue(store, limit, execution_id=first.id)
-    assert (standing(store, waiter, first.id), hinted(published, waiter)) == (
-        ["held", "waiting"],
-        1,
-    )
+    sweep_limits(store)
+    assert standing(store, waiter) == ["held"]
 
 
 # Callers' transactions.

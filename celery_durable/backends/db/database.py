@@ -98,6 +98,11 @@ class Tx:
         #: How long earlier attempts took, in seconds.
         self.waited: float = self.began - seen.setdefault("began", self.began)
 
+    @property
+    def is_pipelined(self) -> bool:
+        """Whether a statement whose result is not read yet costs no round trip of its own."""
+        return self._pipeline is not None
+
     def first_seen(self, name: str, value: T) -> T:
         """The value that the earliest attempt gave here, from before any attempt changed it."""
         return cast("T", self._seen.setdefault(name, value))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import sqlalchemy as sa
 
@@ -170,7 +170,12 @@ def mark_failing(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> N
 
 @retry_on_outage
 def finish(
-    db: Database, claim: Claim, status: Status, result: str | None, subscribed: bool
+    db: Database,
+    claim: Claim,
+    status: Status,
+    result: str | None,
+    subscribed: bool,
+    free_permits: Callable[[Tx], None] | None = None,
 ) -> bool:
     """Locks the execution. One statement, but for a subscription, parent, limit or merge."""
     if claim.merge is not None and status == Status.COMPLETED:
@@ -179,9 +184,14 @@ def finish(
 
     def unit(tx: Tx) -> bool:
         error = claim.error if result is None else None
-        [ended] = scheduling.end(tx, [scheduling.End(claim, status, result, error, subscribed)])
+        # A limit's lock may be what held the last attempt up. It then leaves a note, like a cancel.
+        free = None if tx.repeated else free_permits
+        end = scheduling.End(claim, status, result, error, subscribed, frees_permits=bool(free))
+        [ended] = scheduling.end(tx, [end])
         if not ended:
             lock_claim(tx, claim)  # Raises if the claim is lost, and else learns of the cancel.
+        elif free:
+            free(tx)
         return ended
 
     # Whatever else `scheduling.end` writes must commit with the end.

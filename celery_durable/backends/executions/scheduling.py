@@ -272,6 +272,8 @@ class End(NamedTuple):
     error: str | None
     #: False only if it is certain that no subscription is open.
     subscribed: bool = True
+    #: Whether the caller sees to its tickets, in this transaction.
+    frees_permits: bool = False
 
 
 _END = (
@@ -300,7 +302,7 @@ def end(tx: Tx, ends: Sequence[End]) -> list[bool]:
     for each in itertools.compress(ends, ended):
         if each.subscribed:
             tx.run(_UNSUBSCRIBE_ALL, id=each.execution.id)
-        if each.execution.limited:
+        if each.execution.limited and not each.frees_permits:
             _note_review(tx, each.execution.id)
         if each.execution.parent_id is not None:
             _tell_parent(tx, each)

@@ -105,7 +105,13 @@ class Desk:
         self._lock(wanted, if_free=if_free)
 
     def _lock(self, ids: Collection[str], *, if_free: bool) -> None:
-        locked = lock_gates(self._tx, ids, if_free=if_free) if ids else []
+        tx = self._tx
+        rows = lock_gates(tx, ids, if_free=if_free) if ids else ()
+        # A freed slot stands empty until this commits, so what may be needed shares the trip.
+        early = {gate: lines.ask_for_firsts(tx, gate) for gate in ids if tx.is_pipelined}
+        locked = [Gate(*row) for row in rows]
+        for gate in (gate for gate in locked if gate.id in early):
+            self._firsts[gate.id] = lines.firsts_at(tx, gate.id, early[gate.id])
         clear_admissions(self._tx, locked)
         self.gates.update((gate.id, gate) for gate in locked)
 
@@ -165,8 +171,10 @@ class Desk:
         rows = ({"ticket": ticket, "gate": gate.id, "status": status} for gate in gates)
         self._tx.run_each(_SET, rows)
 
-    def _move_up(self, gates: Sequence[Gate], after: int = 0) -> None:
-        lines.move_up(self._tx, gates, after)
+    def _move_up(self, gates: Sequence[Gate], asked: Iterable[Row] | None = None) -> None:
+        lines.move_up(
+            self._tx, gates, lines.ask_for_next(self._tx, gates) if asked is None else asked
+        )
         self._forget_firsts(gates)
 
     def _forget_firsts(self, gates: Sequence[Gate]) -> None:
@@ -204,21 +212,23 @@ class Desk:
             self._forget_firsts(gates)
             if shared:
                 self._stopped.add((first.gate, first.family))
-        elif first.id == asking:
-            self._admit(first, gates)
+            return
+        following = lines.ask_for_next(tx, gates, first.place)
+        if first.id == asking:
+            self._admit(first, gates, following)
         elif (row := tx.run(_LOCK_IF_FREE, id=first.execution_id).first()) and is_live(row):
-            self._admit(first, gates)
+            self._admit(first, gates, following)
             self._wake(row)
         elif row is not None or not tx.run(_EXISTS, id=first.execution_id).first():
             self._remove(first.id, gates, TicketStatus.WAITING)
         elif is_wary(tx):
             lines.unlist(tx, first)  # Until `close`.
             self._passed_over.append(first)
-            self._move_up(gates, first.place)
+            self._move_up(gates, following)
         else:
             self._obstacle = Obstacle(execution_id=first.execution_id)
 
-    def _admit(self, first: First, gates: Sequence[Gate]) -> None:
+    def _admit(self, first: First, gates: Sequence[Gate], following: Iterable[Row]) -> None:
         has_rate = any(gate.rate is not None for gate in gates)
         status = self._admitted[first.id] = TicketStatus.GRANTED if has_rate else TicketStatus.HELD
         self._set(first.id, gates, status)
@@ -226,7 +236,7 @@ class Desk:
             gate.waiters -= 1
             gate.holders += 1
             gate.reserved += has_rate
-        self._move_up(gates, first.place)
+        self._move_up(gates, following)
 
     def _wake(self, row: Row) -> None:
         if is_parked(row):

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.sql import NOW, PerDialect, arg, args, many
+from celery_durable.backends.db.sql import NOW, PerDialect, Rows, arg, args, many
 from celery_durable.backends.schema import admissions, gates
 from celery_durable.core.records import Demand, Terms
 
@@ -106,8 +106,9 @@ def open_gates(tx: Tx, demands: Iterable[Demand], others: Iterable[str] = ()) ->
         tx.run(_OPEN, gate=gate, **named, **demand.terms._asdict(), declared=declared)
 
 
-def lock_gates(tx: Tx, ids: Collection[str], *, if_free: bool) -> list[Gate]:
-    return [Gate(*row) for row in tx.run(_LOCK_IF_FREE if if_free else _LOCK, gates=sorted(ids))]
+def lock_gates(tx: Tx, ids: Collection[str], *, if_free: bool) -> Rows:
+    """Each row is a `Gate`'s fields."""
+    return tx.run(_LOCK_IF_FREE if if_free else _LOCK, gates=sorted(ids))
 
 
 _ITS = A.gate == arg("gate")

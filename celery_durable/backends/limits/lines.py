@@ -16,7 +16,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.sql import arg, args, word
+from celery_durable.backends.db.sql import Row, Rows, arg, args, word
 from celery_durable.backends.limits.gates import Gate
 from celery_durable.backends.schema import tickets
 from celery_durable.core.states import TicketStatus
@@ -69,13 +69,17 @@ def is_awaited(these: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
     return listed.order_by(T.gate, T.family).limit(1).correlate(None).scalar_subquery().is_not(None)
 
 
-def firsts_at(tx: Tx, gate: str) -> list[First]:
+def ask_for_firsts(tx: Tx, gate: str, after: str = "") -> Rows:
+    return tx.run(_NEXT_FAMILY, gate=gate, after=after)
+
+
+def firsts_at(tx: Tx, gate: str, asked: Rows | None = None) -> list[First]:
     """The oldest of each family. The code has only so many lists of limits, so these are few."""
     found: list[First] = []
-    while row := tx.run(_NEXT_FAMILY, gate=gate, after=found[-1].family if found else "").first():
+    row = (ask_for_firsts(tx, gate) if asked is None else asked).first()
+    while row:
         found.append(First(*row[:-1]))
-        if row.family == row.last:
-            break
+        row = None if row.family == row.last else ask_for_firsts(tx, gate, row.family).first()
     return found
 
 
@@ -100,17 +104,18 @@ _NEXT_IN_LINE = (
 )
 
 
-def move_up(tx: Tx, gates: Sequence[Gate], after: int = 0) -> Gate | None:
-    """List the next in the line for these gates, unless it is listed. Gives where it did that."""
-    if not all(gate.waiters for gate in gates):
-        return None
-    line = line_of(gate.id for gate in gates)
-    rows = tx.run(_NEXT_IN_LINE, line=line, after=after, rows=len(gates)).all()
-    if not rows or any(row.family for row in rows):
-        return None
-    gate = stopping(gates) or gates[0]
-    list_at(tx, rows[0].id, gate, gates)
-    return gate
+def ask_for_next(tx: Tx, gates: Sequence[Gate], after: int = 0) -> Iterable[Row]:
+    """The rows of the ticket that follows this place, in the line for these gates."""
+    if not all(gate.waiters > bool(after) for gate in gates):
+        return ()
+    rows = tx.run(_NEXT_IN_LINE, line=line_of(g.id for g in gates), after=after, rows=len(gates))
+    return rows if tx.is_pipelined else rows.all()  # SQLite reads on while later writes change it.
+
+
+def move_up(tx: Tx, gates: Sequence[Gate], asked: Iterable[Row]) -> None:
+    """List what `ask_for_next` has found, unless it is listed."""
+    if (rows := list(asked)) and not any(row.family for row in rows):
+        list_at(tx, rows[0].id, stopping(gates) or gates[0], gates)
 
 
 _AT_PLACE = sa.select(T.id).where(T.line == arg("line"), T.place == arg("place")).limit(1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
@@ -9,14 +10,19 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import many
-from celery_durable.backends.executions import checkpoints, scheduling
-from celery_durable.backends.executions.claims import lock_claim, retry_on_outage
+from celery_durable.backends.executions import checkpoints, endings, scheduling
+from celery_durable.backends.executions.claims import (
+    LATEST,
+    lock_claim,
+    retry_on_outage,
+    update_claim,
+)
 from celery_durable.backends.executions.endings import may_have_undos
 from celery_durable.backends.limits import shortcuts
 from celery_durable.backends.limits.desk import Desk
 from celery_durable.backends.schema import gates, tickets
 from celery_durable.core.records import Claim, Demand, Record, Terms, Ticket
-from celery_durable.core.states import Holder, TicketStatus
+from celery_durable.core.states import Holder, Status, TicketStatus
 
 G, T = gates.c, tickets.c
 
@@ -116,6 +122,10 @@ def drop_tickets(
 ) -> None:
     """By their keys. The caller has locked the execution, and locks nothing after this."""
     over = [each for key, each in read_tickets(tx, [claim.id])[claim.id].items() if is_over(key)]
+    _drop(tx, claim, over, demands)
+
+
+def _drop(tx: Tx, claim: Claim, over: Sequence[Ticket], demands: Sequence[Demand] = ()) -> None:
     desk = Desk(tx, (gate for ticket in over for gate in ticket.terms))
     for demand in demands:
         desk.renumber(demand.gate, demand.terms, is_declared=demand.is_declared)
@@ -142,12 +152,22 @@ def record(db: Database, claim: Claim, record: Record) -> None:
         _forget(db, claim, [record.key])
 
 
+def finish(
+    db: Database, claim: Claim, status: Status, result: str | None, subscribed: bool
+) -> bool:
+    """A pass's end frees its permits in the same transaction, which is no caller's."""
+    free = functools.partial(drop_tickets, claim=claim, is_over=lambda key: True)
+    return endings.finish(db, claim, status, result, subscribed, free if claim.limited else None)
+
+
 @retry_on_outage
 def _record_and_free(db: Database, claim: Claim, record: Record, ticket: Ticket) -> None:
     def with_a_line(tx: Tx) -> None:
         checkpoints.record_unchecked(tx, claim, record)
-        lock_claim(tx, claim, checkpoint=False)
-        drop_tickets(tx, claim, record.key.__eq__)
+        latest = tx.run(LATEST, id=claim.id, token=claim.token)
+        own = read_tickets(tx, [claim.id])[claim.id]
+        update_claim(tx, claim, latest.first())
+        _drop(tx, claim, [own[record.key]] if record.key in own else [])
 
     if ticket.was_free:
         shortcuts.record_and_free(db, claim, record, ticket)

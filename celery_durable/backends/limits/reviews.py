@@ -1,4 +1,4 @@
-"""Bringing an execution's tickets in line with it, once its start or its end is committed.
+"""Bringing an execution's tickets in line with it, once its start or its cancel is committed.
 
 Those may be part of a caller's long transaction, which must not lock a limit that others share. So
 they only leave a note. Whoever wrote it reviews it after the commit, or else the sweeper does.
