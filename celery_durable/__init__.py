@@ -12,6 +12,7 @@ from celery_durable.core.api.steps import Steps
 from celery_durable.core.events import Event, EventType, define_event
 from celery_durable.core.limits import Limit
 from celery_durable.core.merging import Batch, Debounce, Unique
+from celery_durable.core.output import Output
 from celery_durable.core.records import Receipt
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.errors import (
@@ -58,6 +59,7 @@ __all__ = [
     "IdempotencyConflictError",
     "Limit",
     "LimitExceededError",
+    "Output",
     "Permit",
     "Receipt",
     "ReplayMismatchError",

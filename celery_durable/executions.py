@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Iterator
 
 from celery import Celery
 
@@ -13,23 +14,27 @@ from celery_durable.backends.reads.executions import (
     get_execution,
 )
 from celery_durable.backends.restarts import retry_execution
+from celery_durable.core.durations import Duration
 from celery_durable.core.names import brief, check_name, did_you_mean
+from celery_durable.core.output import Output
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
 from celery_durable.insight import explanations
 from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.insight.snapshots import Execution, Step, Wait
-from celery_durable.runtime.client import control
+from celery_durable.runtime.client import control, following
 from celery_durable.runtime.runtime import runtime_of
 
 __all__ = [
     "Execution",
     "Explanation",
     "Finding",
+    "Output",
     "Step",
     "Wait",
     "cancel",
     "explain",
+    "follow",
     "get",
     "list",
     "retry",
@@ -69,6 +74,20 @@ def list(
 def explain(id: str, *, app: Celery | None = None) -> Explanation:
     """Why it is not moving, with the events that nearly settled its waits. It changes nothing."""
     return explanations.explain(runtime_of(app).store, _id(id))
+
+
+def follow(
+    id: str,
+    *,
+    after: str | None = None,
+    timeout: Duration | None = None,
+    app: Celery | None = None,
+) -> Iterator[Output]:
+    """What it emits, in order and as it comes, until it has ended. `after` is a `cursor`.
+
+    Raises `WaitTimeoutError` after `timeout` with nothing new.
+    """
+    return following.follow(runtime_of(app), _id(id), after, timeout)
 
 
 def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> bool:

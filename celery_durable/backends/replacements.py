@@ -13,6 +13,7 @@ from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.merges import mail
+from celery_durable.backends.output.appending import forget_marks
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.backends.waits.returns import give_back
@@ -57,6 +58,7 @@ def replace(
         rest = [row for row in records if not _is_unread(row, read, turns)]
         mail.before_forgetting(tx, claim, rest, turns)
     forget(tx, claim.id, records)
+    forget_marks(tx, claim)
     fields = {name: getattr(successor, name) for name in _TAKEN_OVER}
     tx.run(_BECOME, id=claim.id, token=claim.token, **fields)
     claim.unread = None

@@ -15,6 +15,7 @@ from celery_durable.backends.executions.endings import lock_execution
 from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.merges import mail
 from celery_durable.backends.merges.starts import take_value_back
+from celery_durable.backends.output.appending import forget_marks
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.core.keys import TASK_KEY, split
@@ -82,6 +83,7 @@ def continue_as_new(
     if claim.merge is not None:
         mail.before_forgetting(tx, claim, forgotten, turns)
     forget(tx, claim.id, forgotten)
+    forget_marks(tx, claim)
     tx.run_each(_CARRY, ({"id": claim.id, "key": key, "spent": n} for key, n in kept.items()))
     tx.run(_CONTINUE, id=claim.id, token=claim.token, arguments=fresh.arguments, route=fresh.route)
     claim.unread = None

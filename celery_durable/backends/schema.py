@@ -91,6 +91,10 @@ executions = sa.Table(
     # Its task's `merge=` and its value; and the ids of the starts that its batch has gathered.
     sa.Column("merge", JSON),
     sa.Column("merged", JSON),
+    # Of its output: the last item's number, the size of all, and the last that the cap has dropped.
+    sa.Column("emitted", sa.BigInteger),
+    sa.Column("emitted_size", sa.BigInteger),
+    sa.Column("dropped", sa.BigInteger),
     sa.UniqueConstraint("id", name="durable_executions_id"),
     sa.CheckConstraint(_one_of("status", Status), name="durable_executions_status"),
     sa.CheckConstraint(
@@ -351,6 +355,35 @@ reviews = sa.Table(
     sa.Column("demands", JSON),
     sa.Column("noted_at", TIME, nullable=False),
     sa.Index("durable_reviews_by_time", "noted_at", "execution_id"),
+)
+
+# What executions have emitted, and their replies.
+output = sa.Table(
+    "durable_output",
+    metadata,
+    sa.Column("execution_id", NAME, primary_key=True),
+    # For a reply, a hash that names the event which it answers. For an item, empty.
+    sa.Column("answers", DIGEST, primary_key=True),
+    # See `Item`. A reply has 0 for both.
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("size_before", sa.BigInteger, nullable=False),
+    sa.Column("value", JSON),
+    # Only a reply may have this, in the place of a value.
+    sa.Column("error", JSON),
+    sa.Column("step", KEY),
+    sa.Column("attempt", sa.Integer),
+    _partial("durable_output_replies", "answers", where="answers <> ''"),
+)
+
+# See `Mark`.
+output_marks = sa.Table(
+    "durable_output_marks",
+    metadata,
+    sa.Column("execution_id", NAME, primary_key=True),
+    sa.Column("key", KEY, primary_key=True),
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("attempt", sa.Integer),
+    sa.Column("note", DIGEST),
 )
 
 triggers = sa.Table(

@@ -21,6 +21,7 @@ from celery_durable.backends.limits import permits
 from celery_durable.backends.limits.reviews import review
 from celery_durable.backends.merges import sends
 from celery_durable.backends.merges.tidying import tidy
+from celery_durable.backends.output import appending
 from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.waits import deadlines, subscriptions
 from celery_durable.backends.waits.dispatch import dispatch_event
@@ -47,6 +48,8 @@ class SqlStore(Database):
     confirm = claims.confirm
     peek = claims.peek
     set_progress = claims.set_progress
+    append_output = appending.append_output
+    output_marks = appending.marks_of
     subscribe = subscriptions.subscribe
     resume_child = resumption.resume_child
     store_map = members.store_map

@@ -159,6 +159,9 @@ class Claim:
     limited: bool | None = None
     tickets: dict[str, Ticket] | None = None
     merge: str | None = None
+    #: The number of the last item of its output, and the size of all of them.
+    emitted: int | None = None
+    emitted_size: int | None = None
     #: True only if it is certain that nothing is recorded yet.
     is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from celery_durable.core.durations import Deadline
 from celery_durable.core.history import History
 from celery_durable.core.maps import Member, Tally
+from celery_durable.core.output import Item, Mark
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import (
     Claim,
@@ -61,6 +62,14 @@ class Store(Protocol):
 
     def pin(self, claim: Claim, /, seen: Mapping[str | None, str]) -> None:
         """Store the `seen` of these keys. None stands for the arguments."""
+
+    def append_output(self, claim: Claim, /, items: Sequence[Item], marks: Sequence[Mark]) -> None:
+        """Store those that are new, and drop the oldest if that passes the cap."""
+
+    def output_marks(self, claim: Claim, /) -> list[Mark]: ...
+
+    def has_own_connections(self) -> bool:
+        """Whether this thread, which the library has started, can use the store by itself."""
 
     def resume_child(
         self, claim: Claim, /, record: Record, interest: Interest, ahead: int

@@ -18,7 +18,8 @@ from celery.result import task_join_will_block
 from celery_durable import signals
 from celery_durable.backends.db.urls import MEMORY
 from celery_durable.backends.events.receipts import read_receipt
-from celery_durable.backends.executions.sweeps import note_unhinted
+from celery_durable.backends.executions.sweeps import note_unhinted, read_agenda, take_due
+from celery_durable.backends.limits.upkeep import serve_due
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.events import RESERVED_PREFIX
@@ -90,6 +91,20 @@ class Runtime:
 
     def before_get(self, result: Any, timeout: float | None) -> None:
         """Where the test harness does the workers' work."""
+
+    def work_inline(self) -> bool:
+        """For a caller who waits: do the workers' work, if there are none.
+
+        Gives whether time alone may bring more.
+        """
+        return self.has_workers or self.run_due()
+
+    def run_due(self) -> bool:
+        """What the sweeper would do, in this thread. Gives whether any timer is left."""
+        self.inline.run(item.hint for item in take_due(self.store, 100))
+        serve_due(self.store)
+        self.inline.catch_up()
+        return bool(read_agenda(self.store).timers)
 
     def _configure(self) -> SqlStore:
         policy, location = settings.read_policy(self.app), self.locate()

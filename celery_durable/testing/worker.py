@@ -135,6 +135,10 @@ class Worker(Runtime):
                 f"that it needs, or call advance().\n{self._reasons(result.id)}".rstrip()
             )
 
+    def work_inline(self) -> bool:
+        self.drain()
+        return False
+
     def _reasons(self, task_id: str) -> str:
         with suppress(ExecutionNotFoundError):
             return str(explain(self.store, task_id))

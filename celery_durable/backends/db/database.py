@@ -26,7 +26,7 @@ from celery_durable.backends.db.outer_transactions import (
 )
 from celery_durable.backends.db.pipeline import Pipeline
 from celery_durable.backends.db.sql import ARG_PREFIX, PerDialect, Returning, Row, Rows, skew
-from celery_durable.backends.db.urls import parse_url, show_url
+from celery_durable.backends.db.urls import MEMORY, parse_url, show_url
 from celery_durable.backends.db.watchdog import Watch
 from celery_durable.core.durations import to_micros
 from celery_durable.core.logs import Outage
@@ -297,6 +297,10 @@ class Database(ABC):
         """Whether what is written now waits for the caller's commit."""
         outer = self.outer_transaction()
         return outer is not None and outer.uncommitted
+
+    def has_own_connections(self) -> bool:
+        """False where there is only one connection: in memory, and under a test runner."""
+        return self.connections.url != MEMORY and self.outer_transaction() is None
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         """Call this now, or once the caller has committed. Then it must not fail the caller."""

@@ -26,7 +26,7 @@ _THIS = E.id == arg("id")
 _LOCK = (
     sa.select(
         *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed, E.merge),
-        *(E.restarts, E.parent_id, E.limited, E.tries.is_not(None).label("has_notes")),
+        *(E.restarts, E.parent_id, E.limited, E.emitted, E.tries.is_not(None).label("has_notes")),
     )
     .where(_THIS)
     .with_for_update()

@@ -21,7 +21,7 @@ from celery_durable.backends.executions.endings import (
     cancel_tree,
     with_its_parent,
 )
-from celery_durable.backends.schema import events, executions, matches, steps
+from celery_durable.backends.schema import events, executions, matches, output_marks, steps
 from celery_durable.core.keys import child_key, show_key, split, stopped_key
 from celery_durable.core.logs import logger
 from celery_durable.core.maps import is_member
@@ -41,6 +41,12 @@ _RESCAN = (
     steps.update()
     .where(S.execution_id == arg("id"), S.status == word(StepStatus.WAITING), S.event.is_not(None))
     .values(scanning=True)
+)
+# What the body emitted after a key that runs again is new too. A step's attempts go on rising.
+_EMIT_AGAIN = output_marks.delete().where(
+    output_marks.c.execution_id == arg("id"),
+    output_marks.c.key == arg("key"),
+    output_marks.c.note.is_not(None),
 )
 UNTAKEN_ENDS = sa.select(V.seq, V.event_id).where(
     V.addressee == arg("id"), V.name == arg("event"), ~sa.exists().where(M.event_seq == V.seq)
@@ -82,6 +88,8 @@ def _restart(
 ) -> None:
     forgotten = _cleared(records, from_step)
     forget(tx, row.id, forgotten)
+    if row.emitted:
+        tx.run_each(_EMIT_AGAIN, ({"id": row.id, "key": each.key} for each in forgotten))
     blamed = set(json.loads(row.blamed or "[]"))
     children = [key for key, each in records.items() if _ended_with(tx, row, each, blamed)]
     clear_failures(tx, row.id, blamed.union(map(child_key, children)), resume)

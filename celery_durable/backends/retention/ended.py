@@ -28,6 +28,8 @@ from celery_durable.backends.retention.rounds import (
 from celery_durable.backends.schema import (
     executions,
     merge_chores,
+    output,
+    output_marks,
     steps,
     subscriptions,
 )
@@ -46,6 +48,8 @@ _OLD_EXECUTIONS = sa.select(
     sa.and_(E.run_at.is_(None), ~has_any(merge_chores.c.execution_id == E.id)).label("reported"),
     has_any(_PARENT.c.id == E.parent_id, _PARENT.c.seq < E.seq, _NEEDS_ITS_CHILD).label("needed"),
     count(S.execution_id == E.id).label("weight"),
+    sa.func.coalesce(E.emitted - E.dropped, 0).label("kept_items"),
+    has_any(output.c.execution_id == E.id).label("has_output"),
 )
 _NEXT_EXECUTIONS = (
     _OLD_EXECUTIONS.where(E.ended_at <= CUTOFF, E.ended_at >= arg("ended_at"))
@@ -62,6 +66,9 @@ _LOCK_STEPS = locking(S.execution_id)
 _DELETE_STEPS = steps.delete().where(S.execution_id == arg("id"))
 # What is left of a crowd's index. See `waits.open_waits`.
 _UNSUBSCRIBE = subscriptions.delete().where(subscriptions.c.execution_id == arg("id"))
+_DELETE_OUTPUT = [
+    table.delete().where(table.c.execution_id == arg("id")) for table in (output, output_marks)
+]
 _DELETE_EXECUTION = executions.delete().where(E.id == arg("id"))
 
 
@@ -88,7 +95,7 @@ def prune_executions(db: Database, this: Round, age: int) -> Iterator[Pruned]:
 @transaction
 def _remove_executions(tx: Tx, query: Query, this: Round, /, **which: Any) -> Batch:
     """Locks the executions that are free, so that none is retried while it is being removed."""
-    rows = fitting(tx.run(query, **which).all())
+    rows = fitting(tx.run(query, **which).all(), lambda row: row.weight + row.kept_items)
     kept = [row.seq for row in rows if row.needed]
     free = [row for row in rows if row.reported and not row.needed]
     if this.dry_run:
@@ -104,6 +111,8 @@ def _remove_executions(tx: Tx, query: Query, this: Round, /, **which: Any) -> Ba
     disown(tx, disowned)
     tx.run_each(_UNSUBSCRIBE, ({"id": each} for each in addressed))
     tx.run_each(_DELETE_STEPS, ({"id": each} for each in addressed))
+    for delete in _DELETE_OUTPUT:
+        tx.run_each(delete, ({"id": r.id} for r in free if r.has_output and r.id in addressed))
     tx.run_each(_DELETE_EXECUTION, ({"id": each} for each in addressed))
     children: Sequence[int] = ()
     if addressed and (kept or this.executions.has_kept):

@@ -137,10 +137,10 @@ def in_batches(seqs: list[int], prune: Callable[[list[int]], Batch]) -> Iterator
             yield batch
 
 
-def fitting(rows: Sequence[Row]) -> list[Row]:
+def fitting(rows: Sequence[Row], weigh: Callable[[Row], int] = lambda row: row.weight) -> list[Row]:
     weight = 0
     for index, row in enumerate(rows):
-        weight += row.weight
+        weight += weigh(row)
         if index and weight > _BATCH_ROWS:
             return list(rows[:index])
     return list(rows)

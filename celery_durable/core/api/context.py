@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, NoReturn, overload
 
 from typing_extensions import ParamSpec, TypeVar
 
-from celery_durable.core.api import groups
+from celery_durable.core.api import emits, groups
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Subscription
 from celery_durable.core.api.logger import PassLogger
@@ -287,6 +287,10 @@ class Context(Steps, Generic[P]):
             current.check_caller()
         if current.step is not None or not current.replaying:
             current.call(current.store.set_progress, text)
+
+    def emit(self, value: object) -> None:
+        """Add a value to the output that `executions.follow` gives, from the body or a step."""
+        emits.emit(self._pass, value)
 
     def idempotency_key(self, key: str) -> str:
         """A token for outside APIs that is the same on every pass."""

@@ -13,6 +13,7 @@ from typing import Any
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.engine import permits, refusals, timeouts
 from celery_durable.core.engine.hooks import Attempt, Call, enter_all
+from celery_durable.core.engine.output.spool import Run
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import ClaimLost, Conflict, StoreRefused, Suspend
 from celery_durable.core.keys import show_key, undo_key
@@ -163,7 +164,7 @@ def _invoke(current: Pass, attempt: Attempt, *first: Any) -> Record:
             "ctx.atomic cannot run a coroutine function: Django's async ORM writes on another "
             "connection, outside the transaction. Make it a plain `def`."
         )
-    with current.inside(record.key):
+    with current.inside(Run(record.key, record.attempts, call.scope is not None)):
         bound = functools.partial(fn, *first, *call.args, **call.kwargs)
         value = timeouts.call(bound, show_key(record.key), call.timeout, current.host)
     result = current.values.dump(value, "result", ReturnOf(call.fn))
@@ -183,6 +184,7 @@ def _commit_together(current: Pass, attempt: Attempt) -> Record:
                 done = _invoke(current, attempt, *(() if connection is None else [connection]))
                 # Last, so that the execution is locked only for the moment of the commit.
                 current.call(current.store.record, done)
+                current.call(lambda _: current.output.save_in_transaction())
         except Exception as error:
             # It may have committed all the same: the reply was lost, or a hook after it raised.
             found = current.call(current.store.recorded, record.key)

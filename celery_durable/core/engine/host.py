@@ -38,6 +38,8 @@ class Host:
     in_task: InTask
     #: Releases what a step's thread has opened.
     leave_thread: Callable[[], None]
+    #: Entered around all that a thread of ours does, so that a step can safely fork meanwhile.
+    guarded: Callable[[], AbstractContextManager[None]]
     #: Captures what this thread has active, for a step in another thread or for an undo.
     surroundings: Callable[[], Surroundings]
     is_shutting_down: Callable[[], bool]

@@ -39,12 +39,16 @@ class _Noted(dict[str, Any]):
 class RaisedFailures:
     """The recorded failures that one pass has raised."""
 
+    #: One of the keys of the last one.
+    latest_key = ""
+
     def get(self, error: BaseException) -> Raised | None:
         noted = _ATTRIBUTES.__get__(error)
         return noted.raised if isinstance(noted, _Noted) and noted.by is self else None
 
     def note(self, failure: BaseException, keys: Iterable[str], place: int) -> None:
         """For one that the task is given, and may raise itself."""
+        self.latest_key = next(iter(keys), "")
         noted = _Noted(_ATTRIBUTES.__get__(failure))
         noted.by, noted.raised = self, Raised(keys, sys.exc_info()[1], place)
         _ATTRIBUTES.__set__(failure, noted)

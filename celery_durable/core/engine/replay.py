@@ -14,6 +14,7 @@ from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 from celery_durable.core import large_values
 from celery_durable.core.engine.hooks import Call
 from celery_durable.core.engine.host import Host
+from celery_durable.core.engine.output.spool import Run, Spool
 from celery_durable.core.engine.raised import RaisedFailures, drop_frames
 from celery_durable.core.history import History
 from celery_durable.core.interrupts import (
@@ -46,7 +47,7 @@ T = TypeVar("T")
 FRESH_SECONDS = 0.025
 THEN_RETRY = " Then call executions.retry"
 
-_inside: ContextVar[tuple[Pass, str] | None] = ContextVar("celery_durable_step", default=None)
+_inside: ContextVar[tuple[Pass, Run] | None] = ContextVar("celery_durable_step", default=None)
 
 
 class Pass:
@@ -69,6 +70,8 @@ class Pass:
         self.stopped: BaseException | None = None
         #: Whether it replays an earlier try, only to learn that try's undos.
         self.is_past = is_past
+        self.only_collects_undos = bool(claim.ending)
+        self.output = Spool(store, claim, host)
         #: In the order reached.
         self.used: dict[str, Kind] = {}
         #: The keys that this pass has stored, or has had news of.
@@ -131,16 +134,22 @@ class Pass:
     @property
     def step(self) -> str | None:
         """The key of the step whose function is the caller."""
+        inside = self.running
+        return None if inside is None else inside[1].key
+
+    @property
+    def running(self) -> tuple[Pass, Run] | None:
         inside = _inside.get()
         # By the host, which the passes of a claim share: an undo may have an earlier one's `ctx`.
-        return inside[1] if inside and inside[0].host is self.host else None
+        return inside if inside and inside[0].host is self.host else None
 
     @contextmanager
-    def inside(self, key: str) -> Iterator[None]:
-        token = _inside.set((self, key))
+    def inside(self, run: Run) -> Iterator[None]:
+        token = _inside.set((self, run))
         try:
             yield
         finally:
+            self.output.end(run)
             _inside.reset(token)
 
     def reach(self, key: str) -> None:
@@ -153,6 +162,7 @@ class Pass:
 
     def close(self) -> None:
         """Drop what may be large. The pass may be in a cycle, which is collected much later."""
+        self.output.close()
         self.history.clear()
         self.undos, self.pins, self._unsaved_pins = {}, {}, {}
         drop_frames(self.stopped)
@@ -373,6 +383,8 @@ class Pass:
                 if key is not None:
                     self.pins[key] = self.history.hold(self.history[key], "seen", seen)
             self._unsaved_pins, self._unsaved_size = {}, 0
+        if self.output.has_unsaved:
+            self.call(lambda _: self.output.save())
 
     def save(self, record: Record) -> Record:
         self.save_pins()

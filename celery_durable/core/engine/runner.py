@@ -119,7 +119,7 @@ class Runner:
             claim.unread = Unread(tries.unread_by_all(current), is_final, claim.passes).dump()
         elif claim.recoveries:  # The pass that died may have read more than the note says.
             claim.unread = None
-        if raised is not None and not isinstance(raised, ContinueAsNew):
+        if current.output.has_unsaved or not (raised is None or isinstance(raised, ContinueAsNew)):
             current.save_pins()
         if claim.ending:
             return self._end(current, raised)

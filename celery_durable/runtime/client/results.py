@@ -11,8 +11,6 @@ from celery.backends.base import DisabledBackend
 from celery.result import EagerResult, assert_will_not_block
 
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
-from celery_durable.backends.executions.sweeps import read_agenda, take_due
-from celery_durable.backends.limits.upkeep import serve_due
 from celery_durable.backends.reads.executions import Selection, find_executions, get_execution
 from celery_durable.backends.waits.dispatch import receipt_so_far
 from celery_durable.core.names import stored_under
@@ -191,16 +189,11 @@ class ExecutionResult(_StoredResult):
             tell_backend(store, self.backend, self.id, lambda: self.backend.forget(self.id))
 
     def idle(self, seconds: float, *, forever: bool) -> None:
-        runtime = runtime_of(self.app)
-        if self.eager:
-            runtime.inline.run(item.hint for item in take_due(runtime.store, 100))
-            serve_due(runtime.store)
-            runtime.inline.catch_up()
-            if forever and not read_agenda(runtime.store).timers and not self.ready():
-                raise UsageError(
-                    f"The execution {self.id!r} waits for an event or a limit, so in eager mode "
-                    "get() would block for ever. Send the event first, or pass a timeout."
-                )
+        if self.eager and not runtime_of(self.app).run_due() and forever and not self.ready():
+            raise UsageError(
+                f"The execution {self.id!r} waits for an event or a limit, so in eager mode "
+                "get() would block for ever. Send the event first, or pass a timeout."
+            )
         time.sleep(seconds)
 
 

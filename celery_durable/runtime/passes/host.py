@@ -12,7 +12,7 @@ from celery.exceptions import Ignore, Reject, Retry
 from celery_durable.core import records
 from celery_durable.core.durations import Deadline
 from celery_durable.core.engine.host import Host
-from celery_durable.runtime import framework, shutdown, surroundings
+from celery_durable.runtime import forks, framework, shutdown, surroundings
 from celery_durable.runtime.client import control, merging, starts
 from celery_durable.runtime.client.sender import with_context
 from celery_durable.runtime.client.triggers import save_local_triggers
@@ -50,6 +50,7 @@ def host_for(
         atomic=functools.partial(framework.current.atomic, store),
         in_task=in_task,
         leave_thread=framework.current.leave_thread,
+        guarded=functools.partial(forks.guarded, store.connections),
         surroundings=functools.partial(surroundings.capture, task),
         is_shutting_down=shutdown.is_draining,
         is_death=functools.partial(

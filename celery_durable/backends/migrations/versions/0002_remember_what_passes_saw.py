@@ -36,6 +36,7 @@ def upgrade() -> None:
     op.create_index("durable_shelves_event", "durable_shelves", ["event_seq"])
     _add_limits()
     _add_merges()
+    _add_output()
 
 
 def _add_limits() -> None:
@@ -128,4 +129,29 @@ def _add_merges() -> None:
         sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("start_id", NAME, nullable=False),
         sa.Column("item", JSON, nullable=False),
+    )
+
+
+def _add_output() -> None:
+    for name in ("emitted", "emitted_size", "dropped"):
+        op.add_column("durable_executions", sa.Column(name, sa.BigInteger))
+    op.create_table(
+        "durable_output",
+        sa.Column("execution_id", NAME, primary_key=True),
+        sa.Column("answers", DIGEST, primary_key=True),
+        sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("size_before", sa.BigInteger, nullable=False),
+        sa.Column("value", JSON),
+        sa.Column("error", JSON),
+        sa.Column("step", KEY),
+        sa.Column("attempt", sa.Integer),
+    )
+    _partial_index("durable_output_replies", "durable_output", ["answers"], "answers <> ''")
+    op.create_table(
+        "durable_output_marks",
+        sa.Column("execution_id", NAME, primary_key=True),
+        sa.Column("key", KEY, primary_key=True),
+        sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("attempt", sa.Integer),
+        sa.Column("note", DIGEST),
     )

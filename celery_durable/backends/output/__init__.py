@@ -1,0 +1,1 @@
+"""Output, and the replies that share its table."""

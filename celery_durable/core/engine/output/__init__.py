@@ -1,0 +1,1 @@
+"""What `ctx.emit` is given, on its way to the store."""

@@ -1,0 +1,49 @@
+"""An execution's output: what is stored for it, and what a follower is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+#: The cap. Past either, an execution's oldest items are dropped.
+MOST_ITEMS = 100_000
+MOST_SIZE = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Output:
+    """One value that an execution has emitted."""
+
+    value: Any
+    #: As `after=`, it gives all that came after this one.
+    cursor: str
+    #: The key of the step that emitted it, and which run of its function. None for the body.
+    step: str | None
+    attempt: int | None
+
+
+class Item(NamedTuple):
+    """An execution's items are numbered from 1, with no gap."""
+
+    number: int
+    #: The size of all earlier values together.
+    size_before: int
+    value: str
+    step: str | None
+    attempt: int | None
+
+    @property
+    def size_so_far(self) -> int:
+        return self.size_before + len(self.value)
+
+
+class Mark(NamedTuple):
+    """What later passes must know of an item, even once the cap has dropped it."""
+
+    number: int
+    #: The step that emitted it, or the last key that the body had come to.
+    key: str
+    #: For the first item of a step's run.
+    attempt: int | None = None
+    #: For an item of the body's. See `engine.output.repeats`.
+    note: str | None = None

@@ -1,0 +1,101 @@
+"""Waiting until the store has the answer to a question, in a thread or on an event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import math
+import time
+from collections.abc import Collection
+from concurrent import futures
+
+from celery_durable.backends.output.pages import read_heads
+from celery_durable.backends.store import SqlStore
+from celery_durable.errors import UsageError
+from celery_durable.runtime import framework
+from celery_durable.runtime.client.watcher import POLL_SECONDS, A, Look, Q, Waiter, Watcher
+from celery_durable.runtime.runtime import Runtime
+
+
+def wait_for(
+    runtime: Runtime,
+    look: Look[Q, A],
+    question: Q,
+    timeout: float | None,
+    *,
+    about: str,
+    hurry: bool = False,
+) -> A | None:
+    """None after `timeout`, but only once the store has been asked.
+
+    `about` is the id of the execution that it depends on. `hurry` has the store asked more often at
+    first, for an answer that is expected at once.
+    """
+    if _is_alone(runtime):
+        give_up = _deadline(timeout)
+        while (found := _look_alone(runtime, look, question, about, give_up)) is None:
+            time.sleep(POLL_SECONDS)
+        return found[0]
+    watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, hurry=hurry)
+    with watcher.watching(waiter):
+        is_done = futures.wait([waiter.answer], timeout).done
+        return None if not is_done and watcher.may_time_out(waiter) else waiter.answer.result()
+
+
+async def await_for(
+    runtime: Runtime,
+    look: Look[Q, A],
+    question: Q,
+    timeout: float | None,
+    *,
+    about: str,
+    hurry: bool = False,
+) -> A | None:
+    """Like `wait_for`. It neither blocks the loop nor takes a thread."""
+    if _is_alone(runtime):
+        once = functools.partial(_look_alone, runtime, look, question, about, _deadline(timeout))
+        while (found := await framework.current.off_loop(once)) is None:
+            await asyncio.sleep(POLL_SECONDS)
+        return found[0]
+    watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, hurry=hurry)
+    answer = asyncio.wrap_future(waiter.answer)
+    try:
+        with watcher.watching(waiter):
+            is_done, _ = await asyncio.wait([answer], timeout=timeout)
+            return None if not is_done and watcher.may_time_out(waiter) else await answer
+    finally:
+        answer.cancel()
+
+
+def look_for_ends(store: SqlStore, ids: Collection[str]) -> dict[str, bool]:
+    """True for an execution that has ended, and False for one that does not exist."""
+    heads = read_heads(store, ids)
+    return {id: id in heads for id in ids if id not in heads or heads[id].ended_at is not None}
+
+
+def _is_alone(runtime: Runtime) -> bool:
+    """Whether the caller must do the workers' work, or has the only connection that sees a test."""
+    return not runtime.has_workers or (framework.current.is_disposable() and runtime.native)
+
+
+def _deadline(timeout: float | None) -> float:
+    return math.inf if timeout is None else time.monotonic() + timeout
+
+
+def _look_alone(
+    runtime: Runtime, look: Look[Q, A], question: Q, about: str, give_up: float
+) -> tuple[A | None] | None:
+    """None if it is to look again."""
+    answers, may_come = look(runtime.store, [question]), True
+    if not answers:
+        may_come = runtime.work_inline()
+        answers = look(runtime.store, [question])
+    if answers:
+        return (answers[question],)
+    if not may_come and give_up == math.inf:
+        raise UsageError(
+            f"The execution {about!r} cannot go on by itself, and there is no worker here, so this "
+            "would wait for ever. Send the event that it needs first, or in a Harness call "
+            "advance(); or pass a timeout."
+        )
+    return None if may_come and time.monotonic() < give_up else (None,)
