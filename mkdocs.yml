@@ -20,6 +20,7 @@ nav:
   - Integrate:
       - Django: django.md
       - Transactions with SQLAlchemy: transactions.md
+      - Async callers: aio.md
       - Celery's features: celery.md
       - Integrations: integrations.md
       - Replace a polling chain: from-polling.md

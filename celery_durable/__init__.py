@@ -3,7 +3,7 @@
 The names in `__all__`, and the modules that the reference lists, are public. All else is private.
 """
 
-from celery_durable import executions, migrations, signals
+from celery_durable import aio, executions, migrations, signals
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.context import Context
 from celery_durable.core.api.handles import Cancellation, Stream, Subscription
@@ -75,6 +75,7 @@ __all__ = [
     "UnknownEventError",
     "UsageError",
     "WaitTimeoutError",
+    "aio",
     "define_event",
     "durable_task",
     "executions",

@@ -8,11 +8,26 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 
+class _BytesInHex(sa.types.UserDefinedType[bytes]):
+    """aiomysql 0.3 cannot send bytes when it is installed beside PyMySQL 1.2."""
+
+    cache_ok = True
+
+    def bind_processor(self, dialect: Any) -> Any:
+        return lambda value: None if value is None else value.hex()
+
+    def bind_expression(self, bindvalue: Any) -> Any:
+        return sa.func.unhex(bindvalue)
+
+
 class _Utf8Bytes(sa.TypeDecorator[str]):
     """No MySQL collation is exact on every version: most fold case or ignore trailing spaces."""
 
     impl = sa.VARBINARY
     cache_ok = True
+
+    def load_dialect_impl(self, dialect: Any) -> Any:
+        return _BytesInHex() if dialect.driver == "aiomysql" else super().load_dialect_impl(dialect)
 
     def process_bind_param(self, value: str | None, dialect: Any) -> bytes | None:
         return None if value is None else value.encode()

@@ -211,5 +211,11 @@ class Execution:
         return None if row.kind == Kind.CHILD else head.event
 
 
+def read_whole(execution: Execution) -> Execution:
+    """So that no attribute of it has to ask the store."""
+    _ = execution.steps, execution._stored_arguments
+    return execution
+
+
 def _time(micros: int | None) -> datetime | None:
     return None if micros is None else to_datetime(micros)

@@ -14,15 +14,56 @@ from typing import Any, TypeVar
 from celery import Task
 
 from celery_durable.core.engine.surroundings import Surroundings
-from celery_durable.runtime.compat.apps import app_of_thread, as_app_of_thread
+from celery_durable.runtime.compat.apps import app_of_thread, as_app_of_thread, running_tasks
 from celery_durable.runtime.compat.tasks import running
 
 T = TypeVar("T")
 
 
 def capture(task: Task) -> Surroundings:
+    return _Celery(task, _Django() if _has_django() else Surroundings())
+
+
+def of_caller() -> Surroundings:
+    """For code that may be outside any task."""
+    others = _Django() if _has_django() else Surroundings()
+    return _Celery(tasks[-1], others) if (tasks := running_tasks()) else _App(others)
+
+
+def of_celery() -> Surroundings:
+    """For code outside any task, that goes to a thread which has Django's part already."""
+    return _App(Surroundings())
+
+
+def belongs_with_the_orm() -> bool:
+    """Whether async code has its tenant and transaction where Django's async ORM would run."""
+    if not _has_django() or _tenants():
+        return False
+    from celery_durable.runtime.compat.async_orm import has_own_thread
+
+    return "django_tenants.utils" in sys.modules or has_own_thread()
+
+
+def close_djangos_connections() -> None:
+    """This thread's. Django itself does that only at the end of a request."""
+    if _has_django():
+        from django.db import connections
+
+        connections.close_all()
+
+
+def _has_django() -> bool:
     registry = getattr(sys.modules.get("django.apps"), "apps", None)
-    return _Celery(task, _Django() if registry is not None and registry.ready else Surroundings())
+    return registry is not None and registry.ready
+
+
+class _App(Surroundings):
+    def __init__(self, others: Surroundings) -> None:
+        self._app, self._others = app_of_thread(), others
+
+    def call(self, fn: Callable[..., T], /, *args: Any) -> T:
+        with as_app_of_thread(self._app or app_of_thread()):
+            return self._others.call(fn, *args)
 
 
 class _Celery(Surroundings):

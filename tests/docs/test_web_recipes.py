@@ -67,9 +67,9 @@ def test_routes_in_threads_send_to_the_apps_store_and_broker(python, broker, tmp
 
     flask("/orders/1/payment", json={"cents": 7}, headers={"X-Delivery-Id": "1"})
     fastapi("/orders/2/payment", params={"cents": 8})
-    fastapi("/orders/3/gift")
+    fastapi("/orders/3/gift")  # Matched at once. The order has no wait yet, so nobody is woken.
     # Before there is a worker, whose sweeper would make up for a message that went astray.
-    assert broker.depth() == 6
+    assert broker.depth() == 5
 
     def credits():
         with contextlib.closing(sqlite3.connect(tmp_path / "shop.sqlite3", timeout=30)) as db:

@@ -219,6 +219,10 @@ class Database(ABC):
         return self.open()
 
     @property
+    def is_open(self) -> bool:
+        return self._id is not None
+
+    @property
     def values(self) -> Values:
         return Values(self.policy)
 
@@ -269,8 +273,7 @@ class Database(ABC):
 
     def is_reached_by(self, connection: sa.Connection, *, on_any_path: bool = False) -> bool:
         """Whether someone else's connection is to this store, however its URL is spelt."""
-        if self._id is None and self._may_be_locked_by(connection):
-            self._id = self._check(connection)
+        self.open_if_locked_by(connection)
         with joining(self, None):
             ours = self.id
         # To MySQL a schema is a database, and a connection to another one is not to the store.
@@ -279,13 +282,17 @@ class Database(ABC):
         with self.bounded(connection):
             return ours == migrations.store_id(connection, schema)
 
+    def open_if_locked_by(self, connection: sa.Connection) -> None:
+        if self._id is None and self._may_be_locked_by(connection):
+            self._id = self._check(connection)
+
     def _may_be_locked_by(self, connection: sa.Connection) -> bool:
         """On SQLite, our own connection would then wait for its own thread."""
         if not self.dialect.name == connection.dialect.name == "sqlite":
             return False
         theirs = connection.exec_driver_sql("PRAGMA database_list").all()[0].file
         ours = self.connections.url.database or ""
-        writing = getattr(connection.connection.dbapi_connection, "in_transaction", False)
+        writing = getattr(connection.connection.driver_connection, "in_transaction", False)
         return bool(writing and theirs and os.path.realpath(theirs) == os.path.realpath(ours))
 
     def outer_transaction(self) -> OuterTransaction | None:
@@ -347,7 +354,7 @@ class Database(ABC):
 
         A server that leaves them unanswered is cut off, which raises `StoreUnavailableError`.
         """
-        if isinstance(connection, sa.Connection):
+        if hasattr(connection, "exec_driver_sql"):
             connection = connection.connection.driver_connection
         with Watch(self.timeout, connection) as watch:
             watch.ask()
@@ -355,7 +362,7 @@ class Database(ABC):
                 yield watch
             except Exception as error:
                 if watch.has_fired:
-                    raise self._timed_out(watch.seconds) from error
+                    raise self.timed_out(watch.seconds) from error
                 raise
 
     def work(self, unit: Callable[[Tx], T], *, atomic: bool = True, spare: bool = False) -> T:
@@ -412,9 +419,9 @@ class Database(ABC):
                     return attempt(watch)
             except RunAgain:
                 if time.monotonic() > give_up:
-                    raise self._timed_out(timeout) from None
+                    raise self.timed_out(timeout) from None
             except sa.exc.TimeoutError:  # The pool's connections all wait for the server.
-                raise self._timed_out(timeout) from None
+                raise self.timed_out(timeout) from None
             except sa.exc.DBAPIError as error:
                 failure = self.diagnose(error)
                 if watch.has_fired and held_up is not None:
@@ -424,7 +431,7 @@ class Database(ABC):
                     # The idle ones most likely went silent with it. A new one gets a last try.
                     self.connections.close()
                     if reconnects < 0 or error.statement is None:
-                        raise self._timed_out(timeout) from None
+                        raise self.timed_out(timeout) from None
                     reconnects = -1
                 elif failure.fault == "contention" and time.monotonic() < give_up:
                     held_up = failure
@@ -433,10 +440,10 @@ class Database(ABC):
                     reconnects -= 1
                 else:
                     is_silent = reconnects < 0 and failure.fault == "outage"
-                    raise (self._timed_out(timeout) if is_silent else failure) from None
+                    raise (self.timed_out(timeout) if is_silent else failure) from None
             seconds = max(give_up - time.monotonic(), min(_LAST_TRY_SECONDS, timeout))
 
-    def _timed_out(self, seconds: float) -> StoreUnavailableError:
+    def timed_out(self, seconds: float) -> StoreUnavailableError:
         setting = " (durable_database_timeout)" if seconds == self.policy.database_timeout else ""
         return StoreUnavailableError(
             f"The store at {self.shown_url} is unavailable: it did not answer within "

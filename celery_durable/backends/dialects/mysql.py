@@ -117,7 +117,7 @@ class MySQL(Dialect):
 @contextmanager
 def full_unicode(connection: sa.Connection) -> Iterator[None]:
     """MySQL's "utf8", Django's default before 5.2, stores a four-byte character as "????"."""
-    charset = getattr(connection.connection.dbapi_connection, "character_set_name", None)
+    charset = getattr(connection.connection.driver_connection, "character_set_name", None)
     if charset is None or charset() not in ("utf8", "utf8mb3"):
         yield
         return

@@ -37,6 +37,12 @@ def using(
     if isinstance(current, StepTransaction) and current.connection is connection:
         yield
         return
+    check_joinable(store, connection)
+    with joining(store, _Given(session_or_connection)):
+        yield
+
+
+def check_joinable(store: SqlStore, connection: sa.Connection) -> None:
     begun = connection.in_transaction()
     try:
         _check_same_database(store, connection)
@@ -45,8 +51,6 @@ def using(
     finally:
         if not begun:  # The checks began one, and the caller may yet call `begin`.
             connection.rollback()
-    with joining(store, _Given(session_or_connection)):
-        yield
 
 
 class _Given:
@@ -78,7 +82,7 @@ def _follow(connection: sa.Connection) -> OuterConnection:
 
 
 def _autocommits(connection: sa.Connection) -> bool:
-    driver: Any = connection.connection.dbapi_connection
+    driver: Any = connection.connection.driver_connection
     if hasattr(driver, "get_autocommit"):
         return bool(driver.get_autocommit())
     if connection.dialect.name == "sqlite":
@@ -86,14 +90,15 @@ def _autocommits(connection: sa.Connection) -> bool:
         connection.exec_driver_sql("SELECT 1").close()
         manual = driver.isolation_level is None or getattr(driver, "autocommit", None) is True
         return manual and not driver.in_transaction
-    return getattr(driver, "autocommit", None) is True
+    # asyncpg has no such setting. SQLAlchemy's adapter keeps it.
+    return getattr(connection.connection.dbapi_connection, "autocommit", None) is True
 
 
 def _connection_of(given: Any) -> sa.Connection:
-    if not isinstance(given, sa.Connection) and hasattr(given, "sync_session"):
+    if hasattr(given, "run_sync"):
         raise UsageError(
-            "using() needs a synchronous session. With an AsyncSession, call it from a function "
-            "that you pass to `await session.run_sync(...)`."
+            "using() needs a synchronous session. With an AsyncSession or AsyncConnection, write "
+            "`async with aio.using(session):`."
         )
     connection = given.connection() if hasattr(given, "get_bind") else given
     if not isinstance(connection, sa.Connection):

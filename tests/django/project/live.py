@@ -1,5 +1,6 @@
 """Real commits on the project's real database. A list is the broker, and a fork dies for real."""
 
+import asyncio
 import contextlib
 import multiprocessing
 import os
@@ -8,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import django
 import pytest
+from asgiref.sync import async_to_sync
+from celery.signals import before_task_publish
 from django.core.management import call_command
 from django.db import IntegrityError, connection, connections, transaction
 
-from celery_durable import Batch, ConfigurationError, Limit, executions, send_event
+from celery_durable import Batch, ConfigurationError, Limit, aio, executions, send_event
 from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.runtime import framework
 from tests.proof.world import empty
@@ -376,3 +379,23 @@ def test_merged_starts_and_their_events_follow_atomic_and_its_savepoints(rig):
     rig.run(as_task(rig, lambda: start("c")))
     assert results_of(rig, batch) == results_of(rig, basket) == [["a", "b", "c"]]
     assert leftover_rows(rig) == {}
+
+
+def test_an_async_call_from_an_atomic_block_joins_it(rig, listen):
+    with transaction.atomic():
+        async_to_sync(aio.start)(listen.s())
+        assert executions.list()
+        transaction.set_rollback(True)
+    assert not executions.list()
+
+
+def test_an_async_call_outside_a_request_leaves_no_connection_open(rig, listen):
+    used = []
+
+    def look_up(**_):
+        used.append((names(), connections["default"]))
+
+    before_task_publish.connect(look_up)
+    asyncio.run(aio.start(listen.s()))
+    before_task_publish.disconnect(look_up)
+    assert {wrapper.connection for _, wrapper in used} == {None}

@@ -12,7 +12,7 @@ from django.urls import path
 from django_structlog.celery.steps import DjangoStructLogInitStep
 from tenant_schemas_celery.app import CeleryApp
 
-from celery_durable import durable_task, send_event
+from celery_durable import aio, durable_task, send_event
 
 django.setup()
 
@@ -98,4 +98,11 @@ def sign_up(request):
     return HttpResponse()
 
 
-urlpatterns = [path(view.__name__, view) for view in (place, place_to_replace, pay, sign_up)]
+async def pack_async(request):
+    await aio.start(pack.s(f"started by {request.tenant.schema_name}"))
+    await aio.send_event("signup", f"sent by {request.tenant.schema_name}", app=app)
+    return HttpResponse()
+
+
+VIEWS = (place, place_to_replace, pay, sign_up, pack_async)
+urlpatterns = [path(view.__name__, view) for view in VIEWS]

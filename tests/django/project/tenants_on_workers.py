@@ -3,12 +3,15 @@
 The schema that the tenants share is not `public`, so the store is on no tenant's search path.
 """
 
+import asyncio
 import json
 import os
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
+from django.core.asgi import get_asgi_application
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.test import Client
@@ -117,3 +120,18 @@ def test_there_is_one_store_however_many_schemas_are_migrated():
         cursor.execute("SELECT DISTINCT schemaname FROM pg_tables WHERE tablename ~ '^durable_'")
         assert cursor.fetchall() == [("public",)]
     assert check_tables(["default"]) == []
+
+
+def test_async_views_of_two_tenants_keep_apart(worker):
+    async def visit_both():
+        transport = httpx.ASGITransport(get_asgi_application())
+        async with httpx.AsyncClient(transport=transport) as client:
+            visits = (
+                client.get(f"http://{tenant}/pack_async", headers={"X-Request-ID": tenant})
+                for tenant in ("acme", "globex")
+            )
+            return [response.status_code for response in await asyncio.gather(*visits)]
+
+    assert asyncio.run(visit_both()) == [200, 200]
+    for tenant in ("acme", "globex"):
+        check_notes(worker, [f"started by {tenant}", f"sent by {tenant}"], tenant, tenant)

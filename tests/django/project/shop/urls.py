@@ -1,9 +1,8 @@
-from asgiref.sync import sync_to_async
 from django.db import transaction
 from django.http import HttpResponse
 from django.urls import path
 
-from celery_durable import send_event
+from celery_durable import aio, send_event
 from shop.tasks import PAID, listen
 
 
@@ -22,7 +21,7 @@ def webhook(request):
 
 @transaction.non_atomic_requests
 async def unhurried(request):
-    await sync_to_async(send_event.delay)("note", "from async")
+    await aio.send_event("note", "from async")
     return HttpResponse()
 
 

@@ -1,0 +1,1 @@
+"""Making the blocking calls for an event loop, which must go on meanwhile."""
