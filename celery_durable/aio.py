@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -10,21 +11,26 @@ from celery.canvas import Signature
 
 from celery_durable import executions
 from celery_durable.core.api.types import AllArguments, Startable
+from celery_durable.core.durations import Duration
 from celery_durable.core.events import EventType, RawPayload
-from celery_durable.core.names import brief
+from celery_durable.core.names import brief, check_id
+from celery_durable.core.output import Output
 from celery_durable.core.records import Receipt
 from celery_durable.errors import UsageError
 from celery_durable.insight.snapshots import Execution, read_whole
-from celery_durable.runtime.async_calls import signatures, transactions
+from celery_durable.runtime.async_calls import outcomes, signatures, transactions
 from celery_durable.runtime.async_calls.transactions import call
 from celery_durable.runtime.client import sender
+from celery_durable.runtime.client.asking import Ask
+from celery_durable.runtime.client.following import follow_async
 from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.sender import Id, To
+from celery_durable.runtime.runtime import runtime_of
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, async_scoped_session
 
-__all__ = ["cancel", "get", "send_event", "start", "using"]
+__all__ = ["ask", "cancel", "follow", "get", "result", "send_event", "start", "using"]
 
 T = TypeVar("T")
 
@@ -71,6 +77,61 @@ async def send_event(
 ) -> Receipt:
     """Store the event, and match it in this process."""
     return await call(lambda: sender.send_event(event, payload, to=to, event_id=event_id, app=app))
+
+
+@overload
+async def ask(
+    to: To,
+    event: str | EventType[T],
+    payload: T | RawPayload,
+    *,
+    timeout: Duration | None = "30s",
+    event_id: Id | None = None,
+    app: Celery | None = None,
+) -> Any: ...
+@overload
+async def ask(
+    to: To,
+    event: str | EventType[T | None],
+    *,
+    timeout: Duration | None = "30s",
+    event_id: Id | None = None,
+    app: Celery | None = None,
+) -> Any: ...
+async def ask(
+    to: To,
+    event: str | EventType[Any],
+    payload: object = None,
+    *,
+    timeout: Duration | None = "30s",
+    event_id: Id | None = None,
+    app: Celery | None = None,
+) -> Any:
+    """Send an event to an id or a signature, and give its reply or raise its error."""
+    sent = await call(lambda: Ask(runtime_of(app), to, event, payload, timeout, event_id))
+    return await sent.wait_async()
+
+
+@overload
+async def result(
+    id: Result[T], timeout: Duration | None = None, *, app: Celery | None = None
+) -> T: ...
+@overload
+async def result(id: Id, timeout: Duration | None = None, *, app: Celery | None = None) -> Any: ...
+async def result(id: object, timeout: Duration | None = None, *, app: Celery | None = None) -> Any:
+    """Wait for an execution's end, and give what it returned or raise its error."""
+    return await outcomes.result(runtime_of(app), check_id(id), timeout)
+
+
+def follow(
+    id: str,
+    *,
+    after: str | None = None,
+    timeout: Duration | None = None,
+    app: Celery | None = None,
+) -> AsyncIterator[Output]:
+    """For `async for`: what it emits, in order and as it comes, until it has ended."""
+    return follow_async(runtime_of(app), check_id(id), after, timeout)
 
 
 async def get(id: str, *, app: Celery | None = None) -> Execution:

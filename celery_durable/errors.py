@@ -15,6 +15,7 @@ __all__ = [
     "ExecutionNotFoundError",
     "IdempotencyConflictError",
     "LimitExceededError",
+    "NoReplyError",
     "ReplayMismatchError",
     "SerializationError",
     "StepError",
@@ -120,6 +121,16 @@ class WaitTimeoutError(DurableError):
 
     key: str | None = None
     event: str | None = None
+    #: For an ask, the id with which to ask again.
+    event_id: str | None = None
+
+
+class NoReplyError(DurableError):
+    """No execution can still answer an event that was asked."""
+
+    event: str | None = None
+    event_id: str | None = None
+    execution_id: str | None = None
 
 
 class EventValidationError(DurableError, ValueError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Iterator
+from typing import Any, TypeVar, overload
 
 from celery import Celery
 
@@ -15,7 +16,8 @@ from celery_durable.backends.reads.executions import (
 )
 from celery_durable.backends.restarts import retry_execution
 from celery_durable.core.durations import Duration
-from celery_durable.core.names import brief, check_name, did_you_mean
+from celery_durable.core.events import EventType, RawPayload
+from celery_durable.core.names import brief, check_id, check_name, did_you_mean
 from celery_durable.core.output import Output
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
@@ -23,6 +25,8 @@ from celery_durable.insight import explanations
 from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.client import control, following
+from celery_durable.runtime.client.asking import Ask
+from celery_durable.runtime.client.sender import Id, To
 from celery_durable.runtime.runtime import runtime_of
 
 __all__ = [
@@ -32,6 +36,7 @@ __all__ = [
     "Output",
     "Step",
     "Wait",
+    "ask",
     "cancel",
     "explain",
     "follow",
@@ -40,12 +45,14 @@ __all__ = [
     "retry",
 ]
 
+T = TypeVar("T")
+
 _MOST_LISTED = 10_000
 
 
 def get(id: str, *, app: Celery | None = None) -> Execution:
     """The execution with its steps. Raises `ExecutionNotFoundError`."""
-    return Execution.load(runtime_of(app).store, _id(id))
+    return Execution.load(runtime_of(app).store, check_id(id))
 
 
 def list(
@@ -66,14 +73,49 @@ def list(
     which = Selection(
         status=None if status is None else _status(status),
         task=None if task is None else check_name(getattr(task, "name", task), "task"),
-        before=None if before is None else get_execution(store, _id(before), SUMMARY).seq,
+        before=None if before is None else get_execution(store, check_id(before), SUMMARY).seq,
     )
     return [Execution.from_summary(store, row) for row in find_executions(store, which, limit)]
 
 
 def explain(id: str, *, app: Celery | None = None) -> Explanation:
     """Why it is not moving, with the events that nearly settled its waits. It changes nothing."""
-    return explanations.explain(runtime_of(app).store, _id(id))
+    return explanations.explain(runtime_of(app).store, check_id(id))
+
+
+@overload
+def ask(
+    to: To,
+    event: str | EventType[T],
+    payload: T | RawPayload,
+    *,
+    timeout: Duration | None = "30s",
+    event_id: Id | None = None,
+    app: Celery | None = None,
+) -> Any: ...
+@overload
+def ask(
+    to: To,
+    event: str | EventType[T | None],
+    *,
+    timeout: Duration | None = "30s",
+    event_id: Id | None = None,
+    app: Celery | None = None,
+) -> Any: ...
+def ask(
+    to: To,
+    event: str | EventType[Any],
+    payload: object = None,
+    *,
+    timeout: Duration | None = "30s",
+    event_id: Id | None = None,
+    app: Celery | None = None,
+) -> Any:
+    """Send an event to an id or a signature, and give its reply or raise its error.
+
+    Raises `WaitTimeoutError`, or `NoReplyError` as soon as no execution can still answer.
+    """
+    return Ask(runtime_of(app), to, event, payload, timeout, event_id).wait()
 
 
 def follow(
@@ -87,23 +129,18 @@ def follow(
 
     Raises `WaitTimeoutError` after `timeout` with nothing new.
     """
-    return following.follow(runtime_of(app), _id(id), after, timeout)
+    return following.follow(runtime_of(app), check_id(id), after, timeout)
 
 
 def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> bool:
     """No new step starts after this. False if the execution had already ended."""
-    return control.cancel(runtime_of(app), _id(id), None if reason is None else str(reason))
+    return control.cancel(runtime_of(app), check_id(id), None if reason is None else str(reason))
 
 
 def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -> None:
     """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on."""
     key = None if from_step is None else check_name(from_step, "from_step")
-    retry_execution(runtime_of(app).store, _id(id), key)
-
-
-def _id(value: object) -> str:
-    """An `AsyncResult` or an `Execution` stands for its id."""
-    return check_name(getattr(value, "id", value), "execution id")
+    retry_execution(runtime_of(app).store, check_id(id), key)
 
 
 def _status(value: object) -> Status:

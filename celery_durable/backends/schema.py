@@ -372,7 +372,9 @@ output = sa.Table(
     sa.Column("error", JSON),
     sa.Column("step", KEY),
     sa.Column("attempt", sa.Integer),
+    sa.Column("replied_at", TIME),
     _partial("durable_output_replies", "answers", where="answers <> ''"),
+    _partial("durable_output_by_age", "execution_id", "replied_at", where="replied_at IS NOT NULL"),
 )
 
 # See `Mark`.

@@ -21,7 +21,7 @@ from celery_durable.backends.limits import permits
 from celery_durable.backends.limits.reviews import review
 from celery_durable.backends.merges import sends
 from celery_durable.backends.merges.tidying import tidy
-from celery_durable.backends.output import appending
+from celery_durable.backends.output import appending, replies
 from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.waits import deadlines, subscriptions
 from celery_durable.backends.waits.dispatch import dispatch_event
@@ -40,6 +40,7 @@ class SqlStore(Database):
     texts = histories.texts
     record = permits.record
     record_and_send = sends.record_and_send
+    record_and_reply = replies.record_and_reply
     pin = checkpoints.pin
     step_transaction = step_transactions.step_transaction
     recorded = step_transactions.recorded

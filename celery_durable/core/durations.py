@@ -109,6 +109,10 @@ def to_datetime(micros: int) -> datetime:
     return _EPOCH + timedelta(microseconds=micros)
 
 
+def from_datetime(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
 @functools.lru_cache(maxsize=256)  # The same few come again on every pass.
 def _parse_text(value: str, what: str) -> Fraction:
     text = value.strip()

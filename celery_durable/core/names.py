@@ -85,6 +85,11 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {brief(by_folded[close[0]])}?" if close else ""
 
 
+def check_id(value: object) -> str:
+    """An `AsyncResult` or an `Execution` stands for its id."""
+    return check_name(getattr(value, "id", value), "execution id")
+
+
 def brief(value: object, limit: int = 80) -> str:
     """A printable repr of at most `limit` characters, which reads no more than it shows."""
     text = ""

@@ -37,6 +37,16 @@ class Item(NamedTuple):
         return self.size_before + len(self.value)
 
 
+class Reply(NamedTuple):
+    """The answer to an `Event`, which the first three fields name. It has a value or an error."""
+
+    event: str
+    event_id: str
+    sent_at: int
+    value: str | None
+    error: str | None
+
+
 class Mark(NamedTuple):
     """What later passes must know of an item, even once the cap has dropped it."""
 

@@ -71,6 +71,7 @@ class Kind(Word):
     ALL = "wait_all"
     MAP = "map"
     SEND = "send"
+    REPLY = "reply"
     NOW = "now"
     PATCH = "patch"
     UNDO = "undo"

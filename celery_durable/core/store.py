@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from celery_durable.core.durations import Deadline
 from celery_durable.core.history import History
 from celery_durable.core.maps import Member, Tally
-from celery_durable.core.output import Item, Mark
+from celery_durable.core.output import Item, Mark, Reply
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import (
     Claim,
@@ -89,6 +89,9 @@ class Store(Protocol):
 
     def record_and_send(self, claim: Claim, /, record: Record, envelope: Envelope) -> None:
         """Store an event together with the record that says so."""
+
+    def record_and_reply(self, claim: Claim, /, record: Record, reply: Reply) -> bool:
+        """Likewise for a reply. False if its event has a different one already, which stands."""
 
     def close_wait(self, claim: Claim, /, record: Record) -> Record: ...
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django import conf
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 
@@ -17,7 +16,7 @@ from celery_durable.django.connection import DjangoTransaction, in_callers_atomi
 from celery_durable.django.location import in_memory, locate, names_database, role_of
 from celery_durable.django.steps import atomic_step, open_step
 from celery_durable.errors import ConfigurationError
-from celery_durable.runtime.framework import Framework, Location, T
+from celery_durable.runtime.framework import Framework, Location
 
 
 def under_test() -> bool:
@@ -71,10 +70,6 @@ class Django(Framework):
             store.migrate_command = "python manage.py migrate"
             if not follows_tenants(connections[DEFAULT_DB_ALIAS]):
                 self._shares[store, self.version()] = True
-
-    async def off_loop(self, fn: Callable[[], T]) -> T:
-        # Only the connection of a test's own thread sees the test's data.
-        return await (sync_to_async(fn)() if self.is_disposable() else super().off_loop(fn))
 
     def is_disposable(self) -> bool:
         return under_test() or in_memory(connections[DEFAULT_DB_ALIAS])

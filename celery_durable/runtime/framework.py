@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from celery_durable.backends.db.database import Database
 from celery_durable.errors import ConfigurationError
-
-T = TypeVar("T")
 
 
 class Location(NamedTuple):
@@ -42,10 +39,6 @@ class Framework:
 
     def leave_thread(self) -> None:
         """Release what a step's thread has opened."""
-
-    async def off_loop(self, fn: Callable[[], T]) -> T:
-        """Call a function that uses the store, without blocking the caller's event loop."""
-        return await asyncio.to_thread(fn)
 
     def is_disposable(self) -> bool:
         """Whether the framework's database is one that was made for tests."""

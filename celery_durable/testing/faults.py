@@ -15,6 +15,7 @@ from celery_durable.core.states import Kind
 CHECKPOINTS = {
     "record": "recorded",
     "record_and_send": "sent the event of",
+    "record_and_reply": "gave the reply",
     "subscribe": "began the wait",
     "store_map": "stored the children of",
     "advance_map": "started children of",

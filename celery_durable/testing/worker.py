@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import threading
 import time
 from collections import Counter, deque
 from contextlib import AbstractContextManager, nullcontext, suppress
+from contextvars import ContextVar
 from datetime import datetime
 from typing import Any
 
@@ -39,6 +41,8 @@ from celery_durable.testing.store import HarnessStore
 MOST_RUNS = 10_000
 PRIVATE = framework.Location("memory://")
 _HOSTNAME = "harness"
+#: Callers who wait take turns at the work. Those that come from that work need a lock of their own.
+_turn: ContextVar[threading.Lock] = ContextVar("celery_durable_harness_turn")
 
 
 class _NoHeartbeat(Heartbeat):
@@ -66,6 +70,7 @@ class Worker(Runtime):
         self.hooks.insert(0, faults)  # Outermost, so that a crash comes after the step's signal.
         self.new_store = functools.partial(HarnessStore, faults)
         self._faults = faults
+        self._turn = threading.Lock()
         self._place = place_for(app)
         self.queue: deque[Message] = deque()
         #: Messages with a countdown or an eta, each with the time when it is due.
@@ -136,7 +141,16 @@ class Worker(Runtime):
             )
 
     def work_inline(self) -> bool:
-        self.drain()
+        with _turn.get(self._turn):
+            token = _turn.set(threading.Lock())
+            try:
+                if self._faults.working:  # A step asks another execution, which must run meanwhile.
+                    while message := self._next():
+                        self.run(message)
+                else:
+                    self.drain()
+            finally:
+                _turn.reset(token)
         return False
 
     def _reasons(self, task_id: str) -> str:

@@ -10,7 +10,7 @@ from celery import Celery, group
 from celery.signals import before_task_publish
 
 from celery_durable import ExecutionNotFoundError, UsageError, aio, durable_task, executions
-from celery_durable.runtime.async_calls.threads import MOST_THREADS
+from celery_durable.runtime.off_loop import MOST_THREADS
 from tests.support.loops import Gate, until
 from tests.support.proxy import Proxy
 from tests.support.rig import RiggedHarness, app_on

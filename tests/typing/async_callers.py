@@ -1,12 +1,14 @@
 """Checked by mypy and never run. Each `type: ignore` marks a call that must be refused."""
 
+from typing import Any
+
 from celery import chain
 from pydantic import BaseModel
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 from sqlalchemy.orm import Session
 from typing_extensions import assert_type
 
-from celery_durable import Context, Receipt, aio, define_event, durable_task
+from celery_durable import Context, Output, Receipt, aio, define_event, durable_task, executions
 from celery_durable.executions import Execution
 
 
@@ -38,3 +40,20 @@ async def only_an_async_transaction_is_joined(
     async with aio.using(session), aio.using(connection):
         pass
     aio.using(blocking)  # type: ignore[arg-type]
+
+
+async def waits_are_typed_where_they_can_be() -> None:
+    assert_type(await aio.result(await aio.start(count.s("text")), "1m"), int)
+    assert_type(await aio.result("some id"), Any)
+    await aio.ask(count.s("text"), ASKED, Question(text="?"), timeout=None)
+    await aio.ask("some id", ASKED, 42)  # type: ignore[misc]
+    executions.ask("some id", ASKED, 42)  # type: ignore[misc]
+    async for output in aio.follow("some id"):
+        assert_type(output, Output)
+
+
+def a_reply_takes_the_event_and_an_exception(ctx: Context) -> None:
+    event = ctx.wait_for_event("question", ASKED)
+    ctx.reply("answer", event, error=ValueError())
+    ctx.reply("answer", event.payload, 1)  # type: ignore[arg-type]
+    ctx.reply("answer", event, error="no")  # type: ignore[arg-type]

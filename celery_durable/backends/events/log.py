@@ -57,11 +57,19 @@ FIRST = sa.select(V.seq, V.send_id, CHOSEN).where(V.identity == arg("identity"))
 
 
 def identity_of(envelope: Envelope) -> str:
-    to = envelope.addressee or ""
-    if envelope.start is not None:  # A repeat may come when its value has another execution.
-        to = f"\0{Merge.load(Start.load(envelope.start).merge).digest}"
-    parts = (envelope.name, to, envelope.event_id)
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+    if envelope.start is None:
+        return identity_for(envelope.name, envelope.addressee or "", envelope.event_id)
+    digest = Merge.load(Start.load(envelope.start).merge).digest
+    return identity_for_value(envelope.name, digest, envelope.event_id)
+
+
+def identity_for(name: str, to: str, event_id: str) -> str:
+    return hashlib.sha256("\0".join((name, to, event_id)).encode()).hexdigest()
+
+
+def identity_for_value(name: str, digest: str, event_id: str) -> str:
+    """For a send to a signature. A repeat may come when its value has another execution."""
+    return identity_for(name, f"\0{digest}", event_id)
 
 
 def insert_event(tx: Tx, envelope: Envelope, *, sent_at: int | None = None) -> Sent:

@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, NoReturn, overload
 
 from typing_extensions import ParamSpec, TypeVar
 
-from celery_durable.core.api import emits, groups
+from celery_durable.core.api import emits, groups, replies
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Subscription
 from celery_durable.core.api.logger import PassLogger
@@ -243,6 +243,12 @@ class Context(Steps, Generic[P]):
             record = current.draft(key, Kind.SEND, StepStatus.COMPLETED, result="null")
             current.call(current.store.record_and_send, record, envelope)
             current.keep(record)
+
+    def reply(
+        self, key: str, event: Event[Any], value: object = None, *, error: Exception | None = None
+    ) -> None:
+        """Answer an event exactly once: whoever asked gets the value, or has the error raised."""
+        replies.reply(self._pass, key, event, value, error)
 
     def now(self, key: str) -> datetime:
         """The store's time when this call was first reached."""

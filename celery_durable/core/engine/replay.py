@@ -390,3 +390,21 @@ class Pass:
         self.save_pins()
         self.call(self.store.record, record)
         return self.keep(record)
+
+
+#: In a task's body: what `_inside` was when that began, since eager tasks run inside steps.
+_body_began: ContextVar[object] = ContextVar("celery_durable_body", default=False)
+
+
+@contextmanager
+def as_a_body() -> Iterator[None]:
+    token = _body_began.set(_inside.get())
+    try:
+        yield
+    finally:
+        _body_began.reset(token)
+
+
+def is_in_a_body() -> bool:
+    """Whether the caller is in a task's body, and in none of its steps."""
+    return _body_began.get() is _inside.get()

@@ -26,9 +26,9 @@ from celery_durable.backends.db.outer_transactions import (
 )
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import UsageError
-from celery_durable.runtime.async_calls.threads import in_thread
 from celery_durable.runtime.client.transactions import check_joinable
 from celery_durable.runtime.compat.commits import after_each_commit, before_each_rollback
+from celery_durable.runtime.off_loop import in_thread
 from celery_durable.runtime.runtime import runtime_of
 
 if TYPE_CHECKING:

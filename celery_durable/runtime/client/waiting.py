@@ -9,11 +9,13 @@ import time
 from collections.abc import Collection
 from concurrent import futures
 
+from celery_durable.backends.db.outer_transactions import unjoined
 from celery_durable.backends.output.pages import read_heads
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import UsageError
 from celery_durable.runtime import framework
 from celery_durable.runtime.client.watcher import POLL_SECONDS, A, Look, Q, Waiter, Watcher
+from celery_durable.runtime.off_loop import in_thread
 from celery_durable.runtime.runtime import Runtime
 
 
@@ -54,8 +56,9 @@ async def await_for(
     """Like `wait_for`. It neither blocks the loop nor takes a thread."""
     if _is_alone(runtime):
         once = functools.partial(_look_alone, runtime, look, question, about, _deadline(timeout))
-        while (found := await framework.current.off_loop(once)) is None:
-            await asyncio.sleep(POLL_SECONDS)
+        with unjoined(runtime.store):  # Like the watcher, it sees only what is committed.
+            while (found := await in_thread(once)) is None:
+                await asyncio.sleep(POLL_SECONDS)
         return found[0]
     watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, hurry=hurry)
     answer = asyncio.wrap_future(waiter.answer)

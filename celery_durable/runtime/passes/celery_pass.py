@@ -6,7 +6,7 @@ import functools
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -27,7 +27,7 @@ from celery_durable.core import records
 from celery_durable.core.api.context import Context
 from celery_durable.core.durations import Deadline, to_datetime, to_micros
 from celery_durable.core.engine.hooks import Outcome
-from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.replay import Pass, as_a_body
 from celery_durable.core.engine.runner import Runner
 from celery_durable.core.interrupts import RetryTask
 from celery_durable.core.logs import logger
@@ -316,7 +316,8 @@ class CeleryPass:
         request, retries = self.task.request, self.claim.retries
         try:
             request.retries = current.claim.retries  # It may be an earlier try's.
-            result = call()
+            with nullcontext() if self.task.name == records.PLAIN else as_a_body():
+                result = call()
             if self.retry is not None:
                 raise self.retry
         except Retry as retry:

@@ -145,8 +145,11 @@ def _add_output() -> None:
         sa.Column("error", JSON),
         sa.Column("step", KEY),
         sa.Column("attempt", sa.Integer),
+        sa.Column("replied_at", TIME),
     )
     _partial_index("durable_output_replies", "durable_output", ["answers"], "answers <> ''")
+    by_age = ["execution_id", "replied_at"]
+    _partial_index("durable_output_by_age", "durable_output", by_age, "replied_at IS NOT NULL")
     op.create_table(
         "durable_output_marks",
         sa.Column("execution_id", NAME, primary_key=True),
