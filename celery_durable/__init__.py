@@ -4,6 +4,14 @@ The names in `__all__`, and the modules that the reference lists, are public. Al
 """
 
 from celery_durable import aio, executions, migrations, signals
+from celery_durable.core.api.async_context import AsyncContext, AsyncSteps
+from celery_durable.core.api.async_handles import (
+    AsyncCancellation,
+    AsyncChild,
+    AsyncPermit,
+    AsyncStream,
+    AsyncSubscription,
+)
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.context import Context
 from celery_durable.core.api.handles import Cancellation, Stream, Subscription
@@ -42,6 +50,13 @@ from celery_durable.runtime.tasks.decorator import durable_task
 from celery_durable.runtime.tasks.types import DurableTask
 
 __all__ = [
+    "AsyncCancellation",
+    "AsyncChild",
+    "AsyncContext",
+    "AsyncPermit",
+    "AsyncSteps",
+    "AsyncStream",
+    "AsyncSubscription",
     "Batch",
     "Cancellation",
     "Child",

@@ -137,7 +137,7 @@ steps = sa.Table(
     _flag("typed"),
     # How many turns of a stream are settled. For a child, the last position when a retry marked it.
     _counter("filled"),
-    # The group that the execution last parked on with this among its members.
+    # The group that the execution last parked on with this among its members, or `ANY_BRANCH`.
     sa.Column("awaited_by", KEY),
     # The event that settled it, whose payload is in `result`.
     sa.Column("event_seq", sa.BigInteger),
@@ -149,6 +149,8 @@ steps = sa.Table(
     sa.Column("seen", JSON),
     # For a member of a map, until its turn: the child's start. See `executions.maps`.
     sa.Column("child_start", JSON),
+    # When an async body got its outcome, among those of its other branches. See `branches.order`.
+    sa.Column("handed", sa.Integer),
     sa.CheckConstraint(_one_of("status", StepStatus), name="durable_steps_status"),
     _partial("durable_steps_open", "execution_id", "status", "event", where="event IS NOT NULL"),
 )

@@ -23,7 +23,7 @@ from celery_durable.backends.merges import sends
 from celery_durable.backends.merges.tidying import tidy
 from celery_durable.backends.output import appending, replies
 from celery_durable.backends.reads.executions import Selection, find_executions
-from celery_durable.backends.waits import deadlines, subscriptions
+from celery_durable.backends.waits import deadlines, subscriptions, withdrawals
 from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core.records import STARTS
 from celery_durable.errors import DurableError
@@ -42,6 +42,7 @@ class SqlStore(Database):
     record_and_send = sends.record_and_send
     record_and_reply = replies.record_and_reply
     pin = checkpoints.pin
+    note_order = checkpoints.note_order
     step_transaction = step_transactions.step_transaction
     recorded = step_transactions.recorded
     transaction_turn = step_checks.transaction_turn
@@ -57,6 +58,8 @@ class SqlStore(Database):
     advance_map = windows.advance_map
     reject = subscriptions.reject
     close_wait = subscriptions.close_wait
+    withdraw_wait = withdrawals.withdraw_wait
+    forget_wait = withdrawals.forget_wait
     tickets = permits.tickets_of
     take = permits.take
     give_back = permits.give_back

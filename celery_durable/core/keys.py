@@ -27,6 +27,8 @@ def derive(key: str, part: int | str) -> str:
 
 #: The key of the ticket for a task's own limits.
 TASK_KEY = derive("", "task")
+#: Marks a wait that wakes its execution by itself, though that is parked on another branch's key.
+ANY_BRANCH = derive("", "branch")
 
 
 def undo_key(key: str) -> str:

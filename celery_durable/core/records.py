@@ -224,6 +224,8 @@ class Record(NamedTuple):
     child_id: str | None = None
     #: What passes have made of `result`. See `engine.recall`.
     seen: str | LeftOut | None = None
+    #: Its place among the outcomes of an async body's branches. See `engine.branches.order`.
+    handed: int | None = None
 
 
 class Resume(IntEnum):
@@ -272,6 +274,12 @@ class Park(NamedTuple):
     undoing: bool = False
     #: The key of the ticket that it waits for.
     ticket: str | None = None
+    #: For an async body with branches: what each waits for. Any of them lets the execution run.
+    branches: tuple[Park, ...] = ()
+
+    @property
+    def tickets(self) -> list[str]:
+        return [each.ticket for each in self.branches or [self] if each.ticket is not None]
 
 
 #: Waits for nothing, so that another worker goes on at once.

@@ -71,6 +71,9 @@ class Store(Protocol):
     def has_own_connections(self) -> bool:
         """Whether this thread, which the library has started, can use the store by itself."""
 
+    def note_order(self, claim: Claim, /, handed: Mapping[str, int]) -> None:
+        """Store the `handed` of these keys."""
+
     def resume_child(
         self, claim: Claim, /, record: Record, interest: Interest, ahead: int
     ) -> Record:
@@ -94,6 +97,12 @@ class Store(Protocol):
         """Likewise for a reply. False if its event has a different one already, which stands."""
 
     def close_wait(self, claim: Claim, /, record: Record) -> Record: ...
+
+    def withdraw_wait(self, claim: Claim, /, record: Record) -> bool:
+        """Close a wait that nobody will read. True if its event went back to the inbox."""
+
+    def forget_wait(self, claim: Claim, /, record: Record) -> None:
+        """Delete a closed wait, so that its key can open a new one."""
 
     def continue_as_new(
         self, claim: Claim, /, fresh: NextRun, read: Collection[str], turns: Mapping[str, int]

@@ -21,6 +21,8 @@ CHECKPOINTS = {
     "advance_map": "started children of",
     "poll": "checked the wait",
     "close_wait": "closed the wait",
+    "withdraw_wait": "withdrew the wait",
+    "forget_wait": "reopened the wait",
     "take": "asked for the limit of",
     "give_back": "gave back a permit",
     "park": "parked",

@@ -156,6 +156,7 @@ _CLEAR = (
     steps.update()
     .where(THIS_STEP, S.status == word(StepStatus.FAILED))
     .values(status=word(StepStatus.RETRYING), deadline=None, spent=S.attempts, updated_at=NOW)
+    .values(handed=None)
 )
 _UNFINISHED_CHILD = sa.and_(
     S.kind == word(Kind.CHILD), S.status.in_([word(StepStatus.FAILED), word(StepStatus.WAITING)])
@@ -163,7 +164,7 @@ _UNFINISHED_CHILD = sa.and_(
 _RESUME = (
     steps.update()
     .where(THIS_STEP, sa.or_(_UNFINISHED_CHILD, S.kind == word(Kind.MAP)))
-    .values(args(steps, "spent", "filled"))
+    .values(**args(steps, "spent", "filled"), handed=None)
 )
 _LAST_POSITION = sa.select(sa.func.max(S.position)).where(S.execution_id == arg("id"))
 
@@ -192,6 +193,18 @@ def pin(tx: Tx, claim: Claim, seen: Mapping[str | None, str]) -> None:
     if None in seen:
         tx.run(_PIN_ARGUMENTS, id=claim.id, token=claim.token, seen=seen[None])
         claim.seen = seen[None]
+
+
+_NOTE_ORDER = steps.update().where(THIS_STEP).values(args(steps, "handed"))
+
+
+@retry_on_outage
+@transaction
+def note_order(tx: Tx, claim: Claim, handed: Mapping[str, int]) -> None:
+    """Locks the execution."""
+    lock_claim(tx, claim, checkpoint=False)
+    rows = ({"id": claim.id, "key": key, "handed": number} for key, number in handed.items())
+    tx.run_each(_NOTE_ORDER, rows)
 
 
 UNSUBSCRIBE = subscriptions.delete().where(

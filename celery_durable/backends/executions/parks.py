@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,14 +10,14 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks, word
 from celery_durable.backends.executions import scheduling
-from celery_durable.backends.executions.checkpoints import clear_failures, read_record
+from celery_durable.backends.executions.checkpoints import RECORD, clear_failures
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.executions.maps.windows import prepare_to_park
 from celery_durable.backends.schema import executions, steps, tickets
 from celery_durable.core.durations import Deadline
-from celery_durable.core.keys import split
-from celery_durable.core.records import Claim, Group, NextRun, Park, Resume
+from celery_durable.core.keys import ANY_BRANCH, split
+from celery_durable.core.records import Claim, Group, NextRun, Park, Record, Resume
 from celery_durable.core.states import UNSETTLED, Kind, Status, StepStatus, TicketStatus
 
 E, S, T = executions.c, steps.c, tickets.c
@@ -40,10 +40,16 @@ _PARK = (
 _PARK_IF_UNCHANGED = _PARK.where(E.version == arg("version"))
 _BACK_OFF = _PARK.values(args(executions, "arguments", "route", "retries"))
 _STATUSES = sa.select(S.key, S.status).where(THESE_STEPS)
-_IN_LINE = sa.select(T.id).where(
-    T.execution_id == arg("id"), T.key == arg("key"), T.status == word(TicketStatus.WAITING)
+_RECORDS = RECORD.where(THESE_STEPS)
+_IN_LINE = sa.select(T.key).where(
+    T.execution_id == arg("id"), T.status == word(TicketStatus.WAITING)
 )
 _MARK = steps.update().where(THESE_STEPS).values(awaited_by=arg("group", S.awaited_by.type))
+_UNMARK_BRANCHES = (
+    steps.update()
+    .where(S.execution_id == arg("id"), S.awaited_by == arg("group", S.awaited_by.type))
+    .values(awaited_by=None)
+)
 
 
 def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:
@@ -54,7 +60,7 @@ def _values(claim: Claim, park: Park, needed: int = 0) -> dict[str, Any]:
         "status": park.status,
         "awaiting": park.key,
         "needed": needed,
-        "in_line": park.ticket is not None,
+        "in_line": bool(park.tickets),
         "unread": claim.unread,
         "tries": claim.tries,
         "after": until.after,
@@ -69,7 +75,7 @@ def park(db: Database, claim: Claim, park: Park) -> bool:
     Whoever settles a wait raises the execution's `version` while holding its lock. So either this
     park sees the new version and reads the wait again, or the other sees the park and wakes it.
     """
-    if park.group is None and park.status != Status.PENDING:
+    if not (park.group or park.branches or park.status == Status.PENDING):
         values = {**_values(claim, park), "version": claim.version}
         if db.work(lambda tx: tx.run(_PARK_IF_UNCHANGED, **values).rowcount, atomic=False):
             return True
@@ -78,31 +84,44 @@ def park(db: Database, claim: Claim, park: Park) -> bool:
 
 @transaction
 def _park_if_still_unsettled(tx: Tx, claim: Claim, park: Park) -> bool:
-    """Locks the execution, and only then reads the awaited key."""
-    lock_claim(tx, claim, checkpoint=park.ticket is None)
+    """Locks the execution, and only then reads the awaited keys."""
+    lock_claim(tx, claim, checkpoint=not park.tickets)
     if claim.ending and not park.undoing:
         return False
     if park.status == Status.PENDING:
         scheduling.hand_over(tx, [claim])
         return True
-    if park.ticket and not tx.run(_IN_LINE, id=claim.id, key=park.ticket).first():
+    if park.tickets and set(park.tickets) - set(tx.run(_IN_LINE, id=claim.id).scalars()):
         return False
-    awaited = read_record(tx, claim.id, park.key) if park.key else None
-    if awaited and awaited.status not in UNSETTLED:
+    waits = [each for each in park.branches or [park] if each.key is not None]
+    if not _are_open(tx, claim, [each.key for each in waits if each.key]):
         return False
-    if awaited and awaited.kind == Kind.MAP and not prepare_to_park(tx, claim, awaited):
+    members = {each.key: undecided(tx, claim.id, each.group) for each in waits if each.group}
+    if not all(members.values()):
         return False
-    needed = 0
-    if park.group is not None:
-        members = undecided(tx, claim.id, park.group)
-        if not members:
-            return False
-        needed = len(members) if park.group.every else 1
-        # For a stream the mark goes on its own key, since its next turn has no row yet.
-        for chunk in chunks([split(key)[0] for key in members]):
-            tx.run(_MARK, id=claim.id, keys=chunk, group=park.key)
+    if park.branches:  # An earlier park may have marked a wait that was given up since.
+        tx.run(_UNMARK_BRANCHES, id=claim.id, group=ANY_BRANCH)
+    own = members.get(park.key, ())
+    _mark(tx, claim, own, park.key)
+    others = [each.key for each in waits if each.key and each.key != park.key]
+    _mark(tx, claim, [key for each in others for key in members.get(each, [each])], ANY_BRANCH)
+    needed = 0 if park.group is None else len(own) if park.group.every else 1
     tx.run(_PARK, **_values(claim, park, needed))
     return True
+
+
+def _are_open(tx: Tx, claim: Claim, keys: Sequence[str]) -> bool:
+    found = [tx.run(_RECORDS, id=claim.id, keys=chunk).all() for chunk in chunks(keys)]
+    awaited = [Record(*row) for rows in found for row in rows]
+    return all(each.status in UNSETTLED for each in awaited) and all(
+        prepare_to_park(tx, claim, each) for each in awaited if each.kind == Kind.MAP
+    )
+
+
+def _mark(tx: Tx, claim: Claim, keys: Collection[str], awaited_by: str | None) -> None:
+    """For a stream the mark goes on its own key, since its next turn may have no row yet."""
+    for chunk in chunks([split(key)[0] for key in keys]):
+        tx.run(_MARK, id=claim.id, keys=chunk, group=awaited_by)
 
 
 def undecided(tx: Tx, execution_id: str, group: Group) -> set[str]:

@@ -16,7 +16,7 @@ from celery_durable.backends.executions.checkpoints import THIS_STEP, UNSUBSCRIB
 from celery_durable.backends.executions.endings import cancel_tree
 from celery_durable.backends.executions.maps.windows import take_ends
 from celery_durable.backends.schema import events, executions, matches, steps
-from celery_durable.core.keys import derive
+from celery_durable.core.keys import ANY_BRANCH, derive
 from celery_durable.core.maps import is_member
 from celery_durable.core.states import Kind, StepStatus
 
@@ -156,7 +156,7 @@ def _wake(
             decided = len(members[execution.id]) >= execution.needed
             if decided or outcome["status"] == StepStatus.FAILED:
                 woken.add(execution.id)
-        elif outcome["key"] == execution.awaiting:
+        elif outcome["key"] == execution.awaiting or wait.awaited_by == ANY_BRANCH:
             woken.add(execution.id)
     told = {wait.execution_id for (_, wait), _ in settled} - woken
     tx.run_each(_COUNT_DOWN, ({"id": id_, "count": len(members[id_])} for id_ in told))

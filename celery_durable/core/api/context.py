@@ -26,7 +26,7 @@ from celery_durable.core.events import Event, EventType, RawPayload, make_envelo
 from celery_durable.core.interrupts import ContinueAsNew
 from celery_durable.core.keys import check_key, derive, id_for_key
 from celery_durable.core.limits import Limits
-from celery_durable.core.records import Record
+from celery_durable.core.records import Interest, Record
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.core.states import Kind, StepStatus
 
@@ -122,11 +122,14 @@ class Context(Steps, Generic[P]):
         addressed_only: bool = False,
     ) -> Event[T]:
         """Subscribe and wait. Gives the event, or raises `WaitTimeoutError`."""
-        interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
-        interest = interest._replace(
-            timeout=parse_timeout(self._pass, self._recorded(key), timeout)
-        )
-        return Subscription(self._pass, key, event, interest)._wait_at_once(timeout)
+        wanted = parse_interest(self._pass, event, filter, lookback, addressed_only)
+        return self._open_timed(key, event, wanted, timeout)._wait_at_once(timeout)
+
+    def _open_timed(
+        self, key: str, event: str | EventType[T], wanted: Interest, timeout: Timeout
+    ) -> Subscription[T]:
+        until = parse_timeout(self._pass, self._recorded(key), timeout)
+        return Subscription(self._pass, key, event, wanted._replace(timeout=until))
 
     def listen(
         self,
@@ -166,9 +169,13 @@ class Context(Steps, Generic[P]):
         timeout: Timeout = None,
     ) -> T:
         """Start a child, and give its result or raise its error."""
+        return self._start_timed(key, signature, timeout).wait(timeout)
+
+    def _start_timed(
+        self, key: str, signature: Startable[T, AllArguments], timeout: Timeout
+    ) -> Child[T]:
         until = parse_timeout(self._pass, self._recorded(key), timeout)
-        child: Child[T] = Child(self._pass, key, signature, until)
-        return child.wait(timeout)
+        return Child(self._pass, key, signature, until)
 
     @overload
     def map(

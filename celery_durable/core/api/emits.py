@@ -34,7 +34,7 @@ def _from_body(current: Pass, value: object) -> None:
     text, claim = current.values.dump(value, "output"), current.claim
     if current.only_collects_undos:
         return
-    key = next(reversed(current.used), "")
+    key = current.latest_key
     digest = current.values.fingerprint({"output": value})[:_HASH_LENGTH]
     likeness = Likeness(_place(current, key), digest, f"{claim.restarts}.{claim.retries}")
     was_passed = current.behind if claim.tries is None else was_here_before(current)

@@ -12,9 +12,10 @@ from celery_durable.core.engine import recall
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.tries import falls_short
 from celery_durable.core.events import Event, EventType, read_payload
+from celery_durable.core.interrupts import Suspend
 from celery_durable.core.keys import derive
 from celery_durable.core.logs import logger
-from celery_durable.core.records import CARRIED, Interest, LeftOut, Record, Start
+from celery_durable.core.records import CARRIED, HAND_OVER, Interest, LeftOut, Record, Start
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 from celery_durable.errors import EventValidationError, UsageError, WaitTimeoutError
 
@@ -250,6 +251,26 @@ class Subscription(_EventHandle[T]):
         event: Event[T] = self._take(timeout)
         return event
 
+    def _withdraw(self) -> None:
+        """Its `wait_for_event` was cancelled, so it must not keep an event from a later wait."""
+        current, record = self._pass, self._record
+        if record.status in (StepStatus.WAITING, StepStatus.COMPLETED):
+            if current.claim.ending:  # That would stop replay before all undos are known.
+                return
+            current.before_new_work(is_catch_up=True)
+            if current.call(current.store.withdraw_wait, record):
+                current.stop(Suspend(HAND_OVER))  # Replay offers it to the waits that are open.
+            current.refresh(record._replace(status=StepStatus.CLOSED, result=None, event_seq=None))
+        self._consume()
+
+    def _reopen_if_withdrawn(self) -> None:
+        """A retry has cleared the failure that cancelled it."""
+        current = self._pass
+        if self._record.status == StepStatus.CLOSED:
+            current.before_new_work()
+            current.call(current.store.forget_wait, self._record)
+            current.stop(Suspend(HAND_OVER))
+
     def _accepts(self, record: Record) -> bool:
         record = self._refuse_if_invalid(record)
         self._catch_up(record)
@@ -270,6 +291,12 @@ class Stream(_EventHandle[T]):
         """Give the next event, or raise `WaitTimeoutError`. The stream stays open either way."""
         event: Event[T] = self._wait(timeout)
         return event
+
+    def _next_key(self) -> str:
+        """The turn that `next` would end in, as far as is known."""
+        while (turn := self._next_record()).status == StepStatus.FAILED:
+            self._advance()
+        return turn.key
 
     def _next_record(self) -> Record:
         current, head = self._pass, self._record

@@ -86,7 +86,10 @@ class Steps:
             for key, fn in steps.items()
         }
         try:
-            run_side_by_side(self._pass, attempts.values())
+            if self._pass.branching.run_steps:
+                self._pass.branching.run_steps(attempts.values())
+            else:
+                run_side_by_side(self._pass, attempts.values())
         finally:
             for attempt in attempts.values():
                 self._remember_undo(attempt)
@@ -101,8 +104,11 @@ class Steps:
     def _run(self, key: str, fn: Any, args: Any, kwargs: Any, scope: Any = None) -> Any:
         record = self._enter(key, fn, Kind.TRANSACTION if scope else Kind.STEP)
         if record.result is None or self._undo is not None:
-            call = self._attempt(record, Call(fn, args, kwargs, scope=scope)).call
-            attempt = run_to_outcome(self._pass, record, call)
+            attempt = self._attempt(record, Call(fn, args, kwargs, scope=scope))
+            if scope is None and self._pass.branching.run_steps:
+                self._pass.branching.run_steps([attempt])
+            else:
+                attempt = run_to_outcome(self._pass, record, attempt.call)
             self._remember_undo(attempt)
             if (record := attempt.record).result is None:
                 self._raise([attempt])

@@ -63,7 +63,15 @@ def poll(
     if record.status not in UNSETTLED:
         return record
     current.before_new_work()
+    if current.branching.has_begun and _needs_no_write(current, record, timeout):
+        return record  # The driver asks for news of all its branches at once.
     return current.keep(current.call(current.store.poll, record, timeout, group))
+
+
+def _needs_no_write(current: Pass, record: Record, timeout: Deadline | None) -> bool:
+    if record != current.history.get(record.key):
+        return False
+    return timeout is None if record.deadline is None else record.deadline > current.claim.now
 
 
 def park_on(current: Pass, record: Record, group: Group | None = None) -> NoReturn:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+
 from celery_durable.core.engine.replay import THEN_RETRY, Pass
 from celery_durable.core.engine.tries import falls_short
 from celery_durable.core.engine.undos import missed_undos
@@ -41,9 +43,15 @@ def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError
 
 def stop_unless_expected(current: Pass, handling: BaseException) -> None:
     """A bug on the way back must not run the task's `except` block, which may well refund."""
-    is_recorded = current.raised.get(handling) or isinstance(handling, WaitTimeoutError)
-    if not is_recorded and falls_short(current):
+    if not _is_expected(current, handling) and falls_short(current):
         current.mismatch(_raised_too_soon(handling))
+
+
+def _is_expected(current: Pass, error: BaseException) -> bool:
+    if current.raised.get(error) or isinstance(error, (WaitTimeoutError, asyncio.CancelledError)):
+        return True
+    members = getattr(error, "exceptions", None)  # From a `TaskGroup`.
+    return isinstance(members, tuple) and all(_is_expected(current, each) for each in members)
 
 
 def _raised_too_soon(raised: BaseException) -> str:

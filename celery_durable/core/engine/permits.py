@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NoReturn
 
 from celery_durable.core.engine.replay import Pass
@@ -74,14 +74,14 @@ def drop_finished(store: Store, claim: Claim, history: History) -> None:
     store.give_back(claim, [each.key for each in records if each.status not in UNSETTLED])
 
 
-def drop_unwanted(store: Store, claim: Claim, awaited: str | None) -> None:
+def drop_unwanted(store: Store, claim: Claim, awaited: Collection[str]) -> None:
     """Before a park: what a crash, a cancel or a deploy has left, that no code will come for."""
 
     def is_unwanted(holder: str, status: str) -> bool:
         return holder == Holder.STEP or status != TicketStatus.HELD
 
     if claim.limited:
-        others = ((key, each) for key, each in store.tickets(claim).items() if key != awaited)
+        others = ((key, each) for key, each in store.tickets(claim).items() if key not in awaited)
         store.give_back(
             claim, [key for key, each in others if is_unwanted(each.holder, each.status)]
         )

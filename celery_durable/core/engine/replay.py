@@ -8,11 +8,12 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
 from celery_durable.core import large_values
-from celery_durable.core.engine.hooks import Call
+from celery_durable.core.engine.hooks import Attempt, Call
 from celery_durable.core.engine.host import Host
 from celery_durable.core.engine.output.spool import Run, Spool
 from celery_durable.core.engine.raised import RaisedFailures, drop_frames
@@ -48,6 +49,28 @@ FRESH_SECONDS = 0.025
 THEN_RETRY = " Then call executions.retry"
 
 _inside: ContextVar[tuple[Pass, Run] | None] = ContextVar("celery_durable_step", default=None)
+
+
+@dataclass
+class Branching:
+    """What the driver of an async body tells its pass. For a `def` body it stays as it begins."""
+
+    #: Whether the body has had several things going at once.
+    has_begun: bool = False
+    #: Whether some branch has yet to get an outcome that it got in an earlier pass.
+    is_behind: bool = False
+    #: The last key of the calls that have returned. `Pass.used` also has those that have not.
+    latest_key: str | None = None
+    #: The `handed` of each key, until it is stored.
+    unsaved_order: dict[str, int] = field(default_factory=dict)
+    #: The keys that the present call entered when it was tried before.
+    reentering: Collection[str] = ()
+    #: The blocks of `ctx.acquire` that other branches are in, or are in line for.
+    other_blocks: Collection[str] = ()
+    #: Steps that have just failed after their branches were cancelled.
+    unheard_failures: set[str] = field(default_factory=set)
+    #: Takes the place of running steps here and now.
+    run_steps: Callable[[Collection[Attempt]], None] | None = None
 
 
 class Pass:
@@ -105,21 +128,30 @@ class Pass:
         self.last_recorded = history.last_position(derived=False)
         #: The key that the execution last parked on, until this pass comes to it.
         self.yet_to_reach = claim.parked_on if history.get(claim.parked_on or "") else None
+        self.branching = Branching()
+        #: Where the task's own code runs.
+        self.threads = {threading.get_ident()}
         self._progressed = False
         self._unsaved_pins: dict[str | None, str] = {}
         self._unsaved_size = 0
         self._events_size = 0
         self._next_position = history.last_position(derived=True) + 1
-        self._thread = threading.get_ident()
 
     @property
     def behind(self) -> bool:
         """Whether an earlier pass got further than this one has."""
-        return self.position < self.last_recorded or self.yet_to_reach is not None or self.is_past
+        is_short = self.position < self.last_recorded or self.yet_to_reach is not None
+        return is_short or self.is_past or self.branching.is_behind
 
     @property
     def replaying(self) -> bool:
         return self.behind and not self._progressed
+
+    @property
+    def latest_key(self) -> str:
+        """The last key that the code has got past: the same here on every pass."""
+        known = self.branching.latest_key
+        return next(reversed(self.used), "") if known is None else known
 
     @property
     def subscribed(self) -> bool:
@@ -206,7 +238,7 @@ class Pass:
                 "step does not run on replay, so neither would this call. Return from the step, "
                 "then make the call in the task's body."
             )
-        if threading.get_ident() != self._thread:
+        if threading.get_ident() not in self.threads:
             raise UsageError(
                 "ctx was used from another thread, where replay cannot follow it. Make the call in "
                 "the task's own thread; to run steps side by side, use ctx.parallel."
@@ -216,7 +248,7 @@ class Pass:
         """Mark a key as used in this pass, and give what is recorded under it."""
         self.check_caller()
         key = check_key(key)
-        if key in self.used and not again:
+        if key in self.used and not again and key not in self.branching.reentering:
             raise DuplicateKeyError(
                 f"The key {key!r} was used twice in one pass. Give each call its own key; in a "
                 f'loop, add the counter: f"{key}-{{i}}".',
@@ -293,7 +325,8 @@ class Pass:
 
     def _blocks_besides(self, keys: Collection[str]) -> list[str]:
         tickets = self.call(self.store.tickets)
-        return [key for key in tickets if tickets[key].holder == Holder.BLOCK and key not in keys]
+        blocks = (key for key in tickets if tickets[key].holder == Holder.BLOCK)
+        return [key for key in blocks if key not in keys and key not in self.branching.other_blocks]
 
     def retake_permits(self) -> None:
         """A failure that left their blocks may have freed them. One that is held costs nothing."""
@@ -377,6 +410,9 @@ class Pass:
             self.save_pins()
 
     def save_pins(self) -> None:
+        if self.branching.unsaved_order and not self.is_past:
+            self.call(self.store.note_order, self.branching.unsaved_order)
+            self.branching.unsaved_order = {}
         if self._unsaved_pins and not self.is_past:
             self.call(self.store.pin, self._unsaved_pins)
             for key, seen in self._unsaved_pins.items():

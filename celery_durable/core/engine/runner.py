@@ -134,6 +134,8 @@ class Runner:
             return self._complete(current, result)
         cause = raised.cause if isinstance(raised, RetryTask) else raised
         blamed = failed_keys_behind(current, raised, cause)
+        if blamed:  # One retry clears them all, as it does for parallel steps.
+            blamed |= current.branching.unheard_failures
         if is_astray := diagnosis.has_gone_astray(current):
             # A failure that an earlier pass got past is no reason to run its step again.
             blamed &= current.kept
@@ -197,12 +199,12 @@ class Runner:
 
     def _park(self, park: Park, cause: BaseException | None) -> Outcome | None:
         if park.status != Status.PENDING:  # Whoever goes on may yet come for them.
-            permits.drop_unwanted(self.store, self.claim, park.ticket)
+            permits.drop_unwanted(self.store, self.claim, park.tickets)
         self.announce(park.status, cause)
         return Outcome(park.status, park=park) if self.store.park(self.claim, park) else None
 
     def _retry(self, current: Pass, raised: RetryTask, blamed: set[str]) -> Outcome | None:
-        permits.drop_unwanted(self.store, self.claim, None)
+        permits.drop_unwanted(self.store, self.claim, ())
         self.announce(Status.RETRYING, raised.cause)
         if not self.store.back_off(self.claim, raised.retry, blamed):
             return self._end(current, raised)

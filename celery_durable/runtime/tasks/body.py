@@ -9,6 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from celery_durable.core.api import async_context
+from celery_durable.core.api.async_context import AsyncContext
+from celery_durable.core.api.context import Context
 from celery_durable.core.engine import recall
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.values.shapes import Schema
@@ -17,7 +20,7 @@ from celery_durable.runtime.passes.celery_pass import CeleryPass
 from celery_durable.runtime.transport.messages import HEADER
 
 
-@dataclass(frozen=True)
+@dataclass
 class Body:
     fn: Callable[..., Any]
     bind: bool
@@ -25,6 +28,9 @@ class Body:
     signature: inspect.Signature
     #: For `pydantic=True`.
     validation: Validation | None
+    #: Whether it has turned out to be a plain decorator around an `async def`. Only a call can
+    #: tell that from one that runs the coroutine itself.
+    is_async: bool = False
 
     def call(self, celery_pass: CeleryPass, args: Any, kwargs: dict[str, Any]) -> Any:
         context = celery_pass.context
@@ -35,7 +41,7 @@ class Body:
                 bound = self.signature.bind(*args, **kwargs)
                 bound.arguments |= _models(celery_pass, current, validation, bound)
                 args, kwargs = bound.args, bound.kwargs
-            result = self.fn(*args[: self.bind], context, *args[self.bind :], **kwargs)
+            result = self._run(context, args, kwargs)
         except TypeError:
             # A message from another producer may never have fitted.
             did_fit = len(current.history) or HEADER in celery_pass.request
@@ -43,6 +49,18 @@ class Body:
                 self._stop_unless_they_fit(current, args, kwargs)
             raise
         return result if validation is None else validation.result(result)
+
+    def _run(self, context: Context, args: Any, kwargs: dict[str, Any]) -> Any:
+        def call(ctx: Context | AsyncContext) -> Any:
+            return self.fn(*args[: self.bind], ctx, *args[self.bind :], **kwargs)
+
+        if not (self.is_async or inspect.iscoroutinefunction(self.fn)):
+            result = call(context)
+            if not inspect.iscoroutine(result):
+                return result
+            result.close()
+            self.is_async = True
+        return async_context.run(context, call)
 
     def _stop_unless_they_fit(self, current: Pass, args: Any, kwargs: dict[str, Any]) -> None:
         try:

@@ -28,6 +28,8 @@ from celery_durable.runtime.passes.celery_pass import pass_of
 from celery_durable.runtime.tasks.base import called_directly, task_class
 from celery_durable.runtime.tasks.body import Body
 from celery_durable.runtime.tasks.types import (
+    AsyncContinuing,
+    AsyncFunction,
     BatchDecorator,
     BindingBatchDecorator,
     BindingDecorator,
@@ -42,6 +44,10 @@ Next = ParamSpec("Next")
 R = TypeVar("R")
 
 
+@overload
+def durable_task(fn: AsyncFunction[P, R], /) -> DurableTask[P, R]: ...
+@overload
+def durable_task(fn: AsyncContinuing[P, Next, R], /) -> DurableTask[P, R]: ...
 @overload
 def durable_task(fn: Function[P, R], /) -> DurableTask[P, R]: ...
 @overload
@@ -106,13 +112,11 @@ def _check(fn: Any, *, bind: bool) -> None:
             "@durable_task(name=...)."
         )
     name = getattr(fn, "__name__", brief(fn))
-    if inspect.iscoroutinefunction(fn) or inspect.isasyncgenfunction(fn):
+    if inspect.isgeneratorfunction(fn) or inspect.isasyncgenfunction(fn):
         raise UsageError(
-            f"The durable task {name} cannot be `async def`. Make it a plain `def`, and pass "
-            "coroutine functions to ctx.step, which awaits them."
+            f"The durable task {name} cannot be a generator. Return a list instead, or pass each "
+            "item to ctx.emit."
         )
-    if inspect.isgeneratorfunction(fn):
-        raise UsageError(f"The durable task {name} cannot be a generator. Return a list instead.")
     leading = list(signature_of(fn).parameters.values())[: 1 + bind]
     if len(leading) <= bind or any(p.kind > p.POSITIONAL_OR_KEYWORD for p in leading):
         wanted = "self, ctx" if bind else "ctx"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from typing_extensions import Self
 
+from celery_durable.core.api.async_context import AsyncContext
 from celery_durable.core.api.context import Context
 from celery_durable.core.api.types import Complete
 from celery_durable.runtime.client.results import Result
@@ -91,6 +92,9 @@ class TheTasksOwnParameters:
 
 Function = Callable[Concatenate[Context[TheTasksOwnParameters], P], R]
 BoundFunction = Callable[Concatenate[Any, Context[TheTasksOwnParameters], P], R]
+Later = Coroutine[Any, Any, R]
+AsyncFunction = Callable[Concatenate[AsyncContext[TheTasksOwnParameters], P], Later[R]]
+BoundAsyncFunction = Callable[Concatenate[Any, AsyncContext[TheTasksOwnParameters], P], Later[R]]
 
 
 class Continuing(Protocol[P, Next, R_co]):
@@ -114,7 +118,31 @@ class BoundContinuing(Protocol[P, Next, R_co]):
     ) -> Any: ...
 
 
+class AsyncContinuing(Protocol[P, Next, R_co]):
+    @overload
+    def __call__(self, ctx: AsyncContext, /, *args: P.args, **kwargs: P.kwargs) -> Later[R_co]: ...
+    @overload
+    def __call__(
+        self, ctx: AsyncContext[Next], /, *args: Next.args, **kwargs: Next.kwargs
+    ) -> Any: ...
+
+
+class BoundAsyncContinuing(Protocol[P, Next, R_co]):
+    @overload
+    def __call__(
+        self, task: Any, ctx: AsyncContext, /, *args: P.args, **kwargs: P.kwargs
+    ) -> Later[R_co]: ...
+    @overload
+    def __call__(
+        self, task: Any, ctx: AsyncContext[Next], /, *args: Next.args, **kwargs: Next.kwargs
+    ) -> Any: ...
+
+
 class Decorator(Protocol):
+    @overload
+    def __call__(self, fn: AsyncFunction[P, R], /) -> DurableTask[P, R]: ...
+    @overload
+    def __call__(self, fn: AsyncContinuing[P, Next, R], /) -> DurableTask[P, R]: ...
     @overload
     def __call__(self, fn: Function[P, R], /) -> DurableTask[P, R]: ...
     @overload
@@ -122,6 +150,10 @@ class Decorator(Protocol):
 
 
 class BindingDecorator(Protocol):
+    @overload
+    def __call__(self, fn: BoundAsyncFunction[P, R], /) -> DurableTask[P, R]: ...
+    @overload
+    def __call__(self, fn: BoundAsyncContinuing[P, Next, R], /) -> DurableTask[P, R]: ...
     @overload
     def __call__(self, fn: BoundFunction[P, R], /) -> DurableTask[P, R]: ...
     @overload
@@ -131,8 +163,16 @@ class BindingDecorator(Protocol):
 class BatchDecorator(Protocol):
     """The function takes the list, and a start passes one item."""
 
+    @overload
+    def __call__(self, fn: Callable[[Any, list[Item]], Later[R]], /) -> DurableTask[[Item], R]: ...
+    @overload
     def __call__(self, fn: Callable[[Any, list[Item]], R], /) -> DurableTask[[Item], R]: ...
 
 
 class BindingBatchDecorator(Protocol):
+    @overload
+    def __call__(
+        self, fn: Callable[[Any, Any, list[Item]], Later[R]], /
+    ) -> DurableTask[[Item], R]: ...
+    @overload
     def __call__(self, fn: Callable[[Any, Any, list[Item]], R], /) -> DurableTask[[Item], R]: ...

@@ -22,6 +22,7 @@ from celery_durable.backends.executions.maps.members import ALL_MEMBERS, members
 from celery_durable.backends.executions.maps.siblings import cancel_siblings
 from celery_durable.backends.schema import steps
 from celery_durable.core.interrupts import Unwind
+from celery_durable.core.keys import ANY_BRANCH
 from celery_durable.core.maps import Tally, index_of
 from celery_durable.core.records import Claim, Record, Resume
 from celery_durable.core.states import StepStatus
@@ -163,9 +164,18 @@ def _open_tally(head: Record | None) -> Tally | None:
     return Tally.load(head.result)
 
 
+_AWAITED_BY = sa.select(S.awaited_by).where(THIS_STEP)
+
+
+def _is_parked_on(tx: Tx, parent: Row, key: str) -> bool:
+    if parent.awaiting in (None, key):
+        return parent.awaiting is not None
+    return bool(tx.run(_AWAITED_BY, id=parent.id, key=key).scalar() == ANY_BRANCH)
+
+
 def take_ends(tx: Tx, parent: Row, key: str, ended: int, failed: Sequence[str], now: int) -> bool:
     """For members that a dispatcher has just settled. Gives whether to wake the parent."""
-    is_parked = bool(parent.awaiting == key)
+    is_parked = _is_parked_on(tx, parent, key)
     # Children that are cancelled with their parent are no failure of the map.
     head = None if parent.ending else read_record(tx, parent.id, key)
     if head is None or head.spent or (tally := _open_tally(head)) is None:

@@ -21,6 +21,7 @@ def upgrade() -> None:
     op.add_column("durable_executions", sa.Column("limited", sa.Boolean))
     for name in ("seen", "child_start"):
         op.add_column("durable_steps", sa.Column(name, JSON))
+    op.add_column("durable_steps", sa.Column("handed", sa.Integer))
     op.create_table(
         "durable_holds",
         sa.Column("execution_id", NAME, primary_key=True),

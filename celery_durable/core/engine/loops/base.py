@@ -9,10 +9,12 @@ import weakref
 from collections.abc import Awaitable, Collection
 from concurrent import futures
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from celery_durable.core.engine.loops.job import CLEANUP_SECONDS, Job, new_event_loop
 from celery_durable.core.engine.surroundings import Surroundings
+
+J = TypeVar("J", bound=Job)
 
 _inherited: list[asyncio.AbstractEventLoop] = []
 
@@ -23,30 +25,44 @@ class Loop:
         self._jobs: set[Job] = set()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._opening = threading.Lock()
+        #: The calls that will tell of their end.
+        self._watched: weakref.WeakSet[futures.Future[Any]] = weakref.WeakSet()
 
     def run(self, awaitable: Awaitable[Any], seconds: float, surroundings: Surroundings) -> Any:
         """Raises `Expired` if it takes longer. Whatever is raised, none of its tasks goes on."""
-        loop = self._open()
-        job = Job(loop, self._jobs, awaitable, seconds, surroundings)
+        job = self.new_job(Job, awaitable, seconds, surroundings)
         try:
-            self._jobs.add(job)
-            self._start(loop, job)
+            self.start(job)
             self._wait_for(job)
         except BaseException:  # Such as a time limit.
-            try:
-                job.cancel()
-                self._wait_for(job)
-            finally:
-                job.cancel()
-                self._leave(job)
+            self.stop(job)
             raise
         return job.outcome()
+
+    def new_job(
+        self, kind: type[J], awaitable: Awaitable[Any], seconds: float, surroundings: Surroundings
+    ) -> J:
+        return kind(self._open(), self._jobs, awaitable, seconds, surroundings)
+
+    def start(self, job: Job) -> None:
+        """It runs only while somebody waits on this loop."""
+        self._jobs.add(job)
+        self._start(self._open(), job)
+
+    def stop(self, job: Job) -> None:
+        """Cancel it, and let it clean up."""
+        try:
+            job.cancel()
+            self._wait_for(job)
+        finally:
+            job.cancel()
+            self._leave(job)
 
     def is_running_here(self) -> bool:
         return self._loop is not None and asyncio._get_running_loop() is self._loop
 
-    def wait(self, calls: Collection[futures.Future[Any]]) -> None:
-        """Until one is done. Meanwhile their threads may borrow this loop."""
+    def wait(self, calls: Collection[futures.Future[Any]], own: Job | None = None) -> None:
+        """Until one is done. Meanwhile `own` runs, and their threads may borrow this loop."""
         futures.wait(calls, return_when=futures.FIRST_COMPLETED)
 
     def _open(self) -> asyncio.AbstractEventLoop:

@@ -10,7 +10,7 @@ import asyncio
 import contextvars
 import functools
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from typing import Any
 
@@ -56,6 +56,19 @@ class GreenLoop(Loop):
         reply: Future[Any] = Future()
         inbox.put((turn, self._driver.gr_context, reply))
         return reply.result()
+
+    def wait(self, calls: Collection[Future[Any]], own: Job | None = None) -> None:
+        if own is None:
+            super().wait(calls)
+            return
+        inbox = self._inboxes[own]
+        for call in calls:
+            if call not in self._watched:
+                call.add_done_callback(lambda _: inbox.put(None))
+                self._watched.add(call)
+        while not any(call.done() for call in calls):
+            if request := inbox.get():
+                self._take(*request)
 
     def _wait_for(self, job: Job) -> None:
         while not job.over.done():

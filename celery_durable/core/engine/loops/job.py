@@ -29,7 +29,7 @@ _LONG_TURN_SECONDS = 0.02
 
 Turn = Callable[[], Any]
 
-_owner: ContextVar[Job | None] = ContextVar("celery_durable_job", default=None)
+owner: ContextVar[Job | None] = ContextVar("celery_durable_job", default=None)
 
 
 class Job:
@@ -48,6 +48,8 @@ class Job:
         #: Takes each turn in the caller's place, if that is not where the loop runs.
         self.relay: Callable[[Turn], Any] | None = None
         self.surroundings = surroundings
+        #: For a step of an async body: that body's job.
+        self.parent = owner.get()
         self._loop, self._peers = loop, peers
         self._awaitable: Awaitable[Any] | None = awaitable
         self._root: asyncio.Task[Any] | None = None
@@ -72,12 +74,13 @@ class Job:
 
     def start(self) -> None:
         """The loop calls this, in a copy of the caller's context."""
-        _owner.set(self)
+        owner.set(self)
         self._began = time.monotonic()
         self._root = self.adopt(self._main())
         self._review()
 
     def outcome(self) -> Any:
+        self.parent = None
         root, self._root = self._root, None  # A client's connection may keep this job for long.
         if self._exit is not None:
             raise self._exit
@@ -102,6 +105,11 @@ class Job:
             self._close_at = min(self._close_at, self._clock())
             self._calls.clear()
         self._review_soon()
+
+    def interrupt(self, error: BaseException) -> None:
+        """Cancel it, and have its caller get this error."""
+        self._exit = self._exit or error
+        self.cancel()
 
     def hold_up(self, seconds: float) -> None:
         self._began += seconds
@@ -268,14 +276,14 @@ class _Threads(ThreadPoolExecutor):
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         call: Turn = functools.partial(fn, *args, **kwargs)
-        if (job := _owner.get()) is None:
+        if (job := owner.get()) is None:
             return super().submit(call)
         call = functools.partial(job.surroundings.call, call)
         return super().submit(call) if job.over.done() else job.submit(call)
 
 
 def _new_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> Any:
-    job = _owner.get()
+    job = owner.get()
     if job is None or job.over.done() or not asyncio.iscoroutine(coroutine):
         return asyncio.Task(coroutine, loop=loop, **options)
     return job.adopt(coroutine, **options)
@@ -283,7 +291,9 @@ def _new_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -
 
 def new_event_loop() -> asyncio.AbstractEventLoop:
     """One that tells each job of what its coroutine starts."""
-    loop = asyncio.new_event_loop()
+    # Not the policy's, which may be uvloop: `branches.peeking` knows only asyncio's own.
+    kind = getattr(asyncio, "ProactorEventLoop", asyncio.SelectorEventLoop)
+    loop: asyncio.AbstractEventLoop = kind()
     loop.set_task_factory(_new_task)
     loop.set_default_executor(_Threads(thread_name_prefix="celery-durable-async"))
     return loop

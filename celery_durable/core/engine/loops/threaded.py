@@ -6,7 +6,6 @@ import asyncio
 import signal
 import threading
 import time
-import weakref
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -23,12 +22,11 @@ class ThreadLoop(Loop):
         super().__init__()
         self._thread = threading.get_ident()
         self._alert = _Alert()
-        self._watched: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
         self._paused_at = time.monotonic()
         self._stand_in: ThreadPoolExecutor | None = None
 
-    def wait(self, calls: Collection[Future[Any]]) -> None:
-        self._drive_until(calls, None)
+    def wait(self, calls: Collection[Future[Any]], own: Job | None = None) -> None:
+        self._drive_until(calls, own)
 
     def _start(self, loop: asyncio.AbstractEventLoop, job: Job) -> None:
         super()._start(loop, job)

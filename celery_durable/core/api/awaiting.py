@@ -1,0 +1,104 @@
+"""What the awaited methods of `AsyncContext` return, and noticing a forgotten `await`."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Coroutine, Generator
+from typing import Any, NoReturn, TypeVar, cast
+
+from celery_durable.core.engine.branches.driver import Driver
+from celery_durable.core.names import brief
+from celery_durable.errors import UsageError
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Coroutine[Any, Any, Any]])
+
+
+class Calls:
+    """One pass's driver, and the calls that were made but not awaited yet."""
+
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
+        self.unawaited: dict[int, str] = {}
+        #: Whether the task has let go of one of those.
+        self.dropped: str | None = None
+
+    def check(self) -> None:
+        """At the end of the body. After an error, there may be good reason to skip a call."""
+        call = self.dropped or next(iter(self.unawaited.values()), None)
+        if call is not None and not self.driver.has_raised:
+            raise forgotten(call)
+
+
+def forgotten(call: str) -> UsageError:
+    return UsageError(f"{call} was never awaited. In an `async def` task, put `await` before it.")
+
+
+class Awaited(Coroutine[Any, Any, T]):
+    """A coroutine that objects to being used as its own result, or thrown away."""
+
+    def __init__(self, calls: Calls, coroutine: Coroutine[Any, Any, T], call: str) -> None:
+        self._calls, self._coroutine, self._call = calls, coroutine, call
+        self._branch = calls.driver.branch
+        self._turn = self._branch and self._branch.turns
+        calls.unawaited[id(self)] = call
+
+    def __repr__(self) -> str:
+        return f"<{self._call}, to be awaited>"
+
+    def __await__(self) -> Generator[Any, None, T]:
+        return self._begun().__await__()
+
+    def send(self, value: Any) -> Any:
+        return self._begun().send(value)
+
+    def throw(self, *error: Any) -> Any:
+        return self._begun().throw(*error)
+
+    def close(self) -> None:
+        self._begun().close()
+
+    def _begun(self) -> Coroutine[Any, Any, T]:
+        self._calls.unawaited.pop(id(self), None)
+        return self._coroutine
+
+    def _refuse(self, *_: object) -> NoReturn:
+        error = forgotten(self._call)
+        self._calls.driver.abort(error)
+        raise error
+
+    __bool__ = __getitem__ = __iter__ = __enter__ = __exit__ = _refuse
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith(("_", "cr_", "gi_", "ag_")):  # Libraries look into a coroutine.
+            self._refuse()
+        return getattr(self._coroutine, name)
+
+    def __del__(self) -> None:
+        calls = self._calls
+        if calls.unawaited.pop(id(self), None) is None:
+            return
+        self._coroutine.close()
+        calls.dropped = calls.dropped or self._call
+        # Later, the cause may be that the branch was cancelled before it came to await this.
+        is_at_once = self._branch is not None and self._branch.turns == self._turn
+        if is_at_once and self._branch is calls.driver.branch and sys.exc_info()[1] is None:
+            calls.driver.abort(forgotten(self._call))
+
+
+def awaited(method: F) -> F:
+    """For an `async def` method of an object that has `_calls`."""
+
+    @functools.wraps(method)
+    def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return Awaited(self._calls, method(self, *args, **kwargs), name(self, method, args))
+
+    return cast(F, call)
+
+
+def name(owner: Any, method: Callable[..., Any], args: tuple[Any, ...]) -> str:
+    if key := getattr(owner, "key", None):
+        return f"{method.__name__}() of {key!r}"
+    first = brief(args[0]) if args and isinstance(args[0], str) else "..."
+    return f"ctx.{method.__name__}({first})"

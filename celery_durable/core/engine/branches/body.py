@@ -1,0 +1,214 @@
+"""An async body's tasks on the thread's loop: running them, and knowing when they are blocked."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+import sysconfig
+import threading
+import time
+from collections.abc import Callable, Collection, Coroutine, Iterator
+from concurrent.futures import Future
+from contextvars import Context, ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from celery_durable.core.engine.branches import peeking
+from celery_durable.core.engine.loops.job import Job, Turn, owner
+from celery_durable.core.interrupts import Interrupt
+
+#: How long the other branches are held back for one that awaits something other than `ctx`.
+PATIENCE_SECONDS = 1.0
+#: A round that has also taken this many turns of the loop is spinning, not merely slow.
+_MANY_TURNS = 1000
+_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+
+
+@dataclass(eq=False)
+class Branch:
+    """One asyncio task of the body."""
+
+    parent: Branch | None
+    coroutine: Coroutine[Any, Any, Any] | None
+    task: asyncio.Task[Any] = field(init=False)
+    turns: int = 0
+    #: Whether it awaits something that is neither `ctx` nor another branch, such as a socket.
+    is_away: bool = False
+    #: Whether it has kept the others waiting too long. They no longer wait while it is away.
+    is_slow: bool = False
+    #: Whether another branch got an outcome meanwhile, which in another pass may come later.
+    is_overtaken: bool = False
+    #: The keys of the `ctx.acquire` blocks that it has entered, or was started in.
+    blocks: frozenset[str] = frozenset()
+
+    def lineage(self) -> Iterator[Branch]:
+        branch: Branch | None = self
+        while branch is not None:
+            yield branch
+            branch = branch.parent
+
+    def place(self) -> str:
+        """The line of the user's code at which it waits."""
+        stack = peeking.frames(self.coroutine)
+        own = [each for each in stack if not each.f_code.co_filename.startswith(_LIBRARIES)]
+        frame = (own or stack)[-1] if stack else None
+        return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else "an unknown line"
+
+
+class Answer(asyncio.Future[Any]):
+    """What a branch awaits in a `ctx` call."""
+
+
+_turn: ContextVar[tuple[Branch, int] | None] = ContextVar("celery_durable_turn", default=None)
+
+
+class Body(Job):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.away: set[Branch] = set()
+        self.threads: set[int] = set()
+        #: By the id of the coroutine.
+        self._branches: dict[int, Branch] = {}
+        #: Those that have taken a turn since it was last seen what they await.
+        self._moved: set[Branch] = set()
+        self._pause: Future[None] = Future()
+        self._alarm: asyncio.TimerHandle | None = None
+        self._is_probing = False
+        self._own_context = Context()
+
+    @property
+    def exit(self) -> BaseException | None:
+        """A `SystemExit` or `KeyboardInterrupt` that a branch has raised."""
+        return self._exit
+
+    @property
+    def has_moved(self) -> bool:
+        return bool(self._moved) or self._root is None
+
+    @property
+    def tasks(self) -> Collection[asyncio.Task[Any]]:
+        return self._tasks
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether some branch may yet go on without a word from `ctx`."""
+        return bool(self.away or self._calls or self.timed())
+
+    def calling_branch(self) -> Branch | None:
+        turn = _turn.get()
+        is_here = turn and owner.get() is self and asyncio._get_running_loop() is self._loop
+        return turn[0] if turn and is_here else None
+
+    def timed(self) -> set[Branch]:
+        """The branches that have a timer running, as `asyncio.timeout` does."""
+        return set(filter(None, map(self._branch_of, peeking.timers(self._loop))))
+
+    def answer(self) -> Answer:
+        return Answer(loop=self._loop)
+
+    def interrupt_steps(self, error: BaseException) -> bool:
+        """Have each step that is a running coroutine raise it. False if there is none."""
+        steps = [job for job in self._peers.copy() if job.parent is self]
+        for job in steps:
+            job.interrupt(error)
+        return bool(steps)
+
+    def resume(self, first: Callable[[], None], seconds: float | None) -> Future[None]:
+        """Gives what is done once branches have moved and come to rest, or after that time."""
+        pause = self._pause = Future[None]()
+        self._loop.call_soon_threadsafe(
+            self._begin, first, seconds, pause, context=self._own_context
+        )
+        return pause
+
+    def adopt(self, coroutine: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task[Any]:
+        parent = self.calling_branch()
+        branch = self._branches[id(coroutine)] = Branch(parent, coroutine)
+        if parent is not None:
+            branch.blocks, branch.is_slow = parent.blocks, parent.is_slow
+        self._stir(branch)
+        branch.task = super().adopt(coroutine, **options)
+        branch.task.add_done_callback(functools.partial(self._ended, branch))
+        return branch.task
+
+    def take_turn(self, coroutine: Coroutine[Any, Any, Any], turn: Turn, warned: bool) -> Any:
+        def take() -> Any:
+            self.threads.add(threading.get_ident())
+            return turn()
+
+        branch = self._branches[id(coroutine)]
+        branch.turns += 1
+        _turn.set((branch, branch.turns))
+        owner.set(self)  # The task may have been given a context of its own.
+        self._stir(branch)
+        return super().take_turn(coroutine, take, warned)
+
+    def _ended(self, branch: Branch, task: asyncio.Task[Any]) -> None:
+        del self._branches[id(branch.coroutine)]
+        branch.coroutine = None
+        # Or asyncio would log each park as an error that nobody has seen.
+        if not task.cancelled() and _is_ours(getattr(task, "_exception", None)):
+            task.exception()
+
+    def _begin(self, first: Callable[[], None], seconds: float | None, pause: Future[None]) -> None:
+        first()
+        if self._alarm is not None:
+            self._alarm.cancel()
+        if seconds is not None:
+            self._alarm = self._loop.call_later(seconds, _settle, pause)
+        if seconds == 0 or self._moved:
+            self._probe_soon()
+
+    def _stir(self, branch: Branch) -> None:
+        self._moved.add(branch)
+        self._probe_soon()
+
+    def _probe_soon(self) -> None:
+        if not self._is_probing:
+            self._is_probing = True
+            self._loop.call_soon(self._probe, 0, time.monotonic(), context=self._own_context)
+
+    def _probe(self, turns: int, began: float) -> None:
+        """Runs after each turn of the loop, until no callback of the body's is left to run."""
+        is_spinning = turns > _MANY_TURNS and time.monotonic() - began > PATIENCE_SECONDS
+        if not is_spinning and any(map(self._holds_up, peeking.ready(self._loop))):
+            self._loop.call_soon(self._probe, turns + 1, began, context=self._own_context)
+            return
+        moved, self._moved, self._is_probing = self._moved, set(), False
+        for branch in moved:
+            branch.is_away = self._is_away(branch)
+            (self.away.add if branch.is_away else self.away.discard)(branch)
+            branch.is_slow |= is_spinning and branch.is_away
+            branch.is_overtaken &= branch.is_away
+        _settle(self._pause)
+
+    def _holds_up(self, context: Context) -> bool:
+        branch = self._branch_of(context)
+        return context.get(owner) is self and not (branch and branch.is_away and branch.is_slow)
+
+    def _branch_of(self, context: Context) -> Branch | None:
+        turn = context.get(_turn)
+        return turn[0] if turn and context.get(owner) is self else None
+
+    def _is_away(self, branch: Branch) -> bool:
+        if branch.task.done():
+            return False
+        future = peeking.awaited_future(branch.task)
+        if future is None:
+            return True
+        if isinstance(future, (Answer, asyncio.Task)):
+            return isinstance(future, asyncio.Task) and future not in self._tasks
+        if not peeking.waits_for_tasks(branch.coroutine, future):
+            return True
+        # Some clients wait on an `asyncio.Event`, which their socket's callback sets.
+        latest = (branch, branch.turns)
+        return any(context.get(_turn) == latest for context in peeking.sockets(self._loop))
+
+
+def _settle(pause: Future[None]) -> None:
+    if not pause.done():
+        pause.set_result(None)
+
+
+def _is_ours(error: BaseException | None) -> bool:
+    return isinstance(error, Interrupt) or any(map(_is_ours, getattr(error, "exceptions", ())))
