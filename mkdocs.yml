@@ -14,6 +14,7 @@ nav:
       - Events: events.md
       - Workflows: workflows.md
       - Flow control: flow-control.md
+      - Async tasks: async.md
       - Replies and output: output.md
       - Recipes: recipes.md
       - Test your tasks: testing.md

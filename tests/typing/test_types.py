@@ -12,7 +12,12 @@ from celery_durable import Context, durable_task
 from celery_durable.testing import Harness
 
 ROOT = Path(__file__).parents[2]
-EXAMPLES = ["tests/typing/api.py", "tests/typing/canvas.py", "tests/typing/async_callers.py"]
+EXAMPLES = [
+    "tests/typing/api.py",
+    "tests/typing/asynchronous.py",
+    "tests/typing/canvas.py",
+    "tests/typing/async_callers.py",
+]
 WITHOUT_STUBS = """
 [mypy-celery.*,kombu.*,billiard.*,vine.*]
 follow_imports = skip

@@ -52,17 +52,16 @@ def current() -> AsyncContext | None:
 def run(context: Context, body: Callable[[AsyncContext], Awaitable[R]]) -> R:
     calls = Calls(Driver(context._pass))
 
-    async def main() -> R:
+    def begin() -> Awaitable[R]:
         _current.set(ctx := AsyncContext(calls, context))
-        try:
-            result = await body(ctx)
-        except TypeError:  # Perhaps from arithmetic on a call in the place of its result.
-            calls.check()
-            raise
-        calls.check()
-        return result
+        return body(ctx)
 
-    result: R = calls.driver.run(main)
+    try:
+        result: R = calls.driver.run(begin)
+    except TypeError:  # Perhaps from arithmetic on a call in the place of its result.
+        calls.check()
+        raise
+    calls.check()
     return result
 
 
@@ -163,7 +162,7 @@ class AsyncContext(AsyncSteps, Generic[P]):
             call = partial(self._sync.acquire, key, limit, timeout=timeout)
             return AsyncPermit(self._calls, await self._wait(call, key, block=check_key(key)))
 
-        return Acquiring(self._calls, take(), f"ctx.acquire({brief(key)})")
+        return Acquiring(self._calls, take, f"ctx.acquire({brief(key)})")
 
     @awaited
     async def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
@@ -324,6 +323,18 @@ class AsyncContext(AsyncSteps, Generic[P]):
     ) -> None:
         """Send an event exactly once."""
         await self._wait(lambda: self._sync.send_event(key, event, payload, to=to))
+
+    @awaited
+    async def reply(
+        self,
+        key: str,
+        event: Event[Any],
+        value: object = None,
+        *,
+        error: Exception | None = None,
+    ) -> None:
+        """Answer an event exactly once: whoever asked gets the value, or has the error raised."""
+        await self._wait(partial(self._sync.reply, key, event, value, error=error))
 
     @awaited
     async def now(self, key: str) -> datetime:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from types import TracebackType
 from typing import Any, Generic, TypeVar
 
@@ -146,9 +146,7 @@ class AsyncPermit:
 class Acquiring(Awaited[AsyncPermit]):
     """What `ctx.acquire` returns. Await it, or enter it with `async with`."""
 
-    def __init__(self, calls: Calls, coroutine: Coroutine[Any, Any, AsyncPermit], call: str):
-        super().__init__(calls, coroutine, call)
-        self._permit: AsyncPermit | None = None
+    _permit: AsyncPermit | None = None
 
     async def __aenter__(self) -> AsyncPermit:
         self._permit = await self

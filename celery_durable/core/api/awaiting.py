@@ -25,9 +25,9 @@ class Calls:
         self.dropped: str | None = None
 
     def check(self) -> None:
-        """At the end of the body. After an error, there may be good reason to skip a call."""
+        """At the end of the body. After an error or a cancel, a call may be rightly skipped."""
         call = self.dropped or next(iter(self.unawaited.values()), None)
-        if call is not None and not self.driver.has_raised:
+        if call is not None and self.driver.has_gone_smoothly:
             raise forgotten(call)
 
 
@@ -38,14 +38,19 @@ def forgotten(call: str) -> UsageError:
 class Awaited(Coroutine[Any, Any, T]):
     """A coroutine that objects to being used as its own result, or thrown away."""
 
-    def __init__(self, calls: Calls, coroutine: Coroutine[Any, Any, T], call: str) -> None:
-        self._calls, self._coroutine, self._call = calls, coroutine, call
+    def __init__(self, calls: Calls, make: Callable[[], Coroutine[Any, Any, T]], call: str) -> None:
+        self._calls, self._make, self._call = calls, make, call
         self._branch = calls.driver.branch
         self._turn = self._branch and self._branch.turns
         calls.unawaited[id(self)] = call
 
     def __repr__(self) -> str:
         return f"<{self._call}, to be awaited>"
+
+    @functools.cached_property
+    def _coroutine(self) -> Coroutine[Any, Any, T]:
+        """Made late, or Python too would warn of one that is rightly skipped."""
+        return self._make()
 
     def __await__(self) -> Generator[Any, None, T]:
         return self._begun().__await__()
@@ -71,7 +76,9 @@ class Awaited(Coroutine[Any, Any, T]):
     __bool__ = __getitem__ = __iter__ = __enter__ = __exit__ = _refuse
 
     def __getattr__(self, name: str) -> Any:
-        if not name.startswith(("_", "cr_", "gi_", "ag_")):  # Libraries look into a coroutine.
+        if name.startswith(("_", "gi_", "ag_")):
+            raise AttributeError(name)
+        if not name.startswith("cr_"):  # anyio and debuggers look into a task's coroutine.
             self._refuse()
         return getattr(self._coroutine, name)
 
@@ -79,7 +86,6 @@ class Awaited(Coroutine[Any, Any, T]):
         calls = self._calls
         if calls.unawaited.pop(id(self), None) is None:
             return
-        self._coroutine.close()
         calls.dropped = calls.dropped or self._call
         # Later, the cause may be that the branch was cancelled before it came to await this.
         is_at_once = self._branch is not None and self._branch.turns == self._turn
@@ -92,12 +98,13 @@ def awaited(method: F) -> F:
 
     @functools.wraps(method)
     def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return Awaited(self._calls, method(self, *args, **kwargs), name(self, method, args))
+        make = functools.partial(method, self, *args, **kwargs)
+        return Awaited(self._calls, make, _name(self, method, args))
 
     return cast(F, call)
 
 
-def name(owner: Any, method: Callable[..., Any], args: tuple[Any, ...]) -> str:
+def _name(owner: Any, method: Callable[..., Any], args: tuple[Any, ...]) -> str:
     if key := getattr(owner, "key", None):
         return f"{method.__name__}() of {key!r}"
     first = brief(args[0]) if args and isinstance(args[0], str) else "..."

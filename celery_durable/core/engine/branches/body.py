@@ -67,6 +67,7 @@ class Body(Job):
         super().__init__(*args)
         self.away: set[Branch] = set()
         self.threads: set[int] = set()
+        self.has_cancelled = False
         #: By the id of the coroutine.
         self._branches: dict[int, Branch] = {}
         #: Those that have taken a turn since it was last seen what they await.
@@ -146,6 +147,7 @@ class Body(Job):
     def _ended(self, branch: Branch, task: asyncio.Task[Any]) -> None:
         del self._branches[id(branch.coroutine)]
         branch.coroutine = None
+        self.has_cancelled |= task.cancelled() and task is not self._root
         # Or asyncio would log each park as an error that nobody has seen.
         if not task.cancelled() and _is_ours(getattr(task, "_exception", None)):
             task.exception()

@@ -15,34 +15,37 @@ import itertools
 import math
 import sys
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
 from celery_durable.core.engine import loops
 from celery_durable.core.engine.branches import waiting
+from celery_durable.core.engine.branches.agenda import Agenda
 from celery_durable.core.engine.branches.body import PATIENCE_SECONDS, Body, Branch
+from celery_durable.core.engine.branches.endings import (
+    Aborted,
+    Gravity,
+    gravity,
+    is_from_outside,
+    steering_in,
+)
 from celery_durable.core.engine.branches.order import Order
 from celery_durable.core.engine.branches.requests import Request, Stage, Work
 from celery_durable.core.engine.branches.steps import BranchSteps, Deferred
 from celery_durable.core.engine.parallel import ASK_AGAIN_SECONDS
 from celery_durable.core.engine.replay import Pass
-from celery_durable.core.interrupts import ClaimLost, Interrupt, StoreRefused, Suspend, Unwind
-from celery_durable.core.keys import SEPARATOR, show_key
+from celery_durable.core.interrupts import Suspend
+from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
 from celery_durable.core.records import HAND_OVER
 from celery_durable.core.states import StepStatus
-from celery_durable.errors import DurableError, StoreUnavailableError, UsageError
+from celery_durable.errors import UsageError
 
 #: How long a branch that is away may keep the execution from parking, or hold up its replay.
 MOST_AWAY_SECONDS = 60.0
 
 Outcome = tuple[Any, BaseException | None]
-
-
-class Aborted(Interrupt):
-    """Unwinds the branches when the pass ends with an error that the task is not to catch."""
 
 
 class Driver:
@@ -53,31 +56,22 @@ class Driver:
         self._loop = loops.current()
         self._steps = BranchSteps(current, self._stage, self._loop)
         self._numbers = itertools.count()
-        #: Every call that has no outcome yet. Each is also in one of the places below.
-        self._pending: dict[Request, None] = {}
-        self._arrived: deque[Request] = deque()
-        self._prompt: deque[Request] = deque()
-        self._lines: dict[str, deque[Request]] = {}
-        #: Heaps: by the number that an earlier pass gave the outcome, and by its age.
-        self._repeats: list[tuple[int, int, Request]] = []
-        self._fresh: list[tuple[int, int, Request]] = []
-        self._blocked: dict[Request, Suspend | Unwind] = {}
-        self._cancelled: deque[Request] = deque()
-        #: Cancelled calls that may hold something in the store, and steps that were never run.
-        self._to_withdraw: deque[Request] = deque()
-        self._dropped: list[Request] = []
+        self._agenda = Agenda(current, self._stage, self._order)
         self._answers: list[tuple[Request, Outcome]] = []
         self._end: Outcome | None = None
         self._error: BaseException | None = None
-        self._has_come_to_park = False
         self._is_news_due = False
         self._asked_at = self._handed_at = time.monotonic()
-        #: Whether a branch has been given an error, or cancelled.
-        self.has_raised = False
+        self._has_raised = False
 
     @property
     def history_size(self) -> int:
         return len(self._pass.used) - self._stage.entered
+
+    @property
+    def has_gone_smoothly(self) -> bool:
+        """Whether no branch has been given an error, or cancelled."""
+        return not (self._has_raised or self._body.has_cancelled)
 
     @property
     def branch(self) -> Branch | None:
@@ -86,7 +80,7 @@ class Driver:
 
     def abort(self, error: BaseException) -> None:
         """End the pass with this error, once the steps that are running are recorded."""
-        if self._error is None or _weight(self._pass, error) > _weight(self._pass, self._error):
+        if self._error is None or gravity(self._pass, error) > gravity(self._pass, self._error):
             self._error = error
         self._pass.stopped = self._pass.stopped or Aborted()
 
@@ -102,8 +96,7 @@ class Driver:
             )
         around = contextvars.copy_context(), current.host.surroundings(), sys.exc_info()[1]
         request = Request(work, next(self._numbers), branch, self._body.answer(), *around)
-        self._pending[request] = None
-        self._arrived.append(request)
+        self._agenda.add(request)
         return request
 
     async def call(self, work: Work) -> Any:
@@ -111,8 +104,8 @@ class Driver:
         try:
             value, error = await request.answer
         except asyncio.CancelledError:
-            request.is_cancelled = self.has_raised = True
-            self._cancelled.append(request)
+            self._agenda.cancel(request)
+            self._has_raised = True
             raise
         request.branch.is_slow = False
         del request
@@ -135,7 +128,8 @@ class Driver:
         except BaseException as error:
             end = None, error
         if len(self._body.tasks) > 1 and self._pass.stopped is None:
-            await self.call(Work(lambda: None, is_tidying=True))  # Their sends go first.
+            await asyncio.sleep(0)  # A send that was just begun goes before the cancel.
+            await self.call(Work(lambda: None, is_tidying=True))
             self._warn_of_leftovers(has_failed=end[1] is not None)
         while others := set(self._body.tasks) - {asyncio.current_task()}:
             for task in filter(None, others):
@@ -145,7 +139,7 @@ class Driver:
         await self._body.answer()  # Steps may still be running, and need the body's job.
 
     def _warn_of_leftovers(self, *, has_failed: bool) -> None:
-        keys = [key for each in self._pending if not each.is_cancelled for key in each.keys]
+        keys = [key for each in self._agenda.pending if not each.is_cancelled for key in each.keys]
         if keys and not (has_failed or self._pass.claim.ending):
             logger.warning(
                 "The task has returned while another of its asyncio tasks was at %r, so that one "
@@ -181,7 +175,7 @@ class Driver:
         value, error = (None, self._error) if self._error else self._end or (None, current.stopped)
         self._end = self._error = None
         if error is not None:
-            raise _steering_in(current, error) or error
+            raise steering_in(current, error) or error
         return value
 
     def _go_on(self) -> bool:
@@ -191,37 +185,37 @@ class Driver:
         if current.stopped is not None:
             return False
         self._take_requests()
-        if self._prompt:
-            self._try(self._prompt.popleft())
+        if self._agenda.prompt:
+            self._try(self._agenda.prompt.popleft())
         elif self._is_early():
             self._wait(ASK_AGAIN_SECONDS)
-        elif self._repeats:
-            number, _, request = heapq.heappop(self._repeats)
+        elif self._agenda.next_number is not None:
+            number, _, request = heapq.heappop(self._agenda.repeats)
             self._try(request, number)
         else:
             return self._do_new_work()
         return True
 
     def _do_new_work(self) -> bool:
-        current, steps = self._pass, self._steps
-        if self._has_come_to_park:
+        current, steps, agenda = self._pass, self._steps, self._agenda
+        if agenda.has_come_to_park:
             current.yet_to_reach = None
-        is_waiting = bool(self._blocked) or steps.are_waiting
+        is_waiting = bool(agenda.blocked) or steps.are_waiting
         if is_waiting and time.monotonic() - self._asked_at > ASK_AGAIN_SECONDS:
             self._ask_for_news()
-        steps.start_due(self._drop)
-        if self._fresh:
-            self._try(heapq.heappop(self._fresh)[2])
+        steps.start_due(agenda.drop)
+        if agenda.fresh:
+            self._try(heapq.heappop(agenda.fresh)[2])
         elif recorded := steps.record_next():
             self._is_news_due = True
             if (request := recorded[1]) is not None:
                 self._try(request)
         elif self._end is not None and not steps.running:
             return False
-        elif self._blocked and self._is_news_due and self._has_tickets_or_is_idle():
+        elif agenda.blocked and self._is_news_due and self._has_tickets_or_is_idle():
             self._ask_for_news()
-        elif steps.running or not (self._blocked or steps.suspensions()):
-            self._wait(ASK_AGAIN_SECONDS if self._blocked or steps.are_waiting else None)
+        elif steps.running or not (agenda.blocked or steps.suspensions()):
+            self._wait(ASK_AGAIN_SECONDS if agenda.blocked or steps.are_waiting else None)
         else:
             self._park_unless_busy()
         return True
@@ -236,7 +230,7 @@ class Driver:
         if self._answers or body.has_moved:
             self._drive(None)
         while away := [each for each in body.away if not each.is_slow]:
-            if not self._pending or self._pass.stopped is not None:
+            if not self._agenda.pending or self._pass.stopped is not None:
                 return
             since = since or time.monotonic()
             if (left := since + PATIENCE_SECONDS - time.monotonic()) > 0:
@@ -260,99 +254,18 @@ class Driver:
         self._drive(seconds, or_a_step=not self._is_early())
 
     def _take_requests(self) -> None:
-        current = self._pass
-        while self._cancelled:
-            self._cancel(self._cancelled.popleft())
-        while self._arrived:
-            if (request := self._arrived.popleft()) in self._pending:
-                self._take(request)
-        if len(self._pending) > 1 or (self._pending and self._body.away):
-            current.branching.has_begun = True
-        if self._pending and not self._body.away and (timed := self._body.timed()):
+        agenda, body = self._agenda, self._body
+        agenda.sort_in()
+        self._pass.branching.has_begun |= bool(agenda.pending) and self._is_contested()
+        if agenda.pending and not body.away and (timed := body.timed()):
             self._refuse_race(timed)
 
-    def _take(self, request: Request) -> None:
-        work = request.work
-        if work.block is not None and work.keys:
-            self._stage.blocks.add(work.block)
-        if not (work.keys or work.find_keys):
-            self._prompt.append(request)
-        elif work.line is None:
-            self._queue(request)
-        else:
-            line = self._lines.setdefault(work.line, deque())
-            line.append(request)
-            if len(line) == 1:
-                self._queue(request)
-
-    def _queue(self, request: Request) -> None:
-        current, work = self._pass, request.work
-        request.keys = work.keys
-        if (find_keys := work.find_keys) is not None:
-            try:
-                waiting.suspension(
-                    current, self._stage.call, request, lambda: _set_keys(request, find_keys)
-                )
-            except Exception:  # The call will raise it again, to its branch.
-                if current.stopped is not None:
-                    raise
-        # If it is cancelled before its turn, replay has come this far all the same.
-        for key in request.keys:
-            self._has_come_to_park |= key == current.yet_to_reach
-            if SEPARATOR not in key and (record := current.history.get(key)):
-                current.position = max(current.position, record.position)
-        if (number := self._order.of(request.keys)) is not None:
-            heapq.heappush(self._repeats, (number, request.number, request))
-        else:
-            self._queue_by_age(request)
-
-    def _queue_by_age(self, request: Request) -> None:
-        heapq.heappush(self._fresh, (self._order.age(request.keys), request.number, request))
-
-    def _cancel(self, request: Request) -> None:
-        work = request.work
-        has_begun = work.is_steps and bool(request.keys)
-        if request in self._pending and not (work.is_tidying or has_begun):
-            self._drop(request)
-
-    def _drop(self, request: Request) -> None:
-        if request not in self._pending:
-            return
-        self._remove(request)
-        self._blocked.pop(request, None)
-        for key in request.keys:
-            self._pass.reach(key)
-        if request.work.is_steps and request.keys:
-            self._dropped.append(request)
-        self._to_withdraw.append(request)
-
-    def _remove(self, request: Request) -> None:
-        del self._pending[request]
-        work = request.work
-        if work.block is not None and not self._stage.holds(work.block):
-            self._stage.blocks.discard(work.block)
-        line = self._lines.get(work.line or "")
-        if work.line is not None and line and request in line:
-            was_first = line[0] is request
-            line.remove(request)
-            if not line:
-                del self._lines[work.line]
-            elif was_first:
-                self._queue(line[0])
-
-    def _withdraw(self) -> None:
-        """Not at the cancel itself: if the task fails now, a retry finds the waits still open."""
-        current = self._pass
-        while self._to_withdraw:
-            request = self._to_withdraw.popleft()
-            if request.work.withdraw is not None:
-                self._stage.call(request, request.work.withdraw)
-            elif current.claim.limited and not current.claim.ending:
-                current.call(current.store.give_back, request.keys)
+    def _is_contested(self) -> bool:
+        return len(self._agenda.pending) > 1 or bool(self._body.away)
 
     def _is_early(self) -> bool:
         """Whether a branch that is away has yet to make a call that came next last time."""
-        current, number = self._pass, self._repeats[0][0] if self._repeats else None
+        current, number = self._pass, self._agenda.next_number
         is_short = number is None and current.position < current.last_recorded
         if not (self._body.away and (is_short or self._order.lacks_one_before(number))):
             return False
@@ -360,17 +273,17 @@ class Driver:
 
     def _try(self, request: Request, number: int | None = None) -> None:
         """Make the call. `number` is the one that an earlier pass gave its outcome."""
-        if request not in self._pending:
+        if request not in self._agenda.pending:
             return
         if not (request.work.is_tidying or request.is_cancelled):
-            self._withdraw()
+            self._agenda.withdraw_dropped()
         outcomes: list[Outcome] = []
         try:
             why = waiting.suspension(self._pass, lambda: outcomes.append(self._make(request)))
         except Deferred:
             return
         if why is not None:
-            self._blocked[request] = why
+            self._agenda.blocked[request] = why
         else:
             self._hand_over(request, outcomes.pop(), number)
 
@@ -388,18 +301,17 @@ class Driver:
 
     def _hand_over(self, request: Request, outcome: Outcome, number: int | None) -> None:
         current, branching = self._pass, self._pass.branching
-        is_contested = len(self._pending) > 1 or bool(self._body.away)
         # A stream may have passed over an event that its schema refused.
         keys = list(request.entered) if request.work.find_keys else request.keys
         if number is not None:
             self._order.repeat(number)
-        elif is_contested and keys:
+        elif keys and self._is_contested():
             self._order.add(keys)
         self._stage.entered -= len(request.entered)
         branching.latest_key = next(reversed(request.entered), branching.latest_key)
-        self._remove(request)
-        branching.is_behind = any(each in self._pending for _, _, each in self._repeats)
-        self._is_news_due, self._handed_at = bool(self._blocked), time.monotonic()
+        self._agenda.remove(request)
+        branching.is_behind = self._agenda.next_number is not None
+        self._is_news_due, self._handed_at = bool(self._agenda.blocked), time.monotonic()
         if request.is_cancelled:
             records = filter(None, map(current.history.get, request.keys))
             branching.unheard_failures.update(
@@ -410,20 +322,19 @@ class Driver:
             branching.unheard_failures.clear()
         for branch in self._body.away:
             branch.is_overtaken = True
-        self.has_raised |= outcome[1] is not None
+        self._has_raised |= outcome[1] is not None
         self._answers.append((request, outcome))
 
     def _ask_for_news(self) -> None:
-        for request in waiting.take_those_with_news(self._pass, self._blocked):
-            self._queue_by_age(request)
+        self._agenda.take_news()
         self._steps.ask_again()
         self._is_news_due, self._asked_at = False, time.monotonic()
 
     def _park_unless_busy(self) -> None:
         current, body = self._pass, self._body
-        self._withdraw()
+        self._agenda.withdraw_dropped()
         if current.claim.ending or not body.is_busy:
-            reasons = [*self._blocked.values(), *self._steps.suspensions()]
+            reasons = [*self._agenda.blocked.values(), *self._steps.suspensions()]
             current.stop(waiting.as_one(current, reasons))
         if current.host.is_shutting_down():
             current.stop(Suspend(HAND_OVER))
@@ -438,7 +349,7 @@ class Driver:
         self._wait(ASK_AGAIN_SECONDS)
 
     def _refuse_race(self, timed: set[Branch]) -> None:
-        for request in self._pending:
+        for request in self._agenda.pending:
             is_awaited = not (request.is_cancelled or request.work.is_tidying)
             if is_awaited and not timed.isdisjoint(request.branch.lineage()):
                 _race_error(request)
@@ -446,10 +357,7 @@ class Driver:
     def _interrupted(self, error: BaseException) -> None:
         """As in a `def` body, a time limit is raised in the steps that are running."""
         current = self._pass
-        is_from_outside = not isinstance(
-            error, (Interrupt, DurableError, *current.host.control_flow)
-        )
-        was_taken = is_from_outside and self._body.interrupt_steps(error)
+        was_taken = is_from_outside(current, error) and self._body.interrupt_steps(error)
         if not (was_taken and isinstance(error, Exception)):
             self.abort(error)
 
@@ -467,17 +375,19 @@ class Driver:
                 self._interrupted(error)
         reason = self._error or current.stopped
         is_parking = isinstance(reason, Suspend) and not current.claim.ending
-        if not is_parking and (reason is None or not _weight(current, reason)):
+        if not is_parking and (reason is None or gravity(current, reason) == Gravity.ORDINARY):
             self._find_undos()
         if current.stopped is not None:
-            self._answers += [(request, (None, current.stopped)) for request in self._pending]
+            self._answers += [
+                (request, (None, current.stopped)) for request in self._agenda.pending
+            ]
         if self._answers and not self._body.over.done():
             self._drive(PATIENCE_SECONDS)
 
     def _find_undos(self) -> None:
         """Those of the steps that are recorded, but whose outcomes no branch got."""
         current, stopped = self._pass, self._pass.stopped
-        for request in [*self._dropped, *self._pending]:
+        for request in [*self._agenda.dropped, *self._agenda.pending]:
             if request.work.is_steps and any(map(current.history.get, request.keys)):
                 current.stopped = None
                 with suppress(Deferred):
@@ -490,26 +400,6 @@ def _give(answers: list[tuple[Request, Outcome]]) -> None:
         request, outcome = answers.pop(0)
         if not request.answer.done():
             request.answer.set_result(outcome)
-
-
-def _set_keys(request: Request, find_keys: Callable[[], Any]) -> None:
-    request.keys = find_keys()
-
-
-def _weight(current: Pass, error: BaseException) -> int:
-    """Of several reasons to end a pass, the heaviest counts. Above 0, nothing more is written."""
-    if isinstance(error, (ClaimLost, StoreRefused, StoreUnavailableError)):
-        return 1
-    return 0 if isinstance(error, Interrupt) or current.is_failure(error) else 2
-
-
-def _steering_in(current: Pass, error: BaseException) -> BaseException | None:
-    """Celery's `Retry` and the like, and what ends a pass, out of a `TaskGroup`'s wrapping."""
-    if isinstance(error, (Interrupt, *current.host.control_flow)):
-        return error
-    members = getattr(error, "exceptions", None)
-    found = [_steering_in(current, each) for each in members] if isinstance(members, tuple) else []
-    return found[0] if found and all(found) else None
 
 
 def _race_error(request: Request) -> NoReturn:
