@@ -57,7 +57,7 @@ def run_trial(postgres, broker, system, job, runs, variant=None):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
-    everything = [*report.NAMES, "plain", *SCALE, "limits", "memory"]
+    everything = [*report.NAMES, "plain", *SCALE, "limits", "output", "memory"]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--runs", type=int, default=1000, help="of work A; B does half as many")
@@ -97,6 +97,9 @@ def main():
         if "limits" in options.only:
             print(report.limits(trial("durable", "benchmarks.limits:use")), end="\n\n")
             print(report.growth(trial("durable", "benchmarks.limits:backlog")), end="\n\n")
+        if "output" in options.only:
+            print(report.output(trial("durable", "benchmarks.output:emitting")), end="\n\n")
+            print(report.growth(trial("durable", "benchmarks.output:following")), end="\n\n")
         if "memory" in options.only:
             print(report.memory(trial("durable", "benchmarks.memory:peaks", ONE_WORKER)))
 

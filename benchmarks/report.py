@@ -32,6 +32,8 @@ TARGETS = [
 MOST_GROWTH = 1.2
 MOST_MB = 100
 LEAST_USE = 0.9
+LEAST_ITEMS = 1000
+MOST_OUTPUT_MS = 100
 MOST_MS = {"timer lateness p99 ms": 100, "replay ms, 10,000 steps": 100}
 
 
@@ -105,6 +107,16 @@ def growth(figures):
 def limits(figures):
     rows = [[name, f"{share:.0%}", _verdict(share >= LEAST_USE)] for name, share in figures.items()]
     return _table(["A limit with a backlog", "Used", ""], rows)
+
+
+def output(figures):
+    rate, median, p99 = (figures[name] for name in ("items/s", "median ms", "p99 ms"))
+    rows = [
+        ["Items a second, until the step is recorded", rate, _verdict(rate >= LEAST_ITEMS)],
+        ["From emit to follower, median ms", median, ""],
+        ["From emit to follower, p99 ms", p99, _verdict(p99 <= MOST_OUTPUT_MS)],
+    ]
+    return _table(["A step's output", "", ""], [[name, _number(n), met] for name, n, met in rows])
 
 
 def memory(figures):

@@ -104,6 +104,21 @@ def queued(ctx, n, seconds):
     mark("done", n)
 
 
+@durable_task(app=app, name="speaker")
+def speaker(ctx, n, words, pause):
+    def speak():
+        mark("began", n)
+        for _ in range(words):
+            ctx.emit(time.monotonic())
+            if pause:
+                time.sleep(pause)
+
+    mark("waiting", n)
+    ctx.wait_for_event("go", "go", filter={"n": n})
+    ctx.step("speak", speak)
+    mark("done", n)
+
+
 def set_up():
     migrations.migrate(app=app)
 
