@@ -11,6 +11,7 @@ import click
 from celery_durable.cli.check import check
 from celery_durable.cli.control import cancel, retry
 from celery_durable.cli.dashboard import dashboard
+from celery_durable.cli.follow import follow
 from celery_durable.cli.limits import limits
 from celery_durable.cli.listing import events, list_executions
 from celery_durable.cli.maintenance import migrate, prune
@@ -33,7 +34,7 @@ class _Commands(click.Group):
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
     commands=[
-        *(list_executions, show, explain, events, limits, stats),
+        *(list_executions, show, explain, follow, events, limits, stats),
         *(send, cancel, retry),
         *(prune, migrate, check, dashboard),
     ],

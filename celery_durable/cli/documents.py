@@ -30,7 +30,11 @@ def print_json(document: object) -> None:
 
 
 def preview(value: object) -> str:
-    return cut(json.dumps(_as_json(value), ensure_ascii=False))
+    return cut(one_line(value, as_ascii=False))
+
+
+def one_line(value: object, *, as_ascii: bool = True) -> str:
+    return json.dumps(_as_json(value), ensure_ascii=as_ascii)
 
 
 def summary(execution: Execution) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from celery_durable.core.filters.conditions import MISSING
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.values.boundary import ErrorInfo, Values
 
-_SHOWN = 4_000
+_SHOWN, _GLIMPSE = 4_000, 300
 #: Lengths between which a value is indented. Indenting a huge one could multiply its size.
 _ONE_LINE, _HUGE = 42, 100_000
 
@@ -52,6 +52,11 @@ def preview(values: Values, name: str, stored: str | None) -> Value | None:
     return _cut(stored if len(stored) > CLIP else whole(values, name, stored))
 
 
+def glimpse(values: Values, stored: str) -> Value:
+    """For a line in a list."""
+    return _cut(stored if len(stored) > CLIP else whole(values, "value", stored), _GLIMPSE)
+
+
 def plain_preview(value: Any) -> Value:
     return _cut(as_json(value))
 
@@ -60,8 +65,8 @@ def filter_preview(wanted: Filter) -> Value | None:
     return plain_preview(wanted.spec) if wanted.spec else None
 
 
-def _cut(text: str) -> Value:
-    return Value(text[:_SHOWN], len(text) > _SHOWN)
+def _cut(text: str, length: int = _SHOWN) -> Value:
+    return Value(text[:length], len(text) > length)
 
 
 def failure(values: Values, stored: str | None) -> ErrorInfo | None:

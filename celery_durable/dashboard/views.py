@@ -21,6 +21,7 @@ from celery_durable.backends.reads.executions import (
     get_parent,
 )
 from celery_durable.backends.reads.limits import read_gates, totals_by_name
+from celery_durable.backends.reads.output import latest_items
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.reads.steps import (
     STEP_VALUES,
@@ -46,6 +47,7 @@ ROWS = 50
 STEPS = 100
 MOST_COUNTED = 10_000
 _MOST_WAITS = 10
+_MOST_OUTPUT = 20
 _MOST_LIMIT_NAMES = 12
 
 _SENT = "The event was sent and stored."
@@ -118,6 +120,10 @@ def show_execution(visit: Visit, refusal: str | None = None) -> HttpResponse:
         "values": values,
         "children": children[:ROWS],
         "has_more_children": len(children) > ROWS,
+        "output": [
+            (item, previews.glimpse(visit.store.values, item.value))
+            for item in latest_items(visit.store, row, _MOST_OUTPUT)
+        ],
         "waits": _waits(visit, row),
         "stakes": limits.own_stakes(visit.store, row)[:ROWS],
         "may_retry": visit.may_act and row.status in (Status.FAILED, Status.CANCELLED),

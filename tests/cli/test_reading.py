@@ -202,3 +202,22 @@ def test_show_gives_a_batchs_value_and_all_its_items_so_far(cli, rig):
     shown = " ".join(cli("show", result.id).stdout.split())
     assert "Merges Batch, for 'eu' Pending its batch has 2 of 5 items" in shown
     assert cli.json("show", result.id)["args"] == [[["eu", 1], ["eu", 2]]]
+
+
+def test_follow_prints_an_item_a_line_and_goes_on_from_a_cursor(cli, rig):
+    @rig.task
+    def chat(ctx):
+        ctx.emit(Price(Decimal("1.5")))
+        ctx.step("say", ctx.emit, HOSTILE)
+        ctx.wait_for_event("more", "more")
+
+    result = rig.run(chat)
+    assert "nothing new" in cli("follow", result.id, "--timeout", "0", code=1).output
+    cli("cancel", result.id)
+
+    first, second = map(json.loads, cli("follow", result.id, "--json").stdout.splitlines())
+    assert first["value"] == {"amount": "1.5"}
+    assert (second["value"], second["step"], second["attempt"]) == (HOSTILE, "say", 1)
+    [line] = cli("follow", result.id, "--after", first["cursor"]).stdout.splitlines()
+    assert line.startswith('[say, attempt 1] "a')
+    assert line.isprintable()

@@ -45,6 +45,10 @@ class Shop(RiggedHarness):
             for n in range(count):
                 ctx.step(f"item-{n}", lambda: "x" * size + "the end")
 
+        @self.task(name="shop.chat")
+        def chat(ctx, words):
+            ctx.step(HOSTILE, lambda: any(map(ctx.emit, words)))
+
         @self.task(name="shop.review")
         def review(ctx, count):
             return ctx.map("orders", map(approval.s, range(-count, 0)), concurrency=1)
@@ -63,6 +67,7 @@ class Shop(RiggedHarness):
         @self.task(name=HOSTILE)
         def hostile(ctx, text, fail):
             ctx.set_progress(text)
+            ctx.emit(text)
             ctx.step(HOSTILE, lambda: {text: text, (1, 2): b"\xff"})
             if fail:
                 ctx.step("fail", self._fail, text)

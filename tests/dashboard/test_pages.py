@@ -211,6 +211,17 @@ def test_nothing_links_a_pruned_execution_to_its_namesake(tmp_path, serve):
         assert ids(page) == []
 
 
+def test_an_execution_shows_its_latest_output_as_text(shop, visitor):
+    words = [*(f"word {n}." for n in range(20)), HOSTILE, "long " * CLIP + "tail"]
+    page = visitor.get("execution", id=shop.start("shop.chat", "chat", words))
+    shown = page.text.partition("the latest 20 of 22")[2].partition("Details")[0]
+    assert [n for n in range(20) if f"word {n}." in shown] == list(range(2, 20))
+    assert "<script>alert(1)</script>" in shown
+    assert "long long" in shown
+    assert "tail" not in shown
+    assert not [tag for tag, _ in page.elements if tag == "script"]
+
+
 def test_hostile_text_stays_text(visitor):
     pages = [visitor.get(task=HOSTILE), visitor.get("events", name=HOSTILE)]
     assert set(ids(pages[0])) == {HOSTILE_ID, f"{HOSTILE_ID} failed"}
