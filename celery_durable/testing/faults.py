@@ -23,6 +23,7 @@ CHECKPOINTS = {
     "close_wait": "closed the wait",
     "withdraw_wait": "withdrew the wait",
     "forget_wait": "reopened the wait",
+    "append_output": "stored its output",
     "take": "asked for the limit of",
     "give_back": "gave back a permit",
     "park": "parked",
@@ -79,10 +80,12 @@ class Faults(Hook):
         is_step = name == "record" and isinstance(subject, Record) and subject.kind in _STEPS
         if key:
             action += f"{' step' if is_step else ' at' if name == 'park' else ''} {show_key(key)!r}"
-        self._may_crash(f"before {claim.task} {action}", _RERUN if is_step else _REPLAY)
+        has_run = is_step or (name == "append_output" and args[0][-1].step is not None)
+        advice = _RERUN if has_run else _REPLAY
+        self._may_crash(f"before {claim.task} {action}", advice)
         outcome = operation(claim, *args, **kwargs)
         if not is_step:  # A step's transaction has yet to commit.
-            self._may_crash(f"after {claim.task} {action}", _REPLAY)
+            self._may_crash(f"after {claim.task} {action}", advice)
         return outcome
 
     @contextmanager

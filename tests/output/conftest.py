@@ -4,12 +4,12 @@ import contextlib
 
 import pytest
 
-from tests.support.databases import DATABASES
 from tests.support.rig import RiggedHarness
 
 
-@pytest.fixture(params=[*DATABASES, "pgbouncer"])
+@pytest.fixture(params=["sqlite", "pgbouncer", "mysql"])
 def rig(request, new_database):
+    """PostgreSQL by way of the pooler, which allows less."""
     with contextlib.closing(RiggedHarness(new_database(request.param))) as rig:
         yield rig
 

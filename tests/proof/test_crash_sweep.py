@@ -13,6 +13,7 @@ from tests.proof import (
     limit_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     map_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     merge_scenarios,  # noqa: F401 (it adds to SCENARIOS)
+    output_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     reply_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     workflow_scenarios,  # noqa: F401 (it adds to SCENARIOS)
 )

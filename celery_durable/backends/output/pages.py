@@ -57,45 +57,49 @@ def read_heads(tx: Tx, ids: Iterable[str]) -> dict[str, Head]:
     return {row[0]: Head(*row) for part in parts for row in tx.run(_HEADS, ids=part).fetchall()}
 
 
-# The spans come as one JSON value, so that the statement is the same however many there are.
-_SPANS = {
-    "postgresql": "(SELECT CAST(value ->> 0 AS bigint) AS seq, CAST(value ->> 1 AS bigint) AS low, "
-    "CAST(value ->> 2 AS bigint) AS high, ordinality - 1 AS place "
-    "FROM json_array_elements(CAST(CAST(:p_spans AS text) AS json)) WITH ORDINALITY) AS span",
-    "mysql": "(SELECT seq, low, high, place - 1 AS place FROM JSON_TABLE(:p_spans, '$[*]' COLUMNS "
-    "(place FOR ORDINALITY, seq BIGINT PATH '$[0]', low BIGINT PATH '$[1]', "
-    "high BIGINT PATH '$[2]')) AS spans) AS span",
-    "sqlite": "(SELECT json_extract(value, '$[0]') AS seq, json_extract(value, '$[1]') AS low, "
-    "json_extract(value, '$[2]') AS high, key AS place FROM json_each(:p_spans)) AS span",
+# What is wanted comes as one JSON list, so that the statement is the same for any number of spans.
+# It names each item: for a range in a join, MySQL would read all of the execution's items.
+_FIELDS = ("place", "seq", "head_number", "item_number")
+_WANTED = {
+    "postgresql": (
+        "CAST(value ->> {at} AS bigint) AS {name}",
+        "(SELECT {} FROM json_array_elements(CAST(CAST(:p_wanted AS text) AS json)))",
+    ),
+    "mysql": ("{name} BIGINT PATH '$[{at}]'", "JSON_TABLE(:p_wanted, '$[*]' COLUMNS ({}))"),
+    "sqlite": ("json_extract(value, '$[{at}]') AS {name}", "(SELECT {} FROM json_each(:p_wanted))"),
 }
-_COLUMNS = ", ".join(f"item.{name}" for name in Item._fields)
-_TABLES = (
-    "durable_executions AS owner {join} durable_output AS head {join} durable_output AS item "
-    "WHERE owner.seq = span.seq "
-    "AND head.execution_id = owner.id AND head.answers = '' AND head.number = span.low + 1 "
-    "AND item.execution_id = owner.id AND item.answers = '' "
-    "AND item.number > span.low AND item.number <= span.high "
-    "AND item.size_before < head.size_before + :p_size"
+_ITEM = "execution_id = owner.id AND {0}.answers = '' AND {0}.number = wanted.{0}_number"
+#: Each is one row, by a whole unique key: its name, its table and that key.
+_LOOKUPS = (
+    ("owner", executions.name, "owner.seq = wanted.seq"),
+    ("head", output.name, "head." + _ITEM.format("head")),
+    ("item", output.name, "item." + _ITEM.format("item")),
 )
+#: How each database is told to do just those, whatever it believes of the tables' sizes.
+_JOINS = {
+    "postgresql": "CROSS JOIN LATERAL (SELECT * FROM {1} AS {0} WHERE {2} OFFSET 0) AS {0}",
+    "mysql": "STRAIGHT_JOIN {1} AS {0} FORCE INDEX (PRIMARY) ON {2}",
+    "sqlite": "CROSS JOIN {1} AS {0} ON {2}",
+}
 
 
 def _build(dialect: Dialect) -> sa.Executable:
-    """Each database has its own way to be told to look up one span at a time."""
-    spans = _SPANS[dialect.name]
-    if dialect.name == "postgresql":
-        each = f"SELECT {_COLUMNS} FROM {_TABLES.format(join='CROSS JOIN')} OFFSET 0"  # noqa: S608
-        rest = f"{spans} CROSS JOIN LATERAL ({each}) AS item"
-    else:
-        join = "STRAIGHT_JOIN" if dialect.name == "mysql" else "CROSS JOIN"
-        rest = f"{spans} {join} {_TABLES.format(join=join)}"
+    field, table = _WANTED[dialect.name]
+    wanted = table.format(", ".join(field.format(at=at, name=n) for at, n in enumerate(_FIELDS)))
+    joins = " ".join(_JOINS[dialect.name].format(*lookup) for lookup in _LOOKUPS)
+    columns = ", ".join(f"item.{name}" for name in Item._fields)
+    sql = (
+        f"SELECT wanted.place, {columns} FROM {wanted} AS wanted {joins} "  # noqa: S608 - all ours
+        "WHERE item.size_before < head.size_before + :p_size"
+    )
     return (
-        sa.text(f"SELECT span.place, {_COLUMNS} FROM {rest}")  # noqa: S608 - all of it is above
-        .bindparams(arg("spans", sa.Text), arg("size", sa.BigInteger))
+        sa.text(sql)
+        .bindparams(arg("wanted", sa.Text), arg("size", sa.BigInteger))
         .columns(sa.column("place", sa.Integer), *(T[name] for name in Item._fields))
     )
 
 
-_ITEMS_IN_SPANS = PerDialect(_build)
+_WANTED_ITEMS = PerDialect(_build)
 
 
 @autocommit
@@ -103,9 +107,13 @@ def read_items(tx: Tx, spans: Collection[Span]) -> dict[Span, list[Item]]:
     """The start of each span. One whose first item has just been dropped is left out."""
     asked = list(spans)
     count, size = _share(_ITEMS, _ITEMS_EACH, len(asked)), _share(_SIZE, _SIZE_EACH, len(asked))
-    cut = [(seq, after, min(last, after + count)) for seq, after, last in asked]
+    wanted = [
+        (place, seq, after + 1, number)
+        for place, (seq, after, last) in enumerate(asked)
+        for number in range(after + 1, min(last, after + count) + 1)
+    ]
     found = defaultdict(list)
-    for place, *item in tx.run(_ITEMS_IN_SPANS, spans=json.dumps(cut), size=size).fetchall():
+    for place, *item in tx.run(_WANTED_ITEMS, wanted=json.dumps(wanted), size=size).fetchall():
         found[asked[place]].append(Item(*item))
     return {span: sorted(items) for span, items in found.items()}
 

@@ -179,6 +179,7 @@ class Pass:
     def inside(self, run: Run) -> Iterator[None]:
         token = _inside.set((self, run))
         try:
+            self.output.runs.add(run)
             yield
         finally:
             self.output.end(run)

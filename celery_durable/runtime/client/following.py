@@ -6,6 +6,7 @@ nobody, and keeps no more than a page in memory.
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import re
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
@@ -130,7 +131,12 @@ def _parse(execution_id: str, cursor: object) -> _Place:
 
 def _tag(head: Head) -> str:
     """Not from `seq` alone, which SQLite may give out again."""
-    return hashlib.sha256(f"{head.id} {head.seq} {head.created_at}".encode()).hexdigest()[:12]
+    return _hash(head.id, head.seq, head.created_at)
+
+
+@functools.lru_cache(maxsize=10_000)
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
 
 
 def _look(store: SqlStore, places: Collection[_Place]) -> dict[_Place, _Page]:

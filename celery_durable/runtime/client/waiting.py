@@ -38,10 +38,11 @@ def wait_for(
         while (found := _look_alone(runtime, look, question, about, give_up)) is None:
             time.sleep(POLL_SECONDS)
         return found[0]
-    watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, hurry=hurry)
+    answer: futures.Future[A | None] = futures.Future()
+    watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, answer, hurry=hurry)
     with watcher.watching(waiter):
-        is_done = futures.wait([waiter.answer], timeout).done
-        return None if not is_done and watcher.may_time_out(waiter) else waiter.answer.result()
+        is_late = timeout is not None and not futures.wait([answer], timeout).done
+        return None if is_late and watcher.may_time_out(waiter) else answer.result()
 
 
 async def await_for(
@@ -60,12 +61,12 @@ async def await_for(
             while (found := await in_thread(once)) is None:
                 await asyncio.sleep(POLL_SECONDS)
         return found[0]
-    watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, hurry=hurry)
-    answer = asyncio.wrap_future(waiter.answer)
+    answer: asyncio.Future[A | None] = asyncio.get_running_loop().create_future()
+    watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, answer, hurry=hurry)
     try:
         with watcher.watching(waiter):
-            is_done, _ = await asyncio.wait([answer], timeout=timeout)
-            return None if not is_done and watcher.may_time_out(waiter) else await answer
+            is_late = timeout is not None and not (await asyncio.wait([answer], timeout=timeout))[0]
+            return None if is_late and watcher.may_time_out(waiter) else await answer
     finally:
         answer.cancel()
 

@@ -7,6 +7,7 @@ one. `LISTEN` could not replace it: only PostgreSQL has that, and not behind PgB
 
 from __future__ import annotations
 
+import asyncio
 import math
 import os
 import threading
@@ -14,7 +15,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import Context
 from typing import Any, Generic, TypeVar
 
@@ -38,15 +39,21 @@ _PATIENCE_SECONDS = 5
 
 
 class Waiter(Generic[Q, A]):
-    def __init__(self, look: Look[Q, A], question: Q, *, hurry: bool = False) -> None:
+    def __init__(
+        self,
+        look: Look[Q, A],
+        question: Q,
+        answer: Future[A | None] | asyncio.Future[A | None],
+        *,
+        hurry: bool = False,
+    ) -> None:
         self.look, self.question, self.hurry = look, question, hurry
         self.began = time.monotonic()
         #: Whether any round has ended since. Nobody times out before that.
         self.was_seen = False
         #: Whether the next round is to answer None, if it has nothing better.
         self.is_overdue = False
-        self.answer: Future[A | None] = Future()
-        self.answer.set_running_or_notify_cancel()  # So that only the watcher can settle it.
+        self.answer = answer
 
 
 class Watcher:
@@ -59,7 +66,8 @@ class Watcher:
         self._hurried: set[Waiter[Any, Any]] = set()
         self._is_running = False
         self._has_answered = False
-        self._looked = -math.inf
+        #: When the last round ended, and the last that was for everyone.
+        self._looked = self._looked_for_all = -math.inf
 
     @classmethod
     def of(cls, store: SqlStore) -> Watcher:
@@ -98,27 +106,34 @@ class Watcher:
 
     def _run(self) -> None:
         try:
-            while waiters := self._next_round():
+            while found := self._next_round():
+                waiters, is_for_all = found
                 by_look = defaultdict(list)
                 for waiter in waiters:
                     by_look[waiter.look].append(waiter)
                 with forks.guarded(self._store.connections):
                     is_up = all([self._serve(*each) for each in by_look.items()])  # noqa: C419
                 self._looked = time.monotonic() + (0 if is_up else _OUTAGE_PAUSE_SECONDS)
+                if is_for_all or not is_up:
+                    self._looked_for_all = self._looked
         finally:
             framework.current.leave_thread()
 
-    def _next_round(self) -> list[Waiter[Any, Any]]:
+    def _next_round(self) -> tuple[list[Waiter[Any, Any]], bool] | None:
+        """Its waiters, and whether that is all of them. None if the thread is to end."""
         with self._changed:
             while self._changed.wait_for(lambda: self._waiters, LINGER_SECONDS):
                 now = time.monotonic()
                 waited = min((now - waiter.began for waiter in self._hurried), default=math.inf)
-                pause = min(max(waited * _HURRIED_PART, _HURRIED_SECONDS), POLL_SECONDS)
-                if now >= self._looked + pause:
-                    return list(self._waiters)
-                self._changed.wait(self._looked + pause - now)
+                for_all = self._looked_for_all + POLL_SECONDS
+                if now >= for_all:
+                    return list(self._waiters), True
+                for_some = self._looked + max(waited * _HURRIED_PART, _HURRIED_SECONDS)
+                if now >= for_some:
+                    return list(self._hurried), False
+                self._changed.wait(min(for_all, for_some) - now)
             self._is_running = False
-            return []
+            return None
 
     def _serve(self, look: Look[Any, Any], waiters: list[Waiter[Any, Any]]) -> bool:
         """False in an outage, which waiters sit out unless the store has never answered."""
@@ -158,8 +173,27 @@ class Watcher:
                 waiter.was_seen = True
             for waiter in done:
                 self._forget(waiter)
+        by_loop = defaultdict(list)
         for waiter in done:
-            if error is None:
-                waiter.answer.set_result(answers.get(waiter.question))
-            else:
-                waiter.answer.set_exception(error)
+            answer = waiter.answer
+            by_loop[answer.get_loop() if isinstance(answer, asyncio.Future) else None].append(
+                waiter
+            )
+        _answer(by_loop.pop(None, []), answers, error)
+        # One call for each loop: every call wakes it, and it then competes for the GIL.
+        for loop, some in by_loop.items():
+            assert loop is not None
+            with suppress(RuntimeError):  # It is closed.
+                loop.call_soon_threadsafe(_answer, some, answers, error)
+
+
+def _answer(
+    waiters: list[Waiter[Any, Any]], answers: Mapping[Any, Any], error: Exception | None
+) -> None:
+    for waiter in waiters:
+        if waiter.answer.cancelled():
+            continue
+        if error is None:
+            waiter.answer.set_result(answers.get(waiter.question))
+        else:
+            waiter.answer.set_exception(error)

@@ -20,7 +20,9 @@ from celery_durable.runtime import framework
 from tests.proof.world import empty
 from tests.support.books import rows_left
 from tests.support.merging import cart, echo, leftover_rows, results_of
+from tests.support.output import said
 from tests.support.rig import RiggedHarness
+from tests.support.waiting import until
 
 django.setup()
 
@@ -291,6 +293,24 @@ def test_text_beyond_three_bytes_is_kept_whatever_the_charset(rig):
         started = echo.delay("\N{MONEY BAG}")
     rig.drain()
     assert rig.get(started).result == rig.step(started, "step").result == "\N{MONEY BAG}"
+
+
+def test_an_atomic_step_emits_whether_it_commits_or_not(rig):
+    @rig.task
+    def task(ctx):
+        def speak(name, then):
+            write(name)
+            ctx.emit(name)
+            if not SQLITE:
+                elsewhere(lambda: until(lambda: name in said(rig.app, ctx.execution_id), "it"))
+            ctx.emit("late")
+            then()
+
+        ctx.atomic("kept", speak, "book", int)
+        ctx.atomic("lost", speak, "pen", fail)
+
+    assert said(rig.app, rig.run(task)) == ["book", "late", "pen", "late"]
+    assert names() == ["book"]
 
 
 def test_a_hook_that_fails_after_the_commit_does_not_fail_the_step(rig):

@@ -10,7 +10,7 @@ from django.test import SimpleTestCase, TestCase, TransactionTestCase
 from django.utils.translation import gettext_lazy
 from shop import app
 from shop.models import Order, Size
-from shop.tasks import PAID, collect, listen, place
+from shop.tasks import PAID, collect, listen, place, speak
 
 from celery_durable import EventValidationError, SerializationError, executions, send_event
 
@@ -42,6 +42,9 @@ class Both:
             self.client.post("/form", {"fail": "yes"})
         assert not executions.list()
         assert executions.get(listen.apply_async(task_id="from-view").id).status == "waiting"
+
+    def test_output_is_stored_and_followed_on_the_tests_connection(self):
+        assert [each.value for each in executions.follow(speak.delay().id)] == [1, 2, 3, 4]
 
     def test_revoke_cancels(self):
         started = listen.delay()

@@ -49,6 +49,7 @@ class Run:
 
     def saw(self, key, value):
         self.seen.append((key, describe(value)))
+        self.ctx.emit(self.seen[-1][1])
 
     def got(self, key, value, original):
         self.journal.expect(describe(value, sorted), describe(original, sorted), f"{key} gave")

@@ -102,6 +102,8 @@ class Stage(RiggedHarness):
             error = row.error and self.store.values.load_failure(row.error)
             steps = sorted((step.key, step.status) for step in self.get(row.id).steps)
             ends[row.id] = [row.status, row.result, describe(error), row.retries, steps]
+            items = sa.select(schema.output.c.value).filter_by(execution_id=row.id)
+            ends[row.id].append([*map(tuple, rows(self.store, items.order_by("number")))])
             if row.status in ("failed", "cancelled"):
                 held = [each for each in journal.held if each[:2] == (row.id, row.generation)]
                 journal.expect(held, [], "left without their undo")

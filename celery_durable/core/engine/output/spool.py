@@ -7,6 +7,7 @@ of the line at any time, and the task's thread never has to wait for the writer'
 from __future__ import annotations
 
 import itertools
+import os
 import threading
 from collections import deque
 from contextlib import suppress
@@ -41,7 +42,6 @@ class Run:
     least_attempt: int
     #: Its transaction may hold the very lock that the writer needs.
     is_transactional: bool
-    is_over: bool = False
     attempt: int | None = None
     #: Whether the store has a mark of its attempt.
     is_marked: bool = False
@@ -70,6 +70,9 @@ class Spool:
         #: The body's emits, until it is known which are new.
         self._of_body: list[BodyEmit] = []
         self.size_of_body = 0
+        #: Those that are under way.
+        self.runs: set[Run] = set()
+        self.pid = os.getpid()
         self._writer: threading.Thread | None = None
         self._is_writing = self._is_closed = False
 
@@ -78,15 +81,16 @@ class Spool:
         return bool(self._of_body or self._entries)
 
     def add_from_body(self, emit: BodyEmit) -> None:
-        self._of_body.append(emit)
-        self.size_of_body += len(emit.value)
+        with self._changed:
+            self._of_body.append(emit)
+            self.size_of_body += len(emit.value)
 
     def add_from_step(self, run: Run, value: str, *, may_wait: bool) -> bool:
         """False if the run is over, since the item could then come after the step's record."""
         with self._changed:
             while may_wait and not run.is_transactional and self._is_writer_behind():
                 self._changed.wait()
-            if run.is_over or self._is_closed:
+            if run not in self.runs or self._is_closed:
                 return False
             self._append(value, run)
             if self._writer is None:
@@ -97,13 +101,14 @@ class Spool:
 
     def end(self, run: Run) -> None:
         with self._changed:
-            run.is_over = True
+            self.runs.discard(run)
 
     def save(self) -> None:
         """Store all that is here. Only for the task's thread, outside any transaction."""
         if self._of_body:
-            new = self._recall().repeats.new_among(self._of_body)
+            repeats = self._recall().repeats
             with self._changed:
+                new = repeats.new_among(self._of_body)
                 self._of_body, self.size_of_body = [], 0
                 for emit in new:
                     self._append(emit.value, emit)

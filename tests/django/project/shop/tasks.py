@@ -31,3 +31,11 @@ def place(ctx, name):
 
 def insert(connection, name):
     connection.exec_driver_sql(f"INSERT INTO shop_order (name) VALUES ('{name}')")
+
+
+@durable_task
+def speak(ctx):
+    ctx.emit(1)
+    ctx.parallel({"thread": lambda: ctx.emit(2)})
+    ctx.atomic("atomic", ctx.emit, 3)
+    ctx.emit(4)
