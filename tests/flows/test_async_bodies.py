@@ -182,7 +182,6 @@ def as_block(ctx):
 
 FORGOTTEN = {
     "statement": as_statement,
-    "dropped": lambda ctx: [ctx.sleep("charge", 1), None][1],
     "truth": as_truth,
     "attribute": lambda ctx: ctx.wait_for_event("charge", "paid").payload,
     "item": lambda ctx: ctx.step("charge", dict)["id"],
@@ -292,3 +291,12 @@ def test_an_exit_in_the_body_is_a_failure_as_in_a_def_task(quick):
     result = quick.run(exits)
 
     assert (quick.get(result).status, quick.ran) == ("failed", {"undo": 1})
+
+
+def test_an_error_among_the_arguments_of_gather_is_not_taken_for_a_forgotten_await(quick):
+    @quick.task
+    async def broken(ctx):
+        await asyncio.gather(ctx.step("a", int), ctx.step("b", int, {}["missing"]))
+
+    with pytest.raises(KeyError):
+        quick.run(broken).get()

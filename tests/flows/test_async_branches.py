@@ -1,6 +1,7 @@
 """Several things at once in an `async def` task: `gather`, task groups and races."""
 
 import asyncio
+import contextlib
 import sys
 import threading
 
@@ -15,7 +16,8 @@ from celery_durable import (
     executions,
     send_event,
 )
-from celery_durable.core.engine.branches import body, driver
+from celery_durable.core.engine.branches import body, driver, steps
+from celery_durable.core.interrupts import ClaimLost
 from tests.support.keep_alive import connection_of, new_client, serving
 from tests.support.waiting import until
 
@@ -592,3 +594,34 @@ def test_what_the_task_leaves_behind_is_sent_or_run_and_the_rest_is_cancelled(qu
     assert (quick.run(hasty).get(), quick.ran) == (3, {"a": 1})
     assert quick.get(heard).status == "completed"
     assert "has returned while another of its asyncio tasks" in caplog.text
+
+
+def test_steps_that_still_wait_for_a_thread_are_cancelled_for_good(quick, monkeypatch):
+    monkeypatch.setattr(steps, "MOST_THREADS", 1)
+    failed = threading.Event()
+
+    def crash_once():
+        if quick.effect("last") or quick.ran["last"] == 1:
+            raise ClaimLost
+
+    @quick.task
+    async def payroll(ctx):
+        def pay(name):
+            failed.wait(30)
+            quick.effect(name)
+
+        async def fail():
+            raise ValueError
+
+        with contextlib.suppress(Exception):
+            await with_anyio(*(ctx.step(key, pay, key) for key in "abc"), ctx.step("fail", fail))
+        failed.set()
+        await ctx.sleep("nap", "1h")
+        await ctx.step("last", crash_once)
+
+    result = quick.run(payroll)
+    for _ in range(2):
+        quick.advance("1h")
+
+    assert (quick.get(result).status, quick.ran) == ("completed", {"a": 1, "last": 2})
+    assert quick.step(result, "c").status == "closed"

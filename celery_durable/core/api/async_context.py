@@ -58,8 +58,9 @@ def run(context: Context, body: Callable[[AsyncContext], Awaitable[R]]) -> R:
 
     try:
         result: R = calls.driver.run(begin)
-    except TypeError:  # Perhaps from arithmetic on a call in the place of its result.
-        calls.check()
+    except TypeError as error:
+        if Awaited.__name__ in str(error):  # As from arithmetic on a call, not on its result.
+            calls.check()
         raise
     calls.check()
     return result

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import sys
 from collections.abc import Callable, Coroutine, Generator
+from types import FrameType
 from typing import Any, NoReturn, TypeVar, cast
 
 from celery_durable.core.engine.branches.driver import Driver
@@ -87,10 +89,17 @@ class Awaited(Coroutine[Any, Any, T]):
         if calls.unawaited.pop(id(self), None) is None:
             return
         calls.dropped = calls.dropped or self._call
-        # Later, the cause may be that the branch was cancelled before it came to await this.
-        is_at_once = self._branch is not None and self._branch.turns == self._turn
-        if is_at_once and self._branch is calls.driver.branch and sys.exc_info()[1] is None:
+        # Anywhere else, an error or a cancel may have come before the `await`.
+        frame = sys._getframe(0).f_back
+        branch = calls.driver.branch
+        is_at_once = branch is not None and (branch, branch.turns) == (self._branch, self._turn)
+        if is_at_once and frame and _discards(frame):
             calls.driver.abort(forgotten(self._call))
+
+
+def _discards(frame: FrameType) -> bool:
+    """Whether it is at the end of a statement whose value nobody takes."""
+    return frame.f_code.co_code[frame.f_lasti] == dis.opmap["POP_TOP"]
 
 
 def awaited(method: F) -> F:

@@ -123,8 +123,9 @@ class Steps:
             )
         key, record = self._pass.enter(key, kind)
         record = record or self._pass.draft(key, kind, StepStatus.RETRYING)
-        if record.result is None and record.status == StepStatus.RETRYING:
-            return record._replace(undoable=self._undo is not None)
+        # An async body closes a step that is cancelled before it starts.
+        if record.result is None and record.status in (StepStatus.RETRYING, StepStatus.CLOSED):
+            return record._replace(status=StepStatus.RETRYING, undoable=self._undo is not None)
         return record
 
     def _attempt(self, record: Record, call: Call) -> Attempt:

@@ -12,6 +12,10 @@ from celery_durable.core.engine.branches.requests import Request, Stage
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import Suspend, Unwind
 from celery_durable.core.keys import SEPARATOR
+from celery_durable.core.states import StepStatus
+
+_OVER = (StepStatus.COMPLETED, StepStatus.FAILED)
+_BEFORE_ALL = -1
 
 
 class Agenda:
@@ -40,6 +44,11 @@ class Agenda:
         while self.repeats and self.repeats[0][2] not in self.pending:
             heapq.heappop(self.repeats)
         return self.repeats[0][0] if self.repeats else None
+
+    @property
+    def has_steps_to_start(self) -> bool:
+        """They start before any new outcome is handed over, which could cancel them."""
+        return bool(self.fresh) and self.fresh[0][0] == _BEFORE_ALL
 
     def add(self, request: Request) -> None:
         self.pending[request] = None
@@ -127,7 +136,10 @@ class Agenda:
             self._queue_by_age(request)
 
     def _queue_by_age(self, request: Request) -> None:
-        heapq.heappush(self.fresh, (self._order.age(request.keys), request.number, request))
+        records = map(self._pass.history.get, request.keys)
+        is_to_run = request.work.is_steps and not all(r and r.status in _OVER for r in records)
+        age = _BEFORE_ALL if is_to_run else self._order.age(request.keys)
+        heapq.heappush(self.fresh, (age, request.number, request))
 
     def _find(self, request: Request, find_keys: Callable[[], Sequence[str]]) -> list[str]:
         keys: list[str] = []

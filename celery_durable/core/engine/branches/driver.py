@@ -130,17 +130,20 @@ class Driver:
         if len(self._body.tasks) > 1 and self._pass.stopped is None:
             await asyncio.sleep(0)  # A send that was just begun goes before the cancel.
             await self.call(Work(lambda: None, is_tidying=True))
-            self._warn_of_leftovers(has_failed=end[1] is not None)
-        while others := set(self._body.tasks) - {asyncio.current_task()}:
-            for task in filter(None, others):
+            if end[1] is None:
+                self._note_leftovers()
+        while others := [task for task in self._body.tasks if task is not asyncio.current_task()]:
+            for task in others:
                 task.cancel()
-            await asyncio.wait(list(filter(None, others)))
+            await asyncio.wait(others)
         self._end = end
         await self._body.answer()  # Steps may still be running, and need the body's job.
 
-    def _warn_of_leftovers(self, *, has_failed: bool) -> None:
-        keys = [key for each in self._agenda.pending if not each.is_cancelled for key in each.keys]
-        if keys and not (has_failed or self._pass.claim.ending):
+    def _note_leftovers(self) -> None:
+        for request in self._agenda.pending:
+            request.is_left_over = not request.is_cancelled
+        keys = [key for each in self._agenda.pending if each.is_left_over for key in each.keys]
+        if keys and not self._pass.claim.ending:
             logger.warning(
                 "The task has returned while another of its asyncio tasks was at %r, so that one "
                 "is cancelled. Await or cancel each task that you create.",
@@ -204,12 +207,12 @@ class Driver:
         if is_waiting and time.monotonic() - self._asked_at > ASK_AGAIN_SECONDS:
             self._ask_for_news()
         steps.start_due(agenda.drop)
-        if agenda.fresh:
-            self._try(heapq.heappop(agenda.fresh)[2])
-        elif recorded := steps.record_next():
+        if not agenda.has_steps_to_start and (recorded := steps.record_next()):
             self._is_news_due = True
             if (request := recorded[1]) is not None:
                 self._try(request)
+        elif agenda.fresh:
+            self._try(heapq.heappop(agenda.fresh)[2])
         elif self._end is not None and not steps.running:
             return False
         elif agenda.blocked and self._is_news_due and self._has_tickets_or_is_idle():
@@ -245,7 +248,11 @@ class Driver:
         answers, self._answers = self._answers, []
         body = self._body
         pause = body.resume(functools.partial(_give, answers), seconds)
-        self._loop.wait([pause, body.over, *(self._steps.running if or_a_step else ())], body)
+        try:
+            self._loop.wait([pause, body.over, *(self._steps.running if or_a_step else ())], body)
+        except Exception as limit:  # As in a `def` body, it is raised in the step that is running.
+            if not body.interrupt_steps(limit):
+                raise
         if body.exit is not None and self._error is None:
             raise body.exit
 
@@ -355,11 +362,9 @@ class Driver:
                 _race_error(request)
 
     def _interrupted(self, error: BaseException) -> None:
-        """As in a `def` body, a time limit is raised in the steps that are running."""
-        current = self._pass
-        was_taken = is_from_outside(current, error) and self._body.interrupt_steps(error)
-        if not (was_taken and isinstance(error, Exception)):
-            self.abort(error)
+        if is_from_outside(self._pass, error):
+            self._body.interrupt_steps(error)
+        self.abort(error)
 
     def _wind_down(self) -> None:
         """Record the steps that are running, and only then unwind the branches."""

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from celery_durable.core.engine.replay import Pass
-from celery_durable.core.states import UNSETTLED
+from celery_durable.core.states import UNSETTLED, StepStatus
 
 
 class Order:
@@ -59,5 +59,7 @@ class Order:
         record, now = self._pass.history.get(key), self._pass.claim.now
         if record is None:
             return now
+        if record.status == StepStatus.CLOSED:  # Whatever gave it up must come first.
+            return now + 1
         unknown = now if record.status in UNSETTLED else abs(self._number(key))
         return min(record.sent_at or record.deadline or unknown, now)

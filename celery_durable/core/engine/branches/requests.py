@@ -51,6 +51,8 @@ class Request:
     #: The keys that it has added to `Pass.used`.
     entered: dict[str, None] = field(default_factory=dict)
     is_cancelled: bool = False
+    #: Whether only the body's return has cancelled it. Its steps then still run.
+    is_left_over: bool = False
 
 
 class Stage:

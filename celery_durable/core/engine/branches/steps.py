@@ -42,6 +42,7 @@ class BranchSteps:
     def __init__(self, current: Pass, stage: Stage, loop: Loop) -> None:
         self._pass, self._stage = current, stage
         self._threads = StepThreads(current, loop, MOST_THREADS + MOST_COROUTINES)
+        self._follows_a_crash = current.claim.recoveries > 0
         self._lines: dict[Hashable, _Line] = {}
         self._backing_off: list[Attempt] = []
         self._requests: dict[Attempt, Request] = {}
@@ -75,12 +76,17 @@ class BranchSteps:
     def start_due(self, drop: Callable[[Request], None]) -> None:
         for name, line in list(self._lines.items()):
             most = MOST_COROUTINES if line.is_async else MOST_THREADS
-            while line.steps and self._counts[line.is_async] < most:
+            while line.steps:
                 step, request = line.steps[0], self._requests[line.steps[0]]
-                if request.is_cancelled and not self._may_have_begun(step):
+                if request.is_cancelled and not self._must_run(step, request):
                     line.stopped_by = None
+                    self._close(step)
                     drop(request)
-                elif line.stopped_by or not self._start(line, step, request):
+                elif (
+                    line.stopped_by
+                    or self._counts[line.is_async] >= most
+                    or not self._start(line, step, request)
+                ):
                     break
                 line.steps.popleft()
             if not line.steps:
@@ -88,10 +94,14 @@ class BranchSteps:
 
     def record_next(self) -> tuple[Attempt, Request | None] | None:
         """Record one attempt that has ended. Also gives its request, if that now has an outcome."""
-        if not self._done:
+        running = self._threads.running
+        while self._done and self._done[0] not in running:
+            self._done.popleft()
+        # A signal may have come between a step's start and its callback's.
+        ended = self._done or (call for call in running if call.done())
+        if (call := next(iter(ended), None)) is None:
             return None
-        call = self._done.popleft()
-        step = self._threads.running[call][0]
+        step = running[call][0]
         self._counts[_is_async(step)] -= 1
         self._threads.record(call)
         if step.call.demands:  # Its permit may have gone to the next of these.
@@ -138,12 +148,19 @@ class BranchSteps:
         else:
             line.steps.append(step)
 
-    def _may_have_begun(self, step: Attempt) -> bool:
-        """A crash may have cut it short. Then it must run again, or it could not be undone."""
-        if step.record.attempts or not step.call.demands:
-            return not step.record.attempts
-        ticket = self._pass.call(self._pass.store.tickets).get(step.record.key)
-        return ticket is not None and ticket.status == TicketStatus.HELD
+    def _must_run(self, step: Attempt, request: Request) -> bool:
+        """If a crash may have cut it short, it must run again, or it could not be undone."""
+        current, key = self._pass, step.record.key
+        if not (self._follows_a_crash or request.is_left_over) or current.history.get(key):
+            return False
+        ticket = current.call(current.store.tickets).get(key)
+        return not step.call.demands or (ticket is not None and ticket.status == TicketStatus.HELD)
+
+    def _close(self, step: Attempt) -> None:
+        """So that no pass after a later crash takes it for one that was cut short."""
+        current = self._pass
+        if not (current.claim.ending or current.history.get(step.record.key)):
+            current.save(step.record._replace(status=StepStatus.CLOSED))
 
     def _start(self, line: _Line, step: Attempt, request: Request) -> bool:
         current, threads = self._pass, self._threads

@@ -67,7 +67,7 @@ def as_one(current: Pass, reasons: Sequence[Suspend | Unwind]) -> Suspend | Unwi
     waits = [each for each in reasons if isinstance(each, Suspend)]
     if current.claim.ending or not waits:
         return Unwind()
-    if not current.branching.has_begun:
+    if len(waits) == 1 and not current.branching.has_begun:
         return waits[0]
 
     def rank(wait: Suspend) -> tuple[Any, ...]:
