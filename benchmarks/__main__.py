@@ -57,7 +57,7 @@ def run_trial(postgres, broker, system, job, runs, variant=None):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
-    everything = [*report.NAMES, "plain", *SCALE, "limits", "output", "memory"]
+    everything = [*report.NAMES, "plain", *SCALE, "asks", "limits", "output", "memory"]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--runs", type=int, default=1000, help="of work A; B does half as many")
@@ -94,6 +94,8 @@ def main():
         for job in SCALE:
             if job in options.only:
                 print(report.growth(trial("durable", f"benchmarks.scale:{job}")), end="\n\n")
+        if "asks" in options.only:
+            print(report.asks(trial("durable", "benchmarks.asks:latency")), end="\n\n")
         if "limits" in options.only:
             print(report.limits(trial("durable", "benchmarks.limits:use")), end="\n\n")
             print(report.growth(trial("durable", "benchmarks.limits:backlog")), end="\n\n")

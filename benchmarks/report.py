@@ -31,6 +31,7 @@ TARGETS = [
 ]
 MOST_GROWTH = 1.2
 MOST_MB = 100
+MOST_WAKE_UPS = 2.5
 LEAST_USE = 0.9
 LEAST_ITEMS = 1000
 MOST_OUTPUT_MS = 100
@@ -102,6 +103,16 @@ def growth(figures):
         elif key in MOST_MS:
             rows.append([key, "", _number(value), "", _verdict(value <= MOST_MS[key])])
     return _table(["Measure", "Few", "Many", "Ratio", ""], rows)
+
+
+def asks(figures):
+    wake_up = figures.pop("wake-up")
+    rows = [
+        [way, _number(ms), f"{ms / wake_up:.2f}", _verdict(ms / wake_up <= MOST_WAKE_UPS)]
+        for way, ms in figures.items()
+    ]
+    first = ["A direct wake-up", _number(wake_up), "", ""]
+    return _table(["On idle workers", "Median ms", "Ratio", ""], [first, *rows])
 
 
 def limits(figures):

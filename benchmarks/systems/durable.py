@@ -47,6 +47,14 @@ def wait(ctx, n):
     mark("done", n)
 
 
+@durable_task(app=app, name="answer")
+def answer(ctx, n):
+    ctx.step("before", trivial, 1)
+    mark("waiting", n)
+    question = ctx.wait_for_event("question", "question", timeout="1h")
+    ctx.reply("answer", question, n)
+
+
 @durable_task(app=app, name="crowd")
 def crowd(ctx, n):
     mark("waiting", n)
