@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 
+import httpx
 import pytest
 import sqlalchemy as sa
 from celery import chain, chord, group
+from fastapi import Depends, FastAPI, HTTPException
 from sqlalchemy.ext.asyncio import AsyncSession, async_scoped_session, create_async_engine
 
 from celery_durable import (
@@ -115,7 +117,7 @@ async def test_a_connection_that_cannot_be_joined_is_refused(rig, engine, tmp_pa
 @on_sqlite
 async def test_nothing_slips_out_of_the_transaction(rig, engine, listen):
     plain = rig.app.task(name="aio.plain", shared=False)(ids)
-    left = asyncio.Event()
+    left, other = asyncio.Event(), rig.run(listen.s().set(task_id="other"))
 
     async def late():
         await left.wait()
@@ -128,6 +130,9 @@ async def test_nothing_slips_out_of_the_transaction(rig, engine, listen):
                     call()
                 with pytest.raises(UsageError, match=r"aio\.start"):
                     await asyncio.to_thread(call)
+            for call in (other.revoke, lambda: executions.cancel(other.id)):
+                with pytest.raises(UsageError, match="blocking call"):
+                    call()
             mixed = [listen.s(), plain.s()]
             for signature in (plain.s(), chain(mixed[::-1]), group(mixed), chord(mixed, plain.s())):
                 with pytest.raises(UsageError, match=r"aio\.plain is not a durable task"):
@@ -138,7 +143,26 @@ async def test_nothing_slips_out_of_the_transaction(rig, engine, listen):
         with pytest.raises(UsageError, match="outlived the block"):
             await straggler
         assert not rig.queue
-    assert (ids(), len(rig.queue)) == (["first"], 1)
+    assert (ids(), len(rig.queue)) == (["first", "other"], 1)
+
+
+@on_sqlite
+async def test_a_fastapi_dependency_covers_its_route(rig, engine, listen):
+    async def transaction():
+        async with AsyncSession(engine) as session, session.begin(), aio.using(session):
+            yield
+
+    api = FastAPI(dependencies=[Depends(transaction)])
+
+    @api.post("/{name}")
+    async def place(name: str):
+        await aio.start(listen.s().set(task_id=name))
+        if name == "refused":
+            raise HTTPException(409)
+
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(api)) as client:
+        await asyncio.gather(*(client.post(f"http://shop/{name}") for name in ("refused", "kept")))
+    assert (ids(), len(rig.queue)) == (["kept"], 1)
 
 
 @on_sqlite

@@ -60,6 +60,24 @@ def test_steps_and_plain_tasks_may_ask(app):
     assert asker.delay().get() == [1, 2, 3]
 
 
+def test_an_async_task_replies_from_its_branches_and_asks_only_in_a_step(app):
+    counter = counter_on(app)
+
+    @durable_task(app=app)
+    async def relay(ctx):
+        async def answer(name):
+            event = await ctx.wait_for_event(name, name)
+            total = await ctx.step(f"ask {name}", aio.ask, counter.s(), "add", event.payload)
+            await ctx.reply(f"answer {name}", event, total)
+
+        await asyncio.gather(answer("left"), answer("right"))
+        await aio.ask(counter.s(), "add", 1)
+
+    started = relay.delay()
+    assert [executions.ask(started, name, 2) for name in ("right", "left")] == [2, 4]
+    assert "each replay would ask again" in executions.get(started).error.message
+
+
 def test_async_callers_may_overlap(app):
     counter = counter_on(app)
 

@@ -16,9 +16,7 @@ from tests.support.rig import RiggedHarness
 
 @pytest.mark.parametrize("kind", DATABASES)
 def test_an_ask_reads_no_more_in_a_large_store(new_database, kind, monkeypatch):
-    monkeypatch.setattr(
-        waiting, "_is_alone", lambda runtime: True
-    )  # For the meter to see it.
+    monkeypatch.setattr(waiting, "_is_alone", lambda runtime: True)  # For the meter to see it.
     with contextlib.closing(RiggedHarness(new_database(kind))) as rig:
 
         @rig.task

@@ -1,5 +1,7 @@
 """A project's own tests, as `manage.py test` runs them: eager, with ATOMIC_REQUESTS."""
 
+import sys
+import types
 import uuid
 from decimal import Decimal
 
@@ -7,12 +9,20 @@ import pytest
 from django import forms
 from django.db import transaction
 from django.test import SimpleTestCase, TestCase, TransactionTestCase
+from django.urls import path
 from django.utils.translation import gettext_lazy
 from shop import app
 from shop.models import Order, Size
 from shop.tasks import PAID, collect, listen, place, speak
 
-from celery_durable import EventValidationError, SerializationError, executions, send_event
+from celery_durable import (
+    EventValidationError,
+    SerializationError,
+    UsageError,
+    executions,
+    send_event,
+)
+from tests.docs.pages import ROOT, blocks
 
 
 def outcome(result):
@@ -57,6 +67,25 @@ class Wrapped(Both, TestCase):
         with self.captureOnCommitCallbacks(execute=True):
             self.client.post("/form", {"name": "Ann"})
         assert executions.get("from-view").result == {"name": "Ann"}
+
+    def test_the_manuals_view_asks_outside_the_requests_transaction(self):
+        page = sys.modules["page"] = types.ModuleType("page")
+        exec("from celery_durable import *", vars(page))  # noqa: S102
+        for block in blocks((ROOT / "docs" / "output.md").read_text(encoding="utf-8")):
+            if "def box_office" in block.code or "def book_view" in block.code:
+                exec(block.code, vars(page))  # noqa: S102
+        page.urlpatterns = [
+            path("exempt/<show>", page.book_view),
+            path("atomic/<show>", lambda request, show: page.book_view(request, show)),  # noqa: PLW0108
+        ]
+
+        def book(view, key):
+            return self.client.post(f"/{view}/Tosca", headers={"Idempotency-Key": key})
+
+        with self.settings(ROOT_URLCONF="page"):
+            assert [book("exempt", key).status_code for key in "aba"] == [200, 409, 200]
+            with pytest.raises(UsageError, match="non_atomic_requests"):
+                book("atomic", "c")
 
     def test_cleaned_data_keeps_its_types(self):
         class Form(forms.Form):
