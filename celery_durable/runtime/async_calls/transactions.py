@@ -41,7 +41,7 @@ _LOOK_SECONDS = 1
 _SYNC_CALL = (
     "A blocking call was made inside aio.using(), where it cannot join the transaction. Await "
     "its twin in celery_durable.aio instead, such as aio.start(task.s(...)) for task.delay(...), "
-    "or aio.send_event(...)."
+    "aio.send_event(...) or aio.cancel(id)."
 )
 _AFTER_THE_BLOCK = (
     "This call comes from an asyncio task that was created inside aio.using(), and has outlived "
@@ -98,6 +98,12 @@ async def call(fn: Callable[[], T]) -> T:
 
 def is_in_block() -> bool:
     return any(isinstance(outer, _Block) for outer in chosen().values())
+
+
+def refuse_in_block() -> None:
+    """For a blocking call that would carry on without the store."""
+    if any(isinstance(outer, _Block) and not outer.is_left for outer in chosen().values()):
+        raise UsageError(_SYNC_CALL)
 
 
 class _Block:

@@ -22,6 +22,7 @@ from celery_durable.errors import (
     LimitExceededError,
     UsageError,
 )
+from celery_durable.runtime.async_calls.transactions import refuse_in_block
 from celery_durable.runtime.client import control
 from celery_durable.runtime.client.lookouts import Lookout
 from celery_durable.runtime.compat.control import (
@@ -81,6 +82,7 @@ def _cancel_from_worker(app: Celery, task_id: Any) -> None:
 
 def _on_broadcast(app: Celery, command: str, arguments: Any) -> Any:
     if command in _COMMANDS and arguments:
+        refuse_in_block()  # Or a worker would cancel them, whatever becomes of the transaction.
         ids = list(maybe_list(arguments.get("task_id")) or ())
         if handled := _cancel_from_caller(app, lambda: _worth_cancelling(app, ids)):
             return {**arguments, _HANDLED: handled}
