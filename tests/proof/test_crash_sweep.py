@@ -10,6 +10,7 @@ from celery.exceptions import WorkerLostError
 from celery_durable.backends.db.urls import MEMORY
 from celery_durable.core.states import TRANSITIONS, Kind, Status
 from tests.proof import (
+    branch_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     limit_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     map_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     merge_scenarios,  # noqa: F401 (it adds to SCENARIOS)
