@@ -33,6 +33,7 @@ FLAKY = ["step", ONE, 1, "plain", {"undo": False}]
 REFUSED = ["step", ONE, 1, "made_at_run_time", {"undo": False}]
 ZONED = ["step", ["zoned", "Europe/Berlin", 9], 0, None, {"undo": True}]
 SLEEP = ["sleep", "from_the_clock"]
+FORMS = [["def"], ["async"], ["def", "async", "async"], ["async", "def", "def"]]
 OFFER = ["send", "offer", True, ONE]
 
 
@@ -50,4 +51,6 @@ OFFER = ["send", "offer", True, ONE]
 def test_replay_is_invisible(cast, program, places):
     stage, workers = cast
     straight = stage.play(program)
-    assert stage.play(program, [workers[place] for place in places]) == straight
+    # A deploy may change it between `def` and `async def`, at any checkpoint.
+    forms = FORMS[len(repr(program)) % len(FORMS)]
+    assert stage.play(program, [workers[place] for place in places], forms) == straight

@@ -1,4 +1,7 @@
-"""The durable task that carries out a generated program. Each key is a place in the program."""
+"""The durable task that carries out a generated program. Each key is a place in the program.
+
+It is written once, with `await`. As a `def` task it has a `ctx` whose calls are over at once.
+"""
 
 import functools
 from datetime import timedelta
@@ -8,6 +11,7 @@ from celery.exceptions import Retry
 from celery_durable import ExecutionCancelledError, Limit, RetryPolicy, WaitTimeoutError, executions
 from celery_durable.core.interrupts import ReplayAgain
 from tests.proof.replay import values
+from tests.proof.replay.immediate import Immediate, finish
 from tests.proof.replay.values import EVENTS, Basket, Clock, DeclinedError, describe, make
 
 ROOT = "root"
@@ -18,21 +22,22 @@ EXPECTED = (DeclinedError, WaitTimeoutError, ExecutionCancelledError)
 EACH_STEP, EACH_BLOCK = Limit("replay.step", concurrency=9), Limit("replay.block", concurrency=1)
 
 
-def register(stage):
-    @stage.task(name="program", max_retries=3)
-    def program(ctx, block, recipe, argument, members, continued=False):
-        run = Run(stage, ctx, [block, recipe, argument, members], continued)
-        try:
-            run.got("argument", argument, make(recipe))
-            run.block("k", block)
-        except Retry as retry:
-            run.retries_for(retry.exc)
-            raise
-        finally:
-            run.report()
-        return [text for _, text in run.seen]
+def register(stage, kind):
+    """Gives the task as a `def` and as an `async def`, both of one name."""
 
-    return program
+    def plain(ctx, block, recipe, argument, members, continued=False):
+        run = kind(stage, Immediate(ctx), [block, recipe, argument, members], continued)
+        return finish(run.whole())
+
+    async def awaited(ctx, block, recipe, argument, members, continued=False):
+        return await kind(stage, ctx, [block, recipe, argument, members], continued).whole()
+
+    versions = {}
+    for name, fn in (("def", plain), ("async", awaited)):
+        stage.app.tasks.pop("program", None)
+        stage.task(fn, name="program", max_retries=3)
+        versions[name] = stage.app.tasks["program"]
+    return versions
 
 
 class Run:
@@ -43,9 +48,21 @@ class Run:
         self.attempt = self.claim.generation, self.claim.restarts, self.claim.retries
         self.handles, self.seen, self.blocks = [], [], []
 
-    def block(self, place, operations):
+    async def whole(self):
+        block, recipe, argument, _ = self.arguments
+        try:
+            self.got("argument", argument, make(recipe))
+            await self.block("k", block)
+        except Retry as retry:
+            self.retries_for(retry.exc)
+            raise
+        finally:
+            self.report()
+        return [text for _, text in self.seen]
+
+    async def block(self, place, operations):
         for n, (name, *arguments) in enumerate(operations):
-            getattr(self, name)(f"{place}.{n}", *arguments)
+            await getattr(self, name)(f"{place}.{n}", *arguments)
 
     def saw(self, key, value):
         self.seen.append((key, describe(value)))
@@ -97,102 +114,111 @@ class Run:
         limit = EACH_STEP if limit else None
         return self.ctx.options(retry=retry, undo=self.undo if undo else None, limit=limit)
 
-    def step(self, key, recipe, failures, error, options):
+    async def step(self, key, recipe, failures, error, options):
         work = functools.partial(self.work, key, recipe, failures, error, undo=options["undo"])
         steps = self.options(**options)
         if options.get("transaction"):
-            result = steps.transaction(key, lambda connection: work())
+            result = await steps.transaction(key, lambda connection: work())
         else:
-            result = steps.step(key, work)
+            result = await steps.step(key, work)
         self.got(key, result[1], make(recipe))
 
-    def parallel(self, key, failures, error, options):
+    async def parallel(self, key, failures, error, options):
         work = functools.partial(self.work, error=error, undo=options["undo"], log=False)
         steps = {
             f"{key}-{n}": functools.partial(work, f"{key}-{n}", failures=count)
             for n, count in enumerate(failures)
         }
-        self.saw(key, self.options(**options).parallel(steps))
+        self.saw(key, await self.options(**options).parallel(steps))
 
-    def loop(self, key, source, members, pauses):
+    async def loop(self, key, source, members, pauses):
         if source == "step":
-            items = self.ctx.step(key, set, members)
+            items = await self.ctx.step(key, set, members)
         elif source == "model":
-            items = self.ctx.step(key, Basket, items=members).items
+            items = (await self.ctx.step(key, Basket, items=members)).items
         elif source == "default":
-            items = self.ctx.step(key, make, ["defaultdict", members])
+            items = await self.ctx.step(key, make, ["defaultdict", members])
             items["new"].append(1)
         else:
             items = self.arguments[3]
         for n, item in enumerate(items):
             self.saw(f"{key}-{n}", item)
-            self.ctx.step(f"{key}-{n}", self.work, f"{key}-{item}")
+            await self.ctx.step(f"{key}-{n}", self.work, f"{key}-{item}")
             if pauses and not n:
-                self.ctx.sleep(f"{key}-pause", DELAY)
+                await self.ctx.sleep(f"{key}-pause", DELAY)
 
-    def patched(self, key):
-        self.saw(key, (self.ctx.patched(key), self.ctx.history_size))
+    async def patched(self, key):
+        self.saw(key, (await self.ctx.patched(key), self.ctx.history_size))
 
-    def hold(self, key, block):
+    async def hold(self, key, block):
         """Its value is its own, or a parent could wait for ever for a child that needs it."""
         self.blocks.append(key)
-        with self.ctx.acquire(key, EACH_BLOCK.of([self.claim.id, key])):
-            self.block(key, block)
+        async with self.ctx.acquire(key, EACH_BLOCK.of([self.claim.id, key])):
+            await self.block(key, block)
 
     def check_permits(self, key):
         """Keys are places, so a step's begins with those of the blocks around it."""
-        held = {name for name, each in (self.claim.tickets or {}).items() if each.status == "held"}
         around = {block for block in self.blocks if key.startswith(f"{block}.")}
-        self.journal.expect(sorted(around - held), [], f"{key} ran without")
+        self.journal.expect(sorted(around - self.held()), [], f"{key} ran without")
+
+    def held(self):
+        return {key for key, each in (self.claim.tickets or {}).items() if each.status == "held"}
 
     # Waits.
 
-    def delay(self, key, how):
+    async def delay(self, key, how):
         if how in (None, "fixed"):
             return how and DELAY
-        until = self.ctx.now(f"{key}-now") + DELAY
+        until = await self.ctx.now(f"{key}-now") + DELAY
         self.seen.append((f"{key}-now", f"«{until}»"))
         return until if how == "until" else until - Clock.now()
 
-    def sleep(self, key, how):
-        self.ctx.sleep(key, self.delay(key, how))
+    async def sleep(self, key, how):
+        await self.ctx.sleep(key, await self.delay(key, how))
 
-    def wait(self, key, event, how):
-        self.saw(key, self.ctx.wait_for_event(key, EVENTS[event], timeout=self.delay(key, how)))
+    async def wait(self, key, event, how):
+        self.saw(
+            key,
+            await self.ctx.wait_for_event(key, EVENTS[event], timeout=await self.delay(key, how)),
+        )
 
-    def send(self, key, event, recipe):
-        self.ctx.send_event(key, EVENTS[event], values.payload(event, recipe))
+    async def send(self, key, event, recipe):
+        await self.ctx.send_event(key, EVENTS[event], values.payload(event, recipe))
 
-    def open(self, key, handles, block):
-        self.block(f"{key}h", handles)
-        self.block(key, block)
+    async def open(self, key, handles, block):
+        await self.block(f"{key}h", handles)
+        await self.block(key, block)
 
-    def subscribe(self, key, event):
-        self.handles.append(self.ctx.subscribe(key, EVENTS[event]))
+    async def subscribe(self, key, event):
+        self.handles.append(await self.ctx.subscribe(key, EVENTS[event]))
 
-    def listen(self, key, event):
-        self.handles.append(self.ctx.listen(key, EVENTS[event]))
+    async def listen(self, key, event):
+        self.handles.append(await self.ctx.listen(key, EVENTS[event]))
 
-    def take(self, key, index, how):
+    async def take(self, key, index, how):
         if self.handles:
-            self.read(key, self.handles[index % len(self.handles)], self.delay(key, how))
+            await self.read(
+                key, self.handles[index % len(self.handles)], await self.delay(key, how)
+            )
 
-    def read(self, key, handle, timeout=None):
-        self.saw(key, (handle.next if hasattr(handle, "next") else handle.wait)(timeout))
+    async def read(self, key, handle, timeout=None):
+        self.saw(key, await (handle.next if hasattr(handle, "next") else handle.wait)(timeout))
 
-    def wait_any(self, key, how):
+    async def wait_any(self, key, how):
         if self.handles:
-            winner = self.ctx.wait_any(key, self.handles, timeout=self.delay(key, how))
+            winner = await self.ctx.wait_any(key, self.handles, timeout=await self.delay(key, how))
             self.saw(f"{key}-winner", winner.key)
-            self.read(key, winner)
+            await self.read(key, winner)
 
-    def wait_all(self, key, how):
-        self.saw(key, self.ctx.wait_all(key, self.handles, timeout=self.delay(key, how)))
+    async def wait_all(self, key, how):
+        self.saw(
+            key, await self.ctx.wait_all(key, self.handles, timeout=await self.delay(key, how))
+        )
 
-    def drop(self, key, index):
+    async def drop(self, key, index):
         if self.handles:
             handle = self.handles.pop(index % len(self.handles))
-            self.saw(key, handle.cancel() if hasattr(handle, "cancel") else handle.close())
+            self.saw(key, await (handle.cancel if hasattr(handle, "cancel") else handle.close)())
 
     # Children.
 
@@ -201,51 +227,51 @@ class Run:
         signature = self.stage.program.s(block, recipe, make(recipe), self.arguments[3])
         return signature.set(task_id=f"{self.claim.id}/{key}/{self.claim.generation}")
 
-    def start(self, key, block, recipe):
-        self.handles.append(self.ctx.start(key, self.child(key, block, recipe)))
+    async def start(self, key, block, recipe):
+        self.handles.append(await self.ctx.start(key, self.child(key, block, recipe)))
 
-    def call(self, key, block, recipe, how):
+    async def call(self, key, block, recipe, how):
         child = self.child(key, block, recipe)
-        self.saw(key, self.ctx.call(key, child, timeout=self.delay(key, how)))
+        self.saw(key, await self.ctx.call(key, child, timeout=await self.delay(key, how)))
 
     # Failures and ends.
 
-    def catch(self, key, block, handler, by_own_class):
+    async def catch(self, key, block, handler, by_own_class):
         def own_class():
             return values.class_made_at_run_time(self.journal.play) if by_own_class else ()
 
         try:
-            self.block(key, block)
+            await self.block(key, block)
         except own_class() as error:
             self.saw(key, ("by its own class", error))
         except EXPECTED as error:
             self.saw(key, error)
-            self.block(f"{key}e", handler)
+            await self.block(f"{key}e", handler)
 
-    def retry(self, key, block, handler, countdown):
+    async def retry(self, key, block, handler, countdown):
         try:
-            self.block(key, block)
+            await self.block(key, block)
         except DeclinedError as error:
             self.saw(key, error)
-            self.block(f"{key}e", handler)
+            await self.block(f"{key}e", handler)
             raise self.ctx.retry(exc=error, countdown=countdown) from error
 
-    def ensure(self, key, block, last):
+    async def ensure(self, key, block, last):
         try:
-            self.block(key, block)
+            await self.block(key, block)
         finally:
             if self.ctx._pass.stopped is None:  # `last` may note something before it calls `ctx`.
-                self.block(f"{key}f", last)
+                await self.block(f"{key}f", last)
 
-    def fail(self, key):
+    async def fail(self, key):
         raise DeclinedError(key)
 
-    def cancel(self, key):
-        self.ctx.step(key, executions.cancel, ROOT, app=self.stage.app)
+    async def cancel(self, key):
+        await self.ctx.step(key, executions.cancel, ROOT, app=self.stage.app)
 
-    def cancel_on(self, key):
-        self.ctx.cancel_on(key, EVENTS["note"])
+    async def cancel_on(self, key):
+        await self.ctx.cancel_on(key, EVENTS["note"])
 
-    def continue_as_new(self, key):
+    async def continue_as_new(self, key):
         if not self.continued:
-            self.ctx.continue_as_new(*self.arguments, continued=True)
+            await self.ctx.continue_as_new(*self.arguments, continued=True)

@@ -1,11 +1,13 @@
 """What the tasks of one play have done and seen. It travels from process to process."""
 
 import uuid
-from collections import Counter
+from collections import Counter, deque
 
 
 class Journal:
-    def __init__(self):
+    def __init__(self, forms=("def",)):
+        #: Whether the task is a "def" or an "async" one, for each message in turn.
+        self.forms = deque(forms)
         self.play = uuid.uuid4().hex
         #: The side effects in their order, but for those of parallel steps, which have none.
         self.effects = []
@@ -15,6 +17,7 @@ class Journal:
         #: The steps that have an undo to come.
         self.held = set()
         self.retried = {}
+        self.emitted = set()
         #: What is wrong whatever another play does. A task would catch an `assert`.
         self.problems = []
 

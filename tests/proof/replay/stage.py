@@ -28,12 +28,13 @@ _MOST_DAYS = 12
 class Stage(RiggedHarness):
     """The clock moves by seconds at each replay. Timers take hours, so that decides no race."""
 
-    def __init__(self, url):
+    def __init__(self, url, run=interpreter.Run):
         super().__init__(url)
         self.sweeper._prune_at = math.inf
         self.store.open()
         Clock.store = self.store
-        self.journal, self.program = Journal(), interpreter.register(self)
+        self.journal, self._versions = Journal(), interpreter.register(self, run)
+        self.program, self.deliver = self._versions["def"], self._deliver_to_next_form
         self._own_hooks = list(self.runtime.hooks)
         # A cancel may lose to a step that starts just after it, and the host's speed would decide.
         self._always_confirming = mock.patch.object(replay, "FRESH_SECONDS", -1)
@@ -48,11 +49,11 @@ class Stage(RiggedHarness):
         replays = [Replays(self.runtime, self.courses)] if replayed else []
         self.runtime.hooks[:] = [*self._own_hooks, *replays, self.courses]
 
-    def play(self, program, workers=None):
+    def play(self, program, workers=None, forms=("def",)):
         """With `workers`, which take the messages in turn, every checkpoint is replayed."""
         empty(self.store)
         self.take()
-        self.journal, self.store.skew = Journal(), 0
+        self.journal, self.store.skew = Journal(forms), 0
         self.watch(replayed=bool(workers))
         self._workers = itertools.cycle(workers or [Stage.deliver_here])
         recipe = program["argument"]
@@ -76,6 +77,11 @@ class Stage(RiggedHarness):
         while message := self.runtime._next():
             self.skip("10s")
             next(self._workers)(self, message)
+
+    def _deliver_to_next_form(self, message):
+        self.app.tasks["program"] = self._versions[self.journal.forms[0]]
+        self.journal.forms.rotate(-1)
+        self.runtime.run(message)
 
     def deliver_here(self, message):
         self.deliver(message)
