@@ -51,6 +51,14 @@ class Outcome:
     park: Park | None = None
 
 
+class Branches(Protocol):
+    """`replay.Branching` has the fields' meanings."""
+
+    has_begun: bool
+    keys_before: int
+    asked: set[str]
+
+
 class Progress(Protocol):
     """How far a call of the task's function has got. `replay.Pass` has the fields' meanings."""
 
@@ -58,6 +66,9 @@ class Progress(Protocol):
     history: History
     used: dict[str, Kind]
     stopped: BaseException | None
+
+    @property
+    def branching(self) -> Branches: ...
 
 
 class Hook:

@@ -59,6 +59,10 @@ class Branching:
     has_begun: bool = False
     #: Whether some branch has yet to get an outcome that it got in an earlier pass.
     is_behind: bool = False
+    #: How many keys it had used by then. The rest get into `Pass.used` in no fixed order.
+    keys_before: int = 0
+    #: The keys of the calls that may wait, even if a branch was cancelled before its turn.
+    asked: set[str] = field(default_factory=set)
     #: The last key of the calls that have returned. `Pass.used` also has those that have not.
     latest_key: str | None = None
     #: The `handed` of each key, until it is stored.

@@ -52,6 +52,7 @@ class Agenda:
 
     def add(self, request: Request) -> None:
         self.pending[request] = None
+        self._pass.branching.asked.update(request.work.keys)
         self._arrived.append(request)
 
     def cancel(self, request: Request) -> None:

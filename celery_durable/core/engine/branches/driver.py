@@ -263,7 +263,9 @@ class Driver:
     def _take_requests(self) -> None:
         agenda, body = self._agenda, self._body
         agenda.sort_in()
-        self._pass.branching.has_begun |= bool(agenda.pending) and self._is_contested()
+        if not (branching := self._pass.branching).has_begun:
+            branching.has_begun = bool(agenda.pending) and self._is_contested()
+            branching.keys_before = len(self._pass.used)
         if agenda.pending and not body.away and (timed := body.timed()):
             self._refuse_race(timed)
 
