@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import itertools
 import sys
 from collections.abc import Callable, Coroutine, Generator
 from types import FrameType
@@ -22,6 +23,7 @@ class Calls:
 
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
+        self.numbers = itertools.count()
         self.unawaited: dict[int, str] = {}
         #: Whether the task has let go of one of those.
         self.dropped: str | None = None
@@ -44,7 +46,12 @@ class Awaited(Coroutine[Any, Any, T]):
         self._calls, self._make, self._call = calls, make, call
         self._branch = calls.driver.branch
         self._turn = self._branch and self._branch.turns
+        self._number = next(calls.numbers)
         calls.unawaited[id(self)] = call
+
+    def __hash__(self) -> int:
+        """Not by address: `as_completed` begins its calls in the order of a set."""
+        return self._number
 
     def __repr__(self) -> str:
         return f"<{self._call}, to be awaited>"

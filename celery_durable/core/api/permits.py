@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from types import TracebackType
 
@@ -78,8 +79,15 @@ class Permit:
         demands = current.permits.pop(self.key, None)
         if isinstance(raised, GeneratorExit):  # The cause may be a death. New work gives it back.
             return
+        if demands and current.branching.blocks_with_steps[self.key]:
+            current.branching.put_off[self.key] = functools.partial(self._give_back, demands)
+        elif demands:
+            self._give_back(demands)
+
+    def _give_back(self, demands: tuple[Demand, ...]) -> None:
+        current = self._pass
         # One that is ending is only replayed. What it holds, it holds for its undos.
-        if demands and not current.claim.ending and self.key in current.call(current.store.tickets):
+        if not current.claim.ending and self.key in current.call(current.store.tickets):
             current.before_new_work(is_catch_up=True)
             current.call(current.store.give_back, [self.key], demands)
 

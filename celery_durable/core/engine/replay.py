@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -71,6 +72,10 @@ class Branching:
     reentering: Collection[str] = ()
     #: The blocks of `ctx.acquire` that other branches are in, or are in line for.
     other_blocks: Collection[str] = ()
+    #: The blocks that have steps in them with no outcome yet. One that the code leaves meanwhile,
+    #: as a cancelled branch does, stays held; `put_off` then has how to give its permit back.
+    blocks_with_steps: Counter[str] = field(default_factory=Counter)
+    put_off: dict[str, Callable[[], None]] = field(default_factory=dict)
     #: Steps that have just failed after their branches were cancelled.
     unheard_failures: set[str] = field(default_factory=set)
     #: Takes the place of running steps here and now.
@@ -331,7 +336,8 @@ class Pass:
     def _blocks_besides(self, keys: Collection[str]) -> list[str]:
         tickets = self.call(self.store.tickets)
         blocks = (key for key in tickets if tickets[key].holder == Holder.BLOCK)
-        return [key for key in blocks if key not in keys and key not in self.branching.other_blocks]
+        in_use = keys, self.branching.other_blocks, self.branching.put_off
+        return [key for key in blocks if not any(key in each for each in in_use)]
 
     def retake_permits(self) -> None:
         """A failure that left their blocks may have freed them. One that is held costs nothing."""

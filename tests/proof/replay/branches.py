@@ -68,7 +68,8 @@ class BranchingRun(Run):
     async def lock(self, key, block):
         """One that the other branches want too."""
         if self.is_locked:
-            return await self.block(key, block)
+            await self.block(key, block)
+            return
         inner = copy.copy(self)
         inner.is_locked = True
         self.blocks.append(key)
@@ -112,7 +113,7 @@ class BranchingRun(Run):
         tasks = [asyncio.ensure_future(branch) for branch in self.branches(key, blocks)]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            self.saw(key, [task.result() for task in tasks if task in done])
+            self.saw(key, [task.result() for task in done])
         finally:
             await self.stop(tasks)
 

@@ -87,6 +87,7 @@ class Agenda:
 
     def remove(self, request: Request) -> None:
         del self.pending[request]
+        self._stage.end_steps(request)
         work = request.work
         if work.block is not None and not self._stage.holds(work.block):
             self._stage.blocks.discard(work.block)
@@ -113,6 +114,8 @@ class Agenda:
         work = request.work
         if work.block is not None and work.keys:
             self._stage.blocks.add(work.block)
+        if work.is_steps:
+            self._stage.begin_steps(request)
         if not (work.keys or work.find_keys):
             self.prompt.append(request)
         elif work.line is None:

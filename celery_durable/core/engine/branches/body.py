@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import inspect
+import itertools
 import sysconfig
 import threading
 import time
-from collections.abc import Callable, Collection, Coroutine, Iterator
+from collections.abc import Callable, Collection, Coroutine, Iterator, ValuesView
 from concurrent.futures import Future
 from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
@@ -16,6 +18,7 @@ from typing import Any
 from celery_durable.core.engine.branches import peeking
 from celery_durable.core.engine.loops.job import Job, Turn, owner
 from celery_durable.core.interrupts import Interrupt
+from celery_durable.errors import UsageError
 
 #: How long the other branches are held back for one that awaits something other than `ctx`.
 PATIENCE_SECONDS = 1.0
@@ -59,6 +62,17 @@ class Answer(asyncio.Future[Any]):
     """What a branch awaits in a `ctx` call."""
 
 
+class _Task(asyncio.Task[Any]):
+    """asyncio keeps tasks in sets. By address, a `TaskGroup` would cancel them in any order."""
+
+    def __init__(self, number: int, *args: Any, **options: Any) -> None:
+        self._number = number
+        super().__init__(*args, **options)
+
+    def __hash__(self) -> int:
+        return self._number
+
+
 _turn: ContextVar[tuple[Branch, int] | None] = ContextVar("celery_durable_turn", default=None)
 
 
@@ -76,6 +90,7 @@ class Body(Job):
         self._alarm: asyncio.TimerHandle | None = None
         self._is_probing = False
         self._own_context = Context()
+        self._numbers = itertools.count()
 
     @property
     def exit(self) -> BaseException | None:
@@ -123,6 +138,17 @@ class Body(Job):
         return pause
 
     def adopt(self, coroutine: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task[Any]:
+        """`as_completed` puts its coroutines in a set too, so all are started with the first."""
+        if id(coroutine) not in self._branches:
+            for each in _started_with(coroutine):
+                if id(each) not in self._branches:
+                    self._start_branch(each, options)
+        return self._branches[id(coroutine)].task
+
+    def _new_task(self, coroutine: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task[Any]:
+        return _Task(next(self._numbers), coroutine, loop=self._loop, **options)
+
+    def _start_branch(self, coroutine: Coroutine[Any, Any, Any], options: dict[str, Any]) -> None:
         parent = self.calling_branch()
         branch = self._branches[id(coroutine)] = Branch(parent, coroutine)
         if parent is not None:
@@ -130,7 +156,6 @@ class Body(Job):
         self._stir(branch)
         branch.task = super().adopt(coroutine, **options)
         branch.task.add_done_callback(functools.partial(self._ended, branch))
-        return branch.task
 
     def take_turn(self, coroutine: Coroutine[Any, Any, Any], turn: Turn, warned: bool) -> Any:
         def take() -> Any:
@@ -205,6 +230,18 @@ class Body(Job):
         # Some clients wait on an `asyncio.Event`, which their socket's callback sets.
         latest = (branch, branch.turns)
         return any(context.get(_turn) == latest for context in peeking.sockets(self._loop))
+
+
+def _started_with(coroutine: Coroutine[Any, Any, Any]) -> list[Coroutine[Any, Any, Any]]:
+    given = peeking.argument_of_as_completed()
+    if isinstance(given, (list, tuple, dict, ValuesView)):
+        return [*filter(asyncio.iscoroutine, given), coroutine]
+    if given is not None and inspect.iscoroutine(coroutine):  # A `ctx` call has a fixed hash.
+        raise UsageError(
+            f"asyncio.as_completed was given coroutines in a {type(given).__name__}, and would "
+            "start them in another order on each pass. Pass it a list."
+        )
+    return [coroutine]
 
 
 def _settle(pause: Future[None]) -> None:

@@ -207,6 +207,9 @@ class Driver:
         if is_waiting and time.monotonic() - self._asked_at > ASK_AGAIN_SECONDS:
             self._ask_for_news()
         steps.start_due(agenda.drop)
+        if self._stage.free_left_blocks():  # One of its own branches may be next in line.
+            self._ask_for_news()
+            return True
         if not agenda.has_steps_to_start and (recorded := steps.record_next()):
             self._is_news_due = True
             if (request := recorded[1]) is not None:

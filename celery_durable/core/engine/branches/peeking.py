@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import gc
+import sys
 from collections.abc import Iterator
 from contextvars import Context
 from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType
@@ -19,6 +20,8 @@ _AMONG_TASKS: dict[str, tuple[str, ...] | None] = {
     "asyncio.tasks": ("_wait", "wait_for", "_cancel_and_wait"),
     "anyio._backends._asyncio": ("__aexit__", "start", "acquire", "acquire_on_behalf_of"),
 }
+#: Since Python 3.13 it is an iterator's `__init__`.
+_ARGUMENTS = {"as_completed": "fs", "__init__": "aws"}
 
 
 def ready(loop: Any) -> list[Context]:
@@ -69,6 +72,17 @@ def waits_for_tasks(coroutine: object, future: Any) -> bool:
         return False
     names = _AMONG_TASKS.get(stack[-1].f_globals.get("__name__", ""), ())
     return names is None or stack[-1].f_code.co_name in names
+
+
+def argument_of_as_completed() -> object:
+    """For a task factory: what `as_completed` was given, if that is making the task."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        module, name = frame.f_globals.get("__name__", ""), frame.f_code.co_name
+        if module == "asyncio.tasks" and name in _ARGUMENTS:
+            return frame.f_locals.get(_ARGUMENTS[name])
+        frame = frame.f_back if module.startswith(("asyncio.", "celery_durable.")) else None
+    return None
 
 
 def _is_shields(callback: object) -> bool:

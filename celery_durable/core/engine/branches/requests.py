@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextvars import Context
 from dataclasses import dataclass, field
@@ -50,6 +51,8 @@ class Request:
     keys: Sequence[str] = ()
     #: The keys that it has added to `Pass.used`.
     entered: dict[str, None] = field(default_factory=dict)
+    #: For steps: the blocks that were around the call. They are in those until they have ended.
+    blocks: dict[str, tuple[Demand, ...]] | None = None
     is_cancelled: bool = False
     #: Whether only the body's return has cancelled it. Its steps then still run.
     is_left_over: bool = False
@@ -70,12 +73,7 @@ class Stage:
 
     def call(self, request: Request, fn: Callable[[], T]) -> T:
         current, branch, before = self._pass, request.branch, len(self._pass.used)
-        # A task that only took a permit, as under `gather`, has passed it on.
-        around = {
-            key: demands
-            for key, (demands, taker) in self._held.items()
-            if key in branch.blocks or key == request.work.block or taker.task.done()
-        }
+        around = self._around(request) if request.blocks is None else request.blocks
         current.permits, current.branching.reentering = dict(around), request.entered
         if around:
             current.branching.other_blocks = self.blocks - around.keys()
@@ -97,6 +95,29 @@ class Stage:
 
     def holds(self, key: str) -> bool:
         return key in self._held
+
+    def begin_steps(self, request: Request) -> None:
+        request.blocks = self._around(request)
+        self._pass.branching.blocks_with_steps.update(list(request.blocks))
+
+    def end_steps(self, request: Request) -> None:
+        self._pass.branching.blocks_with_steps -= Counter(list(request.blocks or ()))
+
+    def free_left_blocks(self) -> bool:
+        """Those whose last steps have ended. False if there are none."""
+        branching = self._pass.branching
+        keys = [key for key in branching.put_off if key not in branching.blocks_with_steps]
+        for key in keys:
+            branching.put_off.pop(key)()
+        return bool(keys)
+
+    def _around(self, request: Request) -> dict[str, tuple[Demand, ...]]:
+        # A task that only took a permit, as under `gather`, has passed it on.
+        return {
+            key: demands
+            for key, (demands, taker) in self._held.items()
+            if key in request.branch.blocks or key == request.work.block or taker.task.done()
+        }
 
 
 def _handling(error: BaseException | None, fn: Callable[[], T]) -> T:

@@ -121,10 +121,13 @@ class Job:
         return running and not module.startswith(("asyncio.", __name__))
 
     def adopt(self, coroutine: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task[Any]:
-        task = asyncio.Task(_Watched(self, coroutine), loop=self._loop, **options)
+        task = self._new_task(_Watched(self, coroutine), **options)
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
         return task
+
+    def _new_task(self, coroutine: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task[Any]:
+        return asyncio.Task(coroutine, loop=self._loop, **options)
 
     def submit(self, fn: Callable[[], Any]) -> Future[Any]:
         """Its threads are its own, so that no step queues behind another's blocking calls."""
