@@ -44,7 +44,7 @@ def summary(execution: Execution) -> dict[str, Any]:
 def whole(execution: Execution, children: Iterable[Execution]) -> dict[str, Any]:
     return {
         **summary(execution),
-        **_pick(execution, "args kwargs result error progress"),
+        **_pick(execution, "started_as args kwargs result error progress"),
         "steps": [_pick(step, _STEP) for step in execution.steps],
         "waiting_for": [_pick(wait, _WAIT) for wait in execution.waiting_for],
         "children": [summary(child) for child in children],
