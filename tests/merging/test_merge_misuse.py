@@ -146,3 +146,15 @@ def test_none_is_no_value_to_merge_by(memory_rig):
     with pytest.raises(UsageError, match="None"):
         task.delay(None, None)
     assert task.delay(1, None).id == task.delay(1, None).id != task.delay("None", "None").id
+
+
+def test_a_unique_task_that_starts_itself_is_told_that_nothing_started(memory_rig, caplog):
+    @memory_rig.task(merge=Unique())
+    def poll(ctx):
+        return ctx.step("again", lambda: poll.delay().id)
+
+    result = memory_rig.run(poll)
+
+    assert result.get() == result.id
+    assert "has started nothing" in caplog.text
+    assert "ctx.continue_as_new" in caplog.text

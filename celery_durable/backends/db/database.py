@@ -61,7 +61,7 @@ class PostCommit(NamedTuple):
     events: list[int]
     #: For the `event_dispatched` signal: each dispatched event's name and addressee, by number.
     dispatched: dict[int, tuple[str, str | None]]
-    #: The executions that have started or ended under a limit. See `limits.reviews`.
+    #: The executions that have started or been cancelled under a limit. See `limits.reviews`.
     reviews: list[str]
     #: Work that it had to leave for another transaction.
     remainders: list[Callable[[], object]]

@@ -163,6 +163,12 @@ class DurableBase(Intercepted, PatchedTask):
         store = runtime_of(self.app).store
         if start.merge is not None:
             taker = store_call(store, start, hint=hint)
+            if taker == self.request.id:
+                message = (
+                    "%s[%r] has started nothing: the start has joined this very execution. To run "
+                    "again, call ctx.continue_as_new."
+                )
+                logger.warning(message, self.name, taker)
             return None if taker == start.id else taker
         if store_starts(store, [start], hint=hint)[0]:
             return None
