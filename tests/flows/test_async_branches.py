@@ -479,13 +479,14 @@ def elsewhere():
         yield {
             "sleep": lambda: asyncio.sleep(0.2),
             "thread": lambda: asyncio.to_thread(threading.Event().wait, 0.2),
+            "anyio": lambda: anyio.to_thread.run_sync(threading.Event().wait, 0.2),
             "timed": lambda: asyncio.wait_for(asyncio.sleep(0.2), 30),
             "http": lambda: connection_of(client, url),
         }
 
 
 @pytest.mark.parametrize("patience", [0, 30])
-@pytest.mark.parametrize("kind", ["sleep", "thread", "timed", "http"])
+@pytest.mark.parametrize("kind", ["sleep", "thread", "anyio", "timed", "http"])
 def test_it_does_not_park_while_a_branch_awaits_something_else(
     quick, elsewhere, kind, patience, monkeypatch
 ):

@@ -217,6 +217,9 @@ class Body(Job):
         turn = context.get(_turn)
         return turn[0] if turn and context.get(owner) is self else None
 
+    def _is_own(self, future: asyncio.Future[Any]) -> bool:
+        return future.done() or future in self._tasks or peeking.stands_for_tasks(future)
+
     def _is_away(self, branch: Branch) -> bool:
         if branch.task.done():
             return False
@@ -226,6 +229,9 @@ class Body(Job):
         if isinstance(future, (Answer, asyncio.Task)):
             return isinstance(future, asyncio.Task) and future not in self._tasks
         if not peeking.waits_for_tasks(branch.coroutine, future):
+            return True
+        # anyio waits for its threads with `asyncio.wait`.
+        if not all(map(self._is_own, peeking.given_to_wait(branch.coroutine))):
             return True
         # Some clients wait on an `asyncio.Event`, which their socket's callback sets.
         latest = (branch, branch.turns)

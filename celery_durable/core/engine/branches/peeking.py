@@ -65,8 +65,7 @@ def frames(coroutine: object) -> list[FrameType]:
 
 def waits_for_tasks(coroutine: object, future: Any) -> bool:
     """Whether it is in `gather`, `shield`, a lock, a queue, a task group or the like."""
-    callbacks = (callback for callback, _ in future._callbacks or ())
-    if hasattr(future, "_children") or any(map(_is_shields, callbacks)):
+    if stands_for_tasks(future):
         return True
     if not (stack := frames(coroutine)):
         return False
@@ -83,6 +82,19 @@ def argument_of_as_completed() -> object:
             return frame.f_locals.get(_ARGUMENTS[name])
         frame = frame.f_back if module.startswith(("asyncio.", "celery_durable.")) else None
     return None
+
+
+def stands_for_tasks(future: Any) -> bool:
+    """Whether it is what `gather` or `shield` has returned."""
+    callbacks = (callback for callback, _ in future._callbacks or ())
+    return hasattr(future, "_children") or any(map(_is_shields, callbacks))
+
+
+def given_to_wait(coroutine: object) -> list[asyncio.Future[Any]]:
+    """The futures of the `asyncio.wait` that it is in, if any."""
+    stack = frames(coroutine)
+    is_in_wait = len(stack) > 1 and stack[-2].f_code is asyncio.wait.__code__
+    return list(stack[-1].f_locals.get("fs", ())) if is_in_wait else []
 
 
 def _is_shields(callback: object) -> bool:
