@@ -16,6 +16,7 @@ nav:
       - Flow control: flow-control.md
       - Async tasks: async.md
       - Replies and output: output.md
+      - Agents: agents.md
       - Recipes: recipes.md
       - Test your tasks: testing.md
   - Integrate:

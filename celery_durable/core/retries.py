@@ -37,6 +37,10 @@ class RetryPolicy:
             raise UsageError("on must be exception classes, such as on=(ConnectionError,).")
         object.__setattr__(self, "on", classes)
 
+    def _adjusted(self, pause: float, failure: BaseException) -> float | None:
+        """For a subclass that can tell more from a failure than its class."""
+        return pause
+
 
 def pause_after(policy: RetryPolicy | None, attempt: int, failure: BaseException) -> float | None:
     """Seconds until the next attempt, or None if there is to be none."""
@@ -47,4 +51,4 @@ def pause_after(policy: RetryPolicy | None, attempt: int, failure: BaseException
         pause = min(first * float(policy.factor) ** (attempt - 1), most)
     except OverflowError:
         pause = most if first else 0
-    return pause * random.uniform(0.5, 1) if policy.jitter else pause
+    return policy._adjusted(pause * random.uniform(0.5, 1) if policy.jitter else pause, failure)

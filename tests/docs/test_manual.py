@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import celery_durable
-from celery_durable import aio, errors, executions, migrations, signals, testing
+from celery_durable import aio, errors, executions, migrations, pydantic_ai, signals, testing
 from celery_durable.backends import schema
 from celery_durable.backends.migrations import VERSION_TABLE
 from celery_durable.core.states import TRANSITIONS, Kind, Status, StepStatus
@@ -23,7 +23,7 @@ def members(cls):
     return [name for name in dir(cls) if not name.startswith("_")]
 
 
-MODULES = (celery_durable, aio, errors, executions, migrations, signals, testing)
+MODULES = (celery_durable, aio, errors, executions, migrations, pydantic_ai, signals, testing)
 PUBLIC = {
     **{module.__name__: module.__all__ for module in MODULES},
     **{cls.__name__: members(cls) for cls in (celery_durable.Context, testing.Harness)},
