@@ -4,7 +4,7 @@ PYTHON ?= python3
 PYENV := $(shell pyenv root 2>/dev/null)
 PYTHONS := $(foreach v,3.10 3.14,$(lastword $(wildcard $(PYENV)/versions/$(v).*/bin)))
 
-.PHONY: test bench chaos conformance demo example clean
+.PHONY: test bench chaos conformance demo example agent clean
 
 # ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
 test: .venv-tox/installed
@@ -27,7 +27,11 @@ demo: .venv-demo/installed
 
 # ARGS=--help lists the options.
 example: .venv-example/installed
-	@exec .venv-example/bin/python examples/celery_app/run.py $(ARGS)
+	@exec .venv-example/bin/python -m examples.celery_app.run $(ARGS)
+
+# For a real model: AGENT_MODEL=openai:gpt-6.1-sol make agent. It needs Python 3.11 or later.
+agent: .venv-agent/installed
+	@exec .venv-agent/bin/python -m examples.agent $(ARGS)
 
 clean:
 	rm -rf .venv-* .tox build dist *.egg-info
@@ -47,6 +51,13 @@ clean:
 	@echo "Installing into $(@D), the first time only."
 	@$(PYTHON) -m venv --clear $(@D)
 	@$(@D)/bin/python -m pip install --quiet --editable ".[django,redis]" "Django>=5.1" "flower>=2"
+	@touch $@
+
+.venv-agent/installed: setup.cfg pyproject.toml
+	@echo "Installing into $(@D), the first time only."
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(@D)/bin/python -m pip install --quiet --editable ".[pydantic-ai]" fastapi uvicorn \
+		"pydantic-ai-slim[anthropic,openai]"
 	@touch $@
 
 .venv-chaos/installed: setup.cfg pyproject.toml

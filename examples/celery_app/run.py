@@ -1,85 +1,18 @@
 """Run the shop on loopback, with data that lasts until Ctrl-C. `make example` calls this."""
 
 import argparse
-import contextlib
 import os
 import secrets
 import shutil
-import signal
-import socket
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from examples.services import HOST, Services, free_port, is_listening
+
 HERE = Path(__file__).resolve().parent
-HOST = "127.0.0.1"
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 MANAGE = (sys.executable, str(HERE / "manage.py"))
 CELERY = (sys.executable, "-m", "celery", "--app=config")
-
-
-class Services(contextlib.ExitStack):
-    """Child processes that log to `data`, and end with the `with` block."""
-
-    def __init__(self, data):
-        super().__init__()
-        self.data = data
-        self.running = {}
-        self.stopping = False
-        for signum in STOP_SIGNALS:
-            signal.signal(signum, self._note_stop)
-
-    def _note_stop(self, *_):
-        # Raising here could fall between starting a process and remembering it.
-        self.stopping = True
-
-    def start(self, name, *command):
-        with (self.data / f"{name}.log").open("w") as log:
-            process = self.running[name] = subprocess.Popen(
-                command,
-                cwd=self.data,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        self.callback(kill, process)
-
-    def log(self, name):
-        return (self.data / f"{name}.log").read_text(errors="replace")
-
-    def wait_until(self, condition):
-        while not condition():
-            if self.stopping:
-                sys.exit()
-            for name, process in self.running.items():
-                if process.poll() is not None:
-                    sys.exit(f"{self.log(name)}\nThe {name} process stopped. Its log is above.")
-            time.sleep(0.1)
-
-
-def kill(process):
-    """The data is about to be deleted, so there is nothing to shut down gently for."""
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-
-
-def free_port(preferred=0):
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind((HOST, preferred))
-        except OSError:
-            probe.bind((HOST, 0))
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
 
 
 def start_redis(services):
@@ -93,6 +26,7 @@ def set_up_database(password_file):
     import django
     from django.core.management import call_command
 
+    sys.path.insert(0, str(HERE))
     django.setup()
     from django.contrib.auth.models import Permission, User
 

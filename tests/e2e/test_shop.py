@@ -14,28 +14,26 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import chromium_page
 from tests.support.nodes import ROOT
 from tests.support.processes import Process
 from tests.support.waiting import until
 
 SECRET = "shared with the provider"
-QUIET_CHROMIUM = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
 
 
 @contextlib.contextmanager
 def running_shop(directory, *options, **settings):
     env = {
+        "PYTHONPATH": str(ROOT),
         "TMPDIR": str(directory),
         "SHOP_WEBHOOK_SECRET": SECRET,
         "SHOP_PAY_WITHIN": "10 minutes",
         **settings,
     }
-    command = [sys.executable, ROOT / "examples/celery_app/run.py", "--port=0", *options]
+    command = [sys.executable, "-m", "examples.celery_app.run", "--port=0", *options]
     process = Process(command, directory / "run.log", env=env)
     process.start()
     try:
@@ -166,13 +164,8 @@ def test_only_a_manager_decides_and_declining_refunds_and_releases_the_stock(sho
 
 @pytest.fixture
 def page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
-        yield browser.new_page(viewport={"width": 1200, "height": 760})
-        browser.close()
+    with chromium_page(viewport={"width": 1200, "height": 760}) as page:
+        yield page
 
 
 def test_a_large_order_is_placed_paid_and_approved_in_a_browser(shop, page, tmp_path):

@@ -12,7 +12,6 @@ LAST_LINES = {
     "imports": "{'imported': 7, 'rejected': 1}",
     "dunning": "outcome: paid",
     "digest": "notices in the mail: 3",
-    "agent": "Noted: ran delete on logs",
 }
 
 

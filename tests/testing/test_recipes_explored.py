@@ -4,7 +4,7 @@ import pytest
 
 from celery_durable import executions
 from celery_durable.testing import explore
-from examples.recipes import agent, approval, checkout, digest, dunning, imports
+from examples.recipes import approval, checkout, digest, dunning, imports
 
 
 @pytest.mark.parametrize("paid", [True, False])
@@ -35,20 +35,6 @@ def test_an_approval_pays_under_one_key_after_a_reminder(celery_app):
         durable.advance("3d")
         approval.cast_vote(7, "b", True)
         assert (result.get(), len(keys)) == (True, 1)
-
-    assert explore(scenario) > 20
-
-
-def test_an_agent_uses_an_allowed_tool_under_one_key(celery_app):
-    def scenario(durable):
-        keys = set()
-        durable.stub("tool-*", lambda call, key: keys.add(key) or "ran")
-        result = agent.agent.delay([{"role": "user", "text": "delete logs"}])
-        durable.drain()
-        assert not keys
-        agent.decide(agent.questions[-1], True)
-        durable.advance("7d")
-        assert (result.state, keys) == ("SUCCESS", {agent.questions[-1]})
 
     assert explore(scenario) > 20
 

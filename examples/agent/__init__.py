@@ -1,0 +1,1 @@
+"""A support chat whose agent asks before it pays a refund. `make agent` runs it."""
