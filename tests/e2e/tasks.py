@@ -200,3 +200,13 @@ def changes_a_kind(ctx):
 def read_stream(ctx, ref, count):
     stream = ctx.listen("readings", "reading", filter={"ref": ref})
     return [stream.next().payload["number"] for _ in range(count)]
+
+
+@durable_task
+def speak(ctx):
+    def say():
+        ctx.emit("word")
+        hold(ctx.execution_id, "say")
+
+    ctx.step("say", say)
+    ctx.emit("bye")

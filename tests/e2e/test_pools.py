@@ -60,6 +60,14 @@ def test_executions_side_by_side_resume_at_their_own_event_or_timer(effects, ref
     assert effects.names(declined.id) == ["pass", "post-card", "pass"]
 
 
+def test_a_steps_output_is_seen_while_it_is_blocked(effects):
+    result = tasks.speak.delay()
+    outputs = executions.follow(result.id, timeout=60)
+    assert next(outputs).value == "word"
+    effects.open_gate(result.id, "say")
+    assert [each.value for each in outputs] == ["bye"]
+
+
 def test_a_long_step_keeps_its_lease_and_a_warm_shutdown_waits_for_it_alone(celery_worker, effects):
     result = tasks.ship.delay()
     effects.wait_for(result.id, "pack")

@@ -1,6 +1,7 @@
 """A step's items are visible while it runs, and all stored before its record."""
 
 import asyncio
+import contextlib
 import contextvars
 import itertools
 import os
@@ -10,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from celery_durable import RetryPolicy, UsageError, executions
+from celery_durable import RetryPolicy, StepTimeoutError, UsageError, executions
+from celery_durable.backends import schema
 from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.core import output
 from celery_durable.core.engine.output import spool
@@ -133,7 +135,9 @@ def test_a_transactions_items_are_stored_with_it_and_outlast_its_rollback(rig):
 
 
 @pytest.mark.parametrize("rig", ["postgresql", "pgbouncer"], indirect=True)
-def test_a_transaction_above_read_committed_emits_and_still_runs_once(rig):
+def test_a_transaction_above_read_committed_emits_and_still_runs_once(rig, monkeypatch):
+    monkeypatch.setattr(spool, "_REST_SECONDS", PATIENCE)  # So the step stores the last one itself.
+
     @rig.task
     def task(ctx):
         def write(connection):
@@ -169,7 +173,8 @@ def test_a_worker_that_has_lost_its_claim_adds_nothing(rig):
     result = task.delay()
     rig.deliver(rig.queue.popleft())
 
-    assert (said(rig.app, result), rig.get(result).steps) == ([], [])
+    assert rig.get(result).steps == []
+    assert not rig.store.work(lambda tx: tx.run(schema.output.select()).all())
 
 
 def test_an_async_step_never_waits_for_the_store_and_holds_no_more_than_the_cap(
@@ -287,3 +292,19 @@ def test_a_forked_child_of_a_step_is_refused(file_rig):
     result = file_rig.run(task)
 
     assert (file_rig.get(result).result, said(file_rig.app, result)) == (7, ["parent"])
+
+
+def test_a_timeout_that_strikes_inside_emit_leaves_the_output_whole(file_rig):
+    @file_rig.task
+    def task(ctx):
+        for n in range(50):
+            with contextlib.suppress(StepTimeoutError):
+                emits = map(ctx.emit, range(20_000))
+                ctx.options(timeout=0.002).step(f"speak-{n}", any, emits)
+
+    result = file_rig.run(task)
+
+    assert file_rig.get(result).status == "completed"
+    for _, some in itertools.groupby(so_far(file_rig.app, result), key=lambda each: each.step):
+        values = [each.value for each in some]
+        assert values == list(range(len(values)))

@@ -61,7 +61,9 @@ class Watcher:
 
     def __init__(self, store: SqlStore) -> None:
         self._store = store
-        self._changed = threading.Condition()
+        # Not taken through the condition, in whose Python code a signal could leave it locked.
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._waiters: set[Waiter[Any, Any]] = set()
         self._hurried: set[Waiter[Any, Any]] = set()
         self._is_running = False
@@ -77,7 +79,7 @@ class Watcher:
 
     @contextmanager
     def watching(self, waiter: Waiter[Q, A]) -> Iterator[None]:
-        with self._changed:
+        with self._lock:
             if not self._is_running:
                 # In a context of its own, so that it joins no transaction of the caller's.
                 name, run = "celery-durable-watcher", Context().run
@@ -91,12 +93,12 @@ class Watcher:
         try:
             yield
         finally:
-            with self._changed:
+            with self._lock:
                 self._forget(waiter)
 
     def may_time_out(self, waiter: Waiter[Q, A]) -> bool:
         """If not, it is answered by the end of the next round."""
-        with self._changed:
+        with self._lock:
             waiter.is_overdue = True
             return waiter.was_seen and waiter in self._waiters
 
@@ -121,7 +123,7 @@ class Watcher:
 
     def _next_round(self) -> tuple[list[Waiter[Any, Any]], bool] | None:
         """Its waiters, and whether that is all of them. None if the thread is to end."""
-        with self._changed:
+        with self._lock:
             while self._changed.wait_for(lambda: self._waiters, LINGER_SECONDS):
                 now = time.monotonic()
                 waited = min((now - waiter.began for waiter in self._hurried), default=math.inf)
@@ -165,7 +167,7 @@ class Watcher:
         answers: Mapping[Any, Any],
         error: Exception | None = None,
     ) -> None:
-        with self._changed:
+        with self._lock:
             done = [
                 each for each in waiters if error or each.is_overdue or each.question in answers
             ]

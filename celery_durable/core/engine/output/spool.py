@@ -63,8 +63,10 @@ class Spool:
 
     def __init__(self, store: Store, claim: Claim, host: Host) -> None:
         self._store, self._claim, self._host = store, claim, host
-        #: Guards the entries, and how far the claim says that they are stored.
-        self._changed = threading.Condition()
+        #: Guards the entries, and how far the claim says that they are stored. It is not taken
+        #: through the condition, in whose Python code a step's timeout could leave it locked.
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._entries: deque[_Entry] = deque()
         self._past = None if claim.emitted else _Past(Repeats(()), {})
         #: The body's emits, until it is known which are new.
@@ -81,13 +83,13 @@ class Spool:
         return bool(self._of_body or self._entries)
 
     def add_from_body(self, emit: BodyEmit) -> None:
-        with self._changed:
+        with self._lock:
             self._of_body.append(emit)
             self.size_of_body += len(emit.value)
 
     def add_from_step(self, run: Run, value: str, *, may_wait: bool) -> bool:
         """False if the run is over, since the item could then come after the step's record."""
-        with self._changed:
+        with self._lock:
             while may_wait and not run.is_transactional and self._is_writer_behind():
                 self._changed.wait()
             if run not in self.runs or self._is_closed:
@@ -100,14 +102,14 @@ class Spool:
         return True
 
     def end(self, run: Run) -> None:
-        with self._changed:
+        with self._lock:
             self.runs.discard(run)
 
     def save(self) -> None:
         """Store all that is here. Only for the task's thread, outside any transaction."""
         if self._of_body:
             repeats = self._recall().repeats
-            with self._changed:
+            with self._lock:
                 new = repeats.new_among(self._of_body)
                 self._of_body, self.size_of_body = [], 0
                 for emit in new:
@@ -125,7 +127,7 @@ class Spool:
 
     def close(self) -> None:
         """The next pass numbers on from the last stored item, so no write may be under way."""
-        with self._changed:
+        with self._lock:
             self._is_closed = True
             self._changed.notify_all()
         if self._writer is not None:
@@ -142,7 +144,7 @@ class Spool:
             entries.popleft()  # The cap would drop it as soon as it was stored.
 
     def _last_number(self) -> int:
-        with self._changed:
+        with self._lock:
             return self._entries[-1].item.number if self._entries else self._claim.emitted or 0
 
     def _holds(self, items: int, size: int) -> bool:
@@ -159,14 +161,14 @@ class Spool:
         if self._past is None:
             marks = self._store.output_marks(self._claim)
             attempts = {mark.key: mark.attempt for mark in sorted(marks) if mark.attempt}
-            with self._changed:  # Another thread may have been first, and have stored more since.
+            with self._lock:  # Another thread may have been first, and have stored more since.
                 self._past = self._past or _Past(Repeats(marks), attempts)
         return self._past
 
     def _batch(self, after: int, last: int) -> list[_Entry]:
         batch: list[_Entry] = []
         size = 0
-        with self._changed:
+        with self._lock:
             first = max(after + 1 - self._entries[0].item.number, 0) if self._entries else 0
             for entry in itertools.islice(self._entries, first, first + _BATCH_ITEMS):
                 if entry.item.number > last or size >= _BATCH_SIZE:
@@ -178,7 +180,7 @@ class Spool:
     def _send(self, batch: list[_Entry]) -> None:
         attempts = self._recall().attempts
         items, marks, marked = [], [], set()
-        with self._changed:
+        with self._lock:
             for item, source in batch:
                 if isinstance(source, BodyEmit):
                     items.append(item)
@@ -198,7 +200,7 @@ class Spool:
             return False
         self._send(batch)
         stored, claim = batch[-1].item, self._claim
-        with self._changed:
+        with self._lock:
             if stored.number > (claim.emitted or 0):
                 claim.emitted, claim.emitted_size = stored.number, stored.size_so_far
             while self._entries and self._entries[0].item.number <= stored.number:
@@ -232,7 +234,7 @@ class Spool:
             self._host.leave_thread()
 
     def _wait_for_entries(self) -> bool:
-        with self._changed:
+        with self._lock:
             self._changed.wait_for(lambda: self._entries or self._is_closed)
             return not self._is_closed
 
@@ -240,7 +242,7 @@ class Spool:
         def is_needed() -> bool:
             return self._is_closed or (is_writing and self._holds(_BATCH_ITEMS, _BATCH_SIZE))
 
-        with self._changed:
+        with self._lock:
             self._is_writing = is_writing
             self._changed.notify_all()
             self._changed.wait_for(is_needed, seconds)
