@@ -326,7 +326,7 @@ class CeleryPass:
             request.retries = current.claim.retries  # It may be an earlier try's.
             with nullcontext() if self.task.name == records.PLAIN else as_a_body():
                 self.has_body = True
-            result = call()
+                result = call()
             if self.retry is not None:
                 raise self.retry
         except Retry as retry:
