@@ -13,9 +13,9 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.tools import AgentDepsT
 from pydantic_ai.toolsets import AbstractToolset, DynamicToolset, ExternalToolset, FunctionToolset
 
+from celery_durable.core.engine.replay import is_in_a_body
 from celery_durable.core.names import is_instance
 from celery_durable.pydantic_ai.runs import task_context
-from celery_durable.runtime.passes.celery_pass import is_in_a_body
 
 #: By the id of each object that keeps connections: the loop that they are on.
 _loops: dict[int, asyncio.AbstractEventLoop] = {}

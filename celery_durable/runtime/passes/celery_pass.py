@@ -66,12 +66,6 @@ def pass_of(task: Task) -> CeleryPass | None:
     return celery_pass
 
 
-def is_in_a_body() -> bool:
-    """Whether the caller is code that replay runs again: a durable task's, outside its steps."""
-    traced = _being_traced.get()
-    return bool(traced and traced.has_body and traced.context and not traced.context._pass.step)
-
-
 def backend_for(task: Task, backend: Any) -> Any:
     """The task's result backend, or what stands in for it at this point of a pass."""
     celery_pass = pass_of(task) or _being_traced.get()
@@ -133,8 +127,6 @@ class CeleryPass:
         self.announcer = Announcer(runtime, task, self.request)
         #: What `task.run` calls the user's function with.
         self.context: Context | None = None
-        #: Whether the task's function is running.
-        self.has_body = False
         #: How often this run of the body has added each member to its chord.
         self.added: Counter[str] = Counter()
         #: What `task.run` calls in the place of the user's function, if anything.
@@ -325,7 +317,6 @@ class CeleryPass:
         try:
             request.retries = current.claim.retries  # It may be an earlier try's.
             with nullcontext() if self.task.name == records.PLAIN else as_a_body():
-                self.has_body = True
                 result = call()
             if self.retry is not None:
                 raise self.retry
@@ -338,7 +329,7 @@ class CeleryPass:
         except Ignore:
             self.claim.is_ignoring, result = True, None
         finally:
-            request.retries, self.has_body = retries, False
+            request.retries = retries
         # As a result backend stores it, for `result_from_tuple`.
         return result.as_tuple() if isinstance(result, ResultBase) else result
 
