@@ -19,6 +19,7 @@ from tests.support.processes import scratch_directory
 
 ROOT = Path(__file__).parents[1]
 SCALE = ("parked", "crowds", "timing")
+FEATURES = ["asks", "async", "limits", "output"]
 ONE_WORKER = {"pool": "solo", "concurrency": 1, "workers": 1}
 
 
@@ -57,7 +58,7 @@ def run_trial(postgres, broker, system, job, runs, variant=None):
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
-    everything = [*report.NAMES, "plain", *SCALE, "asks", "limits", "output", "memory"]
+    everything = [*report.NAMES, "plain", *SCALE, *FEATURES, "memory"]
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--runs", type=int, default=1000, help="of work A; B does half as many")
@@ -96,6 +97,8 @@ def main():
                 print(report.growth(trial("durable", f"benchmarks.scale:{job}")), end="\n\n")
         if "asks" in options.only:
             print(report.asks(trial("durable", "benchmarks.asks:latency")), end="\n\n")
+        if "async" in options.only:
+            print(report.bodies(trial("durable", "benchmarks.bodies:costs")), end="\n\n")
         if "limits" in options.only:
             print(report.limits(trial("durable", "benchmarks.limits:use")), end="\n\n")
             print(report.growth(trial("durable", "benchmarks.limits:backlog")), end="\n\n")

@@ -115,6 +115,20 @@ def asks(figures):
     return _table(["On idle workers", "Median ms", "Ratio", ""], [first, *rows])
 
 
+def bodies(figures):
+    rows = [
+        [
+            kind,
+            *(
+                f"{ms:.3f} ({ms / base:.1f}x)"
+                for ms, base in zip(each, figures["def"], strict=True)
+            ),
+        ]
+        for kind, each in figures.items()
+    ]
+    return _table(["Body", "A new step, ms", "A replayed step, ms"], rows)
+
+
 def limits(figures):
     rows = [[name, f"{share:.0%}", _verdict(share >= LEAST_USE)] for name, share in figures.items()]
     return _table(["A limit with a backlog", "Used", ""], rows)

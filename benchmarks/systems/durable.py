@@ -1,5 +1,6 @@
 """celery-durable."""
 
+import asyncio
 import os
 import time
 from datetime import datetime, timezone
@@ -79,10 +80,32 @@ def sleeper(ctx, n):
 
 @durable_task(app=app, name="replay")
 def replay(ctx, n, steps):
+    mark("began", n)
     for i in range(steps):
         ctx.step(f"step-{i}", trivial, i)
     mark("waiting", n)
     ctx.wait_for_event("go", "go", filter={"n": n})
+    mark("woke", n)
+
+
+@durable_task(app=app, name="replay_async")
+async def replay_async(ctx, n, steps):
+    mark("began", n)
+    for i in range(steps):
+        await ctx.step(f"step-{i}", trivial, i)
+    await _until_woken(ctx, n)
+
+
+@durable_task(app=app, name="replay_gathered")
+async def replay_gathered(ctx, n, steps):
+    mark("began", n)
+    await asyncio.gather(*(ctx.step(f"step-{i}", trivial, i) for i in range(steps)))
+    await _until_woken(ctx, n)
+
+
+async def _until_woken(ctx, n):
+    mark("waiting", n)
+    await ctx.wait_for_event("go", "go", filter={"n": n})
     mark("woke", n)
 
 
