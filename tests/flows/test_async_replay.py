@@ -157,3 +157,35 @@ def test_as_completed_is_refused_coroutines_whose_order_is_lost(quick):
     with pytest.raises(UsageError, match="Pass it a list"):
         quick.run(unordered).get()
     assert not quick.ran
+
+
+def test_an_earlier_try_is_replayed_in_its_own_order_for_its_undos(quick):
+    async def card():
+        quick.effect("card")
+        if quick.ran["card"] == 1:
+            raise ConnectionError
+        await until(lambda: quick.ran["gave up"], "the sleep to win")
+
+    @quick.task
+    async def paying(ctx):
+        async def pay():
+            try:
+                await ctx.step("card", card)
+            except ConnectionError as error:
+                await ctx.options(undo=lambda _: quick.effect("undo")).step("hold", int)
+                raise ctx.retry(error, countdown=60) from error
+            await ctx.wait_for_event("never", "never")
+
+        branches = [asyncio.ensure_future(each) for each in (pay(), ctx.sleep("limit", "1h"))]
+        done, _ = await asyncio.wait(branches, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+        quick.effect("gave up")
+        branches[0].cancel()
+        await ctx.sleep("grace", "1h")
+        raise TimeoutError
+
+    result = quick.run(paying)
+    quick.advance("2h")
+    quick.advance("2h")
+
+    assert (quick.get(result).status, quick.ran["undo"]) == ("failed", 1)

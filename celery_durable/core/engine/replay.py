@@ -66,7 +66,8 @@ class Branching:
     asked: set[str] = field(default_factory=set)
     #: The last key of the calls that have returned. `Pass.used` also has those that have not.
     latest_key: str | None = None
-    #: The `handed` of each key, until it is stored.
+    #: The `handed` that this pass has given each key, and those that are not stored yet.
+    order: dict[str, int] = field(default_factory=dict)
     unsaved_order: dict[str, int] = field(default_factory=dict)
     #: The keys that the present call entered when it was tried before.
     reentering: Collection[str] = ()

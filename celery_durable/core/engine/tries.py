@@ -31,6 +31,8 @@ class _Notes:
     failed_at: int | None = None
     #: The key that this try last parked on, and the last position then, if that is not the key's.
     park: list[Any] | None = None
+    #: The highest number in the order of an async body's outcomes. A retry clears some of those.
+    handed: int = 0
     #: The tries that were the first to come to some undo, so no more than there are steps.
     earlier: list[dict[str, Any]] = field(default_factory=list)
 
@@ -74,6 +76,7 @@ def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None
         notes.failed_at, notes.park = min((each.position for each in cleared), default=None), None
         own = (each for each in notes.earlier if each["generation"] == claim.generation)
         known = {key for each in own for key in each["undos"]}
+        order = {each.key: each.handed for each in history if each.handed} | current.branching.order
         if undos := [key for key in current.undos if key not in known]:
             outcomes = {
                 each.key: [each.status, current.text(each.result), current.text(each.error)]
@@ -82,7 +85,15 @@ def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None
                 if (each.kind, each.status) != (Kind.CHILD, StepStatus.COMPLETED)
             }
             notes.earlier.append(_a_try(claim, claim.retries, notes.reached, undos, outcomes))
+            if order:
+                notes.handed = max(notes.handed, *order.values())
+                own_order = {key: order.get(key) for key in outcomes}
+                notes.earlier[-1] |= {"handed": notes.handed, "order": own_order}
     _write(current, notes)
+
+
+def last_handed(current: Pass) -> int:
+    return 0 if current.claim.tries is None else _notes(current).handed
 
 
 def _has_returned_failures(blamed: Record) -> bool:
@@ -116,9 +127,8 @@ def unread_by_all(current: Pass) -> dict[str, int]:
 def earlier_passes(current: Pass) -> Iterator[Pass]:
     """One for each earlier try, newest first. They only replay, and write nothing."""
     for each in reversed(_notes(current).earlier):
-        outcomes = each["outcomes"]
         history = current.history.like(
-            _with_outcome(record, *outcomes[record.key]) if record.key in outcomes else record
+            _as_it_was(record, each)
             for record in current.history
             if record.position <= each["reached"] or record.kind == Kind.TURN
         )
@@ -128,8 +138,12 @@ def earlier_passes(current: Pass) -> Iterator[Pass]:
         yield Pass(current.store, claim, current.host, history, is_past=True)
 
 
-def _with_outcome(record: Record, status: str, result: str | None, error: str | None) -> Record:
-    return record._replace(status=status, result=result, error=error)
+def _as_it_was(record: Record, a_try: dict[str, Any]) -> Record:
+    if record.key in a_try["outcomes"]:
+        status, result, error = a_try["outcomes"][record.key]
+        handed = a_try.get("order", {}).get(record.key)
+        return record._replace(status=status, result=result, error=error, handed=handed)
+    return record._replace(handed=None) if (record.handed or 0) > a_try.get("handed", 0) else record
 
 
 def _notes(current: Pass) -> _Notes:
@@ -138,7 +152,8 @@ def _notes(current: Pass) -> _Notes:
         notes = _Notes(**json.loads(claim.tries))
         if notes.generation == claim.generation:
             return notes
-        return _Notes(claim.generation, earlier=notes.earlier)  # `from_step` keeps some steps.
+        # `from_step` keeps some steps.
+        return _Notes(claim.generation, handed=notes.handed, earlier=notes.earlier)
     # The first release kept no notes. A step that it cleared has its error until it runs again.
     cleared = [record for record in history if record.kind in _STEPS and record.spent]
     if not (cleared or claim.retries):

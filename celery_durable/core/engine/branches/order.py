@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from celery_durable.core.engine.replay import Pass
+from celery_durable.core.engine.tries import last_handed
 from celery_durable.core.states import UNSETTLED, StepStatus
 
 
@@ -17,10 +18,10 @@ class Order:
     def __init__(self, current: Pass) -> None:
         self._pass = current
         stored = [record.handed for record in current.history if record.handed]
-        self._last, self._last_negative = max([0, *stored]), min([0, *stored])
+        self._last, self._last_negative = max([last_handed(current), *stored]), min([0, *stored])
         #: The highest number that this pass has come to.
         self._reached = 0
-        self._given: dict[str, int] = {}
+        self._given = current.branching.order
 
     def of(self, keys: Sequence[str]) -> int | None:
         """None unless the outcome in these records has been handed over before."""
