@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import uuid
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
@@ -20,7 +21,7 @@ from celery_durable.backends.reads.executions import (
     get_execution,
     get_parent,
 )
-from celery_durable.backends.reads.limits import read_gates, totals_by_name
+from celery_durable.backends.reads.limits import other_branches, read_gates, totals_by_name
 from celery_durable.backends.reads.output import latest_items
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.reads.steps import (
@@ -84,8 +85,10 @@ def execution_list(visit: Visit) -> HttpResponse:
         place = {"q": search, "after": last.id} if search else {"before": last.seq}
         following = link(visit.request, status=status, task=task, **place)
     stats = overview.stats(store, cap=MOST_COUNTED + 1)
+    parked = [row.id for row in rows[:ROWS] if row.awaiting and not row.ended_at]
+    branches = Counter(wait.execution_id for wait in other_branches(store, parked))
     shown = {
-        "rows": rows[:ROWS],
+        "rows": [(row, branches[row.id]) for row in rows[:ROWS]],
         "following": following,
         "is_later_page": "before" in visit.request.GET or "after" in visit.request.GET,
         "counts": [(word, _capped(count)) for word, count in stats.counts.items()],

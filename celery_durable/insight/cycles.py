@@ -10,6 +10,7 @@ from __future__ import annotations
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from celery_durable.backends.limits.desk import is_queued
@@ -17,6 +18,7 @@ from celery_durable.backends.reads.limits import (
     GateRow,
     members_among,
     open_members,
+    other_branches,
     read_owners,
     tickets_at,
 )
@@ -39,14 +41,25 @@ class _Link(NamedTuple):
     gate: GateRow | None
 
 
+@dataclass
+class _Need:
+    """What one branch waits for. With neither gates nor children, no other execution stops it."""
+
+    gates: list[GateRow] = field(default_factory=list)
+    children: list[str] = field(default_factory=list)
+    #: How many of those must be stuck to stop it.
+    needed: int = 1
+    #: The key of a group or a map that needs all its members.
+    group: str | None = None
+
+
 class _Waits:
     def __init__(self, store: SqlStore, first: str) -> None:
         self._store = store
         #: Those that are parked for a limit or for children.
         self.rows: dict[str, Any] = {}
-        self._gates: dict[str, list[GateRow]] = defaultdict(list)
-        #: The children that each waits for, and how many of them must be stuck to stop it.
-        self._children: dict[str, tuple[list[str], int]] = {}
+        #: An execution is stuck only if all its branches are: any may cancel the others.
+        self._needs: dict[str, list[_Need]] = defaultdict(list)
         #: For each gate, how many of its permits each execution has.
         self._held: dict[str, Counter[str]] = defaultdict(Counter)
         self._followed: set[str] = set()
@@ -61,12 +74,11 @@ class _Waits:
         """Only a few members of a large group were followed. Others were met in other ways."""
         met: dict[str, list[str]] = defaultdict(list)
         for row in self.rows.values():
-            parent = self.rows.get(row.parent_id)
-            if parent is not None and parent.awaited_kind in _NEED_ALL:
-                met[parent.id].append(row.id)
+            met[row.parent_id].append(row.id)
         for id_, children in met.items():
-            members = members_among(self._store, id_, self.rows[id_].awaiting, children)
-            self._children[id_] = list(members), 1
+            for need in self._needs.get(id_, ()):
+                if need.group is not None:
+                    need.children = list(members_among(self._store, id_, need.group, children))
 
     def _read(self, ids: list[str]) -> Iterator[str]:
         """Gives those whom they wait for."""
@@ -76,48 +88,59 @@ class _Waits:
         for row in parked:
             self.rows[row.id] = row
             for stake in stakes.get(row.id, ()):
-                for gate in stake.gates:
-                    if not stake.is_waiting:
-                        self._held[gate.id][row.id] += 1
-                    elif stake.parks(row) and 0 < (gate.concurrency or 0) <= gate.holders:
-                        self._gates[row.id].append(gate)
-            if children := self._children_of(row):
-                self._children[row.id] = children
-                yield from children[0]
-        full = {gate.id: gate for row in parked for gate in self._gates[row.id]}
-        new = [full[id_] for id_ in full if id_ not in self._followed]
-        self._followed.update(full)
+                if stake.parks(row):
+                    full = [g for g in stake.gates if 0 < (g.concurrency or 0) <= g.holders]
+                    self._needs[row.id].append(_Need(gates=full))
+                for gate in () if stake.is_waiting else stake.gates:
+                    self._held[gate.id][row.id] += 1
+            if row.awaiting is not None and row.awaited_kind != Kind.PERMIT:
+                self._add_need(row.id, row.awaiting, row.awaited_kind, row.awaited_child)
+        self._add_branches([row for row in parked if row.awaiting is not None])
+        needs = [need for row in parked for need in self._needs[row.id]]
+        yield from (child for need in needs for child in need.children)
+        gates = {gate.id: gate for need in needs for gate in need.gates}
+        new = [gates[id_] for id_ in gates if id_ not in self._followed]
+        self._followed.update(gates)
         room = _MOST_READ
         within = [gate for gate in new if (room := room - (gate.concurrency or 0)) > 0]
         yield from (each.execution_id for each in tickets_at(self._store, within, _MOST_READ, 0))
 
-    def _children_of(self, row: Any) -> tuple[list[str], int] | None:
-        if row.awaited_kind == Kind.CHILD:
-            return [row.awaited_child], 1
-        if row.awaited_kind in _NEED_ALL:
-            members = open_members(self._store, row.id, row.awaiting, _MOST_MEMBERS)
-            return list(filter(None, members))[:_FEW_MEMBERS], 1
-        if row.awaited_kind == Kind.ANY:
-            members = open_members(self._store, row.id, row.awaiting, _MOST_MEMBERS + 1)
-            if all(members) and len(members) <= _MOST_MEMBERS:
-                return list(filter(None, members)), len(members)
-        return None
+    def _add_branches(self, rows: list[Any]) -> None:
+        ids = [row.id for row in rows if all(n.gates or n.children for n in self._needs[row.id])]
+        for wait in other_branches(self._store, ids) if ids else ():
+            # A permit has its stake, and each member of a group is marked by itself.
+            if wait.kind not in (Kind.PERMIT, Kind.ANY, Kind.ALL):
+                self._add_need(wait.execution_id, wait.key, wait.kind, wait.child_id)
 
-    def _links_from(self, waiter: str, stuck: Collection[str]) -> Iterator[_Link]:
-        for gate in self._gates[waiter]:
+    def _add_need(self, id_: str, key: str, kind: str, child: str | None) -> None:
+        need = _Need(children=[child] if child and kind == Kind.CHILD else [])
+        if kind in _NEED_ALL:
+            members = open_members(self._store, id_, key, _MOST_MEMBERS)
+            need = _Need(children=list(filter(None, members))[:_FEW_MEMBERS], group=key)
+        elif kind == Kind.ANY:
+            members = open_members(self._store, id_, key, _MOST_MEMBERS + 1)
+            if all(members) and len(members) <= _MOST_MEMBERS:
+                need = _Need(children=list(filter(None, members)), needed=len(members))
+        self._needs[id_].append(need)
+
+    def _links_from(self, waiter: str, stuck: Collection[str]) -> list[_Link]:
+        links = [list(self._links_of(waiter, need, stuck)) for need in self._needs[waiter]]
+        return list(dict.fromkeys(itertools.chain(*links))) if all(links) else []
+
+    def _links_of(self, waiter: str, need: _Need, stuck: Collection[str]) -> Iterator[_Link]:
+        for gate in need.gates:
             held = {owner: n for owner, n in self._held[gate.id].items() if owner in stuck}
             if sum(held.values()) >= (gate.concurrency or 0):
                 yield from (_Link(waiter, owner, gate) for owner in held)
-        children, needed = self._children.get(waiter, ([], 1))
-        if len(children := [each for each in children if each in stuck]) >= needed:
+        if len(children := [each for each in need.children if each in stuck]) >= need.needed:
             yield from (_Link(waiter, child, None) for child in children)
 
     def stuck(self, among: Collection[str]) -> dict[str, list[_Link]]:
         """Each with those that stop it."""
         left = set(among)
-        while free := {each for each in left if not any(self._links_from(each, left))}:
+        while free := {each for each in left if not self._links_from(each, left)}:
             left -= free
-        return {each: list(self._links_from(each, left)) for each in left}
+        return {each: self._links_from(each, left) for each in left}
 
 
 def cycle_findings(store: SqlStore, execution_id: str) -> Iterator[Finding]:
@@ -135,7 +158,7 @@ def cycle_findings(store: SqlStore, execution_id: str) -> Iterator[Finding]:
     path = _path(execution_id, stuck, reached)
     told = "; ".join(_told(link, waits.rows) for link in path[:_MOST_NAMED])
     told += f"; and {len(path) - _MOST_NAMED:,} more" if path[_MOST_NAMED:] else ""
-    if any(link.gate and len(stuck[link.waiter]) > 1 for link in path):
+    if any(link.gate and _has_company(link, stuck[link.waiter]) for link in path):
         told += ". The other holders are stuck too"
     timers = [(at, id_) for id_ in {execution_id, *reached} if (at := waits.rows[id_].run_at)]
     end = "can never end"
@@ -150,6 +173,10 @@ def cycle_findings(store: SqlStore, execution_id: str) -> Iterator[Finding]:
         "that its ancestors do not hold, and take several limits in one list, or always in the "
         "same order.",
     )
+
+
+def _has_company(link: _Link, links: list[_Link]) -> bool:
+    return any(other.gate and other.awaited != link.awaited for other in links)
 
 
 def _mark(row: Any) -> tuple[object, ...]:
@@ -184,5 +211,7 @@ def _told(link: _Link, rows: dict[str, Any]) -> str:
     waiter, awaited = quoted(link.waiter), quoted(link.awaited)
     if link.gate is None:
         return f"{waiter} waits for its child {awaited}"
+    if link.waiter == link.awaited:
+        return f"{waiter} waits for the limit {title(link.gate)}, which it holds itself"
     whose = "its parent " if rows[link.waiter].parent_id == link.awaited else ""
     return f"{waiter} waits for the limit {title(link.gate)}, which {whose}{awaited} holds"

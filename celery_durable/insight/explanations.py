@@ -16,10 +16,12 @@ from celery_durable.backends.reads.executions import (
 from celery_durable.backends.reads.steps import settled_since, steps_to_explain, whole_value
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.filters.matcher import Filter
-from celery_durable.core.keys import show_key, split
+from celery_durable.core.keys import ANY_BRANCH, derive, show_key, split
 from celery_durable.core.maps import Tally
 from celery_durable.core.names import brief
-from celery_durable.core.states import ENDED, Kind, Status, StepStatus
+from celery_durable.core.states import ENDED, UNSETTLED, Kind, Status, StepStatus
+from celery_durable.core.unread import Unread
+from celery_durable.insight.branches import is_awaited
 from celery_durable.insight.cycles import cycle_findings
 from celery_durable.insight.endings import ending_findings
 from celery_durable.insight.findings import (
@@ -38,6 +40,7 @@ from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
 from celery_durable.insight.never_read import never_read_findings
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
 
+_MOST_BRANCHES = 10
 _GROUPS = (Kind.ANY, Kind.ALL)
 _SUBSCRIPTIONS = (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)
 _LOCKED = Finding(
@@ -128,7 +131,13 @@ class _Case:
 
     def _activity(self) -> str:
         row = self.row
-        if in_line := self.limits.activity():
+        # Not `run_at`, which may be the timer of another branch.
+        deadline = self.awaited.deadline if self.awaited else None
+        if (branches := self._branches())[1:]:
+            listed = "; ".join(branches[:_MOST_BRANCHES])
+            listed += "; and others" if branches[_MOST_BRANCHES:] else ""
+            return f"is {self.status} in several branches, and any of them wakes it: {listed}"
+        if in_line := self.limits.activity(deadline):
             return in_line
         ahead = row.run_at is not None and row.run_at > row.now
         if self.status == Status.RUNNING:
@@ -142,17 +151,37 @@ class _Case:
                 return f"is pending: it is scheduled to start at {self._at(row.run_at)}"
             return f"is pending: it is ready for a worker on {queue_of(row)}"
         if self.status == Status.RETRYING:
+            if branches:
+                return f"is retrying a step, while another branch is {branches[0]}"
             return f"is retrying: its next attempt is due at {self._at(row.run_at)}"
         if row.awaiting is None and self.status == Status.WAITING:  # Between two of our reads.
             return "was waiting for a limit, which has just let it in"
         key = quoted(split(row.awaiting or "")[0])
         if self.status == Status.SLEEPING:
             return f"is sleeping at {key} until {self._at(row.run_at)}"
-        timeout = f"times out at {self._at(row.run_at)}" if row.run_at else "has no timeout"
-        return f"is waiting at {key} for {self._goal()}. The wait {timeout}"
+        timeout = f"times out at {self._at(deadline)}" if deadline else "has no timeout"
+        goal = self._goal(self.steps.get(split(row.awaiting or "")[0]))
+        return f"is waiting at {key} for {goal}. The wait {timeout}"
 
-    def _goal(self) -> str:
-        step = self.steps.get(split(self.row.awaiting or "")[0])
+    def _branches(self) -> list[str]:
+        """Each wait that it is parked on, in a few words."""
+        if self.row.awaiting is None:
+            return []
+        lead, told = split(self.row.awaiting)[0], {}
+        for step in self.steps.values():
+            if step.status in UNSETTLED and (step.key == lead or step.awaited_by == ANY_BRANCH):
+                told[step.key] = "asleep" if step.kind == Kind.SLEEP else f"for {self._goal(step)}"
+        told |= {stake.key: f"in line for {stake.limits}" for stake in self.limits.parked_for}
+        return [f"at {quoted_key(key)} {what}{self._until(key)}" for key, what in told.items()]
+
+    def _until(self, key: str) -> str:
+        step = self.steps.get(key)
+        if step is not None and step.kind == Kind.STREAM:
+            step = self.steps.get(derive(key, step.filled + 1))
+        is_timed = step is not None and step.deadline and step.status != StepStatus.RETRYING
+        return f", until {self._at(step.deadline)}" if step and is_timed else ""
+
+    def _goal(self, step: Any) -> str:
         if step is None or step.kind == Kind.PERMIT:  # Settled between two of our reads.
             return "something that has just come"
         if step.kind == Kind.MAP:
@@ -160,6 +189,8 @@ class _Case:
             return "the children of its map" + (f": {progress(Tally.load(tally))}" if tally else "")
         if step.kind not in _GROUPS:
             return _target(step)
+        if step.awaited_by == ANY_BRANCH:  # So are its members, which are named by themselves.
+            return f"{step.kind} of its members"
         keys = [quoted(member.key) for member in self.open if member.awaited_by == step.key]
         listed = ", ".join(keys[:MOST_WAITS]) + (" and others" if keys[MOST_WAITS:] else "")
         if step.kind == Kind.ANY:
@@ -167,8 +198,7 @@ class _Case:
         return f"all of its members, and still lacks {self.row.needed}: {listed}"
 
     def _is_awaited(self, step: Any) -> bool:
-        awaiting = self.row.awaiting
-        return awaiting is not None and split(awaiting)[0] in (step.key, step.awaited_by)
+        return is_awaited(step, self.row.awaiting, self.steps)
 
     def _timed_out(self) -> list[Any]:
         """Newest first. A stream that is still listening has lost nothing by a timeout."""
@@ -267,7 +297,15 @@ class _Case:
         # Only a wait with a deadline was written to as it parked, and so tells when that was.
         if awaited is None or awaited.deadline is None or awaited.kind in _GROUPS:
             return
-        for step in settled_since(self.store, self.row.id, awaited.updated_at)[:MOST_WAITS]:
+        settled = settled_since(self.store, self.row.id, awaited.updated_at)
+        # Other branches may have read some since. Nothing notes whether a child's end is read.
+        note = Unread.load(self.row.unread)
+        unread = [
+            each
+            for each in settled
+            if note.has(each.key) or (each.child_id and not (each.handed or each.awaited_by))
+        ]
+        for step in unread[:MOST_WAITS]:
             yield Finding(
                 "unread",
                 f"The wait {quoted_key(step.key)} has its outcome, which lies unread while the "

@@ -31,10 +31,13 @@ class Standing:
         self._stakes = own_stakes(store, row)
         self.in_line = {stake.key: stake for stake in self._stakes if stake.is_waiting}
 
-    def activity(self) -> str | None:
+    @property
+    def parked_for(self) -> list[Stake]:
+        return [stake for stake in self._stakes if stake.parks(self._row)]
+
+    def activity(self, deadline: int | None) -> str | None:
         """Completes "The execution ...", if it is parked for a limit."""
-        row = self._row
-        stake = next((each for each in self._stakes if each.parks(row)), None)
+        row, stake = self._row, next(iter(self.parked_for), None)
         if stake is None:
             return None
         if stake.holder == Holder.TASK:
@@ -42,7 +45,7 @@ class Standing:
             return f"is pending: it {line} for {stake.limits}"
         if row.awaiting is None and stake.holder == Holder.BLOCK:
             return f"is waiting to take {stake.limits} again, before it goes on in {stake.what}"
-        timeout = f"times out at {moment(row.run_at, row.now)}" if row.run_at else "has no timeout"
+        timeout = f"times out at {moment(deadline, row.now)}" if deadline else "has no timeout"
         what = "its undo is " if split(stake.key)[1] else ""
         key = quoted(split(stake.key)[0])
         return f"is waiting at {key}: {what}in line for {stake.limits}. The wait {timeout}"

@@ -162,7 +162,7 @@ class Stake(NamedTuple):
         """Whether this is what the execution is parked for."""
         if self.holder == Holder.TASK:
             return self.is_waiting and is_queued(row)
-        return self.is_waiting and row.status == Status.WAITING and row.awaiting in (None, self.key)
+        return self.is_waiting and row.status == Status.WAITING
 
 
 def stakes_of(store: SqlStore, rows: Iterable[Any]) -> dict[str, list[Stake]]:

@@ -17,6 +17,7 @@ from celery_durable.core.keys import derive, show_key, split, undo_key
 from celery_durable.core.names import stored_under
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.core.values.boundary import ErrorInfo
+from celery_durable.insight.branches import is_awaited
 from celery_durable.insight.limits import Stake, own_stakes
 from celery_durable.insight.maps import is_unbegun
 from celery_durable.insight.merges import with_items
@@ -158,7 +159,6 @@ class Execution:
 
     @property
     def waiting_for(self) -> list[Wait]:
-        awaiting = self._row.awaiting
         waits = [
             row for row in self._by_key.values() if row.kind != Kind.TURN and not is_unbegun(row)
         ]
@@ -168,7 +168,7 @@ class Execution:
                 event=self._event_of(row),
                 filter=Filter(row.filter).spec if self._event_of(row) else None,
                 deadline=_time(self._by_key.get(derive(row.key, row.filled + 1), row).deadline),
-                parked=awaiting is not None and split(awaiting)[0] in (row.key, row.awaited_by),
+                parked=is_awaited(row, self._row.awaiting, self._by_key),
                 child_id=row.child_id,
             )
             for row in waits

@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import json
 import uuid
@@ -267,3 +268,18 @@ def test_the_queries_agree_on_every_database(database_url):
         [step], _ = page_of_steps(store, "t", 1, 1)
         assert (step.key, len(step.result)) == ("item-1", CLIP + 1)
         assert whole_value(store, "t", "item-1", "result").endswith('the end"')
+
+
+def test_an_execution_with_branches_shows_all_that_it_is_parked_on(shop, visitor):
+    @shop.task
+    async def signing(ctx):
+        await asyncio.gather(*(ctx.wait_for_event(by, "signed") for by in ("legal", "tax", "hr")))
+
+    signing.apply_async(task_id="signing")
+    shop.drain()
+
+    assert "legal and 2 more" in visitor.get("").text
+    assert (
+        "; at 'tax' for the event 'signed'; at 'hr' for"
+        in visitor.get("execution", id="signing").text
+    )

@@ -104,7 +104,8 @@ def _park_if_still_unsettled(tx: Tx, claim: Claim, park: Park) -> bool:
     own = members.get(park.key, ())
     _mark(tx, claim, own, park.key)
     others = [each.key for each in waits if each.key and each.key != park.key]
-    _mark(tx, claim, [key for each in others for key in members.get(each, [each])], ANY_BRANCH)
+    their_members = [key for each in others for key in members.get(each, ())]
+    _mark(tx, claim, [*others, *their_members], ANY_BRANCH)
     needed = 0 if park.group is None else len(own) if park.group.every else 1
     tx.run(_PARK, **_values(claim, park, needed))
     return True

@@ -12,6 +12,7 @@ from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, chunks, many, word
 from celery_durable.backends.schema import admissions, executions, gates, reviews, steps, tickets
 from celery_durable.core.events import child_event
+from celery_durable.core.keys import ANY_BRANCH
 from celery_durable.core.records import Demand, load_demands
 from celery_durable.core.states import StepStatus, TicketStatus
 
@@ -173,6 +174,20 @@ _OWNERS = (
 def read_owners(tx: Tx, ids: Sequence[str]) -> dict[str, Row]:
     """Where these executions stand, and what kind of wait each is parked on."""
     return {row.id: row for some in chunks(ids) for row in tx.run(_OWNERS, ids=some).all()}
+
+
+_BRANCHES = (
+    sa.select(S.execution_id, S.key, S.kind, S.child_id)
+    .where(S.execution_id.in_(many("ids")), S.awaited_by == arg("key"))
+    .where(S.status.in_([word(StepStatus.WAITING), word(StepStatus.SLEEPING)]))
+    .limit(MOST_COUNTED)
+)
+
+
+@autocommit
+def other_branches(tx: Tx, ids: Sequence[str]) -> list[Row]:
+    """The waits that these are parked on besides their `awaiting`."""
+    return [row for some in chunks(ids) for row in tx.run(_BRANCHES, ids=some, key=ANY_BRANCH)]
 
 
 _MEMBERS = (

@@ -14,7 +14,7 @@ from celery_durable.backends.executions.budgets import budget, marked, size_in, 
 from celery_durable.backends.reads.executions import CLIP, SUMMARY, clipped, get_execution
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core import large_values
-from celery_durable.core.keys import split, undo_key
+from celery_durable.core.keys import ANY_BRANCH, split, undo_key
 from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 
 E, S = executions.c, steps.c
@@ -148,7 +148,7 @@ _SETTLED_SINCE = _STEPS.where(
 @autocommit
 def steps_to_explain(tx: Tx, execution_id: str, awaiting: str | None) -> dict[str, Any]:
     """Those that are open or went wrong, with the streams and members that they refer to."""
-    awaited = [awaiting, split(awaiting)[0]] if awaiting else []
+    awaited = [awaiting, split(awaiting)[0], ANY_BRANCH] if awaiting else []
     rows = [*tx.run(_OPEN, id=execution_id, awaited=awaited), *tx.run(_WENT_WRONG, id=execution_id)]
     timed_out = [row for row in rows if row.status == StepStatus.TIMED_OUT]
     streams = [split(row.key)[0] for row in timed_out if row.kind == Kind.TURN]

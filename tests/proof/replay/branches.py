@@ -107,7 +107,8 @@ class BranchingRun(Run):
                 for branch in self.branches(key, blocks):
                     group.create_task(branch)
         except Exception as failures:
-            raise failures.exceptions[0] from None
+            first = failures.exceptions[0]
+            raise first from first.__cause__
 
     async def race(self, key, blocks):
         tasks = [asyncio.ensure_future(branch) for branch in self.branches(key, blocks)]
