@@ -12,8 +12,9 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 from celery_durable.backends import migrations
 from celery_durable.django.connection import lend
-from celery_durable.django.framework import follows_tenants, under_test
+from celery_durable.django.framework import follows_tenants
 from celery_durable.errors import ConfigurationError
+from celery_durable.runtime.lent_connections import under_test
 from celery_durable.runtime.runtime import Runtime, runtime_of
 
 

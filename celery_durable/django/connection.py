@@ -16,6 +16,7 @@ from celery_durable.backends.db.outer_transactions import for_the_store
 from celery_durable.backends.db.steps import bounded_ends, with_settings
 from celery_durable.backends.dialects.sessions import SESSIONS, Settings, keeps_a_snapshot
 from celery_durable.django.location import driver_url
+from celery_durable.runtime.lent_connections import turn_at
 
 _lent: ContextVar[Any] = ContextVar("celery_durable_lent")
 
@@ -73,7 +74,8 @@ class DjangoTransaction:
                 "SQLite has rolled this transaction back, so what is written now would commit "
                 "alone. Let database errors escape the atomic block."
             )
-        with bounded_ends(self._db, driver, self._in_savepoint(schema)) as connection:
+        savepoint = self._in_savepoint(schema)
+        with turn_at(self._wrapper), bounded_ends(self._db, driver, savepoint) as connection:
             yield connection
 
     @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,12 +16,7 @@ from celery_durable.django.location import in_memory, locate, names_database, ro
 from celery_durable.django.steps import atomic_step, open_step
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.framework import Framework, Location
-
-
-def under_test() -> bool:
-    """Every Django test runner calls `setup_test_environment`, which leaves this mark."""
-    state = getattr(sys.modules.get("django.test.utils"), "_TestState", None)
-    return hasattr(state, "saved_data")
+from celery_durable.runtime.lent_connections import turn_at, under_test
 
 
 def follows_tenants(wrapper: Any) -> bool:
@@ -60,9 +54,10 @@ class Django(Framework):
             # In tests only Django's connection sees the data, and guards the real database.
             only_way = native and (under_test() or in_memory(wrapper))
             if only_way or (in_callers_atomic(wrapper) and self._shared_with(store)):
-                return DjangoTransaction(
-                    store, wrapper, is_of_test=under_test(), settings=role_of(wrapper)
-                )
+                with turn_at(wrapper):
+                    return DjangoTransaction(
+                        store, wrapper, is_of_test=under_test(), settings=role_of(wrapper)
+                    )
             return None
 
         store.find_transaction = find_transaction
@@ -104,7 +99,8 @@ class Django(Framework):
                 "durable_database_url, or use ctx.step with an idempotent function.",
                 setting="durable_database_url",
             )
-        with atomic_step(store, connections[DEFAULT_DB_ALIAS], is_of_test=under_test()):
+        wrapper = connections[DEFAULT_DB_ALIAS]
+        with turn_at(wrapper), atomic_step(store, wrapper, is_of_test=under_test()):
             yield
 
 

@@ -11,9 +11,10 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from celery_durable.backends import migrations, schema
 from celery_durable.backends.db.database import Database
 from celery_durable.django.connection import lend
-from celery_durable.django.framework import follows_tenants, under_test
+from celery_durable.django.framework import follows_tenants
 from celery_durable.django.location import role_of
 from celery_durable.errors import StoreUnavailableError
+from celery_durable.runtime.lent_connections import under_test
 from celery_durable.runtime.runtime import runtime_of
 
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from celery import Task
 
 from celery_durable.core.engine.surroundings import Surroundings
+from celery_durable.runtime import lent_connections
 from celery_durable.runtime.compat.apps import app_of_thread, as_app_of_thread, running_tasks
 from celery_durable.runtime.compat.tasks import running
 
@@ -86,31 +87,33 @@ class _Django(Surroundings):
         self._language: str | None = translation.get_language()
         # `get_current_timezone` would load the default one, which a project need not have.
         self._zone = getattr(vars(timezone)["_active"], "value", None)
+        self._loan = lent_connections.find()
         self._tenants = _tenants()
 
     def call(self, fn: Callable[..., T], /, *args: Any) -> T:
         before = _Django()
         try:
             self._activate()
-            return fn(*args)
+            with lent_connections.borrowing(self._loan):
+                return fn(*args)
         finally:
             before._activate()
 
     async def await_(self, awaitable: Awaitable[T]) -> T:
         self._activate()  # Only in this task's context, so there is nothing to put back.
-        if not self._tenants:
+        lent_connections.inherited.set(self._loan)
+        if not (self._tenants or lent_connections.under_test()):
             return await awaitable
-        from django.db import connections
-
         from celery_durable.runtime.compat.async_orm import use_thread
 
         # The async ORM has one thread for the whole process. This step's tenant needs its own.
-        thread = ThreadPoolExecutor(1, "celery-durable-tenant", initializer=self._activate)
+        # So does a test, whose database cannot be dropped while that thread is connected.
+        thread = _OrmThread(self._loan, self._activate)
         use_thread(thread)
         try:
             return await awaitable
         finally:
-            closed = thread.submit(connections.close_all)
+            closed = thread.close_connections()
             thread.shutdown(wait=False)
             await asyncio.shield(asyncio.wrap_future(closed))
 
@@ -129,6 +132,22 @@ class _Django(Surroundings):
                 connection.set_tenant(*self._tenants[alias])
             else:
                 connection.set_schema_to_public()
+
+
+class _OrmThread(ThreadPoolExecutor):
+    def __init__(self, loan: lent_connections.Loan | None, activate: Callable[[], None]) -> None:
+        super().__init__(1, "celery-durable-orm", initializer=activate)
+        self._loan = loan
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        def call() -> T:
+            with lent_connections.borrowing(self._loan):
+                return fn(*args, **kwargs)
+
+        return super().submit(call)
+
+    def close_connections(self) -> Future[None]:
+        return super().submit(close_djangos_connections)
 
 
 def _tenants() -> dict[str, tuple[Any, bool]]:

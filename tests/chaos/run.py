@@ -35,6 +35,7 @@ def run(options):
     )
     tasks = [
         "tests.chaos.workflows",
+        "tests.chaos.async_workflows",
         "tests.chaos.bystanders",
         "tests.chaos.limit_workflows",
         "tests.chaos.merging_workflows",

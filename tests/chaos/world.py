@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 
 from celery_durable import StoreUnavailableError, UsageError, executions, send_event
 from tests.chaos import (
+    async_workflows,  # noqa: F401 (it adds to WORKFLOWS)
     limit_workflows,  # noqa: F401 (it adds to WORKFLOWS)
     merging_workflows,  # noqa: F401 (it adds to WORKFLOWS)
 )

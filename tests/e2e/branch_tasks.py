@@ -3,6 +3,7 @@
 import asyncio
 import signal
 
+from celery import signals
 from celery.exceptions import SoftTimeLimitExceeded
 
 from celery_durable import AsyncContext, durable_task
@@ -47,13 +48,17 @@ async def overrun_branches(ctx: AsyncContext):
 
 @durable_task(soft_time_limit=1.5)
 async def overrun_in_a_thread(ctx: AsyncContext):
-    me, raise_it = ctx.execution_id, signal.getsignal(signal.SIGUSR1)
-
-    def note_it(*args):
-        signal.signal(signal.SIGUSR1, raise_it)
-        record(me, "limit")
-        raise_it(*args)
-
-    signal.signal(signal.SIGUSR1, note_it)
+    me = ctx.execution_id
     await ctx.options(undo=lambda _: record(me, "undo")).step("slow", hold, me, "slow")
     await ctx.step("after", record, me, "after")
+
+
+@signals.task_prerun.connect
+def _tell_of_the_soft_limit(task_id, task, **_):
+    def tell(*args):
+        signal.signal(signal.SIGUSR1, raise_it)
+        record(task_id, "limit")
+        raise_it(*args)
+
+    if task.name == overrun_in_a_thread.name:
+        raise_it = signal.signal(signal.SIGUSR1, tell)

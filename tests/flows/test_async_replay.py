@@ -144,15 +144,18 @@ def test_as_completed_makes_bare_calls_in_the_same_order_on_every_pass(quick):
     assert len(same_on_every_pass(quick, course)) == 9
 
 
-@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 def test_as_completed_is_refused_coroutines_whose_order_is_lost(quick):
     @quick.task
     async def unordered(ctx):
         async def branch(key):
             await ctx.step(key, quick.effect, key)
 
-        for each in asyncio.as_completed(map(branch, "ab")):
-            await each
+        branches = {branch("a"), branch("b")}
+        try:
+            await asyncio.gather(*asyncio.as_completed(branches))
+        finally:
+            for each in branches:
+                each.close()
 
     with pytest.raises(UsageError, match="Pass it a list"):
         quick.run(unordered).get()

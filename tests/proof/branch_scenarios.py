@@ -1,17 +1,21 @@
 """Scenarios for `async def` tasks with several branches."""
 
 import asyncio
+import functools
 import sys
 from unittest import mock
 
 from celery_durable import Limit, WaitTimeoutError, executions
 from celery_durable.core.keys import undo_key
+from tests.proof import scenarios
 from tests.proof.limit_scenarios import begin, holding, let_go, rival
 from tests.proof.map_scenarios import within_the_bound
-from tests.proof.scenarios import decline, scenario
+from tests.proof.scenarios import decline
 from tests.proof.workflow_scenarios import HOURLY, undoable, undone
 from tests.support.loops import until
 from tests.support.output import said
+
+scenario = functools.partial(scenarios.scenario, samples=4)
 
 
 def tell(world, name, payload=None):

@@ -33,6 +33,8 @@ class Scenario(NamedTuple):
     reopens: Collection[str] = ()
     #: How many steps one crash can cut short.
     in_flight: int = 1
+    #: How many of its points the quick profile takes, in memory.
+    samples: int = 18
 
 
 def scenario(result, **options):

@@ -23,11 +23,11 @@ from tests.proof.scenarios import SCENARIOS, Scenario
 from tests.proof.world import World
 
 
-def sample(targets, url):
+def sample(targets, url, most):
     """The long profile takes every point. An odd stride alternates "before" and "after"."""
     if os.environ.get("HYPOTHESIS_PROFILE") == "long":
         return targets
-    stride = math.ceil(len(targets) / (18 if url == MEMORY else 2)) | 1
+    stride = math.ceil(len(targets) / (most if url == MEMORY else math.ceil(most / 9))) | 1
     return targets[stride // 2 :: stride]
 
 
@@ -44,7 +44,7 @@ def sweep(world, fault, wanted, repeats):
     assert expected["status"] == world.scenario.status
     assert expected["result"] == world.scenario.result
     targets = [number for number, point in enumerate(points) if wanted(point)]
-    targets = sample(targets, world.store.connections.url)
+    targets = sample(targets, world.store.connections.url, world.scenario.samples)
     assert targets
     for target in targets:
         try:

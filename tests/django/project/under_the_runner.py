@@ -13,7 +13,7 @@ from django.urls import path
 from django.utils.translation import gettext_lazy
 from shop import app
 from shop.models import Order, Size
-from shop.tasks import PAID, collect, listen, place, speak
+from shop.tasks import PAID, collect, listen, place, speak, stock
 
 from celery_durable import (
     EventValidationError,
@@ -55,6 +55,13 @@ class Both:
 
     def test_output_is_stored_and_followed_on_the_tests_connection(self):
         assert [each.value for each in executions.follow(speak.delay().id)] == [1, 2, 3, 4]
+
+    def test_the_steps_of_an_async_task_see_the_tests_rows(self):
+        Order.objects.create(name="the test's")
+        started = stock.delay()
+        send_event("pen")
+        send_event("ink")
+        assert (executions.get(started.id).error, outcome(started)) == (None, [7, 7])
 
     def test_revoke_cancels(self):
         started = listen.delay()

@@ -1,6 +1,9 @@
+import asyncio
+import time
 from decimal import Decimal
 
 import pydantic
+from django.db import transaction
 
 from celery_durable import define_event, durable_task
 from shop.models import Order
@@ -39,3 +42,25 @@ def speak(ctx):
     ctx.parallel({"thread": lambda: ctx.emit(2)})
     ctx.atomic("atomic", ctx.emit, 3)
     ctx.emit(4)
+
+
+@durable_task
+async def stock(ctx):
+    async def branch(name):
+        await ctx.atomic(name, lambda: Order.objects.create(name=name).pk)
+        await ctx.wait_for_event(f"go-{name}", name)
+
+    await asyncio.gather(branch("ink"), branch("pen"), ctx.step("pause", asyncio.sleep, 0))
+    await asyncio.gather(*(ctx.step(f"write-{n}", write, ctx, f"box {n}") for n in range(4)))
+    return await asyncio.gather(ctx.step("plain", count), ctx.step("async", Order.objects.acount))
+
+
+def write(ctx, name):
+    with transaction.atomic():
+        Order.objects.create(name=name)
+        time.sleep(0.01)
+    ctx.emit(name)
+
+
+def count():
+    return Order.objects.count()
