@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine, Generator
 from types import FrameType
 from typing import Any, NoReturn, TypeVar, cast
 
+from celery_durable.core.engine.branches import peeking
 from celery_durable.core.engine.branches.driver import Driver
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
@@ -117,7 +118,7 @@ def awaited(method: F) -> F:
         make = functools.partial(method, self, *args, **kwargs)
         return Awaited(self._calls, make, _name(self, method, args))
 
-    return cast(F, call)
+    return cast(F, peeking.as_coroutine_function(call))
 
 
 def _name(owner: Any, method: Callable[..., Any], args: tuple[Any, ...]) -> str:

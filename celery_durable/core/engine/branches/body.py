@@ -9,14 +9,15 @@ import itertools
 import sysconfig
 import threading
 import time
-from collections.abc import Callable, Collection, Coroutine, Iterator, ValuesView
+from collections.abc import Callable, Collection, Coroutine, ValuesView
 from concurrent.futures import Future
 from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
 from celery_durable.core.engine.branches import peeking
-from celery_durable.core.engine.loops.job import Job, Turn, owner
+from celery_durable.core.engine.branches.promises import Promises
+from celery_durable.core.engine.loops.job import Job, Turn, is_resumption, owner
 from celery_durable.core.interrupts import Interrupt
 from celery_durable.errors import UsageError
 
@@ -31,7 +32,6 @@ _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "
 class Branch:
     """One asyncio task of the body."""
 
-    parent: Branch | None
     coroutine: Coroutine[Any, Any, Any] | None
     task: asyncio.Task[Any] = field(init=False)
     turns: int = 0
@@ -43,12 +43,6 @@ class Branch:
     is_overtaken: bool = False
     #: The keys of the `ctx.acquire` blocks that it has entered, or was started in.
     blocks: frozenset[str] = frozenset()
-
-    def lineage(self) -> Iterator[Branch]:
-        branch: Branch | None = self
-        while branch is not None:
-            yield branch
-            branch = branch.parent
 
     def place(self) -> str:
         """The line of the user's code at which it waits."""
@@ -91,6 +85,9 @@ class Body(Job):
         self._is_probing = False
         self._own_context = Context()
         self._numbers = itertools.count()
+        #: Once the pass has stopped: why, and the branches that were then waiting for others.
+        self._stopped: BaseException | None = None
+        self._to_unwind: set[Branch] = set()
 
     @property
     def exit(self) -> BaseException | None:
@@ -119,6 +116,20 @@ class Body(Job):
         """The branches that have a timer running, as `asyncio.timeout` does."""
         return set(filter(None, map(self._branch_of, peeking.timers(self._loop))))
 
+    def only_sleeps(self, longer_than: float) -> bool:
+        """Whether each branch that is away is in an `asyncio.sleep` with so long to go."""
+        asleep = set(map(self._branch_of, peeking.sleeps(self._loop, longer_than)))
+        return bool(self.away) and self.away <= asleep
+
+    def unwind(self, reason: BaseException) -> None:
+        """Or `gather(return_exceptions=True)` and `wait` would return, and the body go on."""
+        self._stopped = reason
+        self._to_unwind = {
+            branch
+            for branch in self._branches.values()
+            if not branch.is_away and not isinstance(peeking.awaited_future(branch.task), Answer)
+        }
+
     def answer(self) -> Answer:
         return Answer(loop=self._loop)
 
@@ -129,8 +140,8 @@ class Body(Job):
             job.interrupt(error)
         return bool(steps)
 
-    def resume(self, first: Callable[[], None], seconds: float | None) -> Future[None]:
-        """Gives what is done once branches have moved and come to rest, or after that time."""
+    def resume(self, first: Callable[[], None] | None, seconds: float | None) -> Future[None]:
+        """Gives what is done once `first`, or a move, has come to rest; or after that time."""
         pause = self._pause = Future[None]()
         self._loop.call_soon_threadsafe(
             self._begin, first, seconds, pause, context=self._own_context
@@ -150,7 +161,7 @@ class Body(Job):
 
     def _start_branch(self, coroutine: Coroutine[Any, Any, Any], options: dict[str, Any]) -> None:
         parent = self.calling_branch()
-        branch = self._branches[id(coroutine)] = Branch(parent, coroutine)
+        branch = self._branches[id(coroutine)] = Branch(coroutine)
         if parent is not None:
             branch.blocks, branch.is_slow = parent.blocks, parent.is_slow
         self._stir(branch)
@@ -163,6 +174,10 @@ class Body(Job):
             return turn()
 
         branch = self._branches[id(coroutine)]
+        if branch in self._to_unwind:
+            self._to_unwind.remove(branch)
+            if self._stopped is not None and is_resumption(turn):
+                turn = functools.partial(coroutine.throw, self._stopped)
         branch.turns += 1
         _turn.set((branch, branch.turns))
         owner.set(self)  # The task may have been given a context of its own.
@@ -177,13 +192,16 @@ class Body(Job):
         if not task.cancelled() and _is_ours(getattr(task, "_exception", None)):
             task.exception()
 
-    def _begin(self, first: Callable[[], None], seconds: float | None, pause: Future[None]) -> None:
-        first()
+    def _begin(
+        self, first: Callable[[], None] | None, seconds: float | None, pause: Future[None]
+    ) -> None:
+        if first is not None:
+            first()
         if self._alarm is not None:
             self._alarm.cancel()
         if seconds is not None:
             self._alarm = self._loop.call_later(seconds, _settle, pause)
-        if seconds == 0 or self._moved:
+        if first is not None or seconds == 0 or self._moved:
             self._probe_soon()
 
     def _stir(self, branch: Branch) -> None:
@@ -202,8 +220,9 @@ class Body(Job):
             self._loop.call_soon(self._probe, turns + 1, began, context=self._own_context)
             return
         moved, self._moved, self._is_probing = self._moved, set(), False
+        promises = functools.cache(self._promises)
         for branch in moved:
-            branch.is_away = self._is_away(branch)
+            branch.is_away = self._is_away(branch, promises)
             (self.away.add if branch.is_away else self.away.discard)(branch)
             branch.is_slow |= is_spinning and branch.is_away
             branch.is_overtaken &= branch.is_away
@@ -217,22 +236,30 @@ class Body(Job):
         turn = context.get(_turn)
         return turn[0] if turn and context.get(owner) is self else None
 
-    def _is_own(self, future: asyncio.Future[Any]) -> bool:
-        return future.done() or future in self._tasks or peeking.stands_for_tasks(future)
+    def _promises(self) -> Promises:
+        return Promises(
+            branch.coroutine
+            for branch in self._branches.values()
+            if (future := peeking.awaited_future(branch.task))
+            and all(map(self._is_own, peeking.futures_behind(branch.coroutine, future)))
+        )
 
-    def _is_away(self, branch: Branch) -> bool:
+    def _is_own(self, future: asyncio.Future[Any]) -> bool:
+        return isinstance(future, Answer) or future in self._tasks
+
+    def _is_away(self, branch: Branch, promises: Callable[[], Promises]) -> bool:
         if branch.task.done():
             return False
         future = peeking.awaited_future(branch.task)
         if future is None:
             return True
-        if isinstance(future, (Answer, asyncio.Task)):
-            return isinstance(future, asyncio.Task) and future not in self._tasks
-        if not peeking.waits_for_tasks(branch.coroutine, future):
-            return True
-        # anyio waits for its threads with `asyncio.wait`.
-        if not all(map(self._is_own, peeking.given_to_wait(branch.coroutine))):
-            return True
+        if self._is_own(future):
+            return False
+        for part in peeking.futures_behind(branch.coroutine, future):
+            if not (self._is_own(part) or promises().has(part, branch.coroutine)):
+                if part is not future:  # Its end need not wake the branch.
+                    part.add_done_callback(lambda _: self._stir(branch), context=self._own_context)
+                return True
         # Some clients wait on an `asyncio.Event`, which their socket's callback sets.
         latest = (branch, branch.turns)
         return any(context.get(_turn) == latest for context in peeking.sockets(self._loop))

@@ -17,10 +17,10 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from celery_durable.core.engine import loops
-from celery_durable.core.engine.branches import waiting
+from celery_durable.core.engine.branches import stalls, waiting
 from celery_durable.core.engine.branches.agenda import Agenda
 from celery_durable.core.engine.branches.body import PATIENCE_SECONDS, Body, Branch
 from celery_durable.core.engine.branches.endings import (
@@ -137,7 +137,8 @@ class Driver:
                 task.cancel()
             await asyncio.wait(others)
         self._end = end
-        await self._body.answer()  # Steps may still be running, and need the body's job.
+        if not self._body.stopping:
+            await self._body.answer()  # Steps may still be running, and need the body's job.
 
     def _note_leftovers(self) -> None:
         for request in self._agenda.pending:
@@ -250,7 +251,7 @@ class Driver:
     def _drive(self, seconds: float | None, *, or_a_step: bool = False) -> None:
         answers, self._answers = self._answers, []
         body = self._body
-        pause = body.resume(functools.partial(_give, answers), seconds)
+        pause = body.resume(functools.partial(_give, answers) if answers else None, seconds)
         try:
             self._loop.wait([pause, body.over, *(self._steps.running if or_a_step else ())], body)
         except Exception as limit:  # As in a `def` body, it is raised in the step that is running.
@@ -269,8 +270,8 @@ class Driver:
         if not (branching := self._pass.branching).has_begun:
             branching.has_begun = bool(agenda.pending) and self._is_contested()
             branching.keys_before = len(self._pass.used)
-        if agenda.pending and not body.away and (timed := body.timed()):
-            self._refuse_race(timed)
+        if agenda.pending and not body.away:
+            stalls.refuse_clock(body, agenda.pending)
 
     def _is_contested(self) -> bool:
         return len(self._agenda.pending) > 1 or bool(self._body.away)
@@ -350,21 +351,10 @@ class Driver:
             current.stop(waiting.as_one(current, reasons))
         if current.host.is_shutting_down():
             current.stop(Suspend(HAND_OVER))
-        if time.monotonic() - self._handed_at > MOST_AWAY_SECONDS:
-            busy = next(iter(body.away or body.timed()), None)
-            where = f" at {busy.place()}" if busy else ""
-            current.mismatch(
-                f"The task cannot park: for {MOST_AWAY_SECONDS:g} s it has awaited something other "
-                f"than ctx{where}, while another branch waits. Move that into a step, or use "
-                "ctx.sleep. Between branches, use asyncio.Event or Queue."
-            )
+        left = self._handed_at + MOST_AWAY_SECONDS - time.monotonic()
+        if left < 0 or body.only_sleeps(longer_than=left):
+            stalls.cannot_park(current, body, MOST_AWAY_SECONDS)
         self._wait(ASK_AGAIN_SECONDS)
-
-    def _refuse_race(self, timed: set[Branch]) -> None:
-        for request in self._agenda.pending:
-            is_awaited = not (request.is_cancelled or request.work.is_tidying)
-            if is_awaited and not timed.isdisjoint(request.branch.lineage()):
-                _race_error(request)
 
     def _interrupted(self, error: BaseException) -> None:
         if is_from_outside(self._pass, error):
@@ -388,6 +378,7 @@ class Driver:
         if not is_parking and (reason is None or gravity(current, reason) == Gravity.ORDINARY):
             self._find_undos()
         if current.stopped is not None:
+            self._body.unwind(current.stopped)
             self._answers += [
                 (request, (None, current.stopped)) for request in self._agenda.pending
             ]
@@ -410,12 +401,3 @@ def _give(answers: list[tuple[Request, Outcome]]) -> None:
         request, outcome = answers.pop(0)
         if not request.answer.done():
             request.answer.set_result(outcome)
-
-
-def _race_error(request: Request) -> NoReturn:
-    what = repr(show_key(request.keys[0])) if request.keys else "a ctx call"
-    raise UsageError(
-        f"The task awaits {what} under asyncio.timeout, wait_for or wait(timeout=...). That clock "
-        "would begin again on each pass, so replay could not repeat the race. Pass timeout= to "
-        "the wait, or to ctx.options for a step; to race several waits, use ctx.wait_any."
-    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import gc
+import inspect
 import sys
 from collections.abc import Iterator
 from contextvars import Context
@@ -20,6 +21,12 @@ _AMONG_TASKS: dict[str, tuple[str, ...] | None] = {
     "asyncio.tasks": ("_wait", "wait_for", "_cancel_and_wait"),
     "anyio._backends._asyncio": ("__aexit__", "start", "acquire", "acquire_on_behalf_of"),
 }
+#: The modules whose timers end a wait. The others of asyncio's are for its transports.
+_CLOCKS = (
+    *(f"asyncio.{name}" for name in ("timeouts", "tasks", "futures", "locks", "queues")),
+    "anyio",
+    "async_timeout",
+)
 #: Since Python 3.13 it is an iterator's `__init__`.
 _ARGUMENTS = {"as_completed": "fs", "__init__": "aws"}
 
@@ -34,7 +41,16 @@ def timers(loop: Any) -> Iterator[Context]:
     for handle in tuple(loop._scheduled):
         callback = handle._callback
         module = getattr(callback, "__module__", None) or type(callback).__module__
-        if not handle.cancelled() and module.startswith(("asyncio", "anyio", "async_timeout")):
+        is_clock = module.startswith(_CLOCKS) or asyncio.isfuture(getattr(callback, "__self__", 0))
+        if is_clock and not handle.cancelled():
+            yield handle._context
+
+
+def sleeps(loop: Any, longer_than: float) -> Iterator[Context]:
+    """Those of the calls of `asyncio.sleep` that have more seconds than this to go."""
+    for handle in tuple(loop._scheduled):
+        is_sleep = getattr(handle._callback, "__name__", "") == "_set_result_unless_cancelled"
+        if is_sleep and handle.when() - loop.time() > longer_than:
             yield handle._context
 
 
@@ -63,14 +79,23 @@ def frames(coroutine: object) -> list[FrameType]:
     return found
 
 
-def waits_for_tasks(coroutine: object, future: Any) -> bool:
-    """Whether it is in `gather`, `shield`, a lock, a queue, a task group or the like."""
-    if stands_for_tasks(future):
-        return True
-    if not (stack := frames(coroutine)):
-        return False
-    names = _AMONG_TASKS.get(stack[-1].f_globals.get("__name__", ""), ())
-    return names is None or stack[-1].f_code.co_name in names
+def futures_behind(coroutine: object, future: asyncio.Future[Any]) -> list[asyncio.Future[Any]]:
+    """What it really waits for. None at all in a lock, a queue, a task group or the like."""
+    unseen: list[Any] = [future]
+    if stack := frames(coroutine):
+        frame, name = stack[-1], stack[-1].f_code.co_name
+        names = _AMONG_TASKS.get(frame.f_globals.get("__name__", ""), ())
+        if names is None or name in names:
+            given = frame.f_locals
+            unseen = list(given["fs"]) if name == "_wait" else [given.get("fut")]
+            unseen = unseen if name in ("_wait", "wait_for") else []
+    found = []
+    while unseen:
+        if not (each := unseen.pop()).done():
+            parts = getattr(each, "_children", None) or _shielded_by(each)  # The first is `gather`.
+            unseen += parts
+            found += [] if parts else [each]
+    return found
 
 
 def argument_of_as_completed() -> object:
@@ -84,18 +109,25 @@ def argument_of_as_completed() -> object:
     return None
 
 
-def stands_for_tasks(future: Any) -> bool:
-    """Whether it is what `gather` or `shield` has returned."""
-    callbacks = (callback for callback, _ in future._callbacks or ())
-    return hasattr(future, "_children") or any(map(_is_shields, callbacks))
+def as_coroutine_function(fn: Any) -> Any:
+    """So that decorators and `mock.create_autospec` know that what it returns is to be awaited."""
+    if sys.version_info >= (3, 12):
+        return inspect.markcoroutinefunction(fn)
+    fn._is_coroutine = vars(asyncio.coroutines)["_is_coroutine"]
+    return fn
 
 
-def given_to_wait(coroutine: object) -> list[asyncio.Future[Any]]:
-    """The futures of the `asyncio.wait` that it is in, if any."""
-    stack = frames(coroutine)
-    is_in_wait = len(stack) > 1 and stack[-2].f_code is asyncio.wait.__code__
-    return list(stack[-1].f_locals.get("fs", ())) if is_in_wait else []
+def is_bare(future: Any) -> bool:
+    """Whether it is no task, and no thread is known to be behind it."""
+    names = (getattr(callback, "__qualname__", "") for callback, _ in future._callbacks or ())
+    is_tied = any(name.startswith("_chain_future") for name in names)
+    return type(future) is asyncio.Future and not is_tied
 
 
-def _is_shields(callback: object) -> bool:
-    return getattr(callback, "__qualname__", "").startswith("shield.<locals>")
+def _shielded_by(future: Any) -> list[asyncio.Future[Any]]:
+    for callback, _ in future._callbacks or ():
+        if getattr(callback, "__qualname__", "") == "shield.<locals>._outer_done_callback":
+            return [
+                callback.__closure__[callback.__code__.co_freevars.index("inner")].cell_contents
+            ]
+    return []

@@ -268,6 +268,11 @@ class _Watched(Coroutine[Any, Any, Any]):
         return getattr(self._coroutine, name)  # anyio and debuggers look into a task's coroutine.
 
 
+def is_resumption(turn: Turn) -> bool:
+    """Whether its `await` is to return, and not to raise."""
+    return isinstance(turn, functools.partial) and turn.func.__name__ == "send"
+
+
 def _close(coroutine: Coroutine[Any, Any, Any]) -> None:
     with suppress(RuntimeError):  # It tried to await again, and will never be resumed.
         coroutine.close()

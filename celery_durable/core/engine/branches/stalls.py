@@ -1,0 +1,38 @@
+"""The awaits in an async body that replay or a park cannot live with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NoReturn
+
+from celery_durable.core.engine.branches.body import Body
+from celery_durable.core.engine.branches.requests import Request
+from celery_durable.core.engine.replay import Pass
+from celery_durable.core.keys import show_key
+from celery_durable.errors import UsageError
+
+
+def refuse_clock(body: Body, pending: Iterable[Request]) -> None:
+    """When no branch is away, all wait for `ctx`: by a queue, perhaps. So any timer races it."""
+    if not (timed := body.timed()):
+        return
+    awaited = [each for each in pending if not (each.is_cancelled or each.work.is_tidying)]
+    if awaited:
+        keys = next((each for each in awaited if each.branch in timed), awaited[0]).keys
+        what = repr(show_key(keys[0])) if keys else "a ctx call"
+        raise UsageError(
+            f"The task awaits {what} under asyncio.timeout, wait_for or wait(timeout=...), at "
+            f"{timed.pop().place()}. That clock would begin again on each pass, so replay could "
+            "not repeat the race. Pass timeout= to the wait, or to ctx.options for a step; to race "
+            "several waits, use ctx.wait_any."
+        )
+
+
+def cannot_park(current: Pass, body: Body, seconds: float) -> NoReturn:
+    busy = next(iter(body.away or body.timed()), None)
+    where = f" at {busy.place()}" if busy else ""
+    current.mismatch(
+        f"The task cannot park: it awaits something other than ctx for over {seconds:g} s{where}, "
+        "while another branch waits. Move that into a step. For a clock, use ctx.sleep, or pass "
+        "timeout= to the wait or to ctx.wait_any. Between branches, use asyncio.Event or Queue."
+    )
