@@ -8,6 +8,7 @@ import signal
 import threading
 import traceback
 
+from celery_durable.core.engine.loops.threaded import was_held
 from celery_durable.core.interrupts import Interrupt
 from celery_durable.core.names import is_instance
 
@@ -24,7 +25,7 @@ def is_death(raised: BaseException, *, in_worker: bool) -> bool:
         return True
     if isinstance(raised, KeyboardInterrupt) and _ctrl_c_raises_here():
         return True
-    if _is_pools_timeout(raised) or _is_from_a_signal_handler(raised):
+    if _is_pools_timeout(raised) or _is_from_a_signal_handler(raised) or was_held(raised):
         return True
     return not in_worker and not isinstance(raised, _ORDINARY)
 

@@ -6,6 +6,7 @@ import asyncio
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -109,6 +110,12 @@ def _holding(number: int, loop: asyncio.AbstractEventLoop, own: Job | None) -> I
             signal.signal(number, handler)
     if held:
         raise held.pop(0)
+
+
+def was_held(error: BaseException) -> bool:
+    """Whether a signal's handler has raised it, though its traceback no longer shows that."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(frame.f_globals is globals() and frame.f_code.co_name == "hold" for frame in frames)
 
 
 class _Alert:
