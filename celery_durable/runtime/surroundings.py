@@ -103,10 +103,12 @@ class _Django(Surroundings):
         self._activate()  # Only in this task's context, so there is nothing to put back.
         lent_connections.inherited.set(self._loan)
         if not (self._tenants or lent_connections.under_test()):
-            return await awaitable
+            from celery_durable.runtime import orm_thread
+
+            return await orm_thread.await_(awaitable)
         from celery_durable.runtime.compat.async_orm import use_thread
 
-        # The async ORM has one thread for the whole process. This step's tenant needs its own.
+        # Other steps share the async ORM's thread. This step's tenant needs its own.
         # So does a test, whose database cannot be dropped while that thread is connected.
         thread = _OrmThread(self._loan, self._activate)
         use_thread(thread)

@@ -97,6 +97,10 @@ def test_atomic_steps_at_repeatable_read_on_postgresql(new_database):
     run([*INNER_PYTEST, "sessions.py"], database_at(new_database("postgresql"), OPTIONS=options))
 
 
+def test_the_async_orm_reconnects_on_postgresql(new_database):
+    run([*INNER_PYTEST, "reconnecting.py"], database_at(new_database("postgresql")))
+
+
 def test_assume_role_holds_through_a_pooler(postgres_server, new_database):
     url, role = new_database("postgresql"), f"role_{uuid.uuid4().hex}"
     admin = sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
