@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
@@ -28,7 +29,6 @@ from celery_durable.core.api.steps import Steps
 from celery_durable.core.api.types import AllArguments, Gives, Startable
 from celery_durable.core.api.waits import Timeout, parse_interest
 from celery_durable.core.durations import Duration
-from celery_durable.core.engine.branches.driver import Driver
 from celery_durable.core.engine.branches.requests import Work
 from celery_durable.core.events import Event, EventType, RawPayload
 from celery_durable.core.keys import check_key
@@ -50,7 +50,7 @@ def current() -> AsyncContext | None:
 
 
 def run(context: Context, body: Callable[[AsyncContext], Awaitable[R]]) -> R:
-    calls = Calls(Driver(context._pass))
+    calls = Calls(context._pass)
 
     def begin() -> Awaitable[R]:
         _current.set(ctx := AsyncContext(calls, context))
@@ -98,12 +98,12 @@ class AsyncSteps:
         self, key: str, fn: Callable[Concatenate[Any, A], R], /, *args: A.args, **kwargs: A.kwargs
     ) -> R:
         """A step whose writes commit with its checkpoint. `fn` first gets a `Connection`."""
-        return await self._wait(lambda: self._sync.transaction(key, fn, *args, **kwargs), key)
+        return await self._commit(lambda: self._sync.transaction(key, fn, *args, **kwargs), key, fn)
 
     @awaited
     async def atomic(self, key: str, fn: Callable[A, R], /, *args: A.args, **kwargs: A.kwargs) -> R:
         """A step whose writes through Django's ORM commit with its checkpoint."""
-        return await self._wait(lambda: self._sync.atomic(key, fn, *args, **kwargs), key)
+        return await self._commit(lambda: self._sync.atomic(key, fn, *args, **kwargs), key, fn)
 
     @awaited
     async def parallel(
@@ -113,6 +113,11 @@ class AsyncSteps:
         steps = dict(steps) if isinstance(steps, Mapping) else steps
         keys = steps if isinstance(steps, Mapping) else ()
         return await self._wait(lambda: self._sync.parallel(steps), *keys, is_steps=True)
+
+    async def _commit(self, call: Callable[[], R], key: str, fn: object) -> R:
+        # In another thread, a coroutine could hold the store's lock and wait for the loop.
+        may_overlap = not inspect.iscoroutinefunction(fn)
+        return await self._wait(call, key, is_steps=may_overlap, is_transactional=True)
 
     async def _wait(self, call: Callable[[], R], *keys: str, **traits: Any) -> R:
         """Make a call whose outcome is recorded under these keys. With none, it never waits."""

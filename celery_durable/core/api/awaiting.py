@@ -12,6 +12,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from celery_durable.core.engine.branches import peeking
 from celery_durable.core.engine.branches.driver import Driver
+from celery_durable.core.engine.replay import Pass
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
 
@@ -22,8 +23,9 @@ F = TypeVar("F", bound=Callable[..., Coroutine[Any, Any, Any]])
 class Calls:
     """One pass's driver, and the calls that were made but not awaited yet."""
 
-    def __init__(self, driver: Driver) -> None:
-        self.driver = driver
+    def __init__(self, current: Pass) -> None:
+        self._pass = current
+        self.driver = Driver(current)
         self.numbers = itertools.count()
         self.unawaited: dict[int, str] = {}
         #: Whether the task has let go of one of those.
@@ -33,11 +35,14 @@ class Calls:
         """At the end of the body. After an error or a cancel, a call may be rightly skipped."""
         call = self.dropped or next(iter(self.unawaited.values()), None)
         if call is not None and self.driver.has_gone_smoothly:
-            raise forgotten(call)
+            raise self.forgotten(call)
 
-
-def forgotten(call: str) -> UsageError:
-    return UsageError(f"{call} was never awaited. In an `async def` task, put `await` before it.")
+    def forgotten(self, call: str) -> Exception:
+        branching = self._pass.branching
+        branching.mistake = branching.mistake or UsageError(
+            f"{call} was never awaited. In an `async def` task, put `await` before it."
+        )
+        return branching.mistake
 
 
 class Awaited(Coroutine[Any, Any, T]):
@@ -79,7 +84,7 @@ class Awaited(Coroutine[Any, Any, T]):
         return self._coroutine
 
     def _refuse(self, *_: object) -> NoReturn:
-        error = forgotten(self._call)
+        error = self._calls.forgotten(self._call)
         self._calls.driver.abort(error)
         raise error
 
@@ -102,7 +107,7 @@ class Awaited(Coroutine[Any, Any, T]):
         branch = calls.driver.branch
         is_at_once = branch is not None and (branch, branch.turns) == (self._branch, self._turn)
         if is_at_once and frame and _discards(frame):
-            calls.driver.abort(forgotten(self._call))
+            calls.driver.abort(calls.forgotten(self._call))
 
 
 def _discards(frame: FrameType) -> bool:

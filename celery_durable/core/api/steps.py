@@ -105,7 +105,7 @@ class Steps:
         record = self._enter(key, fn, Kind.TRANSACTION if scope else Kind.STEP)
         if record.result is None or self._undo is not None:
             attempt = self._attempt(record, Call(fn, args, kwargs, scope=scope))
-            if scope is None and self._pass.branching.run_steps:
+            if self._pass.branching.run_steps:
                 self._pass.branching.run_steps([attempt])
             else:
                 attempt = run_to_outcome(self._pass, record, attempt.call)

@@ -32,6 +32,8 @@ def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError
             f"{current.degraded} The task then raised {summary(raised)}. Put "
             "back what is lacking, or import it in the task's module."
         )
+    elif raised is current.branching.mistake and _could_be_undone(current):
+        problem = str(raised)
     elif has_gone_astray(current) and _could_be_undone(current):
         problem = _raised_too_soon(raised)
     else:

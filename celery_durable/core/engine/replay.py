@@ -79,6 +79,8 @@ class Branching:
     put_off: dict[str, Callable[[], None]] = field(default_factory=dict)
     #: Steps that have just failed after their branches were cancelled.
     unheard_failures: set[str] = field(default_factory=set)
+    #: A refusal of how the body awaits, which is a fault of its code and no failure of its work.
+    mistake: Exception | None = None
     #: Takes the place of running steps here and now.
     run_steps: Callable[[Collection[Attempt]], None] | None = None
 

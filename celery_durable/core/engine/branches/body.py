@@ -177,7 +177,11 @@ class Body(Job):
         if branch in self._to_unwind:
             self._to_unwind.remove(branch)
             if self._stopped is not None and is_resumption(turn):
-                turn = functools.partial(coroutine.throw, self._stopped)
+                # A lock gives up the turn that it has just been granted only for a cancel.
+                error = (
+                    asyncio.CancelledError() if peeking.is_at_a_lock(coroutine) else self._stopped
+                )
+                turn = functools.partial(coroutine.throw, error)
         branch.turns += 1
         _turn.set((branch, branch.turns))
         owner.set(self)  # The task may have been given a context of its own.

@@ -271,7 +271,7 @@ class Driver:
             branching.has_begun = bool(agenda.pending) and self._is_contested()
             branching.keys_before = len(self._pass.used)
         if agenda.pending and not body.away:
-            stalls.refuse_clock(body, agenda.pending)
+            stalls.refuse_clock(self._pass, body, agenda.pending)
 
     def _is_contested(self) -> bool:
         return len(self._agenda.pending) > 1 or bool(self._body.away)
@@ -301,8 +301,9 @@ class Driver:
             self._hand_over(request, outcomes.pop(), number)
 
     def _make(self, request: Request) -> Outcome:
-        current = self._pass
-        current.branching.run_steps = functools.partial(self._steps.run, request)
+        current, work = self._pass, request.work
+        if work.is_steps and (current.branching.has_begun or not work.is_transactional):
+            current.branching.run_steps = functools.partial(self._steps.run, request)
         try:
             return self._stage.call(request, request.work.call), None
         except BaseException as error:

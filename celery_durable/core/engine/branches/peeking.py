@@ -98,6 +98,14 @@ def futures_behind(coroutine: object, future: asyncio.Future[Any]) -> list[async
     return found
 
 
+def is_at_a_lock(coroutine: object) -> bool:
+    """Or at a semaphore, a condition or a queue."""
+    stack = frames(coroutine)
+    module = stack[-1].f_globals.get("__name__", "") if stack else ""
+    is_anyios = module.startswith("anyio.") and stack[-1].f_code.co_name.startswith("acquire")
+    return is_anyios or module in ("asyncio.locks", "asyncio.queues")
+
+
 def argument_of_as_completed() -> object:
     """For a task factory: what `as_completed` was given, if that is making the task."""
     frame: FrameType | None = sys._getframe()

@@ -30,6 +30,8 @@ class Work(NamedTuple):
     line: str | None = None
     #: Whether its functions run beside the body. They go on if the branch is cancelled.
     is_steps: bool = False
+    #: Whether its step runs in the task's own thread, as long as the body has no branches.
+    is_transactional: bool = False
     #: The key of a `ctx.acquire` that it enters or leaves.
     block: str | None = None
     #: Whether it only tidies up: it is made even if the branch is cancelled.

@@ -12,7 +12,7 @@ from celery_durable.core.keys import show_key
 from celery_durable.errors import UsageError
 
 
-def refuse_clock(body: Body, pending: Iterable[Request]) -> None:
+def refuse_clock(current: Pass, body: Body, pending: Iterable[Request]) -> None:
     """When no branch is away, all wait for `ctx`: by a queue, perhaps. So any timer races it."""
     if not (timed := body.timed()):
         return
@@ -20,12 +20,13 @@ def refuse_clock(body: Body, pending: Iterable[Request]) -> None:
     if awaited:
         keys = next((each for each in awaited if each.branch in timed), awaited[0]).keys
         what = repr(show_key(keys[0])) if keys else "a ctx call"
-        raise UsageError(
+        current.branching.mistake = UsageError(
             f"The task awaits {what} under asyncio.timeout, wait_for or wait(timeout=...), at "
             f"{timed.pop().place()}. That clock would begin again on each pass, so replay could "
             "not repeat the race. Pass timeout= to the wait, or to ctx.options for a step; to race "
             "several waits, use ctx.wait_any."
         )
+        raise current.branching.mistake
 
 
 def cannot_park(current: Pass, body: Body, seconds: float) -> NoReturn:
