@@ -224,6 +224,15 @@ def test_what_the_cap_has_dropped_is_not_emitted_again(rig, monkeypatch):
     assert [each.value for each in so_far(rig.app, result, cursor)] == ["E"]
 
 
+def test_a_body_that_emits_more_than_the_cap_at_once_repeats_none_of_it(rig, monkeypatch):
+    monkeypatch.setattr(output, "MOST_ITEMS", 2)
+    result = rig.run(rig.task(lambda ctx: run_script(ctx, "A B C D w? E")))
+    cursor = so_far(rig.app, result)[-1].cursor
+    wake(rig, result)
+
+    assert [each.value for each in so_far(rig.app, result, cursor)] == ["E"]
+
+
 def test_a_body_that_emits_much_does_not_hold_it_all(rig, monkeypatch):
     monkeypatch.setattr(large_values, "BUDGET", 25)
 

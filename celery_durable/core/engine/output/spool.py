@@ -141,6 +141,8 @@ class Spool:
         before = entries[-1].item.size_so_far if entries else self._claim.emitted_size or 0
         entries.append(_Entry(Item(self._last_number() + 1, before, value, None, None), source))
         while len(entries) > 1 and self._holds(output.MOST_ITEMS + 1, output.MOST_SIZE + 1):
+            if isinstance(entries[0].source, BodyEmit):  # Without its mark, replay would repeat it.
+                break
             entries.popleft()  # The cap would drop it as soon as it was stored.
 
     def _last_number(self) -> int:
