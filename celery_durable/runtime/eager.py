@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from celery import Celery
 from celery.result import denied_join_result
@@ -14,6 +14,31 @@ from celery.utils.nodenames import gethostname
 from celery_durable.core.records import Hint
 from celery_durable.runtime.compat.tracers import eager_tracer
 from celery_durable.runtime.transport.messages import HEADER
+
+
+class _Denial:
+    """Celery forbids `get()` by one flag for the process, which threads that overlap leave set."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._first = threading.RLock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._first.enter_context(denied_join_result())
+            self._holders += 1
+        try:
+            with denied_join_result():  # An enclosing task may have allowed it again.
+                yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._first.close()
+
+
+_denial = _Denial()
 
 
 class Inline(threading.local):
@@ -49,5 +74,5 @@ class Inline(threading.local):
         request = {"id": hint.id, "task": hint.task, "hostname": gethostname(), HEADER: {}}
         request |= {"is_eager": True, "delivery_info": {"is_eager": True}}
         # As in Celery, a task may wait for a result under `apply`, but not where it was sent.
-        with denied_join_result() if self._app.conf.task_always_eager else nullcontext():
+        with _denial.held() if self._app.conf.task_always_eager else nullcontext():
             task.wrap_tracer(eager_tracer(task))(hint.id, (), {}, request)

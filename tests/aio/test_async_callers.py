@@ -7,6 +7,7 @@ import os
 
 import pytest
 from celery import Celery, group
+from celery.result import task_join_will_block
 from celery.signals import before_task_publish
 
 from celery_durable import ExecutionNotFoundError, UsageError, aio, durable_task, executions
@@ -117,6 +118,23 @@ async def test_the_current_app_is_that_of_the_loops_thread(rig, new_database):
         with pytest.raises(ExecutionNotFoundError):
             await aio.get("there")
         assert await aio.get("there", app=other)
+
+
+async def test_eager_starts_that_overlap_do_not_leave_get_forbidden(database_url):
+    with app_on(database_url, task_always_eager=True) as app:
+        gates, starts = [Gate(), Gate()], []
+
+        @durable_task(app=app, name="aio.overlapping", shared=False)
+        def overlapping(ctx, number):
+            gates[number]()
+
+        for number, gate in enumerate(gates):
+            starts.append(asyncio.create_task(aio.start(overlapping.s(number))))
+            await gate.reached()
+        for gate, start in zip(gates, starts, strict=True):
+            gate.open()
+            await start
+    assert not task_join_will_block()
 
 
 def _nothing(ctx):
