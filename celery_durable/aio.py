@@ -19,6 +19,7 @@ from celery_durable.core.records import Receipt
 from celery_durable.errors import UsageError
 from celery_durable.insight.snapshots import Execution, read_whole
 from celery_durable.runtime.async_calls import outcomes, signatures, transactions
+from celery_durable.runtime.async_calls.started import look_up
 from celery_durable.runtime.async_calls.transactions import call
 from celery_durable.runtime.client import sender
 from celery_durable.runtime.client.asking import Ask
@@ -119,8 +120,8 @@ async def result(
 @overload
 async def result(id: Id, timeout: Duration | None = None, *, app: Celery | None = None) -> Any: ...
 async def result(id: object, timeout: Duration | None = None, *, app: Celery | None = None) -> Any:
-    """Wait for an execution's end, and give what it returned or raise its error."""
-    return await outcomes.result(runtime_of(app), check_id(id), timeout)
+    """Wait for the end of what was started, and give what it returned or raise its error."""
+    return await outcomes.result(runtime_of(app), look_up(id), timeout)
 
 
 def follow(

@@ -93,11 +93,11 @@ class Runtime:
         """Where the test harness does the workers' work."""
 
     def work_inline(self) -> bool:
-        """For a caller who waits: do the workers' work, if there are none.
+        """For a caller who waits: do the workers' work, since there are none.
 
         Gives whether time alone may bring more.
         """
-        return self.has_workers or self.run_due()
+        return self.run_due()
 
     def run_due(self) -> bool:
         """What the sweeper would do, in this thread. Gives whether any timer is left."""

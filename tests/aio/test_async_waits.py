@@ -5,7 +5,7 @@ import threading
 from decimal import Decimal
 
 import pytest
-from celery import exceptions
+from celery import chain, chord, exceptions, group
 from sqlalchemy import NullPool
 from sqlalchemy.ext.asyncio import create_async_engine
 
@@ -15,10 +15,13 @@ from celery_durable import (
     UsageError,
     WaitTimeoutError,
     aio,
+    durable_task,
+    send_event,
 )
 from celery_durable.runtime.client.watcher import Watcher
 from celery_durable.runtime.off_loop import MOST_THREADS
 from tests.support.loops import until
+from tests.support.rig import app_on
 
 
 @pytest.fixture
@@ -80,6 +83,64 @@ async def test_a_result_raises_what_code_for_either_library_would_catch(rig, tas
             await aio.result(cancelled.id)
     with pytest.raises(ExecutionNotFoundError):
         await aio.result("nobody")
+
+
+def total(numbers):
+    return sum(numbers)
+
+
+def double(ctx, number):
+    return 2 * int(number)
+
+
+async def outcome_of(rig, signature):
+    """By the id alone, and from before any worker has seen it."""
+    waiting = asyncio.create_task(aio.result((await aio.start(signature)).id, timeout=30))
+    await asyncio.wait([waiting], timeout=0.05)
+    assert not waiting.done()
+    rig.drain()
+    return await waiting
+
+
+async def test_a_result_waits_for_a_canvas_a_plain_task_or_a_send(rig):
+    twice = rig.task(double)
+    assert await outcome_of(rig, chain(twice.s(1), twice.s(), twice.s())) == 8
+    assert await outcome_of(rig, group(twice.s(1), twice.s(2) | twice.s())) == [2, 8]
+    assert (await outcome_of(rig, send_event.s("note")))["status"] == "unmatched"
+    with pytest.raises(ValueError, match="no number"):
+        await outcome_of(rig, chain(twice.s("no number"), twice.s(), twice.s()))
+    with pytest.raises(WaitTimeoutError):
+        await aio.result(chain(twice.s(1), twice.s()).delay(), timeout=0.01)
+    plain = rig.app.task(name="aio.total", shared=False)(total)
+    assert await outcome_of(rig, plain.s([1, 2])) == 3
+    assert await outcome_of(rig, chord([twice.s(1), twice.s(2)], plain.s()) | twice.s()) == 12
+    with pytest.raises(exceptions.ChordError, match="no number"):
+        await outcome_of(rig, chord([twice.s(1), twice.s("no number")], plain.s()))
+    with pytest.raises(TypeError):
+        await outcome_of(rig, plain.s(None) | twice.s())
+
+
+async def test_with_no_result_backend_a_result_does_not_wait_for_what_cannot_come(database_url):
+    with app_on(database_url, task_default_queue="aio.unserved") as app:
+        twice = durable_task(app=app, name="aio.double", shared=False)(double)
+        started = await aio.start(twice.s(1) | twice.s() | twice.s())
+        await aio.cancel(started.parent.parent.id)
+        with pytest.raises(ExecutionCancelledError):
+            await aio.result(started.id, timeout=30)
+        started = await aio.start(app.task(name="aio.total", shared=False)(total).s([]))
+        with pytest.raises(UsageError, match="result_backend"):
+            await aio.result(started.id, timeout=30)
+
+
+async def test_a_result_waits_for_a_task_that_was_started_by_its_name(rig):
+    twice = rig.task(double)
+    del rig.app.tasks[twice.name]  # As in a process that does not import it.
+    started = await aio.start(rig.app.signature(twice.name, [4]))
+    with pytest.raises(WaitTimeoutError):
+        await aio.result(started.id, timeout=0.01)
+    rig.app.tasks[twice.name] = twice
+    rig.drain()
+    assert await aio.result(started.id) == 8
 
 
 async def test_waiting_inside_a_transaction_is_refused(rig, task, database_url):

@@ -78,6 +78,21 @@ def test_an_async_task_replies_from_its_branches_and_asks_only_in_a_step(app):
     assert "each replay would ask again" in executions.get(started).error.message
 
 
+def test_awaiting_the_result_of_a_canvas_runs_it(app):
+    @app.task(name="replies.next", shared=False)
+    def plain(number):
+        return number + 1
+
+    @durable_task(app=app, name="replies.twice")
+    def twice(ctx, number):
+        return 2 * number
+
+    async def main():
+        return await aio.result((await aio.start(plain.s(1) | twice.s())).id)
+
+    assert asyncio.run(main()) == 4
+
+
 def test_async_callers_may_overlap(app):
     counter = counter_on(app)
 

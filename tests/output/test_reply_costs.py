@@ -6,7 +6,6 @@ import pytest
 
 from celery_durable import send_event
 from celery_durable.backends import schema
-from celery_durable.runtime.client import waiting
 from tests.store.test_flat_costs import FILLER, analyze, fill
 from tests.support.asks import NEVER, ask_now
 from tests.support.costs import Meter, insert
@@ -16,8 +15,8 @@ from tests.support.rig import RiggedHarness
 
 @pytest.mark.parametrize("kind", DATABASES)
 def test_an_ask_reads_no_more_in_a_large_store(new_database, kind, monkeypatch):
-    monkeypatch.setattr(waiting, "_is_alone", lambda runtime: True)  # For the meter to see it.
     with contextlib.closing(RiggedHarness(new_database(kind))) as rig:
+        monkeypatch.setattr(type(rig.runtime), "has_workers", False)  # For the meter to see it.
 
         @rig.task
         def entity(ctx):

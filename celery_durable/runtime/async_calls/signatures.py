@@ -8,6 +8,7 @@ from typing import Any
 from celery.canvas import Signature, maybe_signature
 
 from celery_durable.errors import UsageError
+from celery_durable.runtime.async_calls import started
 from celery_durable.runtime.async_calls.transactions import is_in_block
 from celery_durable.runtime.client.sender import DISPATCHER
 from celery_durable.runtime.client.starts import is_durable
@@ -21,7 +22,9 @@ def start(signature: Signature) -> Any:
                 "message would go out at once, whatever becomes of aio.using()'s transaction. "
                 "Start it after the block and the commit, or make it durable."
             )
-    return signature.apply_async()
+    result = signature.apply_async()
+    started.remember(result, is_imported=signature.task in signature.app.tasks)
+    return result
 
 
 def _first_tasks(signature: Signature) -> Iterator[Signature]:

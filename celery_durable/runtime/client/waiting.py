@@ -18,6 +18,8 @@ from celery_durable.runtime.client.watcher import POLL_SECONDS, A, Look, Q, Wait
 from celery_durable.runtime.off_loop import in_thread
 from celery_durable.runtime.runtime import Runtime
 
+_LONGEST_PAUSE_SECONDS = 0.5
+
 
 def wait_for(
     runtime: Runtime,
@@ -56,11 +58,7 @@ async def await_for(
 ) -> A | None:
     """Like `wait_for`. It neither blocks the loop nor takes a thread."""
     if _is_alone(runtime):
-        once = functools.partial(_look_alone, runtime, look, question, about, _deadline(timeout))
-        with unjoined(runtime.store):  # Like the watcher, it sees only what is committed.
-            while (found := await in_thread(once)) is None:
-                await asyncio.sleep(POLL_SECONDS)
-        return found[0]
+        return await poll_for(runtime, look, question, timeout, about=about)
     answer: asyncio.Future[A | None] = asyncio.get_running_loop().create_future()
     watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, answer, hurry=hurry)
     try:
@@ -69,6 +67,19 @@ async def await_for(
             return None if is_late and watcher.may_time_out(waiter) else await answer
     finally:
         answer.cancel()
+
+
+async def poll_for(
+    runtime: Runtime, look: Look[Q, A], question: Q, timeout: float | None, *, about: str
+) -> A | None:
+    """Like `await_for`, but by itself: for a `look` that could hold the watcher up."""
+    once = functools.partial(_look_alone, runtime, look, question, about, _deadline(timeout))
+    pause = POLL_SECONDS
+    with unjoined(runtime.store):  # Like the watcher, it sees only what is committed.
+        while (found := await in_thread(once)) is None:
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.1, _LONGEST_PAUSE_SECONDS)
+    return found[0]
 
 
 def look_for_ends(store: SqlStore, ids: Collection[str]) -> dict[str, bool]:
@@ -91,7 +102,7 @@ def _look_alone(
 ) -> tuple[A | None] | None:
     """None if it is to look again."""
     answers, may_come = look(runtime.store, [question]), True
-    if not answers:
+    if not (answers or runtime.has_workers):
         may_come = runtime.work_inline()
         answers = look(runtime.store, [question])
     if answers:
