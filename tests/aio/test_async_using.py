@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import json
+import threading
 
 import httpx
 import pytest
@@ -12,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncSession, async_scoped_session, create_as
 
 from celery_durable import (
     ConfigurationError,
+    IdempotencyConflictError,
     StoreUnavailableError,
     Unique,
     UsageError,
@@ -20,6 +23,7 @@ from celery_durable import (
     send_event,
     using,
 )
+from celery_durable.backends import schema
 from celery_durable.backends.db.database import Tx
 from tests.support.loops import Gate, until
 from tests.support.proxy import Proxy
@@ -28,6 +32,7 @@ from tests.support.rig import RiggedHarness
 DRIVERS = {"aiosqlite": "sqlite", "psycopg": "postgresql", "asyncpg": "postgresql"}
 DRIVERS["aiomysql"] = "mysql"
 on_sqlite = pytest.mark.parametrize("driver", ["aiosqlite"])
+on_each_database = pytest.mark.parametrize("driver", ["aiosqlite", "psycopg", "aiomysql"])
 on_servers = pytest.mark.parametrize("driver", ["psycopg", "asyncpg", "aiomysql"])
 
 
@@ -77,6 +82,92 @@ async def test_only_what_is_committed_happens(rig, engine, listen):
     assert ids() == ["connection", "session"]
 
 
+async def test_blocking_starts_and_sends_join_too(rig, engine, listen):
+    def start(name):
+        listen.apply_async(task_id=name)
+
+    for name, opened in {"session": AsyncSession(engine), "connection": engine.connect()}.items():
+        async with opened as work:
+            async with aio.using(work):
+                start("rolled back")
+                assert send_event("note", "rolled back", to=name)["status"] == "queued"
+                await work.rollback()
+                start(name)
+                async with work.begin_nested() as savepoint:
+                    start("undone")
+                    await savepoint.rollback()
+                async with work.begin_nested():
+                    await asyncio.to_thread(start, f"{name} in a thread")
+                async with work.begin_nested() as savepoint:
+                    await savepoint.rollback()
+                await work.commit()
+                assert len(rig.queue) == 2
+                send_event.delay("note", "first", to=name)
+                await work.run_sync(lambda _, to=name: send_event("note", "second", to=to))
+                send_event.delay("note", "third", to=name)
+                await aio.send_event("note", "fourth", to=name)
+                start(f"{name} at the end")
+            await work.commit()
+            async with aio.using(work):
+                start("never committed")
+        rig.drain()
+        assert rig.get(name).result == "first"
+        assert payloads_to(rig, name) == ["first", "second", "third", "fourth"]
+    names = ("", " at the end", " in a thread")
+    assert ids() == [kind + each for kind in ("connection", "session") for each in names]
+
+
+def payloads_to(rig, name):
+    events = schema.events.c
+    query = sa.select(events.payload).where(events.addressee == name).order_by(events.seq)
+    return [json.loads(each) for each in rig.store.work(lambda tx: tx.run(query).scalars().all())]
+
+
+@on_sqlite
+async def test_a_blocking_start_that_fails_late_fails_the_commit(rig, engine):
+    echo = rig.task(lambda ctx, text: text)
+    echo.apply_async(["first"], task_id="taken")
+    for opened in (AsyncSession(engine), engine.connect()):
+        async with opened as work, aio.using(work):
+            echo.delay("with it")
+            echo.apply_async(["another"], task_id="taken")
+            with pytest.raises(IdempotencyConflictError):
+                await work.commit()
+            await work.rollback()
+            await work.execute(sa.select(1))
+            await work.commit()
+    assert ids() == ["taken"]
+
+
+@on_sqlite
+async def test_a_blocking_send_may_start_its_addressee(rig, engine):
+    cart = rig.task(merge=Unique())(lambda ctx: ctx.wait_for_event("item", "add").payload)
+    async with engine.begin() as connection, aio.using(connection):
+        sent = send_event.delay("add", "tea", to=cart.s())
+    rig.drain()
+    assert rig.get(sent.get()["execution_id"]).result == "tea"
+
+
+@on_sqlite
+async def test_calls_that_wait_for_their_turn_take_no_thread_and_keep_their_order(rig, engine):
+    before = threading.active_count()
+    async with engine.begin() as connection, aio.using(connection):
+        await asyncio.gather(*(aio.send_event("note", n, to="one") for n in range(40)))
+    assert threading.active_count() - before < 10
+    assert payloads_to(rig, "one") == list(range(40))
+
+
+@on_sqlite
+async def test_a_start_is_dated_by_the_stores_own_clock(rig, engine, listen):
+    rig.advance("1h")
+    rig.store.skew = 0  # As in the next test's harness.
+    async with engine.begin() as connection, aio.using(connection):
+        started = await aio.start(listen.s())
+    rig.drain()
+    assert rig.get(started).status == "waiting"
+
+
+@on_each_database
 async def test_merges_repeats_and_cancels_join_too_and_may_overlap(rig, engine, listen):
     @rig.task(merge=Unique(per="user"))
     def cart(ctx, user):
@@ -100,10 +191,15 @@ async def test_merges_repeats_and_cancels_join_too_and_may_overlap(rig, engine, 
     assert sorted(rig.get(cart_id).result) == [0, 1, 2]
 
 
-async def test_a_connection_that_cannot_be_joined_is_refused(rig, engine, tmp_path):
+async def test_a_connection_in_autocommit_is_refused(rig, engine):
     async with engine.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
         with pytest.raises(UsageError, match="AUTOCOMMIT"):
             await aio.using(connection).__aenter__()
+
+
+@on_sqlite
+async def test_what_cannot_be_joined_is_refused(rig, engine, tmp_path):
+    async with engine.connect() as connection:
         with pytest.raises(UsageError, match=r"aio\.using"), using(connection):
             pass
     with pytest.raises(UsageError, match="not AsyncEngine"):
@@ -117,22 +213,23 @@ async def test_a_connection_that_cannot_be_joined_is_refused(rig, engine, tmp_pa
 @on_sqlite
 async def test_nothing_slips_out_of_the_transaction(rig, engine, listen):
     plain = rig.app.task(name="aio.plain", shared=False)(ids)
+    cart = rig.task(merge=Unique())(lambda ctx: None)
     left, other = asyncio.Event(), rig.run(listen.s().set(task_id="other"))
 
     async def late():
         await left.wait()
+        with pytest.raises(UsageError, match="outlived the block"):
+            listen.delay()
         await aio.start(listen.s())
 
     async with engine.begin() as connection:
         async with aio.using(connection):
-            for call in (listen.delay, lambda: send_event("a"), lambda: send_event.delay("a")):
-                with pytest.raises(UsageError, match=r"aio\.start"):
+            merging = (cart.delay, lambda: send_event("add", to=cart.s()))
+            for call in (*merging, other.revoke, lambda: executions.cancel(other.id)):
+                with pytest.raises(UsageError, match=r"blocking call.*aio\.start"):
                     call()
-                with pytest.raises(UsageError, match=r"aio\.start"):
-                    await asyncio.to_thread(call)
-            for call in (other.revoke, lambda: executions.cancel(other.id)):
                 with pytest.raises(UsageError, match="blocking call"):
-                    call()
+                    await asyncio.to_thread(call)
             mixed = [listen.s(), plain.s()]
             for signature in (plain.s(), chain(mixed[::-1]), group(mixed), chord(mixed, plain.s())):
                 with pytest.raises(UsageError, match=r"aio\.plain is not a durable task"):
@@ -202,6 +299,7 @@ async def test_a_stalled_broker_blocks_no_loop_and_a_cancel_loses_no_hint(rig, e
     assert task.cancelled()
 
 
+@pytest.mark.parametrize("driver", ["aiosqlite", "asyncpg"])
 async def test_half_a_start_cannot_be_committed_after_a_cancel(rig, engine, monkeypatch):
     cart = rig.task(merge=Unique())(lambda ctx: None)
     gate, run = Gate(), Tx._run
@@ -255,5 +353,6 @@ async def test_an_eager_task_runs_at_the_commit(rig, engine):
     task = rig.task(lambda ctx: ctx.step("run", rig.effect, "run"))
     async with engine.begin() as connection, aio.using(connection):
         await aio.start(task.s())
+        task.delay()
         assert not rig.ran
-    assert rig.ran == {"run": 1}
+    assert rig.ran == {"run": 2}

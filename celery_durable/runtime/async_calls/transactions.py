@@ -2,11 +2,13 @@
 
 A call may block on the broker, the result backend or a connection of the store's own, so it runs in
 a thread like any other. It relays its statements to the task that awaits it, which runs them.
+A blocking call has no such task: see `backlogs`.
 """
 
 from __future__ import annotations
 
 import asyncio
+import sys
 import threading
 import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -24,8 +26,10 @@ from celery_durable.backends.db.outer_transactions import (
     for_the_store,
     joining,
 )
+from celery_durable.backends.db.sql import skew
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import UsageError
+from celery_durable.runtime.async_calls.backlogs import Backlog
 from celery_durable.runtime.client.transactions import check_joinable
 from celery_durable.runtime.compat.commits import after_each_commit, before_each_rollback
 from celery_durable.runtime.off_loop import in_thread
@@ -39,8 +43,8 @@ T = TypeVar("T")
 _ATTRIBUTE = "_celery_durable_joined_async"
 _LOOK_SECONDS = 1
 _SYNC_CALL = (
-    "A blocking call was made inside aio.using(), where it cannot join the transaction. Await "
-    "its twin in celery_durable.aio instead, such as aio.start(task.s(...)) for task.delay(...), "
+    "A blocking call inside aio.using() needs an answer from the transaction, which it cannot "
+    "await. Await its twin in celery_durable.aio instead, such as aio.start(task.s(...)), "
     "aio.send_event(...) or aio.cancel(id)."
 )
 _AFTER_THE_BLOCK = (
@@ -81,6 +85,8 @@ async def using(given: Any, app: Celery | None) -> AsyncIterator[None]:
     try:
         with joining(store, block):
             yield
+        async with block.turn:
+            await block.flush()
     finally:
         block.is_left = True
 
@@ -96,18 +102,41 @@ async def call(fn: Callable[[], T]) -> T:
     return await (_Relay().serve(fn) if is_in_block() else in_thread(fn))
 
 
+def put_off(store: SqlStore, write: Callable[[], object]) -> bool:
+    """For a blocking start or send. False if it can write by itself, as outside `aio.using`."""
+    block = chosen().get(store)
+    if not isinstance(block, _Block) or block.is_left or _relay.get() or _can_await():
+        return False
+
+    def write_on(connection: sa.Connection) -> None:
+        with joining(store, _AsyncOuter.of(connection)):
+            write()
+
+    Backlog.add(block.behind, write_on)
+    return True
+
+
+def _can_await() -> bool:
+    """Whether SQLAlchemy is the caller's caller, as under `run_sync` or in an ORM event."""
+    return sys.modules["greenlet"].getcurrent().parent is not None
+
+
 def is_in_block() -> bool:
     return any(isinstance(outer, _Block) for outer in chosen().values())
 
 
+def _open_blocks() -> list[_Block]:
+    return [each for each in chosen().values() if isinstance(each, _Block) and not each.is_left]
+
+
 def refuse_in_block() -> None:
     """For a blocking call that would carry on without the store."""
-    if any(isinstance(outer, _Block) and not outer.is_left for outer in chosen().values()):
+    if _open_blocks():
         raise UsageError(_SYNC_CALL)
 
 
 class _Block:
-    """Stands for the transaction in one `aio.using`. Only a call with a relay can use it."""
+    """Stands for the transaction in one `aio.using`."""
 
     uncommitted = True
 
@@ -115,30 +144,45 @@ class _Block:
         self.store = store
         self.turn = _turns.setdefault(given, asyncio.Lock())
         self.is_left = False
-        self._given = given
+        self._given, self._is_session = given, hasattr(given, "sync_session")
+
+    @property
+    def behind(self) -> Any:
+        """The `Session` or `Connection` that the async one wraps."""
+        return self._given.sync_session if self._is_session else self._given.sync_connection
 
     async def connection(self) -> AsyncConnection:
         """A session has a new one after each commit."""
-        is_session = hasattr(self._given, "sync_session")
-        connection: AsyncConnection = await self._given.connection() if is_session else self._given
+        given = self._given
+        connection: AsyncConnection = await given.connection() if self._is_session else given
         return connection
+
+    async def flush(self) -> None:
+        if backlog := Backlog.of(self.behind):
+            await self._given.run_sync(backlog.flush)
 
     @contextmanager
     def borrow(self, schema: str | None = None) -> Iterator[sa.Connection]:
-        connection = cast("sa.Connection", self._relayed())
+        connection = self._reach()[0]
         with for_the_store(connection, schema):
             yield connection
 
     def has_snapshot(self) -> bool:
-        return self._relayed().outer.has_snapshot()
+        return self._reach()[1].has_snapshot()
 
     def on_commit(self, callback: Callable[[], object]) -> None:
-        self._relayed().outer.on_commit(callback)
+        self._reach()[1].on_commit(callback)
 
-    def _relayed(self) -> _Relayed:
-        if (relay := _relay.get()) is None:
+    def _reach(self) -> tuple[sa.Connection, OuterConnection]:
+        if relay := _relay.get():
+            relayed = relay.connection_of(self)
+            return cast("sa.Connection", relayed), relayed.outer
+        if self.is_left or not _can_await():
             raise UsageError(_AFTER_THE_BLOCK if self.is_left else _SYNC_CALL)
-        return relay.connection_of(self)
+        if backlog := Backlog.of(self.behind):
+            backlog.flush(self.behind)
+        connection = self.behind.connection() if self._is_session else self.behind
+        return connection, _AsyncOuter.of(connection)
 
 
 class _AsyncOuter(OuterConnection):
@@ -187,6 +231,8 @@ class _Relay:
         self._joined: dict[_Block, _Relayed] = {}
 
     async def serve(self, fn: Callable[[], T]) -> T:
+        for block in _open_blocks()[-1:]:  # First, or each call in line would hold a thread.
+            await self._join(block)
         job = _in_background(in_thread(lambda: self._make_call(fn), holds_up_others=True))
         job.add_done_callback(lambda _: self._requests.put_nowait(None))
         try:
@@ -223,6 +269,7 @@ class _Relay:
         try:
             if block.is_left:
                 raise UsageError(_AFTER_THE_BLOCK)
+            await block.flush()
             self._joined[block] = _Relayed(self, block.store, await block.connection())
         except BaseException:
             block.turn.release()
@@ -256,8 +303,13 @@ class _Relayed:
         return self._run(lambda: self.target.exec_driver_sql(*args))
 
     def _run(self, statement: Callable[[], Awaitable[T]]) -> T:
-        seconds = self._store.timeout
-        return self._relay.request(lambda: _bounded(self._store, statement(), seconds))
+        store, seconds = self._store, self._store.timeout
+
+        def in_the_task() -> Awaitable[T]:
+            skew.set(store.skew)
+            return _bounded(store, statement(), seconds)
+
+        return self._relay.request(in_the_task)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.target.sync_connection, name)

@@ -46,11 +46,12 @@ def send_now(runtime: Runtime, envelope: Envelope, *, has_context: bool = False)
 
 def _send_now(runtime: Runtime, envelope: Envelope, *, has_context: bool) -> Receipt:
     store = runtime.store
+    if store.in_transaction():
+        post = runtime.app.tasks[DISPATCHER].post
+        posted = post(envelope, {"ignore_result": True}, at_once=envelope.start is not None)
+        return receipt_of(envelope.event_id, "queued", 0, posted.execution_id)
     save_local_triggers(runtime)
     ensure_saved(runtime)
-    if store.in_transaction():
-        posted = runtime.app.tasks[DISPATCHER].post(envelope, {"ignore_result": True})
-        return receipt_of(envelope.event_id, "queued", 0, posted.execution_id)
     if not has_context:
         envelope = with_context(runtime, envelope)
     sent = store_event(store, envelope)

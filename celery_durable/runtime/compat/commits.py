@@ -12,8 +12,10 @@ from celery_durable.runtime.compat import require
 
 _COMMITS = ("_commit_impl", "_commit_twophase_impl")
 _ROLLBACKS = ("_rollback_impl", "_rollback_twophase_impl")
+_SAVEPOINTS = ("_savepoint_impl", "_release_savepoint_impl")
+_ROLLBACK_TO = "_rollback_to_savepoint_impl"
 
-require("sqlalchemy:Connection", *_COMMITS, *_ROLLBACKS)
+require("sqlalchemy:Connection", *_COMMITS, *_ROLLBACKS, *_SAVEPOINTS, _ROLLBACK_TO)
 
 
 def after_each_commit(connection: sa.Connection, callback: Callable[[], None]) -> None:
@@ -28,11 +30,25 @@ def after_each_commit(connection: sa.Connection, callback: Callable[[], None]) -
 
 
 def before_each_rollback(connection: sa.Connection, callback: Callable[[], None]) -> None:
+    _before_each(connection, _ROLLBACKS, callback)
+
+
+def before_each_boundary(
+    connection: sa.Connection, keep: Callable[[], None], undo: Callable[[], None]
+) -> None:
+    """Calls `keep` before a commit and at both ends of a savepoint, but `undo` at any rollback."""
+    _before_each(connection, (*_COMMITS, *_SAVEPOINTS), keep)
+    _before_each(connection, (*_ROLLBACKS, _ROLLBACK_TO), undo)
+
+
+def _before_each(
+    connection: sa.Connection, names: tuple[str, ...], callback: Callable[[], None]
+) -> None:
     """SQLAlchemy 2.0.28 takes no listener on a connection of an `execution_options()` engine."""
 
-    def call_and_roll_back(roll_back: Callable[..., None], *args: Any) -> None:
+    def call_first(method: Callable[..., Any], *args: Any) -> Any:
         callback()
-        roll_back(*args)
+        return method(*args)
 
-    for name in _ROLLBACKS:
-        vars(connection)[name] = functools.partial(call_and_roll_back, getattr(connection, name))
+    for name in names:
+        vars(connection)[name] = functools.partial(call_first, getattr(connection, name))

@@ -18,6 +18,7 @@ from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint, Start
 from celery_durable.core.values.annotations import ArgumentsOf
 from celery_durable.errors import UsageError
+from celery_durable.runtime.async_calls.transactions import put_off
 from celery_durable.runtime.client import merging, starts
 from celery_durable.runtime.client.calls import Intercepted
 from celery_durable.runtime.client.repeats import warn_of_dropped_canvas
@@ -126,17 +127,27 @@ class DurableBase(Intercepted, PatchedTask):
             super().update_state(*args, **kwargs)
 
     def take_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Any:
-        runtime, options = runtime_of(self.app), call.options
-        store = runtime.store
+        store, options = runtime_of(self.app).store, call.options
         merges = merging.rule_of(self) is not None
         start = (merging if merges else starts).from_call(self, call, store.values)
         if merges and not has_new_id:
             raise merging.refuse_task_id(self)
         start = start._replace(has_new_id=has_new_id)
+        # Only the store can say which execution a start merges into.
+        if merges or not put_off(store, lambda: self._begin(start, options, eager=eager)):
+            return self._begin(start, options, eager=eager)
+        result = self.AsyncResult(start.id)
+        result.sql_only = result.eager = eager
+        result.ignored = not eager and bool(options.get("ignore_result", self.ignore_result))
+        return result
+
+    def _begin(self, start: Start, options: dict[str, Any], *, eager: bool) -> Any:
+        runtime = runtime_of(self.app)
+        store = runtime.store
         if eager:  # As in Celery, which does not wait for a countdown either.
             if self.app.conf.task_always_eager:  # No worker will start, and refuse.
                 misplaced.refuse(self.app)
-            start = merging.at_once(start) if merges else start._replace(not_before=None)
+            start = merging.at_once(start) if start.merge else start._replace(not_before=None)
             result = self.AsyncResult(self._store_start(start, hint=False) or start.id)
             result.sql_only = result.eager = True
             hint = Hint(result.id, start.task, start.route)
@@ -148,7 +159,7 @@ class DurableBase(Intercepted, PatchedTask):
         is_ignored = bool(options.get("ignore_result", self.ignore_result))
         if not is_ignored:
             runtime.expect_result(self.backend)
-            if not has_new_id:
+            if not start.has_new_id:
                 self.AsyncResult(start.id).forget_namesake()
         earlier = self._store_start(start._replace(by_caller=True), hint=True)
         result = self.AsyncResult(earlier or start.id)

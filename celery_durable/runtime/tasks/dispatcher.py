@@ -28,6 +28,7 @@ from celery_durable.errors import (
     UsageError,
 )
 from celery_durable.runtime.app_choice import app_behind
+from celery_durable.runtime.async_calls.transactions import put_off
 from celery_durable.runtime.client import calls, first_triggers, merging
 from celery_durable.runtime.client.results import ReceiptResult
 from celery_durable.runtime.client.sender import DISPATCHER, send_now
@@ -91,8 +92,13 @@ class Dispatcher(Task):  # type: ignore[misc]
                 return self.apply((), {"event": envelope}, task_id=envelope.send_id, **options)
             return self.post(envelope, options)
 
-    def post(self, envelope: Envelope, options: dict[str, Any]) -> ReceiptResult:
-        """Store an event, and publish its hint once that is committed."""
+    def post(
+        self, envelope: Envelope, options: dict[str, Any], *, at_once: bool = False
+    ) -> ReceiptResult:
+        """Store an event, and publish its hint once that is committed.
+
+        `at_once` is for a caller who needs the result's `execution_id` before the commit.
+        """
         runtime, options = runtime_of(self.app), self._as_sent(envelope, options)
         store, message = runtime.store, self._message(envelope, options)
         envelope = self._with_headers(envelope, options)
@@ -125,11 +131,14 @@ class Dispatcher(Task):  # type: ignore[misc]
                 if canvas:
                     _report_lost_canvas(envelope, committed=deferred)
 
-        if deferred:
+        def queue() -> None:
             result.execution_id = queue_event(store, envelope)
             store.after_commit(lambda: hint(number_queued_event(store, envelope)))
-        else:
+
+        if not deferred:
             hint(store_event(store, envelope))
+        elif at_once or not put_off(store, queue):
+            queue()
         return result
 
     def with_context(self, envelope: Envelope, options: dict[str, Any]) -> Envelope:
