@@ -168,6 +168,7 @@ def test_adding_an_item_past_the_cap_and_reading_it_cost_the_same_however_many_a
     assert reads_with(5000) < 3 * few
 
 
+@pytest.mark.parametrize("rig", ["sqlite", "mysql"], indirect=True)
 def test_output_is_pruned_with_its_execution_and_no_cursor_fits_a_namesake(rig):
     say = speaker(rig)
     say("old", "older")

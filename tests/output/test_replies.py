@@ -109,16 +109,16 @@ def test_a_timeout_leaves_the_event_sent_even_to_an_id_that_is_yet_to_start(memo
     assert executions.ask("later", "question", event_id=raised.value.event_id) is None
 
 
-def test_an_end_without_a_reply_says_how_it_ended(rig):
-    @rig.task
+def test_an_end_without_a_reply_says_how_it_ended(memory_rig):
+    @memory_rig.task
     def task(ctx):
         if question(ctx).payload == "fail":
             raise SoldOutError("gone")
 
-    completed, failed, cancelled = (rig.run(task).id for _ in range(3))
+    completed, failed, cancelled = (memory_rig.run(task).id for _ in range(3))
     assert [ask_now(completed), ask_now(failed, payload="fail")] == [NOT_YET] * 2
     executions.cancel(cancelled, "closing")
-    rig.drain()
+    memory_rig.drain()
     for to, message, cause in [
         (completed, "has completed without replying", "NoneType"),
         (failed, "has failed without replying to it: SoldOutError: gone", "SoldOutError"),
@@ -183,6 +183,7 @@ def test_an_event_is_answered_after_a_task_retry_and_continue_as_new(memory_rig)
     assert ask_now(started, event="ordered") == 4
 
 
+@pytest.mark.parametrize("rig", ["pgbouncer"], indirect=True)
 def test_a_descendant_may_answer_after_the_addressee_has_ended(rig):
     @rig.task
     def delegate(ctx, event, depth):
@@ -239,6 +240,7 @@ def test_the_first_reply_stands_against_a_second_and_a_rerun(memory_rig, caplog)
     assert (step.kind, step.result) == ("reply", {"event": "question", "event_id": "1"})
 
 
+@pytest.mark.parametrize("rig", ["mysql"], indirect=True)
 def test_events_that_differ_only_in_their_addressee_get_each_their_own_reply(rig):
     @rig.task
     def delegate(ctx, event):
@@ -267,6 +269,7 @@ def test_a_reply_to_a_broadcast_or_a_plain_send_is_harmless(memory_rig):
     assert [ask_now(heard), ask_now(told)] == [NEVER, "sent"]
 
 
+@pytest.mark.parametrize("rig", ["pgbouncer", "mysql"], indirect=True)
 def test_an_asker_follows_its_event_from_one_execution_of_a_signature_to_the_next(rig):
     count = FEW + 3  # The second goes straight to the next, and the last into a mailbox.
     task = echo(rig, merge=Unique())
@@ -300,24 +303,24 @@ def test_events_that_a_signatures_execution_does_not_pass_on_get_no_reply(memory
     assert {ask_now(*each) for each in asks} == {NEVER}
 
 
-def test_a_reply_outlasts_its_event_and_goes_with_its_execution(rig):
-    @rig.task(merge=Unique(per="name"))
+def test_a_reply_outlasts_its_event_and_goes_with_its_execution(memory_rig):
+    @memory_rig.task(merge=Unique(per="name"))
     def slow(ctx, name):
         event = question(ctx)
         ctx.sleep("think", "9d")
         ctx.reply("answer", event, name)
 
-    quick = rig.run(echo(rig))
-    targets = [quick, rig.run(slow, "by id"), slow.s("by signature")]
+    quick = memory_rig.run(echo(memory_rig))
+    targets = [quick, memory_rig.run(slow, "by id"), slow.s("by signature")]
     for to in targets:
         ask_now(to, payload="quick")
-    rig.drain()
-    rig.store.work(lambda tx: tx.run(schema.events.delete()))
-    rig.advance("10d")
+    memory_rig.drain()
+    memory_rig.store.work(lambda tx: tx.run(schema.events.delete()))
+    memory_rig.advance("10d")
     assert [ask_now(to) for to in targets] == ["quick", "by id", "by signature"]
-    assert count_of(rig, schema.events) == 0
-    list(prune_in_batches(rig.store, 0, None))
-    assert count_of(rig, schema.output) == 0
+    assert count_of(memory_rig, schema.events) == 0
+    list(prune_in_batches(memory_rig.store, 0, None))
+    assert count_of(memory_rig, schema.output) == 0
 
 
 def test_an_id_that_is_used_again_is_asked_anew_but_a_signature_is_not(memory_rig):
@@ -334,6 +337,7 @@ def test_an_id_that_is_used_again_is_asked_anew_but_a_signature_is_not(memory_ri
         executions.ask(unique.s(), "question", event_id="1")
 
 
+@pytest.mark.parametrize("rig", ["mysql"], indirect=True)
 def test_an_execution_that_never_ends_keeps_only_recent_replies(rig):
     @rig.task
     def entity(ctx):

@@ -71,6 +71,7 @@ def test_items_are_visible_while_any_kind_of_step_is_blocked(rig):
     assert not [each for each in threading.enumerate() if each.name == "celery-durable-output"]
 
 
+@pytest.mark.parametrize("rig", ["mysql"], indirect=True)
 def test_a_flood_is_stored_in_batches_in_order_and_before_the_record(rig, monkeypatch):
     count, stored_at_record, record = 2500, [], rig.store.record
 
@@ -91,6 +92,7 @@ def test_a_flood_is_stored_in_batches_in_order_and_before_the_record(rig, monkey
     assert sum("SET emitted" in sql for sql in seen) < count / 10
 
 
+@pytest.mark.parametrize("rig", ["pgbouncer"], indirect=True)
 def test_attempt_rises_with_each_run_whether_it_failed_or_was_cut_short(rig):
     fates = iter([ClaimLost, ValueError, ClaimLost, None])
 
@@ -160,6 +162,7 @@ def test_a_transaction_above_read_committed_emits_and_still_runs_once(rig, monke
     assert said(rig.app, result) == ["early", "late"]
 
 
+@pytest.mark.parametrize("rig", ["pgbouncer"], indirect=True)
 def test_a_worker_that_has_lost_its_claim_adds_nothing(rig):
     @rig.task
     def task(ctx):

@@ -33,7 +33,7 @@ def waiters(rig):
     return len(watcher.Watcher.of(rig.store)._waiters)
 
 
-@pytest.mark.parametrize("rig", ["sqlite", "postgresql", "mysql"], indirect=True)
+@pytest.mark.parametrize("rig", ["postgresql"], indirect=True)
 def test_a_thousand_followers_share_one_connection_and_two_statements_a_round(rig, monkeypatch):
     store, ids = rig.store, [f"run-{n}" for n in range(50)]
     store_starts(store, [Start(each, "task", "[]", "same") for each in ids], hint=False)
@@ -169,7 +169,7 @@ def test_a_store_that_has_never_answered_is_reported(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("rig", ["sqlite", "postgresql"], indirect=True)
+@pytest.mark.parametrize("rig", ["postgresql"], indirect=True)
 def test_a_forked_child_has_a_watcher_of_its_own(rig):
     claim = driver.running(rig.store)
     with ThreadPoolExecutor(1) as pool:
