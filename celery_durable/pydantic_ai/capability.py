@@ -39,6 +39,7 @@ from celery_durable.pydantic_ai.telemetry import QuietReplay
 from celery_durable.pydantic_ai.waits import Waiter
 
 _run_context: ContextVar[RunContext[Any]] = ContextVar("celery_durable_run_context")
+_GIVEN_MODEL = "celery-durable-given"
 
 
 def _unstorable(error: Exception) -> SerializationError:
@@ -139,6 +140,14 @@ class CeleryDurability(ops.BaseDurabilityCapability[AgentDepsT]):
         finally:
             innermost.reset(token)
             _run_context.reset(other)
+
+    @property
+    def _registered_models(self) -> dict[str, Model]:
+        """With the object given to `run` or `override`: a step is in the same process as its run."""
+        known, run = super()._registered_models, _run_context.get(None)
+        if run is None or run.model_id is not None or not isinstance(run.model, Model):
+            return known
+        return {**known, _GIVEN_MODEL: run.model}
 
     async def _patched(self, patch_id: str) -> bool:
         """Pydantic AI's own guard, by which a run in flight outlives an upgrade of it."""

@@ -1,11 +1,14 @@
 """What is relied on of Pydantic AI's private names. Each test fails if its name stops working."""
 
+import asyncio
 import subprocess
 import sys
 
+import pytest
 from pydantic_ai import RunContext, Tool
 from pydantic_ai.capabilities import AbstractCapability, Hooks
 from pydantic_ai.durable_exec._patches import replay_patched
+from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.toolsets import CombinedToolset, FunctionToolset
 
 from tests.agents.scripts import agent_of, call, finish, model_of, task_of
@@ -69,6 +72,34 @@ def test_delivers_failed_unit_side_effects(rig):
 
     finish(rig, agent_of(model_of(call("fail")), hooks, tools=[fail]))
     assert seen == [True, True]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_registered_models(rig, stream):
+    """Overlapping runs may each be given a `Model` object, which the capabilities wrap once."""
+
+    class Counted(WrapperModel):
+        async def request(self, *args):
+            return rig.effect("wrapped", await super().request(*args))
+
+    class Counting(AbstractCapability):
+        def get_wrapper_model(self, model):
+            return Counted(model)
+
+    agent = agent_of(model_of("own"), Counting(), stream=stream)
+
+    @rig.task
+    async def converse(ctx):
+        runs = await asyncio.gather(*(agent.run("go", model=model_of(name)) for name in "ab"))
+        with agent.override(model=model_of("c")):
+            runs.append(await agent.run("go"))
+        runs.append(await agent.run("go"))
+        await ctx.sleep("replay", "1h")
+        return [run.output.strip() for run in runs]
+
+    result = rig.run(converse)
+    rig.advance("1h")
+    assert (result.get(), rig.ran["wrapped"]) == (["a", "b", "c", "own"], 0 if stream else 4)
 
 
 def test_patched(rig):

@@ -173,6 +173,17 @@ def test_a_race_with_a_long_plain_sleep_is_refused_without_waiting_for_it(quick,
         quick.run(racing).get()
 
 
+def test_a_task_that_the_loop_has_not_made_is_refused_ctx(quick, monkeypatch):
+    monkeypatch.setattr(driver, "MOST_AWAY_SECONDS", 0)
+
+    @quick.task
+    async def unseen(ctx):
+        await asyncio.Task(ctx.wait_for_event("go", "go"))
+
+    with pytest.raises(UsageError, match=r"asyncio.Task.*asyncio.create_task"):
+        quick.run(unseen).get()
+
+
 def test_a_mock_of_ctx_is_awaited_as_ctx_is():
     ctx = mock.create_autospec(AsyncContext, instance=True)
 

@@ -186,6 +186,9 @@ FORGOTTEN = {
     "attribute": lambda ctx: ctx.wait_for_event("charge", "paid").payload,
     "item": lambda ctx: ctx.step("charge", dict)["id"],
     "block": as_block,
+    "comparison": lambda ctx: ctx.step("charge", str) == "declined",
+    "text": lambda ctx: f"{ctx.step('charge', int)}",
+    "argument": lambda ctx: ctx.step("receipt", print, ctx.step("charge", int)),
 }
 
 

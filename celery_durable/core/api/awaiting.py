@@ -88,7 +88,12 @@ class Awaited(Coroutine[Any, Any, T]):
         self._calls.driver.abort(error)
         raise error
 
-    __bool__ = __getitem__ = __iter__ = __enter__ = __exit__ = _refuse
+    __bool__ = __getitem__ = __iter__ = __format__ = __enter__ = __exit__ = _refuse
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, (str, int, float, dict, list)):
+            self._refuse()
+        return self is other
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("_", "gi_", "ag_")):
@@ -120,6 +125,9 @@ def awaited(method: F) -> F:
 
     @functools.wraps(method)
     def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        for given in (*args, *kwargs.values()):
+            if type(given) is Awaited:
+                given._refuse()
         make = functools.partial(method, self, *args, **kwargs)
         return Awaited(self._calls, make, _name(self, method, args))
 

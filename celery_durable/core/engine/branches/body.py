@@ -193,8 +193,12 @@ class Body(Job):
         branch.coroutine = None
         self.has_cancelled |= task.cancelled() and task is not self._root
         # Or asyncio would log each park as an error that nobody has seen.
-        if not task.cancelled() and _is_ours(getattr(task, "_exception", None)):
+        if not task.cancelled() and self._is_ours(getattr(task, "_exception", None)):
             task.exception()
+
+    def _is_ours(self, error: BaseException | None) -> bool:
+        is_stop = isinstance(error, Interrupt) or (error is not None and error is self._stopped)
+        return is_stop or any(map(self._is_ours, getattr(error, "exceptions", ())))
 
     def _begin(
         self, first: Callable[[], None] | None, seconds: float | None, pause: Future[None]
@@ -284,7 +288,3 @@ def _started_with(coroutine: Coroutine[Any, Any, Any]) -> list[Coroutine[Any, An
 def _settle(pause: Future[None]) -> None:
     if not pause.done():
         pause.set_result(None)
-
-
-def _is_ours(error: BaseException | None) -> bool:
-    return isinstance(error, Interrupt) or any(map(_is_ours, getattr(error, "exceptions", ())))

@@ -100,6 +100,12 @@ class Driver:
         return request
 
     async def call(self, work: Work) -> Any:
+        if (branch := self.branch) is not None and asyncio.current_task() is not branch.task:
+            raise UsageError(
+                "ctx was awaited in a task from asyncio.Task(...) or from a task factory of your "
+                "own, where replay cannot follow it. Use asyncio.create_task, gather or a "
+                "TaskGroup, and leave the loop's task factory as it is."
+            )
         request = self.submit(work)
         try:
             value, error = await request.answer
