@@ -79,6 +79,9 @@ class _Celery(Surroundings):
     async def await_(self, awaitable: Awaitable[T]) -> T:
         return await self._others.await_(awaitable)
 
+    def set_apart(self) -> None:
+        self._others.set_apart()
+
 
 class _Django(Surroundings):
     def __init__(self) -> None:
@@ -102,7 +105,7 @@ class _Django(Surroundings):
     async def await_(self, awaitable: Awaitable[T]) -> T:
         self._activate()  # Only in this task's context, so there is nothing to put back.
         lent_connections.inherited.set(self._loan)
-        if not (self._tenants or lent_connections.under_test()):
+        if not ("django_tenants.utils" in sys.modules or lent_connections.under_test()):
             from celery_durable.runtime import orm_thread
 
             return await orm_thread.await_(awaitable)
@@ -115,12 +118,21 @@ class _Django(Surroundings):
         try:
             return await awaitable
         finally:
-            closed = thread.close_connections()
+            closed = thread.close_connections() if thread.was_used else None
             thread.shutdown(wait=False)
-            await asyncio.shield(asyncio.wrap_future(closed))
+            if closed is not None:
+                await asyncio.shield(asyncio.wrap_future(closed))
+
+    def set_apart(self) -> None:
+        """A tenant is kept on the connection object, which a task would share with its parent."""
+        from django.db import connections
+
+        for shared in _tenant_connections():
+            own: Any = connections.create_connection(shared.alias)
+            own.set_tenant(shared.tenant, shared.include_public_schema)
+            connections[shared.alias] = own
 
     def _activate(self) -> None:
-        from django.db import connections
         from django.utils import timezone, translation
 
         now = _Django()
@@ -128,21 +140,19 @@ class _Django(Surroundings):
             translation.activate(self._language) if self._language else translation.deactivate_all()
         if now._zone is not self._zone:
             timezone.activate(self._zone) if self._zone else timezone.deactivate()
-        for alias in {*now._tenants, *self._tenants}:
-            connection: Any = connections[alias]
-            if alias in self._tenants:
-                connection.set_tenant(*self._tenants[alias])
-            else:
-                connection.set_schema_to_public()
+        _set_tenants(self._tenants)
 
 
 class _OrmThread(ThreadPoolExecutor):
     def __init__(self, loan: lent_connections.Loan | None, activate: Callable[[], None]) -> None:
         super().__init__(1, "celery-durable-orm", initializer=activate)
-        self._loan = loan
+        self._loan, self.was_used = loan, False
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        tenants, self.was_used = _tenants(), True  # The caller may be in a `schema_context`.
+
         def call() -> T:
+            _set_tenants(tenants)
             with lent_connections.borrowing(self._loan):
                 return fn(*args, **kwargs)
 
@@ -152,20 +162,32 @@ class _OrmThread(ThreadPoolExecutor):
         return super().submit(close_djangos_connections)
 
 
-def _tenants() -> dict[str, tuple[Any, bool]]:
-    """For each database that is not as a new connection would be, what `set_tenant` was given."""
-    utils = sys.modules.get("django_tenants.utils")
-    if utils is None:
-        return {}
+def _set_tenants(tenants: dict[str, tuple[Any, bool]]) -> None:
     from django.db import connections
 
-    opened: list[Any] = list(connections.all(initialized_only=True))
+    for alias in {*_tenants(), *tenants}:
+        connection: Any = connections[alias]
+        if alias in tenants:
+            connection.set_tenant(*tenants[alias])
+        else:
+            connection.set_schema_to_public()
+
+
+def _tenant_connections() -> list[Any]:
+    if "django_tenants.utils" not in sys.modules:
+        return []
+    from django.db import connections
+
+    return [each for each in connections.all(initialized_only=True) if hasattr(each, "set_tenant")]
+
+
+def _tenants() -> dict[str, tuple[Any, bool]]:
+    """For each database that is not as a new connection would be, what `set_tenant` was given."""
     return {
         each.alias: (each.tenant, each.include_public_schema)
-        for each in opened
-        if hasattr(each, "set_tenant")
-        and not (
-            each.schema_name == utils.get_public_schema_name()
+        for each in _tenant_connections()
+        if not (
+            each.schema_name == sys.modules["django_tenants.utils"].get_public_schema_name()
             and not hasattr(each.tenant, "pk")  # The public schema can have a tenant's row too.
         )
     }

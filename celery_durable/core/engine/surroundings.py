@@ -22,6 +22,9 @@ class Surroundings:
         """Await in them, as an asyncio task of its own."""
         return await awaitable
 
+    def set_apart(self) -> None:
+        """In the context of a new asyncio task: keep its changes from its parent and siblings."""
+
     def for_undo(self, in_task: InTask) -> InTask:
         """Like `in_task`, but in these surroundings, and with the context variables of now."""
         kept = copy_context()

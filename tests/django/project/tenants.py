@@ -119,3 +119,30 @@ def test_steps_and_undos_see_the_tenant_language_and_time_zone():
     assert seen == [(acme, "de", "Asia/Tokyo")] * 9
     look()
     assert seen[-1][1:] == ("en-us", "America/Chicago")
+
+
+@pytest.mark.parametrize("outer", ["public", "acme"])
+def test_each_branch_of_an_async_task_keeps_its_tenant_and_language(outer):
+    seen = []
+
+    @durable_task(name=f"branches-{outer}")
+    async def branches(ctx):
+        async def branch(schema, language):
+            with schema_context(schema), translation.override(language):
+                for way, fn in WAYS.items():
+                    await ctx.options(undo=fn).step(f"{schema} {way}", fn, schema)
+                await ctx.atomic(f"{schema} atomic", write, schema)
+                await write_async(schema)
+                seen.append(await ctx.step(language, translation.get_language))
+
+        with schema_context(outer):
+            await asyncio.gather(branch("acme", "de"), branch("globex", "fr"))
+            await ctx.step("after", write, outer)
+        raise ValueError
+
+    with pytest.raises(ValueError):
+        branches.delay().get()
+    expected = {"public": [], "acme": ["acme"] * 10, "globex": ["globex"] * 10}
+    expected[outer].append(outer)
+    assert take_notes() == expected
+    assert sorted(seen) == ["de", "fr"]

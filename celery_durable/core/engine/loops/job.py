@@ -13,7 +13,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from types import FrameType
 from typing import Any
 
@@ -121,7 +121,9 @@ class Job:
         return running and not module.startswith(("asyncio.", __name__))
 
     def adopt(self, coroutine: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Task[Any]:
-        task = self._new_task(_Watched(self, coroutine), **options)
+        context = copy_context()
+        context.run(self.surroundings.set_apart)
+        task = context.run(self._new_task, _Watched(self, coroutine), **options)
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
         return task
