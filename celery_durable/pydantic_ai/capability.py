@@ -143,7 +143,7 @@ class CeleryDurability(ops.BaseDurabilityCapability[AgentDepsT]):
 
     @property
     def _registered_models(self) -> dict[str, Model]:
-        """With the object given to `run` or `override`: a step is in the same process as its run."""
+        """With the object given to `run` or `override`, since a step is in its run's process."""
         known, run = super()._registered_models, _run_context.get(None)
         if run is None or run.model_id is not None or not isinstance(run.model, Model):
             return known

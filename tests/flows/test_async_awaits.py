@@ -13,6 +13,7 @@ from asgiref.sync import sync_to_async
 from celery_durable import AsyncContext, Limit, ReplayMismatchError, UsageError, send_event
 from celery_durable.core.engine.branches import driver
 from celery_durable.core.engine.loops import job
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.timeout(60)
 
@@ -156,8 +157,34 @@ def test_a_clock_on_a_queue_that_a_wait_feeds_is_refused(quick):
 
         await asyncio.gather(feed(), take())
 
-    with pytest.raises(UsageError, match=r"under.*test_async_awaits.py:\d+.*ctx.wait_any"):
+    with pytest.raises(UsageError, match=r"'go' under.*test_async_awaits.py:\d+.*ctx.wait_any"):
         quick.run(impatient).get()
+
+
+def test_a_clock_that_ran_out_beside_a_step_runs_out_on_replay(quick):
+    @quick.task
+    async def watched(ctx):
+        finished = asyncio.Event()
+
+        async def work():
+            await ctx.step("work", until, lambda: quick.ran["warn"], "the warning")
+            finished.set()
+
+        async def watch():
+            try:
+                await asyncio.wait_for(finished.wait(), 0.1)
+            except asyncio.TimeoutError:
+                await ctx.step("late", int)
+                return await ctx.step("warn", quick.effect, "warn", "late")
+
+        outcome = (await asyncio.gather(work(), watch()))[1]
+        await ctx.sleep("replay", "1h")
+        return outcome
+
+    result = quick.run(watched)
+    quick.advance("1h")
+
+    assert result.get() == "late"
 
 
 def test_a_race_with_a_long_plain_sleep_is_refused_without_waiting_for_it(quick, monkeypatch):

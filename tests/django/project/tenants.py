@@ -138,9 +138,9 @@ def test_each_branch_of_an_async_task_keeps_its_tenant_and_language(outer):
         with schema_context(outer):
             await asyncio.gather(branch("acme", "de"), branch("globex", "fr"))
             await ctx.step("after", write, outer)
-        raise ValueError
+        raise KeyError
 
-    with pytest.raises(ValueError):
+    with pytest.raises(KeyError):
         branches.delay().get()
     expected = {"public": [], "acme": ["acme"] * 10, "globex": ["globex"] * 10}
     expected[outer].append(outer)

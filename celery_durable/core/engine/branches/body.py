@@ -9,7 +9,7 @@ import itertools
 import sysconfig
 import threading
 import time
-from collections.abc import Callable, Collection, Coroutine, ValuesView
+from collections.abc import Callable, Collection, Coroutine, Iterator, ValuesView
 from concurrent.futures import Future
 from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
@@ -32,6 +32,7 @@ _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "
 class Branch:
     """One asyncio task of the body."""
 
+    parent: Branch | None
     coroutine: Coroutine[Any, Any, Any] | None
     task: asyncio.Task[Any] = field(init=False)
     turns: int = 0
@@ -43,6 +44,12 @@ class Branch:
     is_overtaken: bool = False
     #: The keys of the `ctx.acquire` blocks that it has entered, or was started in.
     blocks: frozenset[str] = frozenset()
+
+    def lineage(self) -> Iterator[Branch]:
+        branch: Branch | None = self
+        while branch is not None:
+            yield branch
+            branch = branch.parent
 
     def place(self) -> str:
         """The line of the user's code at which it waits."""
@@ -161,7 +168,7 @@ class Body(Job):
 
     def _start_branch(self, coroutine: Coroutine[Any, Any, Any], options: dict[str, Any]) -> None:
         parent = self.calling_branch()
-        branch = self._branches[id(coroutine)] = Branch(coroutine)
+        branch = self._branches[id(coroutine)] = Branch(parent, coroutine)
         if parent is not None:
             branch.blocks, branch.is_slow = parent.blocks, parent.is_slow
         self._stir(branch)

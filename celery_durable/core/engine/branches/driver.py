@@ -276,19 +276,20 @@ class Driver:
         if not (branching := self._pass.branching).has_begun:
             branching.has_begun = bool(agenda.pending) and self._is_contested()
             branching.keys_before = len(self._pass.used)
-        if agenda.pending and not body.away:
+        if agenda.pending:
             stalls.refuse_clock(self._pass, body, agenda.pending)
 
     def _is_contested(self) -> bool:
         return len(self._agenda.pending) > 1 or bool(self._body.away)
 
     def _is_early(self) -> bool:
-        """Whether a branch that is away has yet to make a call that came next last time."""
+        """Whether a branch that is away, or timed, has yet to make the call that came next."""
         current, number = self._pass, self._agenda.next_number
         is_short = number is None and current.position < current.last_recorded
-        if not (self._body.away and (is_short or self._order.lacks_one_before(number))):
+        if not (current.replaying and (is_short or self._order.lacks_one_before(number))):
             return False
-        return current.replaying and time.monotonic() - self._handed_at < MOST_AWAY_SECONDS
+        is_coming = self._body.away or self._body.timed()
+        return bool(is_coming) and time.monotonic() - self._handed_at < MOST_AWAY_SECONDS
 
     def _try(self, request: Request, number: int | None = None) -> None:
         """Make the call. `number` is the one that an earlier pass gave its outcome."""
@@ -358,6 +359,7 @@ class Driver:
             current.stop(waiting.as_one(current, reasons))
         if current.host.is_shutting_down():
             current.stop(Suspend(HAND_OVER))
+        stalls.refuse_clock(current, body, self._agenda.blocked, anywhere=True)
         left = self._handed_at + MOST_AWAY_SECONDS - time.monotonic()
         if left < 0 or body.only_sleeps(longer_than=left):
             stalls.cannot_park(current, body, MOST_AWAY_SECONDS)

@@ -12,14 +12,17 @@ from celery_durable.core.keys import show_key
 from celery_durable.errors import UsageError
 
 
-def refuse_clock(current: Pass, body: Body, pending: Iterable[Request]) -> None:
-    """When no branch is away, all wait for `ctx`: by a queue, perhaps. So any timer races it."""
-    if not (timed := body.timed()):
+def refuse_clock(
+    current: Pass, body: Body, pending: Iterable[Request], *, anywhere: bool = False
+) -> None:
+    """A timer around one of these calls. Before a park, one on a queue or the like races it too."""
+    if body.away or not (timed := body.timed()):
         return
-    awaited = [each for each in pending if not (each.is_cancelled or each.work.is_tidying)]
-    if awaited:
-        keys = next((each for each in awaited if each.branch in timed), awaited[0]).keys
-        what = repr(show_key(keys[0])) if keys else "a ctx call"
+    for request in pending:
+        is_timed = anywhere or not timed.isdisjoint(request.branch.lineage())
+        if request.is_cancelled or request.work.is_tidying or not is_timed:
+            continue
+        what = repr(show_key(request.keys[0])) if request.keys else "a ctx call"
         current.branching.mistake = UsageError(
             f"The task awaits {what} under asyncio.timeout, wait_for or wait(timeout=...), at "
             f"{timed.pop().place()}. That clock would begin again on each pass, so replay could "
