@@ -106,6 +106,7 @@ async def test_a_result_waits_for_a_canvas_a_plain_task_or_a_send(rig):
     twice = rig.task(double)
     assert await outcome_of(rig, chain(twice.s(1), twice.s(), twice.s())) == 8
     assert await outcome_of(rig, group(twice.s(1), twice.s(2) | twice.s())) == [2, 8]
+    assert await outcome_of(rig, group(twice.s(n) for n in range(2))) == [0, 2]
     assert (await outcome_of(rig, send_event.s("note")))["status"] == "unmatched"
     with pytest.raises(ValueError, match="no number"):
         await outcome_of(rig, chain(twice.s("no number"), twice.s(), twice.s()))
@@ -127,9 +128,13 @@ async def test_with_no_result_backend_a_result_does_not_wait_for_what_cannot_com
         await aio.cancel(started.parent.parent.id)
         with pytest.raises(ExecutionCancelledError):
             await aio.result(started.id, timeout=30)
-        started = await aio.start(app.task(name="aio.total", shared=False)(total).s([]))
-        with pytest.raises(UsageError, match="result_backend"):
-            await aio.result(started.id, timeout=30)
+        plain = app.task(name="aio.total", shared=False)(total)
+        for signature in (plain.s([]), group(plain.s([]), plain.s([]))):
+            with pytest.raises(UsageError, match="result_backend"):
+                await aio.result((await aio.start(signature)).id, timeout=0)
+        started = await aio.start(twice.s(1) | app.signature("aio.perhaps_durable"))
+        with pytest.raises(WaitTimeoutError):
+            await aio.result(started.id, timeout=0)
 
 
 async def test_a_result_waits_for_a_task_that_was_started_by_its_name(rig):

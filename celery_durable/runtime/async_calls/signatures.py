@@ -15,7 +15,7 @@ from celery_durable.runtime.client.starts import is_durable
 
 
 def start(signature: Signature) -> Any:
-    for first in _first_tasks(signature) if is_in_block() else ():
+    for first in _tasks_in(signature, only_first=True) if is_in_block() else ():
         if first.task != DISPATCHER and not is_durable(first.app.tasks.get(first.task)):
             raise UsageError(
                 f"{first.task} is not a durable task that this process has imported, so its "
@@ -23,15 +23,20 @@ def start(signature: Signature) -> Any:
                 "Start it after the block and the commit, or make it durable."
             )
     result = signature.apply_async()
-    started.remember(result, is_imported=signature.task in signature.app.tasks)
+    tasks = _tasks_in(signature, only_first=False)
+    started.remember(result, is_imported=all(each.task in each.app.tasks for each in tasks))
     return result
 
 
-def _first_tasks(signature: Signature) -> Iterator[Signature]:
-    """Those that are started at once. The rest of a canvas is stored with them."""
+def _tasks_in(signature: Signature, *, only_first: bool) -> Iterator[Signature]:
+    """The first are those that are started at once. The rest of a canvas is stored with them."""
     if signature.subtask_type not in ("chain", "group", "chord"):
         yield signature
         return
     members = getattr(signature.tasks, "tasks", signature.tasks)
-    for member in members[:1] if signature.subtask_type == "chain" else members:
-        yield from _first_tasks(maybe_signature(member, app=signature.app))
+    if only_first and signature.subtask_type == "chain":
+        members = members[:1]
+    elif not only_first and signature.subtask_type == "chord":
+        members = [signature.body]
+    for member in members:
+        yield from _tasks_in(maybe_signature(member, app=signature.app), only_first=only_first)

@@ -49,7 +49,7 @@ def remember(result: Any, *, is_imported: bool) -> None:
     """A task that this process has not imported may be durable."""
     if not isinstance(result, (AsyncResult, GroupResult)):
         return
-    started = _describe(result, is_plain=is_imported)
+    started = _describe(result, is_imported=is_imported)
     _remembered.pop(started.id, None)
     if not started.is_stored_at_once:
         _remembered[started.id] = started
@@ -57,7 +57,7 @@ def remember(result: Any, *, is_imported: bool) -> None:
         _remembered.popitem(last=False)
 
 
-def _describe(result: Any, before: Started | None = None, *, is_plain: bool = False) -> Started:
+def _describe(result: Any, before: Started | None = None, *, is_imported: bool = False) -> Started:
     chain = [result]
     while (parent := getattr(chain[-1], "parent", None)) is not None:
         if isinstance(parent, GroupResult):  # A failure in it becomes that of the chord's body.
@@ -65,13 +65,13 @@ def _describe(result: Any, before: Started | None = None, *, is_plain: bool = Fa
             break
         chain.append(parent)
     for earlier in reversed(chain[1:]):
-        before = _describe_one(earlier, before, is_plain=False)
-    return _describe_one(result, before, is_plain=is_plain)
+        before = _describe_one(earlier, before, is_imported=False)
+    return _describe_one(result, before, is_imported=is_imported)
 
 
-def _describe_one(result: Any, before: Started | None, *, is_plain: bool) -> Started:
+def _describe_one(result: Any, before: Started | None, *, is_imported: bool) -> Started:
     if isinstance(result, GroupResult):
-        members = tuple(_describe(each, before) for each in result.results)
+        members = tuple(_describe(each, before, is_imported=is_imported) for each in result.results)
         return Started(result.id, before, members)
     if isinstance(result, (EagerResult, ReceiptResult)):
         return Started(result.id, before, find=lambda: result)
@@ -79,6 +79,6 @@ def _describe_one(result: Any, before: Started | None, *, is_plain: bool) -> Sta
     if is_durable and before is None:
         return Started(result.id, is_stored_at_once=True)
     if result.ignored or isinstance(result.backend, DisabledBackend):
-        return Started(result.id, before, is_unreadable=is_plain and not is_durable)
+        return Started(result.id, before, is_unreadable=is_imported and not is_durable)
     find = functools.partial(AsyncResult, result.id, result.backend, app=result.app)
     return Started(result.id, before, find=find)
