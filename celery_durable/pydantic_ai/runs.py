@@ -47,7 +47,7 @@ class Runs:
 
     def begin(self, agent: str) -> Run:
         ctx = task_context()
-        if (branch := ctx._calls.driver.branch) is not None and branch.is_overtaken:
+        if (branch := ctx._calls.callers.branch) is not None and branch.is_overtaken:
             ctx._pass.mismatch(
                 f"A run of the agent {brief(agent)} began after a slow await of something other "
                 "than ctx, during which other branches went on, so replay could take it for "

@@ -216,3 +216,31 @@ def test_a_mock_of_ctx_is_awaited_as_ctx_is():
 
     assert isinstance(ctx.step, mock.AsyncMock)
     assert not isinstance(ctx.emit, mock.AsyncMock)
+
+
+def test_branches_that_wait_only_for_each_other_do_not_hold_the_worker(quick, monkeypatch):
+    monkeypatch.setattr(driver, "MOST_AWAY_SECONDS", 0)
+
+    @quick.task
+    async def stuck(ctx):
+        queue = asyncio.Queue()
+
+        async def produce():
+            await queue.put(await ctx.step("fails", lambda: 1 / 0))
+
+        producer = asyncio.ensure_future(produce())
+        producer.add_done_callback(lambda task: task.exception())
+        await queue.get()
+
+    with pytest.raises(ReplayMismatchError, match=r"only for each other.*awaits.py:\d+"):
+        quick.run(stuck).get()
+
+
+def test_a_branch_that_cancels_the_body_once_it_has_returned_changes_nothing(quick):
+    @quick.task
+    async def leaving(ctx):
+        body = asyncio.current_task()
+        asyncio.ensure_future(asyncio.Event().wait()).add_done_callback(lambda _: body.cancel())
+        return await ctx.step("a", str, "done")
+
+    assert quick.run(leaving).get() == "done"

@@ -122,7 +122,7 @@ class AsyncSteps:
     async def _wait(self, call: Callable[[], R], *keys: str, **traits: Any) -> R:
         """Make a call whose outcome is recorded under these keys. With none, it never waits."""
         work = Work(call, [check_key(key) for key in keys], **traits)
-        outcome: R = await self._calls.driver.call(work)
+        outcome: R = await self._calls.callers.call(work)
         return outcome
 
 
@@ -364,7 +364,7 @@ class AsyncContext(AsyncSteps, Generic[P]):
 
     def emit(self, value: object) -> None:
         """Add a value to the output that `executions.follow` gives, from the body or a step."""
-        branch = self._calls.driver.branch
+        branch = self._calls.callers.branch
         if branch is not None and branch.is_overtaken:
             self._pass.mismatch(
                 "ctx.emit was called after an await of something other than ctx, during which "

@@ -36,7 +36,7 @@ class AsyncHandle:
     @awaited
     async def close(self) -> None:
         """Take no more events, and drop any that are unread."""
-        await self._calls.driver.call(Work(self._sync.close))
+        await self._calls.callers.call(Work(self._sync.close))
 
 
 class AsyncCancellation(AsyncHandle):
@@ -50,7 +50,7 @@ class AsyncAwaitable(AsyncHandle):
 
     async def _outcome(self, wait: Callable[[Timeout], T], timeout: Timeout) -> T:
         work = Work(functools.partial(wait, timeout), [self.key], line=self.key)
-        outcome: T = await self._calls.driver.call(work)
+        outcome: T = await self._calls.callers.call(work)
         return outcome
 
 
@@ -78,7 +78,7 @@ class AsyncStream(AsyncAwaitable, Generic[T]):
         stream = self._sync
         take = functools.partial(stream.next, timeout)
         work = Work(take, find_keys=lambda: [stream._next_key()], line=self.key)
-        event: Event[T] = await self._calls.driver.call(work)
+        event: Event[T] = await self._calls.callers.call(work)
         return event
 
 
@@ -102,7 +102,7 @@ class AsyncChild(AsyncAwaitable, Generic[T_co]):
     async def cancel(self, reason: str | None = None) -> bool:
         """False if it had already ended."""
         work = Work(functools.partial(self._sync.cancel, reason), [derive(self.key, "cancel")])
-        return bool(await self._calls.driver.call(work))
+        return bool(await self._calls.callers.call(work))
 
 
 class AsyncPermit:
@@ -118,10 +118,10 @@ class AsyncPermit:
     @awaited
     async def close(self) -> None:
         """Let the next one in. It is harmless to call this again."""
-        await self._calls.driver.call(self._work(self._sync.close))
+        await self._calls.callers.call(self._work(self._sync.close))
 
     async def __aenter__(self) -> Self:
-        await self._calls.driver.call(self._work(self._sync.__enter__))
+        await self._calls.callers.call(self._work(self._sync.__enter__))
         return self
 
     async def __aexit__(
@@ -130,14 +130,14 @@ class AsyncPermit:
         raised: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        driver = self._calls.driver
-        if self._sync._pass.stopped is not None or driver.branch is None:
+        callers = self._calls.callers
+        if self._sync._pass.stopped is not None or callers.branch is None:
             return  # A park unwinds the block too, but the task is still inside it.
         work = self._work(functools.partial(self._sync._leave, raised))
         if isinstance(raised, GeneratorExit):
-            driver.submit(work)
+            callers.submit(work)
         else:
-            await driver.call(work)
+            await callers.call(work)
 
     def _work(self, call: Callable[[], object]) -> Work:
         return Work(call, block=self.key, is_tidying=True)

@@ -26,6 +26,7 @@ class Calls:
     def __init__(self, current: Pass) -> None:
         self._pass = current
         self.driver = Driver(current)
+        self.callers = self.driver.callers
         self.numbers = itertools.count()
         self.unawaited: dict[int, str] = {}
         #: Whether the task has let go of one of those.
@@ -34,7 +35,7 @@ class Calls:
     def check(self) -> None:
         """At the end of the body. After an error or a cancel, a call may be rightly skipped."""
         call = self.dropped or next(iter(self.unawaited.values()), None)
-        if call is not None and self.driver.has_gone_smoothly:
+        if call is not None and self.callers.has_gone_smoothly:
             raise self.forgotten(call)
 
     def forgotten(self, call: str) -> Exception:
@@ -50,7 +51,7 @@ class Awaited(Coroutine[Any, Any, T]):
 
     def __init__(self, calls: Calls, make: Callable[[], Coroutine[Any, Any, T]], call: str) -> None:
         self._calls, self._make, self._call = calls, make, call
-        self._branch = calls.driver.branch
+        self._branch = calls.callers.branch
         self._turn = self._branch and self._branch.turns
         self._number = next(calls.numbers)
         calls.unawaited[id(self)] = call
@@ -109,7 +110,7 @@ class Awaited(Coroutine[Any, Any, T]):
         calls.dropped = calls.dropped or self._call
         # Anywhere else, an error or a cancel may have come before the `await`.
         frame = sys._getframe(0).f_back
-        branch = calls.driver.branch
+        branch = calls.callers.branch
         is_at_once = branch is not None and (branch, branch.turns) == (self._branch, self._turn)
         if is_at_once and frame and _discards(frame):
             calls.driver.abort(calls.forgotten(self._call))

@@ -83,6 +83,7 @@ class Body(Job):
         self.away: set[Branch] = set()
         self.threads: set[int] = set()
         self.has_cancelled = False
+        self.turns = 0
         #: By the id of the coroutine.
         self._branches: dict[int, Branch] = {}
         #: Those that have taken a turn since it was last seen what they await.
@@ -114,10 +115,17 @@ class Body(Job):
         """Whether some branch may yet go on without a word from `ctx`."""
         return bool(self.away or self._calls or self.timed())
 
+    @property
+    def shares_the_loop(self) -> bool:
+        return any(self not in (job, job.parent) for job in self._peers.copy())
+
     def calling_branch(self) -> Branch | None:
         turn = _turn.get()
         is_here = turn and owner.get() is self and asyncio._get_running_loop() is self._loop
         return turn[0] if turn and is_here else None
+
+    def places(self) -> list[str]:
+        return sorted({branch.place() for branch in self._branches.values()})
 
     def timed(self) -> set[Branch]:
         """The branches that have a timer running, as `asyncio.timeout` does."""
@@ -190,6 +198,7 @@ class Body(Job):
                 )
                 turn = functools.partial(coroutine.throw, error)
         branch.turns += 1
+        self.turns += 1
         _turn.set((branch, branch.turns))
         owner.set(self)  # The task may have been given a context of its own.
         self._stir(branch)

@@ -7,13 +7,8 @@ round. So all that the body does follows from the order of the outcomes, and rep
 
 from __future__ import annotations
 
-import asyncio
-import contextvars
 import functools
 import heapq
-import itertools
-import math
-import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -22,7 +17,8 @@ from typing import Any
 from celery_durable.core.engine import loops
 from celery_durable.core.engine.branches import stalls, waiting
 from celery_durable.core.engine.branches.agenda import Agenda
-from celery_durable.core.engine.branches.body import PATIENCE_SECONDS, Body, Branch
+from celery_durable.core.engine.branches.body import PATIENCE_SECONDS
+from celery_durable.core.engine.branches.callers import Callers
 from celery_durable.core.engine.branches.endings import (
     Aborted,
     Gravity,
@@ -31,21 +27,16 @@ from celery_durable.core.engine.branches.endings import (
     steering_in,
 )
 from celery_durable.core.engine.branches.order import Order
-from celery_durable.core.engine.branches.requests import Request, Stage, Work
+from celery_durable.core.engine.branches.requests import Outcome, Request, Stage
 from celery_durable.core.engine.branches.steps import BranchSteps, Deferred
 from celery_durable.core.engine.parallel import ASK_AGAIN_SECONDS
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import Suspend
-from celery_durable.core.keys import show_key
-from celery_durable.core.logs import logger
 from celery_durable.core.records import HAND_OVER
 from celery_durable.core.states import StepStatus
-from celery_durable.errors import UsageError
 
 #: How long a branch that is away may keep the execution from parking, or hold up its replay.
 MOST_AWAY_SECONDS = 60.0
-
-Outcome = tuple[Any, BaseException | None]
 
 
 class Driver:
@@ -55,28 +46,16 @@ class Driver:
         self._order = Order(current)
         self._loop = loops.current()
         self._steps = BranchSteps(current, self._stage, self._loop)
-        self._numbers = itertools.count()
         self._agenda = Agenda(current, self._stage, self._order)
+        self.callers = Callers(current, self._agenda)
         self._answers: list[tuple[Request, Outcome]] = []
-        self._end: Outcome | None = None
         self._error: BaseException | None = None
         self._is_news_due = False
         self._asked_at = self._handed_at = time.monotonic()
-        self._has_raised = False
 
     @property
     def history_size(self) -> int:
         return len(self._pass.used) - self._stage.entered
-
-    @property
-    def has_gone_smoothly(self) -> bool:
-        """Whether no branch has been given an error, or cancelled."""
-        return not (self._has_raised or self._body.has_cancelled)
-
-    @property
-    def branch(self) -> Branch | None:
-        """The one that the caller is."""
-        return self._body.calling_branch()
 
     def abort(self, error: BaseException) -> None:
         """End the pass with this error, once the steps that are running are recorded."""
@@ -84,88 +63,9 @@ class Driver:
             self._error = error
         self._pass.stopped = self._pass.stopped or Aborted()
 
-    # In the loop.
-
-    def submit(self, work: Work) -> Request:
-        current, branch = self._pass, self.branch
-        current.check_caller()
-        if branch is None:
-            raise UsageError(
-                "ctx was awaited outside the task's own asyncio tasks, where replay cannot follow "
-                "it. Await it in the task, or in what that starts with gather or a TaskGroup."
-            )
-        around = contextvars.copy_context(), current.host.surroundings(), sys.exc_info()[1]
-        request = Request(work, next(self._numbers), branch, self._body.answer(), *around)
-        self._agenda.add(request)
-        return request
-
-    async def call(self, work: Work) -> Any:
-        if (branch := self.branch) is not None and asyncio.current_task() is not branch.task:
-            raise UsageError(
-                "ctx was awaited in a task from asyncio.Task(...) or from a task factory of your "
-                "own, where replay cannot follow it. Use asyncio.create_task, gather or a "
-                "TaskGroup, and leave the loop's task factory as it is."
-            )
-        request = self.submit(work)
-        try:
-            value, error = await request.answer
-        except asyncio.CancelledError:
-            self._agenda.cancel(request)
-            self._has_raised = True
-            raise
-        request.branch.is_slow = False
-        del request
-        if error is None:
-            return value
-        context = error.__context__
-        try:
-            raise error
-        finally:
-            if context is not None:  # Raising has put in its place what the branch is handling.
-                object.__setattr__(error, "__context__", context)
-            del error
-
-    async def _main(self, body: Callable[[], Awaitable[Any]]) -> None:
-        end: Outcome
-        try:
-            end = await body(), None
-        except (SystemExit, KeyboardInterrupt, GeneratorExit):
-            raise
-        except BaseException as error:
-            end = None, error
-        if len(self._body.tasks) > 1 and self._pass.stopped is None:
-            await asyncio.sleep(0)  # A send that was just begun goes before the cancel.
-            await self.call(Work(lambda: None, is_tidying=True))
-            if end[1] is None:
-                self._note_leftovers()
-        while others := [task for task in self._body.tasks if task is not asyncio.current_task()]:
-            for task in others:
-                task.cancel()
-            await asyncio.wait(others)
-        self._end = end
-        if not self._body.stopping:
-            await self._body.answer()  # Steps may still be running, and need the body's job.
-
-    def _note_leftovers(self) -> None:
-        for request in self._agenda.pending:
-            request.is_left_over = not request.is_cancelled
-        keys = [key for each in self._agenda.pending if each.is_left_over for key in each.keys]
-        if keys and not self._pass.claim.ending:
-            logger.warning(
-                "The task has returned while another of its asyncio tasks was at %r, so that one "
-                "is cancelled. Await or cancel each task that you create.",
-                show_key(keys[0]),
-                extra={"key": show_key(keys[0])},
-            )
-
-    # Outside the loop.
-
     def run(self, body: Callable[[], Awaitable[Any]]) -> Any:
         current = self._pass
-        self._body = self._loop.new_job(
-            Body, self._main(body), math.inf, current.host.surroundings()
-        )
-        self._body.threads = current.threads
+        self._body = self.callers.new_body(self._loop, body)
         try:
             self._loop.start(self._body)
             while current.stopped is None:
@@ -182,8 +82,10 @@ class Driver:
                 self._steps.close(was_interrupted=self._error is not None)
                 if isinstance(current.stopped, Aborted):
                     current.stopped = None
-        value, error = (None, self._error) if self._error else self._end or (None, current.stopped)
-        self._end = self._error = None
+        end = self.callers.end or (None, current.stopped)
+        value, error = (None, self._error) if self._error else end
+        self.callers.end = self._error = None
+        del end
         if error is not None:
             raise steering_in(current, error) or error
         return value
@@ -223,10 +125,12 @@ class Driver:
                 self._try(request)
         elif agenda.fresh:
             self._try(heapq.heappop(agenda.fresh)[2])
-        elif self._end is not None and not steps.running:
+        elif self.callers.end is not None and not steps.running:
             return False
         elif agenda.blocked and self._is_news_due and self._has_tickets_or_is_idle():
             self._ask_for_news()
+        elif not (steps.running or agenda.blocked or steps.are_waiting or self._body.is_busy):
+            self._wait_unless_deadlocked()
         elif steps.running or not (agenda.blocked or steps.suspensions()):
             self._wait(ASK_AGAIN_SECONDS if agenda.blocked or steps.are_waiting else None)
         else:
@@ -343,7 +247,7 @@ class Driver:
             branching.unheard_failures.clear()
         for branch in self._body.away:
             branch.is_overtaken = True
-        self._has_raised |= outcome[1] is not None
+        self.callers.has_raised |= outcome[1] is not None
         self._answers.append((request, outcome))
 
     def _ask_for_news(self) -> None:
@@ -364,6 +268,16 @@ class Driver:
         if left < 0 or body.only_sleeps(longer_than=left):
             stalls.cannot_park(current, body, MOST_AWAY_SECONDS)
         self._wait(ASK_AGAIN_SECONDS)
+
+    def _wait_unless_deadlocked(self) -> None:
+        """Only a thread that we know nothing of could still wake a branch."""
+        turns, until = self._body.turns, time.monotonic() + MOST_AWAY_SECONDS
+        while self._body.turns == turns:
+            if self._body.shares_the_loop:  # Another execution may hold a module's lock.
+                until = time.monotonic() + MOST_AWAY_SECONDS
+            if (left := until - time.monotonic()) < 0:
+                stalls.deadlocked(self._pass, self._body, MOST_AWAY_SECONDS)
+            self._wait(left)
 
     def _interrupted(self, error: BaseException) -> None:
         if is_from_outside(self._pass, error):

@@ -17,6 +17,8 @@ from celery_durable.core.records import Demand
 
 T = TypeVar("T")
 
+Outcome = tuple[Any, BaseException | None]
+
 
 class Work(NamedTuple):
     """A call of the sync API. If it must wait it raises `Suspend`, and is made again later."""

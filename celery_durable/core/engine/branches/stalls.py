@@ -40,3 +40,11 @@ def cannot_park(current: Pass, body: Body, seconds: float) -> NoReturn:
         "while another branch waits. Move that into a step. For a clock, use ctx.sleep, or pass "
         "timeout= to the wait or to ctx.wait_any. Between branches, use asyncio.Event or Queue."
     )
+
+
+def deadlocked(current: Pass, body: Body, seconds: float) -> NoReturn:
+    current.mismatch(
+        f"For {seconds:g} s the task's branches have waited only for each other, at "
+        f"{', '.join(body.places()[:5])}. Look for one that has failed or returned before it could "
+        "wake the rest. A TaskGroup, or gather, passes such a failure on."
+    )
