@@ -8,7 +8,8 @@ import weakref
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import servers
+from celery_durable.backends import migrations
+from tests.support import migrated, servers
 from tests.support.databases import DATABASES, fresh_database
 
 # Shared machines stall, so the time that an example takes says nothing.
@@ -78,6 +79,15 @@ def redis_server():
 def rabbitmq_server():
     with servers.provide(servers.RabbitMQ) as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def _copied_stores(request):
+    """Only in folders that do not test how a store is set up."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.path.parent.name in ("agents", "flows", "merging", "output", "proof", "values"):
+            patch.setattr(migrations, "upgrade", migrated.copy_or_upgrade)
+        yield
 
 
 @pytest.fixture
