@@ -67,11 +67,11 @@ def test_a_bad_start_or_send_stores_and_publishes_nothing(memory_rig, call, name
 
 
 def test_a_body_that_cannot_be_replayed_is_refused():
-    async def coroutine(ctx):
-        pass
+    async def generator(ctx):
+        yield
 
-    with pytest.raises(UsageError, match=r"ctx\.step"):
-        durable_task(coroutine)
+    with pytest.raises(UsageError, match=r"ctx\.emit"):
+        durable_task(generator)
     with pytest.raises(UsageError, match="self, ctx"):
         durable_task(bind=True)(lambda ctx: None)
 

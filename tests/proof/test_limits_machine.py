@@ -220,7 +220,7 @@ class LimitsMachine:
     def tidy_up(self, run, awaited):
         """Before a park, only permits that last across waits are kept."""
         known = self.store.tickets(self.held[run.id])
-        drop_unwanted(self.store, self.held[run.id], awaited)
+        drop_unwanted(self.store, self.held[run.id], [] if awaited is None else [awaited])
         self.model.drop(run, lambda each: each.key not in known)
         assert all(
             each.key == awaited or (each.holder != Holder.STEP and each.status == "held")
