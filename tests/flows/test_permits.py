@@ -115,7 +115,7 @@ def test_a_rate_admits_so_many_in_any_window(rig, log):
 
 @pytest.mark.parametrize("on", ["task", "step"])
 def test_those_who_are_woken_late_do_not_pass_together(rig, log, on):
-    limit = Limit("provider", rate="2/m")
+    limit = Limit("provider", rate="2/h")
 
     @rig.task(limit=limit if on == "task" else None)
     def call(ctx, number):
@@ -124,11 +124,11 @@ def test_those_who_are_woken_late_do_not_pass_together(rig, log, on):
     for number in range(8):
         rig.run(call, number)
     for _ in range(5):  # The sweeper runs, but no worker takes its hints.
-        rig.skip("61s")
+        rig.skip("61m")
         rig.sweeper.sweep()
     rig.drain()
     assert log == [0, 1, 2, 3]
-    rig.advance("59s")
+    rig.advance("59m")
     assert len(log) == 4
 
 

@@ -149,10 +149,10 @@ def test_an_event_sent_in_time_decides_a_group_though_its_dispatcher_is_late(mem
     rig = memory_rig
     task = rig.task(lambda ctx: ctx.wait_any("any", [ctx.listen("a", "a")], timeout="1h").key)
     result = rig.run(task)
-    rig.skip("3599s")
+    rig.skip("59m")
     send_event.delay("a")
     rig.take()
-    rig.advance(2)
+    rig.advance("2m")
     assert result.get() == "a"
 
 

@@ -33,64 +33,64 @@ class Click(BaseModel):
 
 
 def test_debounce_runs_the_last_arguments_once_the_starts_stop(rig):
-    task = rig.task(lambda ctx, doc, text: text, merge=Debounce("10s", per="doc"))
+    task = rig.task(lambda ctx, doc, text: text, merge=Debounce("10h", per="doc"))
     first, other = rig.run(task, 1, "a"), rig.run(task, 2, "other")
     for text in "bcd":
-        rig.advance("9s")
+        rig.advance("9h")
         assert task.delay(1, text=text).id == first.id
-    rig.advance("9s")
+    rig.advance("9h")
     assert (first.state, other.get()) == ("PENDING", "other")
     assert "debounced" in executions.explain(first.id, app=rig.app).summary
-    rig.advance("2s")
+    rig.advance("2h")
     assert (first.get(), leftover_rows(rig)) == ("d", {})
 
 
 def test_debounce_waits_no_longer_than_max_wait(rig):
-    task = echo(rig, Debounce("10s", max_wait="25s"))
+    task = echo(rig, Debounce("10h", max_wait="25h"))
     for number in range(6):
         task.delay(number)
-        rig.advance("9s")
+        rig.advance("9h")
     assert results_of(rig, task) == [2, 5]
 
 
 def test_a_hint_on_its_way_does_not_cut_the_period_short(rig):
-    task = echo(rig, Debounce("10s"))
+    task = echo(rig, Debounce("10h"))
     first = task.delay("a")
-    rig.skip("11s")
+    rig.skip("11h")
     rig.sweeper.sweep()
     assert rig.queue
     assert task.delay("b").id == first.id
-    rig.advance("9s")
+    rig.advance("9h")
     assert first.state == "PENDING"
-    rig.advance("2s")
+    rig.advance("2h")
     assert first.get() == "b"
 
 
 def test_a_start_after_the_pass_has_begun_opens_the_next(memory_rig):
-    rig, task = memory_rig, waiter(memory_rig, Debounce("10s"))
+    rig, task = memory_rig, waiter(memory_rig, Debounce("10h"))
     first = task.delay(1, "a")
-    rig.advance("11s")
+    rig.advance("11h")
     assert task.delay(1, "b").id != first.id
     assert rig.get(first).args == [1, "a"]
 
 
 def test_the_last_start_gives_the_headers_too(memory_rig):
     task = memory_rig.task(
-        lambda self, ctx: self.request.headers["by"], bind=True, merge=Debounce("1s")
+        lambda self, ctx: self.request.headers["by"], bind=True, merge=Debounce("1h")
     )
     result, _ = (task.apply_async(headers={"by": who}) for who in "ab")
-    memory_rig.advance("2s")
+    memory_rig.advance("2h")
     assert result.get() == "b"
 
 
 def test_a_batch_runs_when_it_is_full_or_its_time_is_up(rig):
-    task = echo(rig, Batch(3, "1m"))
+    task = echo(rig, Batch(3, "1h"))
     results = [task.delay(number) for number in range(7)] + [task.delay(value=7)]
-    rig.advance("59s")
+    rig.advance("50m")
     assert results_of(rig, task) == [[0, 1, 2], [3, 4, 5]]
     assert rig.get(results[-1]).args == [[6, 7]]
     assert "2 of 3 items" in executions.explain(results[-1].id, app=rig.app).summary
-    rig.advance("2s")
+    rig.advance("11m")
     assert [len(result.get()) for result in results] == [3] * 6 + [2] * 2
     assert (results[-1].get(), leftover_rows(rig)) == ([6, 7], {})
 
@@ -213,10 +213,10 @@ def hog(rig, limit):
 
 def test_a_batch_goes_on_gathering_in_line_for_its_limit(rig):
     limit = Limit("one", concurrency=1)
-    task, holder = echo(rig, Batch(3, "10s"), limit=limit), hog(rig, limit)
+    task, holder = echo(rig, Batch(3, "10h"), limit=limit), hog(rig, limit)
     for number in range(4):
         task.delay(number)
-        rig.advance("11s")
+        rig.advance("11h")
     assert results_of(rig, task) == []
     send_event("go", to=holder.id, app=rig.app)
     rig.drain()
@@ -226,17 +226,17 @@ def test_a_batch_goes_on_gathering_in_line_for_its_limit(rig):
 @pytest.mark.parametrize("is_admitted", [False, True])
 def test_debounce_delays_a_start_that_is_in_line_and_keeps_nobody_out(rig, is_admitted):
     limit = Limit("one", concurrency=1)
-    task, holder = echo(rig, Debounce("10s"), limit=limit), hog(rig, limit)
+    task, holder = echo(rig, Debounce("10h"), limit=limit), hog(rig, limit)
     first = task.delay("a")
-    rig.advance("11s")
+    rig.advance("11h")
     if is_admitted:
         executions.cancel(holder.id, app=rig.app)
     assert task.delay("b").id == first.id
     executions.cancel(holder.id, app=rig.app)
     assert rig.run(echo(rig, None, limit=limit), "other").get() == "other"
-    rig.advance("9s")
+    rig.advance("9h")
     assert first.state == "PENDING"
-    rig.advance("2s")
+    rig.advance("2h")
     assert first.get() == "b"
 
 

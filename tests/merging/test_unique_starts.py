@@ -14,8 +14,8 @@ def go(rig, result, payload=None):
     rig.drain()
 
 
-def slow_to_undo(rig, merge):
-    """Its undo fails once, so the execution is ending for a minute."""
+def slow_to_undo(rig, merge, backoff="1m"):
+    """Its undo fails once, so the execution is ending until `backoff` has passed."""
 
     def undo(note):
         rig.effect(f"undo {note}")
@@ -24,7 +24,7 @@ def slow_to_undo(rig, merge):
 
     @rig.task(merge=merge)
     def booking(ctx, note):
-        retry = RetryPolicy(attempts=2, backoff="1m", jitter=False)
+        retry = RetryPolicy(attempts=2, backoff=backoff, jitter=False)
         ctx.options(undo=undo, retry=retry).step("book", rig.effect, f"book {note}", note)
         if ctx.wait_for_event("go", "go", addressed_only=True).payload == "fail":
             raise ValueError("told to")
@@ -157,17 +157,17 @@ def test_the_value_outlives_continue_as_new(memory_rig):
 
 
 def test_a_successor_is_woken_if_the_first_release_ends_its_predecessor(rig):
-    task = slow_to_undo(rig, Unique())
+    task = slow_to_undo(rig, Unique(), backoff="1h")
     go(rig, rig.run(task, "a"), "fail")
     second = rig.run(task, "b")
-    rig.advance("59s")
+    rig.advance("50m")
     with as_first_release():
-        rig.advance("2s")
+        rig.advance("10m")
         assert (rig.ran["undo a"], rig.ran["book b"]) == (2, 0)
         rig.advance("5s")
         assert rig.ran["book b"] == 1
         go(rig, second)
-    rig.advance("2m")
+    rig.advance("2h")
     assert leftover_rows(rig) == {}
 
 
