@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -91,6 +92,29 @@ def test_a_timeout_interrupts_the_step_and_replays_alike(memory_rig, slow):
     rig.advance("1h")
     assert (result.get(), rig.step(result, "slow").attempts) == ("slow", 2)
     assert signal.getsignal(signal.SIGALRM) == handler
+
+
+@pytest.mark.parametrize("finalizers", [1, 3])
+def test_a_timeout_that_strikes_in_a_finalizer_still_interrupts_the_step(memory_rig, finalizers):
+    rig, hook = memory_rig, sys.unraisablehook
+
+    class SlowToFree:
+        def __del__(self):
+            time.sleep(5)  # Python drops whatever is raised here.
+
+    def slow():
+        try:
+            for _ in range(finalizers):
+                SlowToFree()
+            time.sleep(5)
+            rig.effect("went on")
+        finally:
+            time.sleep(0.05)
+            rig.effect("cleaned up")
+
+    result = rig.run(rig.task(lambda ctx: ctx.options(timeout="200ms").step("slow", slow)))
+    assert isinstance(result.result, StepTimeoutError)
+    assert (rig.ran, sys.unraisablehook) == ({"cleaned up": 1}, hook)
 
 
 def test_in_a_thread_a_timeout_is_raised_when_the_step_returns(memory_rig):

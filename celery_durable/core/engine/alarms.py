@@ -44,12 +44,24 @@ def _alarm(
     seconds: float, error: type[BaseException], is_safe: Callable[[FrameType | None], bool]
 ) -> Iterator[None]:
     def expire(_: int, frame: FrameType | None) -> None:
-        if is_safe(frame):
+        is_in_this_module = frame is not None and frame.f_globals is globals()
+        if is_safe(frame) and not is_in_this_module:
+            sys.unraisablehook = dropped
             raise error
+        try_again()
+
+    def dropped(report: sys.UnraisableHookArgs) -> None:
+        """Python drops what is raised in a `__del__`, or in a callback of its collector."""
+        if report.exc_type is error:
+            try_again()
+        else:
+            hook(report)
+
+    def try_again() -> None:
         if armed:
             signal.setitimer(signal.ITIMER_REAL, _AGAIN_SECONDS)
 
-    began, armed = time.monotonic(), True
+    began, armed, hook = time.monotonic(), True, sys.unraisablehook
     handler = signal.signal(signal.SIGALRM, expire)
     pending, interval = signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
@@ -61,6 +73,8 @@ def _alarm(
     finally:
         # Someone else may have an alarm too, such as a test runner.
         signal.signal(signal.SIGALRM, handler)
+        if sys.unraisablehook is dropped:
+            sys.unraisablehook = hook
         if pending:
             left = max(pending - (time.monotonic() - began), 0.001)
             signal.setitimer(signal.ITIMER_REAL, left, interval)
