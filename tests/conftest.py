@@ -29,6 +29,14 @@ def pytest_collection_finish():
     gc.freeze()  # What has been imported stays, so no garbage collection need look at it.
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _short_collections():
+    """Over all that earlier modules left, one would outlast the timeouts that tests set."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(call):
     report = yield

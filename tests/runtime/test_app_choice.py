@@ -45,9 +45,6 @@ def new_process(monkeypatch, tmp_path):
     monkeypatch.setattr(
         Celery, "_connection", lambda app, url, *a, **k: connect(app, url or "memory://", *a, **k)
     )
-    gc.freeze()  # So that a collection looks only at what the test makes, and is quick.
-    yield
-    gc.unfreeze()
 
 
 @pytest.fixture
