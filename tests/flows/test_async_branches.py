@@ -7,6 +7,7 @@ import threading
 
 import anyio
 import pytest
+import sqlalchemy as sa
 
 from celery_durable import (
     Limit,
@@ -16,6 +17,8 @@ from celery_durable import (
     executions,
     send_event,
 )
+from celery_durable.backends import schema
+from celery_durable.backends.db.sql import NOW
 from celery_durable.core.engine.branches import body, driver, steps
 from celery_durable.core.interrupts import ClaimLost
 from tests.support.keep_alive import connection_of, new_client, serving
@@ -41,6 +44,21 @@ async def first_of(*calls):
     for task in rest:
         task.cancel()
     return tasks.index(done.pop())
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_of_two_events_in_one_tick_of_the_clock_the_earlier_wins_a_race(rig, names):
+    @rig.task
+    async def race(ctx):
+        return await first_of(ctx.wait_for_event("a", "a"), ctx.wait_for_event("b", "b"))
+
+    result = rig.run(race)
+    for name in names:
+        send_event.delay(name, to=result.id)
+    tick = rig.store.work(lambda tx: tx.run(sa.select(NOW)).scalar())
+    rig.store.work(lambda tx: tx.run(schema.events.update().values(sent_at=tick)))
+    rig.drain()
+    assert result.get() == "ab".index(names[0])
 
 
 def test_steps_overlap(quick):

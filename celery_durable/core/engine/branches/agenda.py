@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from celery_durable.core.engine.branches import waiting
-from celery_durable.core.engine.branches.order import Order
+from celery_durable.core.engine.branches.order import Age, Order
 from celery_durable.core.engine.branches.requests import Request, Stage
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import Suspend, Unwind
@@ -15,7 +15,7 @@ from celery_durable.core.keys import SEPARATOR
 from celery_durable.core.states import StepStatus
 
 _OVER = (StepStatus.COMPLETED, StepStatus.FAILED)
-_BEFORE_ALL = -1
+_BEFORE_ALL: Age = (-1, 0)
 
 
 class Agenda:
@@ -28,7 +28,7 @@ class Agenda:
         self.prompt: deque[Request] = deque()
         #: Heaps: by the number that an earlier pass gave the outcome, and else by its age.
         self.repeats: list[tuple[int, int, Request]] = []
-        self.fresh: list[tuple[int, int, Request]] = []
+        self.fresh: list[tuple[Age, int, Request]] = []
         self.blocked: dict[Request, Suspend | Unwind] = {}
         self._lines: dict[str, deque[Request]] = {}
         #: Steps that were cancelled before they could start.

@@ -13,6 +13,9 @@ from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.tries import last_handed
 from celery_durable.core.states import UNSETTLED, StepStatus
 
+#: A time, and then the number of an event, since several can be sent in one tick of the clock.
+Age = tuple[int, int]
+
 
 class Order:
     def __init__(self, current: Pass) -> None:
@@ -28,9 +31,9 @@ class Order:
         numbers = [self._number(key) for key in keys]
         return max(numbers) if numbers and min(numbers) > 0 else None
 
-    def age(self, keys: Sequence[str]) -> int:
+    def age(self, keys: Sequence[str]) -> Age:
         """For an outcome that has no number yet: about when it came. The oldest goes first."""
-        return max((self._age(key) for key in keys), default=0)
+        return max((self._age(key) for key in keys), default=(0, 0))
 
     def lacks_one_before(self, number: int | None) -> bool:
         """Whether an earlier pass handed over something that nobody has asked for yet."""
@@ -56,11 +59,11 @@ class Order:
         record = self._pass.history.get(key)
         return self._given.get(key) or (record and record.handed) or 0
 
-    def _age(self, key: str) -> int:
+    def _age(self, key: str) -> Age:
         record, now = self._pass.history.get(key), self._pass.claim.now
         if record is None:
-            return now
+            return now, 0
         if record.status == StepStatus.CLOSED:  # Whatever gave it up must come first.
-            return now + 1
+            return now + 1, 0
         unknown = now if record.status in UNSETTLED else abs(self._number(key))
-        return min(record.sent_at or record.deadline or unknown, now)
+        return min(record.sent_at or record.deadline or unknown, now), record.event_seq or 0
