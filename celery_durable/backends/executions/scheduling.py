@@ -162,6 +162,8 @@ def _needs_hint(tx: Tx, new: Start) -> bool:
     return new.by_caller and is_soon
 
 
+#: For an execution that is not parked: a pass that is about to park then looks again.
+RAISE_VERSION = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
 _WAKE = (
     executions.update()
     .where(E.id.in_(many("ids")))

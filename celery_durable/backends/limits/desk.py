@@ -51,7 +51,6 @@ _EXISTS = sa.select(E.id).where(_THIS)
 _WAIT_FOR = _EXISTS.with_for_update()
 WAITER = sa.select(*HINT_COLUMNS, E.seq, E.status, E.run_at, E.ended_at, E.limited)
 _LOCK_IF_FREE = WAITER.where(_THIS).with_for_update(skip_locked=True)
-_TELL = executions.update().where(_THIS).values(version=E.version + 1)
 
 
 class Obstacle(NamedTuple):
@@ -242,7 +241,7 @@ class Desk:
         if is_parked(row):
             scheduling.wake(self._tx, [row])
         else:
-            self._tx.run(_TELL, id=row.id)
+            self._tx.run(scheduling.RAISE_VERSION, ids=[row.id])
 
     def close(self) -> None:
         """Serve, and store the gates. Each has a timer for whatever is left to do."""

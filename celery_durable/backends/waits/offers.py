@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sql import Row, args, chunks, many, word
 from celery_durable.backends.executions.holds import is_wary, locked_by_others, with_holds
+from celery_durable.backends.executions.scheduling import RAISE_VERSION
 from celery_durable.backends.schema import events, executions, holds, steps
 from celery_durable.backends.waits.delivery import (
     StoredEvent,
@@ -17,7 +18,6 @@ from celery_durable.backends.waits.delivery import (
     lock_executions,
     with_earlier,
 )
-from celery_durable.backends.waits.settlements import RAISE_VERSION
 from celery_durable.core.events import is_defined
 from celery_durable.core.states import EventStatus, Kind, StepStatus
 

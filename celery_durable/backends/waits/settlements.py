@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
+from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import THIS_STEP, UNSUBSCRIBE
 from celery_durable.backends.executions.endings import cancel_tree
@@ -57,7 +57,6 @@ COUNT_TURN = steps.update().where(THIS_STEP).values(filled=S.filled + 1)
 # A group waits for one turn of a stream, so the later ones must not count towards it.
 _FILL_TURNS = COUNT_TURN.values(filled=S.filled + arg("count", sa.Integer), awaited_by=None)
 INSERT_MATCH = matches.insert().values(event_seq=arg("seq"), execution_id=arg("id"), key=arg("key"))
-RAISE_VERSION = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
 _COUNT_DOWN = (
     executions.update()
     .where(E.id == arg("id"))
