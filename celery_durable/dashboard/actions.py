@@ -15,8 +15,8 @@ from celery_durable.core.logs import logger
 from celery_durable.core.names import brief
 from celery_durable.core.states import ENDED
 from celery_durable.dashboard.access import action
+from celery_durable.dashboard.pages.execution import show_execution
 from celery_durable.dashboard.responses import link
-from celery_durable.dashboard.views import show_execution
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import (
     EventValidationError,

@@ -16,7 +16,7 @@ from django.utils.encoding import escape_uri_path
 from celery_durable.dashboard.visit import Visit
 
 _HERE = Path(__file__).parent
-ASSETS = {"style.css": "text/css", "icon.svg": "image/svg+xml"}
+ASSETS = {"style.css": "text/css", "detail.css": "text/css", "icon.svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -59,7 +59,7 @@ def problem(request: HttpRequest, status: int, message: str) -> HttpResponse:
 
 def asset(request: HttpRequest, name: str) -> HttpResponse:
     """Served from here, so that it needs no `collectstatic`."""
-    response = respond((_HERE / name).read_text(encoding="utf-8"), ASSETS[name])
+    response = respond((_HERE / "assets" / name).read_text(encoding="utf-8"), ASSETS[name])
     response["Cache-Control"] = "max-age=300"
     return response
 
