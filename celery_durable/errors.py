@@ -55,6 +55,12 @@ class ConfigurationError(DurableError, ValueError):
     setting: str | None = None
 
 
+class MissingKeyError(ConfigurationError):
+    """A value is encrypted with a key that this process does not have."""
+
+    key_id: str | None = None
+
+
 #: Why a statement of the store failed. Each database's dialect tells them apart.
 #:   outage      The server cannot be reached, or cannot serve anyone just now.
 #:   contention  Another transaction was in the way, so the same work may succeed at once.
@@ -80,6 +86,12 @@ class SerializationError(DurableError, ValueError, TypeError):
 
 class UnreadableValueError(SerializationError):
     """A stored value is sound, but the code in this process cannot read it."""
+
+
+class BrokenSealError(SerializationError):
+    """An encrypted value has been changed since it was written."""
+
+    key_id: str | None = None
 
 
 class LimitExceededError(DurableError, ValueError):

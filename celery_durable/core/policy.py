@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from celery_durable.core.durations import Deadline, to_micros
+from celery_durable.core.keyring import Keyring
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Policy:
     strict_events: bool = False
     max_value_bytes: int = 4 * 2**20
     max_keys: int = 25_000
+    encryption_keys: Keyring = field(default_factory=Keyring)
 
     def is_before_next_sweep(self, when: Deadline, now: int) -> bool:
         """Whether a timer could fall due before a sweeper has seen it."""

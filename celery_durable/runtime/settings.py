@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +13,7 @@ from celery_durable.core.durations import parse_duration
 from celery_durable.core.logs import logger
 from celery_durable.core.names import brief, did_you_mean
 from celery_durable.core.policy import Policy
+from celery_durable.core import keyring
 from celery_durable.errors import ConfigurationError, DurableError
 from celery_durable.runtime import framework
 from celery_durable.runtime.framework import Location
@@ -65,29 +65,39 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "max_value_bytes": _count,
     "max_keys": _count,
 }
-NAMES = ("durable_database_url", "durable_flower_url", *(f"durable_{name}" for name in _READERS))
+NAMES = (
+    "durable_database_url",
+    "durable_flower_url",
+    keyring.SETTING,
+    *(f"durable_{name}" for name in _READERS),
+)
 
 
-def _read(app: Celery, name: str) -> Any:
+def _read(app: Celery, name: str, default: object = _UNSET) -> Any:
     # Celery adds a namespace only to the names that it knows itself.
     spellings = [name, name.upper()]
     if app.namespace:
         spellings.append(f"{app.namespace.rstrip('_')}_{name}".upper())
     found = (app.conf.get(spelling, _UNSET) for spelling in spellings)
-    return next((value for value in found if value is not _UNSET), _UNSET)
+    return next((value for value in found if value is not _UNSET), default)
 
 
 def read_policy(app: Celery) -> Policy:
     _refuse_misspelt(app)
     values = {}
-    for field in dataclasses.fields(Policy):
-        name = f"durable_{field.name}"
+    for field, reader in _READERS.items():
+        name = f"durable_{field}"
         if (value := _read(app, name)) is not _UNSET:
             try:
-                values[field.name] = _READERS[field.name](value, name)
+                values[field] = reader(value, name)
             except DurableError as error:
                 raise ConfigurationError(str(error), setting=name) from None
-    return Policy(**values)
+    return Policy(**values, encryption_keys=read_keyring(app))
+
+
+def read_keyring(app: Celery) -> keyring.Keyring:
+    # No variable here may hold the keys, or an error tracker would report them.
+    return keyring.read_keyring(_read(app, keyring.SETTING, None))
 
 
 def _refuse_misspelt(app: Celery) -> None:
