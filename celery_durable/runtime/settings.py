@@ -9,11 +9,11 @@ from typing import Any
 
 from celery import Celery
 
+from celery_durable.core import keyring
 from celery_durable.core.durations import parse_duration
 from celery_durable.core.logs import logger
 from celery_durable.core.names import brief, did_you_mean
 from celery_durable.core.policy import Policy
-from celery_durable.core import keyring
 from celery_durable.errors import ConfigurationError, DurableError
 from celery_durable.runtime import framework
 from celery_durable.runtime.framework import Location
