@@ -16,10 +16,16 @@ from django.utils.encoding import escape_uri_path
 from celery_durable.dashboard.visit import Visit
 
 _HERE = Path(__file__).parent
-ASSETS = {"style.css": "text/css", "detail.css": "text/css", "icon.svg": "image/svg+xml"}
+ASSETS = {
+    "style.css": "text/css",
+    "detail.css": "text/css",
+    "live.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "script-src 'self'; connect-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
     "Referrer-Policy": "same-origin",

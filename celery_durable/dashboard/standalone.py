@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import secrets
 import sys
@@ -23,6 +24,7 @@ from django.http.request import split_domain_port
 from django.urls import Resolver404, resolve
 from django.utils.crypto import constant_time_compare
 
+from celery_durable.core.logs import logger
 from celery_durable.dashboard import urls
 from celery_durable.dashboard.responses import ASSETS, asset, problem
 from celery_durable.dashboard.visit import Visit
@@ -38,6 +40,7 @@ _HOSTS = (_ADDRESS, "localhost", "[::1]")
 def serve(app: Celery, *, port: int = 0, flower_url: str | None = None) -> None:
     """Print the address and answer until interrupted. Port 0 takes any free one."""
     _set_up_django()
+    _show_the_log()
     flower_url = read_flower_url(app, flower_url)
     runtime_of(app).store.open()
     try:
@@ -61,6 +64,18 @@ def _set_up_django() -> None:
         settings.configure(USE_I18N=False, LOGGING_CONFIG=None, TIME_ZONE=None)
     if not apps.ready:
         django.setup()
+
+
+def _show_the_log() -> None:
+    """Actions are logged at INFO, and only a worker's command sets logging up."""
+    logger.disabled = False  # by a project's `disable_existing_loggers`
+    logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
+    handlers = [*logger.handlers, *(logging.root.handlers if logger.propagate else ())]
+    streams = [getattr(each, "stream", None) for each in handlers if each.level <= logging.INFO]
+    if sys.stderr not in streams and sys.stdout not in streams:
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("[%(asctime)s: %(levelname)s] %(message)s"))
+        logger.addHandler(handler)
 
 
 class _Server(ThreadingMixIn, WSGIServer):

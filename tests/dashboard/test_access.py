@@ -112,3 +112,11 @@ def test_a_django_projects_app_can_be_served_standalone(mounted, serve):
     mounted.shop.start("shop.approval", "native", 3)
     assert "Cancelled." in visitor.submit(visitor.get("execution", id="native").form("cancel")).text
     assert mounted.shop.get("native").status == "cancelled"
+
+
+@pytest.mark.parametrize("logging_setup", ["pass", "import logging; logging.basicConfig()"])
+def test_the_standalone_server_shows_each_action_once(mounted, serve, logging_setup):
+    site = serve(f"{logging_setup}; from tests.dashboard.project import app", **mounted.env)
+    name = mounted.shop.start("shop.approval", f"logged-{len(logging_setup)}", 3)
+    site.visitor.submit(site.visitor.get("execution", id=name).form("cancel"))
+    assert site.log.read_text().count(f"asked to cancel '{name}'") == 1
