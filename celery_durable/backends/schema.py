@@ -151,6 +151,8 @@ steps = sa.Table(
     sa.Column("child_start", JSON),
     # When an async body got its outcome, among those of its other branches. See `branches.order`.
     sa.Column("handed", sa.Integer),
+    # How long a step's last attempt ran, by its worker's clock.
+    sa.Column("duration", TIME),
     sa.CheckConstraint(_one_of("status", StepStatus), name="durable_steps_status"),
     _partial("durable_steps_open", "execution_id", "status", "event", where="event IS NOT NULL"),
 )

@@ -20,7 +20,7 @@ from celery_durable.insight.overview import EventInfo
 from celery_durable.insight.snapshots import Execution
 
 _STEP = "key kind status result error attempts created_at updated_at deadline"
-_STEP += " event event_id child_id"
+_STEP += " event event_id child_id duration"
 _WAIT = "key event filter deadline parked child_id"
 
 

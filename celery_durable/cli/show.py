@@ -17,6 +17,7 @@ from celery_durable.core.durations import to_datetime
 from celery_durable.core.maps import Tally
 from celery_durable.core.states import UNSETTLED, Kind, Status
 from celery_durable.insight import maps, merges, overview
+from celery_durable.insight.findings import span
 from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.runtime import runtime_of
 
@@ -40,18 +41,21 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
         return
     _print_facts(execution)
     now = to_datetime(read_clock(store))
+    cancelled = {child.id for child in children if child.status == Status.CANCELLED}
     timeline = [
         [
             f"+{terminal.between(execution.created_at, step.created_at)}",
-            _open_for(step, now),
-            *(step.key, step.kind, step.status, _detail(step)),
+            _took(step, now),
+            *(step.key, step.kind),
+            Status.CANCELLED if step.kind == Kind.CHILD and step.child_id in cancelled else step.status,
+            _detail(step),
         ]
         for step in execution._each_step()
         if not maps.is_unbegun(step)  # Its map's line counts them.
     ]
     if timeline:
         terminal.heading("Timeline")
-        terminal.table(["At", "Open for", "Key", "Kind", "Status", "Detail"], timeline)
+        terminal.table(["At", "Took", "Key", "Kind", "Status", "Detail"], timeline)
     if children:
         terminal.heading("Children")
         print_executions(app, children)
@@ -99,8 +103,10 @@ def _awaited(wait: Wait, limits: str | None) -> str:
     ).removesuffix(":")
 
 
-def _open_for(step: Step, now: datetime) -> str:
-    """Empty for a step that was written once, when it ended: its start is not recorded."""
+def _took(step: Step, now: datetime) -> str:
+    """How long a step ran, or a wait was open. The first release did not time its steps."""
+    if step.duration is not None:
+        return span(step.duration.total_seconds() * 1e6)
     end = now if step.status in UNSETTLED else step.updated_at
     return "" if end == step.created_at else terminal.between(step.created_at, end)
 

@@ -226,6 +226,8 @@ class Record(NamedTuple):
     seen: str | LeftOut | None = None
     #: Its place among the outcomes of an async body's branches. See `engine.branches.order`.
     handed: int | None = None
+    #: For how many microseconds a step's last attempt ran.
+    duration: int | None = None
 
 
 class Resume(IntEnum):

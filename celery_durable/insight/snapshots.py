@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,8 @@ class Step:
     event: str | None
     event_id: str | None
     child_id: str | None
+    #: How long the function ran at its last attempt. None for a wait.
+    duration: timedelta | None = None
 
 
 @stored_under("celery_durable.runtime.views")
@@ -153,6 +155,7 @@ class Execution:
                 event=self._event_of(row),
                 event_id=row.event_id,
                 child_id=row.child_id,
+                duration=None if row.duration is None else timedelta(microseconds=row.duration),
             )
             for row in with_values(self._store, self.id, self._by_key.values())
         )

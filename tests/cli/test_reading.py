@@ -66,7 +66,7 @@ def test_the_json_fields_are_kept_for_good(cli, refund):
         f"{summary} started_as args kwargs result error progress steps waiting_for children "
         "limits": shown,
         "key kind status result error attempts created_at updated_at deadline event event_id "
-        "child_id": shown["steps"][0],
+        "child_id duration": shown["steps"][0],
         "key event filter deadline parked child_id": shown["waiting_for"][0],
         "execution_id status summary findings": explained,
         "kind message advice key event_id": explained["findings"][0],

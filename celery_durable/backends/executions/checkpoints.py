@@ -32,7 +32,7 @@ RECORD = sa.select(*(S[name] for name in Record._fields))
 _ONE = RECORD.where(THIS_STEP)
 
 _FIXED = ("key", "kind", "position")
-_CHANGING = ("status", "result", "error", "attempts", "deadline", "undoable")
+_CHANGING = ("status", "result", "error", "attempts", "deadline", "undoable", "duration")
 _VALUES = {
     "execution_id": arg("id", S.execution_id.type),
     **args(steps, *_FIXED, *_CHANGING),

@@ -71,7 +71,7 @@ def park_for(current: Pass, record: Record) -> None:
 
 def run_function(current: Pass, attempt: Attempt) -> None:
     """Run the function once. Only a transactional step that succeeds is recorded here."""
-    handling = sys.exc_info()[1]
+    handling, began = sys.exc_info()[1], time.monotonic()
     try:
         attempt.record = (_commit_together if attempt.call.scope else _invoke)(current, attempt)
     except StoreUnavailableError as error:
@@ -86,9 +86,13 @@ def run_function(current: Pass, attempt: Attempt) -> None:
         steers = isinstance(failure, current.host.control_flow) and not current.undoing
         if steers or not current.is_failure(failure):
             raise
-        text = current.values.dump_step_failure(failure, handling)
-        attempt.record = attempt.record._replace(status=StepStatus.FAILED, error=text)
+        record = attempt.record._replace(status=StepStatus.FAILED, duration=_since(began))
+        attempt.record = record._replace(error=current.values.dump_step_failure(failure, handling))
         attempt.failure = failure
+
+
+def _since(began: float) -> int:
+    return to_micros(time.monotonic() - began)
 
 
 def _cut_short(current: Pass, attempt: Attempt, refusal: StoreUnavailableError) -> None:
@@ -164,11 +168,13 @@ def _invoke(current: Pass, attempt: Attempt, *first: Any) -> Record:
             "ctx.atomic cannot run a coroutine function: Django's async ORM writes on another "
             "connection, outside the transaction. Make it a plain `def`."
         )
+    began = time.monotonic()
     with current.inside(Run(record.key, record.attempts, call.scope is not None)):
         bound = functools.partial(fn, *first, *call.args, **call.kwargs)
         value = timeouts.call(bound, show_key(record.key), call.timeout, current.host)
+    duration = _since(began)
     result = current.values.dump(value, "result", ReturnOf(call.fn))
-    return record._replace(status=StepStatus.COMPLETED, result=result, error=None)
+    return record._replace(status=StepStatus.COMPLETED, result=result, error=None, duration=duration)
 
 
 def _commit_together(current: Pass, attempt: Attempt) -> Record:

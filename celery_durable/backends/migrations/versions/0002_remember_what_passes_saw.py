@@ -22,6 +22,7 @@ def upgrade() -> None:
     for name in ("seen", "child_start"):
         op.add_column("durable_steps", sa.Column(name, JSON))
     op.add_column("durable_steps", sa.Column("handed", sa.Integer))
+    op.add_column("durable_steps", sa.Column("duration", TIME))
     op.create_table(
         "durable_holds",
         sa.Column("execution_id", NAME, primary_key=True),
