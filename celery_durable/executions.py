@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import builtins
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any, TypeVar, overload
 
 from celery import Celery
 
-from celery_durable.backends.reads.executions import (
-    SUMMARY,
-    Selection,
-    find_executions,
-    get_execution,
-)
 from celery_durable.backends.restarts import retry_execution
 from celery_durable.core.durations import Duration
 from celery_durable.core.events import EventType, RawPayload
-from celery_durable.core.names import brief, check_id, check_name, did_you_mean
+from celery_durable.core.names import check_id, check_name
 from celery_durable.core.output import Output
-from celery_durable.core.states import Status
-from celery_durable.errors import UsageError
 from celery_durable.insight import explanations
 from celery_durable.insight.findings import Explanation, Finding
+from celery_durable.insight.search.filters import Search
+from celery_durable.insight.search.pages import Page
 from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.client import control, following
 from celery_durable.runtime.client.asking import Ask
@@ -34,6 +28,7 @@ __all__ = [
     "Explanation",
     "Finding",
     "Output",
+    "Page",
     "Step",
     "Wait",
     "ask",
@@ -47,8 +42,6 @@ __all__ = [
 
 T = TypeVar("T")
 
-_MOST_LISTED = 10_000
-
 
 def get(id: str, *, app: Celery | None = None) -> Execution:
     """The execution with its steps. Raises `ExecutionNotFoundError`."""
@@ -61,21 +54,19 @@ def list(
     limit: int = 100,
     before: str | None = None,
     *,
+    labels: Mapping[str, object] | None = None,
+    since: datetime | Duration | None = None,
+    until: datetime | Duration | None = None,
+    error: str | type[BaseException] | None = None,
+    step: str | None = None,
+    text: str | None = None,
     app: Celery | None = None,
-) -> builtins.list[Execution]:
-    """Newest first. For the next page, pass the last one's id as `before`."""
-    if type(limit) is not int or not 0 <= limit <= _MOST_LISTED:
-        raise UsageError(
-            f"limit must be a whole number up to {_MOST_LISTED:,}, not {brief(limit)}. Page "
-            "through more with before=."
-        )
-    store = runtime_of(app).store
-    which = Selection(
-        status=None if status is None else _status(status),
-        task=None if task is None else check_name(getattr(task, "name", task), "task"),
-        before=None if before is None else get_execution(store, check_id(before), SUMMARY).seq,
+) -> Page:
+    """Those that meet every filter, newest first. To go on, pass `next_before` as `before`."""
+    which = Search.of(
+        status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
     )
-    return [Execution.from_summary(store, row) for row in find_executions(store, which, limit)]
+    return Page.read(runtime_of(app).store, which, limit, before)
 
 
 def explain(id: str, *, app: Celery | None = None) -> Explanation:
@@ -141,14 +132,3 @@ def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -
     """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on."""
     key = None if from_step is None else check_name(from_step, "from_step")
     retry_execution(runtime_of(app).store, check_id(id), key)
-
-
-def _status(value: object) -> Status:
-    word = str(value).strip().lower().replace("canceled", "cancelled")
-    try:
-        return Status(word)
-    except ValueError:
-        raise UsageError(
-            f"There is no status {brief(value)}.{did_you_mean(word, map(str, Status))} The "
-            f"statuses are {', '.join(Status)}."
-        ) from None

@@ -93,7 +93,15 @@ def rabbitmq_server():
 def _copied_stores(request):
     """Only in folders that do not test how a store is set up."""
     with pytest.MonkeyPatch.context() as patch:
-        if request.path.parent.name in ("agents", "flows", "merging", "output", "proof", "values"):
+        if request.path.parent.name in (
+            "agents",
+            "flows",
+            "merging",
+            "output",
+            "proof",
+            "search",
+            "values",
+        ):
             patch.setattr(migrations, "upgrade", migrated.copy_or_upgrade)
         yield
 

@@ -392,6 +392,22 @@ output_marks = sa.Table(
     sa.Column("note", DIGEST),
 )
 
+# One row for each value of each label. See `executions.labels`.
+labels = sa.Table(
+    "durable_labels",
+    metadata,
+    sa.Column("execution_seq", sa.BigInteger, primary_key=True, autoincrement=False),
+    # Hashes of the name with the value, and of the value alone.
+    sa.Column("digest", DIGEST, primary_key=True),
+    sa.Column("value_digest", DIGEST, nullable=False),
+    sa.Column("name", NAME, nullable=False),
+    sa.Column("value", JSON, nullable=False),
+    # The execution's. A worker of the first release prunes no labels, and a `seq` may come again.
+    sa.Column("created_at", TIME, nullable=False),
+    sa.Index("durable_labels_by_digest", "digest", "execution_seq"),
+    sa.Index("durable_labels_by_value", "value_digest", "execution_seq"),
+)
+
 triggers = sa.Table(
     "durable_triggers",
     metadata,
@@ -403,5 +419,6 @@ triggers = sa.Table(
     # When a worker last confirmed that its code has this trigger.
     sa.Column("seen_at", TIME, nullable=False),
     sa.Column("limits", JSON),
+    sa.Column("labels", JSON),
     sa.Column("merge", JSON),
 )

@@ -47,7 +47,9 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
             f"+{terminal.between(execution.created_at, step.created_at)}",
             _took(step, now),
             *(step.key, step.kind),
-            Status.CANCELLED if step.kind == Kind.CHILD and step.child_id in cancelled else step.status,
+            Status.CANCELLED
+            if step.kind == Kind.CHILD and step.child_id in cancelled
+            else step.status,
             _detail(step),
         ]
         for step in execution._each_step()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
 from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.reads.labels import read_labels
 from celery_durable.backends.reads.steps import steps_of, with_values
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.durations import to_datetime
@@ -60,6 +61,27 @@ class Wait:
     child_id: str | None
 
 
+def labels_of(store: SqlStore, rows: Sequence[Any]) -> dict[int, dict[str, Any]]:
+    """By `seq`, for those that have any. A label with several values has a list of them."""
+    return {
+        seq: {name: values[0] if len(values) == 1 else values for name, values in labels.items()}
+        for seq, labels in read_labels(store, [row.seq for row in rows]).items()
+    }
+
+
+@dataclass
+class _PageLabels:
+    """Read for a whole page, when they are first asked of one execution."""
+
+    store: SqlStore
+    rows: Sequence[Any]
+
+    @cached_property
+    def by_id(self) -> dict[str, dict[str, Any]]:
+        by_seq = labels_of(self.store, self.rows)
+        return {row.id: by_seq.get(row.seq, {}) for row in self.rows}
+
+
 @dataclass(frozen=True)
 class Execution:
     """A snapshot. One from `executions.list` reads its values and steps when first asked.
@@ -85,6 +107,13 @@ class Execution:
         return cls(row.id, task, status, row.retries, row.parent_id, *times, store, row.started_as)
 
     @classmethod
+    def from_page(cls, store: SqlStore, rows: Sequence[Any]) -> list[Execution]:
+        page, labels = [cls.from_summary(store, row) for row in rows], _PageLabels(store, rows)
+        for execution in page:
+            vars(execution).update(_labels=labels)
+        return page
+
+    @classmethod
     def load(cls, store: SqlStore, execution_id: str) -> Execution:
         row = get_execution(store, execution_id)
         execution = cls.from_summary(store, row)
@@ -103,6 +132,14 @@ class Execution:
     @cached_property
     def _stakes(self) -> list[Stake]:
         return own_stakes(self._store, self._row)
+
+    @cached_property
+    def _labels(self) -> _PageLabels:
+        return _PageLabels(self._store, [self._row])
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        return dict(self._labels.by_id[self.id])
 
     @property
     def args(self) -> list[Any]:
@@ -216,7 +253,7 @@ class Execution:
 
 def read_whole(execution: Execution) -> Execution:
     """So that no attribute of it has to ask the store."""
-    _ = execution.steps, execution._stored_arguments
+    _ = execution.steps, execution._stored_arguments, execution.labels
     return execution
 
 

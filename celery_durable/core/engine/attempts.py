@@ -174,7 +174,9 @@ def _invoke(current: Pass, attempt: Attempt, *first: Any) -> Record:
         value = timeouts.call(bound, show_key(record.key), call.timeout, current.host)
     duration = _since(began)
     result = current.values.dump(value, "result", ReturnOf(call.fn))
-    return record._replace(status=StepStatus.COMPLETED, result=result, error=None, duration=duration)
+    return record._replace(
+        status=StepStatus.COMPLETED, result=result, error=None, duration=duration
+    )
 
 
 def _commit_together(current: Pass, attempt: Attempt) -> Record:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,7 @@ from celery_durable.errors import (
 __all__ = ["ErrorInfo", "Values", "as_plain", "by_known_class", "summary"]
 
 _PREVIEW_SIZE = 256
+_NAMED_FIRST = re.compile(r'\{"module": ?"[^"\\]*", ?"qualname": ?"[^"\\]*"')
 _BEFORE_PAYLOAD, _AFTER_PAYLOAD = '{"args":[', '],"kwargs":{},"triggered":true}'
 _BEFORE_ITEMS, _AFTER_ITEMS = '{"args":[[', ']],"kwargs":{}}'
 
@@ -185,6 +187,21 @@ class Values:
             return text
         error = self.describe_failure(text)
         return json.dumps({"qualname": error.type, "message": error.message[:length]})
+
+    def failure_class(self, text: str) -> str | None:
+        """Its module and name. The start of the text may do; None says that it does not."""
+        if named := _NAMED_FIRST.match(text):
+            text = named[0] + "}"
+        try:
+            record = json.loads(text)
+        except ValueError:
+            return None
+        return f"{record.get('module', '')}.{record['qualname']}"
+
+    def failure_key(self, text: str) -> str | None:
+        """The `key` that an error of ours names, such as that of a wait which has timed out."""
+        key = json.loads(text).get("attributes", {}).get("key", {}).get("value")
+        return key if isinstance(key, str) else None
 
     def describe_failure(self, text: str | None) -> ErrorInfo:
         """It needs no class."""

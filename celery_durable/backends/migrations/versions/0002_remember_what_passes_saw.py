@@ -39,6 +39,7 @@ def upgrade() -> None:
     _add_limits()
     _add_merges()
     _add_output()
+    _add_labels()
 
 
 def _add_limits() -> None:
@@ -160,3 +161,18 @@ def _add_output() -> None:
         sa.Column("attempt", sa.Integer),
         sa.Column("note", DIGEST),
     )
+
+
+def _add_labels() -> None:
+    op.add_column("durable_triggers", sa.Column("labels", JSON))
+    op.create_table(
+        "durable_labels",
+        sa.Column("execution_seq", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("digest", DIGEST, primary_key=True),
+        sa.Column("value_digest", DIGEST, nullable=False),
+        sa.Column("name", NAME, nullable=False),
+        sa.Column("value", JSON, nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+    )
+    op.create_index("durable_labels_by_digest", "durable_labels", ["digest", "execution_seq"])
+    op.create_index("durable_labels_by_value", "durable_labels", ["value_digest", "execution_seq"])

@@ -1,0 +1,1 @@
+"""Finding executions by their labels, times, errors, steps and text."""
