@@ -24,8 +24,9 @@ from celery_durable.backends.reads.limits import (
 )
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.states import Kind, Status
-from celery_durable.insight.findings import Finding, moment, quoted
+from celery_durable.insight.findings import Finding, moment
 from celery_durable.insight.limits import stakes_of, title
+from celery_durable.insight.wording import execution_link
 
 _MOST_READ = 500
 #: Of a group that needs all of its members, and of one that needs any.
@@ -164,7 +165,8 @@ def cycle_findings(store: SqlStore, execution_id: str) -> Iterator[Finding]:
     end = "can never end"
     if timers:
         at, owner = min(timers)
-        end = f"only a timeout can end, first that of {quoted(owner)} at {moment(at, still[0].now)}"
+        first = f"{execution_link(owner)} at {moment(at, still[0].now)}"
+        end = f"only a timeout can end, first that of {first}"
     where = "in" if path[-1].awaited == execution_id else "behind"
     yield Finding(
         "deadlock",
@@ -208,7 +210,7 @@ def _path(first: str, stuck: dict[str, list[_Link]], reached: dict[str, _Link]) 
 
 
 def _told(link: _Link, rows: dict[str, Any]) -> str:
-    waiter, awaited = quoted(link.waiter), quoted(link.awaited)
+    waiter, awaited = execution_link(link.waiter), execution_link(link.awaited)
     if link.gate is None:
         return f"{waiter} waits for its child {awaited}"
     if link.waiter == link.awaited:

@@ -18,6 +18,7 @@ from celery_durable.core.keys import child_key, split
 from celery_durable.core.names import brief
 from celery_durable.core.states import Status
 from celery_durable.insight.findings import Explanation, Finding, quoted, reason
+from celery_durable.insight.wording import execution_link, worded
 
 _MOST_NAMED = 5
 #: The error of held undos names its cause last, so the usual length would cut that off.
@@ -36,12 +37,14 @@ def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[
         cause, mend = "The code no longer fits what was recorded", "the code"
         if getattr(error, "by_the_store", None):
             cause = "The database refused a write"
-            mend = "what the error names, which `celery durable show` gives in full"
+            mend = "what the error names" + worded(
+                ", which `celery durable show` gives in full", on_a_page=""
+            )
         yield Finding(
             "mismatch",
             f"{cause}, so it was stopped, and no undo has run.",
-            f"Mend {mend}. Then `celery durable retry` resumes it, or `celery durable cancel` "
-            "gives it up and runs its undos.",
+            f"Mend {mend}. Then {_action('retry')} resumes it, or {_action('cancel')} gives it up "
+            "and runs its undos.",
             getattr(error, "key", None),
         )
     if held:
@@ -51,15 +54,23 @@ def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[
     if parent is not None and parent.status == row.status == Status.FAILED:
         yield Finding(
             "parent",
-            f"Its parent {quoted(parent.id)} has failed too.",
+            f"Its parent {execution_link(parent.id)} has failed too.",
             "If this child is the cause, retry the parent, which resumes both.",
         )
+    start = worded(
+        "name the first as from_step",
+        on_a_page="open the first in the timeline and use “Retry from here”",
+    )
     yield Finding(
         "ended",
         "It will not run again by itself.",
-        "`celery durable retry` resumes it, with its recorded steps. To repeat a wait "
-        "that timed out, or steps that were undone, name the first as from_step.",
+        f"{_action('retry')} resumes it, with its recorded steps. To repeat a wait that timed "
+        f"out, or steps that were undone, {start}.",
     )
+
+
+def _action(name: str) -> str:
+    return worded(f"`celery durable {name}`", on_a_page=f"“{name.title()}”")
 
 
 def _held(store: SqlStore, undos: Sequence[Any]) -> Finding:
@@ -70,7 +81,7 @@ def _held(store: SqlStore, undos: Sequence[Any]) -> Finding:
         "undos_held",
         f"The undos of {listed}{' and others' if keys[_MOST_NAMED:] else ''} are held back: "
         f"{brief(obstacle, _LONGEST_OBSTACLE)}.",
-        "Once the code is mended, `celery durable cancel` runs them.",
+        f"Once the code is mended, {_action('cancel')} runs them.",
     )
 
 
@@ -92,5 +103,5 @@ def _children(store: SqlStore, row: Any) -> Iterator[Finding]:
             state = f"has been retried since, and has the status {child.status}"
             advice = "A retry of this execution takes that child's latest end."
         key = started_at[child.id]
-        message = f"The child {quoted(child.id)}, started at {quoted(key)}, {state}."
+        message = f"The child {execution_link(child.id)}, started at {quoted(key)}, {state}."
         yield Finding("child", message, advice, key)

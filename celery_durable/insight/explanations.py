@@ -36,8 +36,10 @@ from celery_durable.insight.findings import (
 from celery_durable.insight.limit_findings import Standing
 from celery_durable.insight.maps import progress
 from celery_durable.insight.merges import merge_findings, why_pending
-from celery_durable.insight.near_misses import MOST_WAITS, Sought, near_misses
+from celery_durable.insight.misses.of_waits import MOST_WAITS, NearMisses
+from celery_durable.insight.misses.verdicts import CLOSED, SEND_BUTTON, Sought
 from celery_durable.insight.never_read import never_read_findings
+from celery_durable.insight.wording import execution_link, worded
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
 
 _MOST_BRANCHES = 10
@@ -46,18 +48,17 @@ _SUBSCRIPTIONS = (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)
 _LOCKED = Finding(
     "locked",
     "Another transaction has kept its row locked, so its events, timers and checkpoints wait.",
-    "It goes on once that transaction has ended and a worker has swept. Look for an "
-    "executions.cancel or retry that was never committed, or for a frozen worker. If the database "
+    "It goes on once that transaction has ended and a worker has swept. Look for a "
+    "cancel or a retry that was never committed, or for a frozen worker. If the database "
     "has refused one of those events, the workers' log says why.",
 )
 
 
 def explain(store: SqlStore, execution_id: str) -> Explanation:
-    case = _Case(store, execution_id)
-    return Explanation(execution_id, case.status, case.summary(), list(case.findings()))
+    return Case(store, execution_id).explanation()
 
 
-class _Case:
+class Case:
     def __init__(self, store: SqlStore, execution_id: str) -> None:
         self.store = store
         self.row = row = get_execution(store, execution_id, TO_EXPLAIN)
@@ -66,12 +67,16 @@ class _Case:
         self.steps: dict[str, Any] = steps_to_explain(store, execution_id, row.awaiting)
         self.awaited = self.steps.get(row.awaiting) if self.live else None
         self.limits = Standing(store, row)
+        self.near_misses = NearMisses(store, row)
         #: The subscriptions and children that are not settled, the awaited ones first.
         self.open = [
             step
             for step in self.steps.values()
             if step.status == StepStatus.WAITING and step.event is not None
         ]
+
+    def explanation(self) -> Explanation:
+        return Explanation(self.row.id, self.status, self.summary(), list(self.findings()))
 
     def summary(self) -> str:
         row, task = self.row, self.row.plain_task or self.row.task
@@ -89,7 +94,7 @@ class _Case:
         if self.live and row.any_line:
             yield from cycle_findings(self.store, row.id)
         yield from self.limits.findings()
-        yield from near_misses(self.store, row, self._sought())
+        yield from self.near_misses.findings(self._sought())
         yield from self._timeouts()
         yield from self._attempts()
         if self.live and not row.ending:
@@ -221,8 +226,7 @@ class _Case:
             missed = (each for each in self._members(wait) if each.status != StepStatus.COMPLETED)
             sought += [Sought(step, wait.deadline) for step in missed]
         if self.status != Status.COMPLETED:
-            closed = "was closed by the execution's end"
-            sought += [Sought(step, self.row.ended_at, closed) for step in self.open]
+            sought += [Sought(step, self.row.ended_at, CLOSED) for step in self.open]
         first: dict[str, Sought] = {}
         for each in sought:
             if each.step.kind in _SUBSCRIPTIONS:
@@ -310,7 +314,8 @@ class _Case:
                 "unread",
                 f"The wait {quoted_key(step.key)} has its outcome, which lies unread while the "
                 f"execution is parked at {quoted_key(awaited.key)}.",
-                "It is kept until the task asks for it. To wake for either, use ctx.wait_any.",
+                "It is kept until the task asks for it."
+                + worded(" To wake for either, use ctx.wait_any.", on_a_page=""),
                 show_key(step.key),
                 None if step.child_id else step.event_id,
             )
@@ -320,14 +325,14 @@ class _Case:
         ids = list(keys)[:MOST_WAITS]
         which = Selection(ids=ids)
         for child in find_executions(self.store, which, len(ids), WITH_ROUTE) if ids else ():
-            subject = f"The child {quoted(child.id)}"
+            subject = f"The child {execution_link(child.id)}"
             ended = child.ended_at is not None
             yield Finding(
                 "child",
                 f"{subject}, started at {quoted(keys[child.id])}, has the status {child.status}.",
                 "Its end reaches this execution when it is dispatched."
                 if ended
-                else "Explain that execution to see what it needs.",
+                else f"{worded('Explain', on_a_page='Open')} that execution to see what it needs.",
                 keys[child.id],
             )
             yield from worker_findings(child, self.store.policy, subject)
@@ -341,7 +346,8 @@ class _Case:
                 advice = "The execution is not parked on it, so its event would be kept for later."
             else:
                 to = f" with to={quoted(self.row.id)}" if step.addressed_only else ""
-                advice = f"To settle it, send that event{to}."
+                how = worded(f"send that event{to}", on_a_page=SEND_BUTTON)
+                advice = f"To settle it, {how}."
             yield Finding(
                 "waiting",
                 f"The wait {quoted(step.key)} has been open for "
@@ -353,7 +359,7 @@ class _Case:
 
 def _target(step: Any) -> str:
     if step.kind == Kind.CHILD:
-        return f"the end of its child {quoted(step.child_id)}"
+        return f"the end of its child {execution_link(step.child_id)}"
     spec = Filter(step.filter).spec
     return (
         f"the {'next ' if step.kind == Kind.STREAM else ''}event {quoted(step.event)}"

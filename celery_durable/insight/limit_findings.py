@@ -11,6 +11,7 @@ from celery_durable.core.keys import split
 from celery_durable.core.states import Holder
 from celery_durable.insight.findings import Finding, moment, quoted, span
 from celery_durable.insight.limits import Party, Stake, Usage, own_stakes, title, usages
+from celery_durable.insight.wording import execution_link, worded
 from celery_durable.insight.workers import unswept_findings, worker_findings
 
 _MOST_NAMED = 5
@@ -72,7 +73,8 @@ class Standing:
             message = f"It holds {stake.limits}, for {stake.what}.{others}"
             yield Finding("permit", message, _UNTIL[Holder(stake.holder)], _key_of(stake))
         if more := len(held[_MOST_NAMED:]):
-            yield Finding("permit", f"It holds {more:,} more, which `celery durable show` lists.")
+            lister = worded("`celery durable show`", on_a_page="“Limits”")
+            yield Finding("permit", f"It holds {more:,} more, which {lister} lists.")
 
     def _line(self, stake: Stake) -> Iterator[Finding]:
         found = usages(self._store, stake.gates, _MOST_HOLDERS_READ, 0)
@@ -85,7 +87,7 @@ class Standing:
             yield Finding("limit", " ".join(filter(None, message)), advice, _key_of(stake))
             for party in () if usage.has_room else named:
                 if party.row is not None and party.execution_id != self._row.id:
-                    subject = f"The holder {quoted(party.execution_id)}"
+                    subject = f"The holder {execution_link(party.execution_id)}"
                     late = worker_findings(party.row, self._store.policy, subject)
                     stalled[party.execution_id] = list(late)
         # They would all say much the same.
@@ -133,12 +135,14 @@ def _holder(party: Party) -> str:
     if party.row is None:
         state = "ended, so a sweeper will free it"
     at = "" if party.key is None else f" at {quoted(party.key)}"
-    return f"{quoted(party.execution_id)}{at} ({state})"
+    name = (quoted if party.row is None else execution_link)(party.execution_id)
+    return f"{name}{at} ({state})"
 
 
 def _advice(usage: Usage, *, is_stopped: bool) -> str:
     if usage.is_full:
-        return "The line moves when a holder lets go. Explain a holder to see what that needs."
+        look = worded("Explain", on_a_page="Open")
+        return f"The line moves when a holder lets go. {look} a holder to see what that needs."
     if usage.is_spent:
         return "The line moves by itself, as the rate allows."
     if is_stopped:

@@ -12,6 +12,7 @@ from celery_durable.backends.store import SqlStore
 from celery_durable.core.merging import Merge
 from celery_durable.core.states import Status
 from celery_durable.insight.findings import Finding, moment, quoted, span
+from celery_durable.insight.wording import execution_link
 
 
 def described(row: Any) -> str | None:
@@ -43,7 +44,7 @@ def why_pending(store: SqlStore, row: Any) -> str | None:
     if slot is None or slot.execution_id != row.id:
         return None
     if slot.predecessor_id is not None:
-        return f"it begins once its predecessor {quoted(slot.predecessor_id)} has ended"
+        return f"it begins once its predecessor {execution_link(slot.predecessor_id)} has ended"
     if merge.kind == "unique" or row.run_at is None or row.run_at <= row.now:
         return None
     at = moment(row.run_at, row.now)

@@ -12,6 +12,7 @@ from celery_durable.core.keys import derive, split
 from celery_durable.core.states import ENDED, Kind, Status
 from celery_durable.core.unread import Unread
 from celery_durable.insight.findings import Finding, moment, quoted
+from celery_durable.insight.wording import event_link, worded
 
 _HANDLES_READ, _HANDLES_NAMED = 1000, 5
 _TURNS_READ, _TURNS_NAMED = 50, 3
@@ -68,12 +69,14 @@ def _unread_keys(handle: Any, read: int) -> list[str]:
 def _finding(execution: Any, handle: Any, step: Any, more: int) -> Finding:
     what, call = ("wait", "wait()") if handle.kind == Kind.EVENT else ("stream", "next()")
     if execution.status == Status.COMPLETED:
-        advice = f"If it matters, send it to another execution, and have the task call {call}."
+        read = worded(f"call {call}", on_a_page="read it")
+        advice = f"If it matters, send it to another execution, and have the task {read}."
     else:
         advice = "It is kept, so a retry can still read it."
+    event = event_link(step.event_seq, step.event_id)
     return Finding(
         "never_read",
-        f"The event {quoted(handle.event)} (id {quoted(step.event_id)}) was delivered to the "
+        f"The event {quoted(handle.event)} (id {event}) was delivered to the "
         f"{what} {quoted(handle.key)} at {moment(step.updated_at, execution.now)}, but was never "
         f"read.{f' The stream took {more:,} more after it.' if more else ''}",
         advice,

@@ -11,6 +11,7 @@ from celery_durable.core.policy import Policy
 from celery_durable.core.states import ENDED, Status
 from celery_durable.insight.findings import Finding, quoted, span
 from celery_durable.insight.overview import Stats
+from celery_durable.insight.wording import worded
 from celery_durable.runtime.transport.messages import destination
 
 #: A delay up to this long is ordinary queueing, and no finding.
@@ -20,7 +21,13 @@ _NO_SWEEPER = (
     "database and the broker, or an open transaction has locked the execution."
 )
 _NO_HEARTBEAT = "The worker has died or frozen, or its heartbeat is not getting through."
-_ASK = "Run `celery durable check`, which asks the workers for the cause."
+
+
+def _ask() -> str:
+    return worded(
+        "Run `celery durable check`, which asks the workers for the cause.",
+        on_a_page="If workers are running, their log says why they do not get through.",
+    )
 
 
 def queue_of(row: Any) -> str:
@@ -45,7 +52,7 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
                 "lease_overdue",
                 f"{subject} is running, but its lease is not being renewed, and lapses in "
                 f"{span(left)}. {_NO_HEARTBEAT}",
-                _ASK,
+                _ask(),
             )
         return
     waited, queue = row.now - row.run_at, queue_of(row)
@@ -72,21 +79,21 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
                 "no_sweeper",
                 f"No sweeper has looked for {span(row.now - row.due_at)} whether that message was "
                 f"lost. {_NO_SWEEPER}",
-                _ASK,
+                _ask(),
             )
     elif waited > _sweep_patience(policy):
         yield Finding(
             "no_sweeper",
             f"{subject} {ready} for {span(waited)}, but no message has gone to {queue}. "
             f"{_NO_SWEEPER}",
-            f"Start a worker. {_ASK}",
+            f"Start a worker. {_ask()}",
         )
 
 
 def unswept_findings(what: str, lag: int, policy: Policy) -> Iterator[Finding]:
     if lag > _sweep_patience(policy):
         yield Finding(
-            "no_sweeper", f"{what} for {span(lag)}. {_NO_SWEEPER}", f"Start a worker. {_ASK}"
+            "no_sweeper", f"{what} for {span(lag)}. {_NO_SWEEPER}", f"Start a worker. {_ask()}"
         )
 
 

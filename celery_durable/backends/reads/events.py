@@ -17,12 +17,12 @@ from celery_durable.core.events import RESERVED_PREFIX
 E, S, V, M = executions.c, steps.c, events.c, matches.c
 
 #: Larger payloads are not listed.
-_LISTED_PAYLOAD = 32 * 1024
+LISTED_PAYLOAD = 32 * 1024
 _MATCHES_LISTED = 10
 #: How many events are read at each place where a near miss is likely.
 WINDOW = 50
 #: Similar names are sought among this many of the latest events.
-_NAMES_WINDOW = 1000
+_NAMES_WINDOW = 10_000
 _MOST_MATCHES = 2000
 
 
@@ -34,7 +34,7 @@ def _has_any(rows: Query) -> sa.ColumnElement[bool]:
 _KNOWN = _has_any(sa.select(E.id).where(E.id == V.addressee))
 _LISTED = sa.select(
     *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.error, V.size),
-    sa.case((V.size <= _LISTED_PAYLOAD, V.payload)).label("payload"),
+    sa.case((V.size <= LISTED_PAYLOAD, V.payload)).label("payload"),
     sa.or_(_KNOWN, is_mailbox(V.addressee)).label("known"),
     IS_FOR_A_NAMESAKE.label("to_pruned"),
 )
@@ -109,21 +109,12 @@ def whole_payload(tx: Tx, seq: int) -> str | None:
 
 
 _TAKEN = _has_any(sa.select(M.event_seq).where(M.event_seq == V.seq))
-_SEEN = _LISTED.add_columns(_TAKEN.label("taken")).where(~IS_FOR_A_NAMESAKE).limit(WINDOW)
-_NAMED = _SEEN.where(V.name == arg("name"))
-_LATEST = _NAMED.order_by(V.sent_at.desc())
-_BEFORE = _LATEST.where(V.sent_at <= arg("at"))
-_AFTER = _NAMED.where(V.sent_at >= arg("at")).order_by(V.sent_at)
-_INBOX = _SEEN.where(V.addressee == arg("id"), _USERS_OWN).order_by(V.seq.desc())
-
-
-@autocommit
-def events_around(tx: Tx, name: str, moments: Collection[int] = ()) -> list[Row]:
-    """The latest events of a name, and those on either side of each moment. Newest first."""
-    searches: list[tuple[Query, dict[str, int]]] = [(_LATEST, {})]
-    searches += [(side, {"at": at}) for at in moments for side in (_BEFORE, _AFTER)]
-    found = {row.seq: row for query, at in searches for row in tx.run(query, name=name, **at)}
-    return [found[seq] for seq in sorted(found, reverse=True)]
+WITH_TAKEN = _LISTED.add_columns(_TAKEN.label("taken"))
+_INBOX = (
+    WITH_TAKEN.where(V.addressee == arg("id"), _USERS_OWN, ~IS_FOR_A_NAMESAKE)
+    .order_by(V.seq.desc())
+    .limit(WINDOW)
+)
 
 
 @autocommit

@@ -1,0 +1,1 @@
+"""Near misses: events that nearly settled a wait, and why they did not."""
