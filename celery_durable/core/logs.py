@@ -7,6 +7,7 @@ import time
 from contextvars import ContextVar
 from typing import NamedTuple
 
+from celery_durable.core import concealing
 from celery_durable.errors import DurableError, StoreUnavailableError
 
 logger = logging.getLogger("celery_durable")
@@ -21,6 +22,9 @@ def _add_subject(record: logging.LogRecord) -> bool:
 
 
 logger.addFilter(_add_subject)
+# So give the logger an exception itself, not its text. Other text that may quote a value goes
+# through `concealing.private`.
+logger.addFilter(concealing.clean)
 
 
 class Outage:
@@ -68,7 +72,8 @@ class Troubles:
         is_outage = isinstance(error, StoreUnavailableError) and error.fault == "outage"
         is_ours = isinstance(error, DurableError)
         # Only our own messages are sure to hold no password, and this one leaves the process.
-        cause = str(error) if is_ours else f"{type(error).__name__}. See the worker's log."
+        unknown = f"{type(error).__name__}. See the worker's log."
+        cause = concealing.shown(error, str) if is_ours else unknown
         known = self.current.get(what) or Trouble(cause, time.monotonic(), is_outage, False)
         is_logged = known.is_logged
         if not is_logged and not is_outage:

@@ -1,7 +1,7 @@
 """All that importing this library does to Celery."""
 
 from celery_durable.runtime.client import merging
-from celery_durable.runtime.compat import apps, canvas, chords, endings
+from celery_durable.runtime.compat import apps, canvas, chords, endings, log_lines
 from celery_durable.runtime.passes import culprits, errbacks, maps, replacing
 from celery_durable.runtime.tasks import decorator, dispatcher
 from celery_durable.runtime.worker import bootsteps, revokes
@@ -16,6 +16,7 @@ def install() -> None:
     canvas.place_eager_ids()
     chords.lengthen_lifetime()
     endings.before_signal(culprits.amend_signal)
+    log_lines.install()
     replacing.install()
     revokes.install()
     bootsteps.install()

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.sweeps import note_unhinted, read_agenda, take_due
 from celery_durable.backends.limits.upkeep import serve_due
 from celery_durable.backends.store import SqlStore
+from celery_durable.core import concealing
 from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Hint
@@ -45,6 +47,13 @@ ATTRIBUTE = "_durable_runtime"
 _creating = threading.RLock()
 
 
+@dataclass(repr=False, slots=True)
+class _Seen:
+    """It holds passwords and keys, which an error tracker would report of a plain variable."""
+
+    settings: list[Any]
+
+
 class Runtime:
     """What this process keeps for one Celery app. `runtime_of(app)` gives it."""
 
@@ -60,21 +69,24 @@ class Runtime:
         self.new_store: Callable[..., SqlStore] = SqlStore
         self._store: SqlStore | None = None
         self._location: framework.Location | None = None
-        self._settings: list[Any] | None = None
+        self._settings: _Seen | None = None
 
     @property
     def store(self) -> SqlStore:
         """Follows `app.conf`, which tests change from one case to the next."""
-        changed = changed_settings(self.app)
-        current = [changed.get(name, self) for name in settings.NAMES]
-        # A URL may also come late in another spelling, in another source, or as a default.
-        current += [len(changed), id(config_source(self.app)), len(self.app.conf.defaults)]
-        current += [os.environ.get(settings.URL_VARIABLE), framework.current.version()]
+        current = self._seen_settings()
         if self._store is None or current != self._settings:
             with _creating:
                 self._store = self._configure()
                 self._settings = current
         return self._store
+
+    def _seen_settings(self) -> _Seen:
+        changed = changed_settings(self.app)
+        current = [changed.get(name, self) for name in settings.NAMES]
+        # A URL may also come late in another spelling, in another source, or as a default.
+        current += [len(changed), id(config_source(self.app)), len(self.app.conf.defaults)]
+        return _Seen([*current, os.environ.get(settings.URL_VARIABLE), framework.current.version()])
 
     @property
     def has_store(self) -> bool:
@@ -108,6 +120,7 @@ class Runtime:
 
     def _configure(self) -> SqlStore:
         policy, location = settings.read_policy(self.app), self.locate()
+        concealing.note(self, has_keys=bool(policy.encryption_keys))
         if self._store is not None and location == self._location:
             self._store.policy = policy
             return self._store
@@ -126,6 +139,8 @@ class Runtime:
         """Give back the connections. Any later use opens new ones."""
         self._close_store()
         close_transport(self.broker)
+        self._settings = None  # So that a later use notes its keys again.
+        concealing.note(self, has_keys=False)
 
     def _close_store(self) -> None:
         # One in memory lives in its connection.

@@ -11,6 +11,7 @@ from typing import Any
 from celery import Celery
 from typing_extensions import Self
 
+from celery_durable.core import concealing
 from celery_durable.core.durations import Duration, parse_duration, to_micros
 from celery_durable.core.engine.hooks import Attempt, Hook
 from celery_durable.core.engine.undos import without_result
@@ -48,6 +49,7 @@ class Harness:
         worker.hooks.append(self._stubs)
         with ExitStack() as stack:
             stack.enter_context(overlaid(vars(app), {ATTRIBUTE: worker, IN_HARNESS: True}))
+            stack.callback(concealing.note, worker, has_keys=False)
             if app not in _loaded:  # As a worker does, so that triggers are known.
                 app.loader.import_default_modules()
                 _loaded.add(app)

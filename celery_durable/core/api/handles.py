@@ -6,6 +6,7 @@ import functools
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Generic, TypeVar
 
+from celery_durable.core import concealing
 from celery_durable.core.api.waits import Timeout, outcome_or_park, park_on, parse_timeout
 from celery_durable.core.durations import Deadline, to_datetime
 from celery_durable.core.engine import recall
@@ -214,12 +215,12 @@ class _EventHandle(Awaitable, Generic[T]):
                 event, is_large = self._event_in(record), isinstance(record.result, LeftOut)
                 self._latest = (record.event_seq, None if is_large else event)
         except EventValidationError as invalid:
-            reason = str(invalid)
+            reason, told = str(invalid), concealing.shown(invalid, str)
         else:
             return record
         current.before_new_work()
         message = "The wait %r skips the event %r, and goes on. %s It then needs a new event_id."
-        logger.warning(message, self.key, record.event_id, reason, extra={"key": self.key})
+        logger.warning(message, self.key, record.event_id, told, extra={"key": self.key})
         whole = record._replace(result=current.text(record.result))
         return current.keep(current.call(current.store.reject, whole, reason))
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from pydantic import ValidationError
 
+from celery_durable.core import concealing
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.events import problems_of
 from celery_durable.core.keys import show_key
@@ -150,7 +151,8 @@ def _note(current: Pass, source: Source, reading: Reading) -> None:
     for loss in (*reading.losses, *reading.dropped):
         if loss not in current.losses:
             current.losses.add(loss)
-            logger.warning("The %s %s.", source, loss, extra={"key": source.key})
+            told = concealing.private(loss, "has a part that no longer fits its class")
+            logger.warning("The %s %s.", source, told, extra={"key": source.key})
     if reading.losses and current.degraded is None:
         current.degraded = f"The {source} {reading.losses[0]}."
 

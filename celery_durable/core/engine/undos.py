@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+from celery_durable.core import concealing
 from celery_durable.core.engine import permits, recall
 from celery_durable.core.engine.attempts import run_to_outcome
 from celery_durable.core.engine.hooks import Attempt, Call
@@ -64,7 +65,8 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
         if done.failure is not None:
             error = current.values.describe_failure(current.text(done.record.error))
             message = "Undoing step %r of %r failed: %r"
-            logger.error(message, key, current.claim.id, str(error), extra={"key": key})
+            told = concealing.private(str(error), f"{error.type}: {concealing.HIDDEN}")
+            logger.error(message, key, current.claim.id, told, extra={"key": key})
             done.failure = None  # Its traceback holds the attempt, and with that the result.
 
 

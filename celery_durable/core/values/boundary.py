@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from celery_durable.core import concealing
 from celery_durable.core.logs import logger, subject
 from celery_durable.core.names import stored_under
 from celery_durable.core.policy import Policy
@@ -216,7 +217,12 @@ def _warn_of(losses: Iterable[Loss], fix: str) -> None:
         told = set() if subject.get() is None else _told_of(subject.get())
         if loss.type not in told:
             told.add(loss.type)
-            logger.warning("%s is a %s, which is stored without %s. %s", *loss, fix)
+            # A path has the keys of dicts in it.
+            path = concealing.private(loss.path, "A part of a value")
+            loses = concealing.private(loss.loses, "its class or some of what it holds")
+            logger.warning(
+                "%s is a %s, which is stored without %s. %s", path, loss.type, loses, fix
+            )
 
 
 @functools.lru_cache(maxsize=256)

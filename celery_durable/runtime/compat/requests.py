@@ -12,6 +12,7 @@ from celery.worker import state
 from celery.worker.request import Request
 from kombu.transport import virtual
 
+from celery_durable.core import concealing
 from celery_durable.runtime.compat import require
 from celery_durable.runtime.transport import copies, messages
 from celery_durable.runtime.transport.messages import MONITORED, REVOKED
@@ -19,7 +20,7 @@ from celery_durable.runtime.transport.messages import MONITORED, REVOKED
 require("celery.worker.state", "task_ready", "revoked", "revoked_stamps")
 require("celery.worker.request:Request", "on_accepted", "on_success", "on_failure", "on_timeout")
 require("celery.worker.request:Request", "acknowledge", "reject", "revoked", "terminate", "cancel")
-require("celery.worker.request:Request", "info")
+require("celery.worker.request:Request", "info", "send_event", "argsrepr", "kwargsrepr")
 require("kombu:Consumer", "_add_tag", "_receive_callback")
 require("kombu.transport.virtual:Channel", "_lookup")
 
@@ -59,6 +60,12 @@ class LateAckRequest(Request):  # type: ignore[misc]
         self.is_hint = not messages.is_only_copy(self.request_dict)
         self._accepting = False
         self._paused_until: datetime | None = None
+        self._error: BaseException | None = None
+        # A plain producer's message has its arguments. They need go no further.
+        self._hides_arguments = messages.HEADER not in self.request_dict and concealing.is_on()
+        if self._hides_arguments:
+            self.request_dict.update(concealing.ARGUMENTS)
+            self._argsrepr, self._kwargsrepr = concealing.ARGUMENTS.values()
         if not self.is_hint:
             headers = getattr(self.message, "headers", None) or {}
             if pause := copies.pause_for(headers, redelivered=self.delivery_info["redelivered"]):
@@ -71,6 +78,16 @@ class LateAckRequest(Request):  # type: ignore[misc]
     def eta(self) -> datetime | None:
         """So a message that was tried before pauses on Celery's timer, and not in the pool."""
         return max(filter(None, (super().eta, self._paused_until)), default=None)
+
+    def info(self, safe: bool = False) -> dict[str, Any]:
+        fields: dict[str, Any] = super().info(safe or self._hides_arguments)
+        return fields
+
+    def send_event(self, type: str, **fields: Any) -> None:
+        if "exception" in fields and concealing.is_on():
+            shown = concealing.shown(self._error) if self._error else concealing.HIDDEN
+            fields |= {"exception": shown, "traceback": concealing.HIDDEN}
+        super().send_event(type, **fields)
 
     def keep(self) -> None:
         """Leave the message with the broker, in a way that uses up none of its deliveries."""
@@ -114,6 +131,7 @@ class LateAckRequest(Request):  # type: ignore[misc]
         elif isinstance(error, (Ignore, Reject, Retry)) or (
             return_ok and isinstance(error, Exception)
         ):
+            self._error = error
             super().on_failure(exc_info, send_failed_event, return_ok)
         else:
             self.on_death(error)

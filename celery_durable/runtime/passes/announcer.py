@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,6 +14,7 @@ from celery.exceptions import SoftTimeLimitExceeded
 from celery.utils.saferepr import saferepr
 
 from celery_durable.backends.reads.executions import get_execution
+from celery_durable.core import concealing
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
 from celery_durable.core.logs import logger
@@ -71,8 +71,10 @@ class Announcer:
             self.running(first=False)
         elif status == Status.RETRYING:
             self._state(states.RETRY, cause)
-            lines = traceback.format_exception(cause) if cause else ()
-            self._event("retried", exception=saferepr(cause), traceback="".join(lines))
+            if self._request.get(MONITORED):
+                shown = concealing.shown(cause, saferepr) if cause else repr(None)
+                lines = concealing.traceback_of(cause) if cause else ""
+                self._event("retried", exception=shown, traceback=lines)
         elif status != Status.PENDING:
             self._state(CELERY_STATES[status])
             self._event(status, state=CELERY_STATES[status])
@@ -93,11 +95,14 @@ class Announcer:
         if claim.canvas == IGNORED:
             self._event(states.IGNORED, state=states.IGNORED)
         elif claim.status == Status.COMPLETED:
-            self._event("succeeded", result=traced_result(traced), runtime=seconds)
+            result = concealing.private(traced_result(traced))
+            self._event("succeeded", result=result, runtime=seconds)
         elif claim.status == Status.FAILED:
             error = self._store.values.describe_failure(claim.error)
-            shown = f"{error.type}({error.message!r})"
-            self._event("failed", exception=shown, traceback=error.traceback)
+            shown = f"{error.type}({concealing.private(repr(error.message))})"
+            where = f"{concealing.HIDDEN} To read it, use `celery durable show`, or the dashboard."
+            lines = error.traceback and concealing.private(error.traceback, where)
+            self._event("failed", exception=shown, traceback=lines)
         else:
             known_by = messages.describe(claim.task, self._request)
             expired = has_expired(self._store.values, claim)

@@ -11,6 +11,7 @@ from celery.exceptions import SoftTimeLimitExceeded
 from kombu.exceptions import EncodeError
 
 from celery_durable.backends.executions.claims import claim_execution
+from celery_durable.core import concealing
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.logs import logger, subject
 from celery_durable.errors import DurableError, IdempotencyConflictError, StoreUnavailableError
@@ -64,11 +65,15 @@ def trace(
     celery_pass = CeleryPass(runtime, task, claim, request)
     about = subject.set(task_id)
     try:
-        with runtime.heartbeat.holding(store, claim), in_turn(task_id):
+        with (
+            concealing.for_pass(has_keys=bool(store.policy.encryption_keys)),
+            runtime.heartbeat.holding(store, claim),
+            in_turn(task_id),
+        ):
             return celery_pass.trace(tracer)
     except (ClaimLost, StoreUnavailableError) as lost:
         logger.warning(
-            "%s[%r] stops here, and another pass takes over: %s", task.name, task_id, lost
+            "%s[%r] stops here, and another pass takes over: %s", task.name, task_id, str(lost)
         )
         celery_pass.announcer.retract()
         return untraced()
@@ -92,5 +97,5 @@ def _refuse(
         try:
             backend.mark_as_failure(context.id, error, request=context)
         except (ReportFailed, EncodeError) as failure:  # The log has it.
-            backend_outage.began(repr(failure.args[0]))
+            backend_outage.began(concealing.shown(failure.args[0]))
     return untraced()

@@ -11,6 +11,7 @@ from kombu.exceptions import EncodeError
 
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.backends.merges.starts import store_message
+from celery_durable.core import concealing
 from celery_durable.core.durations import parse_deadline
 from celery_durable.core.logs import logger
 from celery_durable.runtime.client import merging, starts
@@ -48,6 +49,6 @@ def _report_revoked(runtime: Runtime, task: Task, request: dict[str, Any], reaso
     try:
         backend.mark_as_revoked(context.id, reason, context, stores)
     except (ReportFailed, EncodeError) as failure:  # The log has it.
-        backend_outage.began(repr(failure.args[0]))
+        backend_outage.began(concealing.shown(failure.args[0]))
     Announcer(runtime, task, request).revoked(expired=expired)
     task_revoked.send(sender=task, request=context, terminated=False, signum=None, expired=expired)

@@ -23,7 +23,7 @@ from celery_durable.backends.executions.endings import (
     postpone_report,
 )
 from celery_durable.backends.merges.batches import gather_for_pass
-from celery_durable.core import records
+from celery_durable.core import concealing, records
 from celery_durable.core.api.context import Context
 from celery_durable.core.durations import Deadline, to_datetime, to_micros
 from celery_durable.core.engine.hooks import Outcome
@@ -167,7 +167,9 @@ class CeleryPass:
             headers.pop("sentry-task-enqueued-time", None)
         self.request |= {"headers": headers, PASS: self}
         args, kwargs = self.values.arguments_to_show(claim.arguments, self.task.parameter_types)
-        if "argsrepr" not in self.request:  # Started by a trigger.
+        if concealing.is_on():
+            self.request |= concealing.ARGUMENTS
+        elif "argsrepr" not in self.request:  # Started by a trigger.
             self.request |= messages.shown_arguments(args, kwargs)
         try:
             traced = self._call_tracer(tracer, args, kwargs)
@@ -385,7 +387,7 @@ class CeleryPass:
         )
 
     def _report_later(self, failure: ReportFailed) -> None:
-        backend_outage.began(repr(failure.args[0]))
+        backend_outage.began(concealing.shown(failure.args[0]))
         if self.backend is not None and self.backend.continued:
             left = {**json.loads(self.claim.canvas), "callbacks": None, "chain": None}
             self.claim.canvas = messages.pack_canvas(left)

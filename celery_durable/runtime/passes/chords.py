@@ -53,7 +53,7 @@ def check_at_end(task: Task, claim: Claim, request: Mapping[str, Any]) -> None:
         backend, lambda: is_gone_from_redis(backend, group_id)
     ):
         error = ChordError(f"The chord {group_id!r} has expired: {advice}")
-        logger.error("%s", error)
+        logger.error("%s", str(error))
         try:
             raise error
         except ChordError:

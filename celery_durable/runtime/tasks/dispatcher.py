@@ -17,6 +17,7 @@ from celery_durable.backends.events.receipts import duplicate_receipt, read_rece
 from celery_durable.backends.executions.sweeps import note_event_unhinted
 from celery_durable.backends.merges.sends import queue_event, store_event
 from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.core import concealing
 from celery_durable.core.events import RESERVED_PREFIX, make_envelope
 from celery_durable.core.logs import Throttle, logger
 from celery_durable.core.records import Envelope, Receipt, Start
@@ -169,7 +170,10 @@ class Dispatcher(Task):  # type: ignore[misc]
 
     def _as_sent(self, envelope: Envelope, options: dict[str, Any]) -> dict[str, Any]:
         """The options, routed, and with what the app's overrides and receivers add."""
-        payload = runtime_of(self.app).store.values.preview(envelope.payload)
+        store = runtime_of(self.app).store
+        payload = store.values.preview(envelope.payload)
+        if store.policy.encryption_keys:
+            payload, options = concealing.HIDDEN, {**options, **dict.fromkeys(concealing.ARGUMENTS)}
         to = Start.load(envelope.start).task if envelope.start else envelope.addressee
         shown = {"to": to} if to else {}
         options = {

@@ -225,7 +225,7 @@ class Broker:
                 )
         except NoAnswerError as error:
             if answers == self._answers:  # Or else it is only busy with other threads' messages.
-                self._outage.began(error)
+                self._outage.began(str(error))
             return False
 
     def _attempt(

@@ -21,6 +21,7 @@ from celery.utils.saferepr import saferepr
 from kombu.utils import json
 
 from celery_durable.backends.db.database import Database
+from celery_durable.core import concealing
 from celery_durable.core.logs import logger
 from celery_durable.core.records import STARTS, Envelope, Hint
 from celery_durable.errors import SerializationError
@@ -234,6 +235,8 @@ def is_only_copy(headers: Mapping[str, Any]) -> bool:
 def hint_message(app: Celery, store: Database, hint: Hint) -> Message:
     route = json.loads(hint.route)
     request = route.get("request", {})
+    if store.policy.encryption_keys:
+        request |= concealing.ARGUMENTS
     headers = {
         "lang": "py",
         "task": hint.task,

@@ -14,6 +14,7 @@ from celery.backends.rpc import RPCBackend
 from celery.exceptions import SoftTimeLimitExceeded
 
 from celery_durable.backends.store import SqlStore
+from celery_durable.core import concealing
 from celery_durable.core.logs import Outage
 from celery_durable.core.values.boundary import as_plain
 from celery_durable.runtime.transport.couriers import Couriers, NoAnswerError
@@ -93,6 +94,6 @@ def _try(
     except SoftTimeLimitExceeded:
         raise
     except Exception as error:  # Each backend has errors of its own.
-        backend_outage.began(repr(error))
+        backend_outage.began(concealing.shown(error))
         return error
     return None

@@ -12,9 +12,11 @@ from contextlib import suppress
 from typing import TypeVar
 
 from celery import Celery
+from celery.exceptions import Terminated, TimeLimitExceeded, WorkerLostError
 
 from celery_durable.backends.executions.scheduling import release_dead_claim
 from celery_durable.backends.executions.sweeps import Agenda, read_agenda
+from celery_durable.core import concealing
 from celery_durable.core.logs import Troubles, logger
 from celery_durable.errors import DurableError
 from celery_durable.runtime import forks
@@ -88,8 +90,10 @@ class Sweeper(Jobs):
 
     def release_dead_claim(self, execution_id: str, token: int, cause: BaseException) -> None:
         """End a dead child's claim now rather than when its lease runs out."""
-        message = "The process that ran %r died, so it will run again: %r"
-        logger.warning(message, execution_id, cause, extra={"execution_id": execution_id})
+        message = "The process that ran %r died, so it will run again: %s"
+        is_from_pool = isinstance(cause, (WorkerLostError, TimeLimitExceeded, Terminated))
+        told = repr(cause) if is_from_pool else concealing.shown(cause)
+        logger.warning(message, execution_id, told, extra={"execution_id": execution_id})
         store = self._runtime.store
         error = store.values.dump_failure(cause, 10_000)
         self.add_chore(execution_id, lambda: release_dead_claim(store, execution_id, token, error))
