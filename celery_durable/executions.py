@@ -10,7 +10,7 @@ from celery import Celery
 
 from celery_durable.backends.restarts import retry_execution
 from celery_durable.core.durations import Duration
-from celery_durable.core.events import EventType, RawPayload
+from celery_durable.core.events import EventType, RawPayload, event_name
 from celery_durable.core.names import check_id, check_name
 from celery_durable.core.output import Output
 from celery_durable.insight import explanations
@@ -18,7 +18,7 @@ from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.insight.search.filters import Search
 from celery_durable.insight.search.pages import Page
 from celery_durable.insight.snapshots import Execution, Step, Wait
-from celery_durable.runtime.client import control, following
+from celery_durable.runtime.client import control, erasing, following
 from celery_durable.runtime.client.asking import Ask
 from celery_durable.runtime.client.sender import Id, To
 from celery_durable.runtime.runtime import runtime_of
@@ -33,6 +33,8 @@ __all__ = [
     "Wait",
     "ask",
     "cancel",
+    "delete",
+    "delete_event",
     "explain",
     "follow",
     "get",
@@ -132,3 +134,18 @@ def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -
     """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on."""
     key = None if from_step is None else check_name(from_step, "from_step")
     retry_execution(runtime_of(app).store, check_id(id), key)
+
+
+def delete(id: str, *, app: Celery | None = None) -> None:
+    """Erase an ended execution and its descendants, from the store and the result backend.
+
+    Raises `UsageError` if any of them is live.
+    """
+    erasing.Erasure(runtime_of(app), check_id(id)).run()
+
+
+def delete_event(
+    name: str | EventType[Any], event_id: Id, *, app: Celery | None = None
+) -> builtins.list[str]:
+    """Erase a broadcast, and give the ids of the executions that still hold a copy."""
+    return erasing.erase_event(runtime_of(app), event_name(name), check_name(event_id, "event_id"))

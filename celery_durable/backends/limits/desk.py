@@ -7,7 +7,6 @@ either sees that it was admitted, or is seen to be parked and is woken.
 from __future__ import annotations
 
 import functools
-import uuid
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ from celery_durable.backends.limits.gates import (
     clear_admissions,
     count_admission,
     lock_gates,
+    new_ticket_id,
     open_gates,
     save_gate,
 )
@@ -134,7 +134,7 @@ class Desk:
         else:
             place = lines.free_place(self._tx, gates, place)
         terms = {demand.gate: demand.terms for demand in demands}
-        new = Ticket(uuid.uuid4().hex, holder, TicketStatus.WAITING, terms, place)
+        new = Ticket(new_ticket_id(execution_id), holder, TicketStatus.WAITING, terms, place)
         owner = {"execution_id": execution_id, "key": key, "holder": holder}
         lines.join(self._tx, gates, ticket=new.id, place=place, **owner)
         for gate in gates:

@@ -7,6 +7,8 @@ lock: it takes only what is free.
 from __future__ import annotations
 
 import dataclasses
+import hashlib
+import uuid
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -21,6 +23,7 @@ A, G = admissions.c, gates.c
 
 #: With nobody in line, spent admissions are cleared no more often than this.
 _CLEARING_MICROS = 1_000_000
+OWNER_LENGTH = 16
 _TERMS = (*Terms._fields, "declared")
 _COUNTS = ("waiters", "holders", "reserved", "admitted")
 
@@ -65,6 +68,15 @@ class Gate:
         self.declared = spelt(terms) if is_declared else None
 
 
+def owner_mark(execution_id: str) -> str:
+    return hashlib.sha256(execution_id.encode()).hexdigest()[:OWNER_LENGTH]
+
+
+def new_ticket_id(execution_id: str) -> str:
+    """A rate's admissions outlast their tickets. By this mark an erasure finds their gates."""
+    return owner_mark(execution_id) + uuid.uuid4().hex
+
+
 def spelt(terms: Terms) -> str:
     return " ".join(map(str, terms))
 
@@ -77,6 +89,7 @@ _OPEN = PerDialect(
     lambda dialect: dialect.or_update(
         dialect.insert(gates).values(id=arg("gate"), **args(gates, "name", "value", *_TERMS)),
         *_TERMS,
+        "value",  # An erasure may have blanked it.
         # New numbers may make room, and a shortcut serves nobody.
         due_at=sa.case((sa.and_(G.waiters > 0, _HAS_OTHER_TERMS), NOW), else_=G.due_at),
     )

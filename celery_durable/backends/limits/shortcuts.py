@@ -7,7 +7,6 @@ that others are in the way, it leaves the work to a `Desk`.
 from __future__ import annotations
 
 import functools
-import uuid
 from collections.abc import Sequence
 
 import sqlalchemy as sa
@@ -17,7 +16,12 @@ from celery_durable.backends.db.sql import NOW, arg, args, many, word
 from celery_durable.backends.executions.checkpoints import record_unchecked
 from celery_durable.backends.executions.claims import HELD, LATEST, update_claim
 from celery_durable.backends.limits.desk import DELETE_ROW, serve
-from celery_durable.backends.limits.gates import DELETE_IF_IDLE, THIS_GATE, open_gates
+from celery_durable.backends.limits.gates import (
+    DELETE_IF_IDLE,
+    THIS_GATE,
+    new_ticket_id,
+    open_gates,
+)
 from celery_durable.backends.limits.lines import THIS_ROW, is_awaited
 from celery_durable.backends.schema import admissions, executions, gates, tickets
 from celery_durable.core.records import Claim, Demand, Record, Ticket
@@ -71,7 +75,7 @@ def take_if_free(
     tx: Tx, claim: Claim, key: str, holder: Holder, demands: Sequence[Demand]
 ) -> Ticket | None:
     """Locks the execution, then the gates."""
-    held, new = {"id": claim.id, "token": claim.token}, uuid.uuid4().hex
+    held, new = {"id": claim.id, "token": claim.token}, new_ticket_id(claim.id)
     ids = [demand.gate for demand in demands]
     tx.run(FLAG, **held)
     open_gates(tx, demands)

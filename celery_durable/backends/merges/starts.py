@@ -54,7 +54,7 @@ def _has_taken(tx: Tx, execution_id: str, new: Start, merge: Merge) -> bool:
 
 
 #: An event that no wait takes. It notes which execution took a message, in case that comes again.
-_MERGED = f"{RESERVED_PREFIX}merged"
+MERGED = f"{RESERVED_PREFIX}merged"
 _TAKER = sa.select(events.c.payload).where(events.c.identity == arg("identity"))
 
 
@@ -65,7 +65,7 @@ def store_message(tx: Tx, new: Start, expires_at: int | None) -> str | None:
     Gives the execution that took it, or None if it has expired, and so must change none.
     """
     slot = enter(tx, Merge.load(new.merge).digest)
-    note = Envelope(new.id, _MERGED, "", None, new.id, checked=True)
+    note = Envelope(new.id, MERGED, "", None, new.id, checked=True)
     if original := tx.run(ORIGINAL, id=new.id).first():
         check_is_same(new, original)
         taker = new.id

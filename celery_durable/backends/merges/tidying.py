@@ -164,6 +164,11 @@ def _follow_end(tx: Tx, slot: Slot, chore: Row, late: Collection[str]) -> None:
         _pass_mail_on(tx, slot, chore, merge, late, reports=bool(watches))
     elif merge and merge.kind == "batch":
         _pass_items_on(tx, chore, merge)
+    elif late and chore.status is None:  # It was erased before the sender had committed.
+        empty_outbox(tx)
+        unread = mail.mail_of(tx, execution_id).unread
+        if owed := [event for event in unread if event.send_id in late]:
+            mail.forward(tx, slot, execution_id, owed)
     if watches and slot.predecessor_id == execution_id:
         _release_successor(tx, slot)
 

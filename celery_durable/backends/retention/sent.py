@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
-from celery_durable.backends.db.sql import Query, arg, many, word
+from celery_durable.backends.db.sql import Query, arg, chunks, many, word
 from celery_durable.backends.events.mailboxes import is_mailbox
 from celery_durable.backends.retention.rounds import (
     BATCH,
@@ -149,12 +149,18 @@ def _remove_events(tx: Tx, query: Query, this: Round, /, **which: Any) -> Batch:
         matched, shelved = lock(tx, _LOCK_MATCHES, weighty), lock(tx, _LOCK_SHELVED, weighty)
         own = matched + shelved
         free = [row for row in free if row.seq in locked and own[row.seq] >= row.weight]
-        tx.run_each(_DELETE_MATCHES, ({"seq": row.seq} for row in free))
-        tx.run_each(_DELETE_SHELVED, ({"seq": row.seq} for row in free if row.seq in shelved))
-        tx.run_each(_DELETE_EVENT, ({"seq": row.seq} for row in free))
+        delete_events(tx, [row.seq for row in free], [r.seq for r in free if r.seq in shelved])
     removed = [row.seq for row in free]
     again = sorted({row.seq for row in rows}.difference(kept, removed))
     return Batch(rows, removed, sorted(kept), again)
+
+
+def delete_events(tx: Tx, seqs: Sequence[int], shelved: Sequence[int]) -> None:
+    """With their matches. The caller has locked them, and says which may be on shelves."""
+    deletes = ((_DELETE_MATCHES, seqs), (_DELETE_SHELVED, shelved), (_DELETE_EVENT, seqs))
+    for delete, some in deletes:
+        for part in chunks(some):
+            tx.run_each(delete, ({"seq": seq} for seq in part))
 
 
 @transaction
