@@ -16,6 +16,7 @@ from celery_durable.backends.db.sql import Query, Row, arg, chunks, many, word
 from celery_durable.backends.erasure.families import LOOSE_ENDS
 from celery_durable.backends.erasure.traces import ADDRESSED, Traces
 from celery_durable.backends.events.shelves import set_aside_for
+from celery_durable.backends.executions.labels import DELETE_LABELS
 from celery_durable.backends.merges import slots
 from celery_durable.backends.retention.rounds import has_any, lock, locking
 from celery_durable.backends.retention.sent import delete_events
@@ -82,6 +83,7 @@ def remove_executions(
     delete_events(tx, seqs, seqs)
     tx.run_each(_DELETE_QUEUED, ({"seq": seq} for seq in queued))
     _remove_traces(tx, ids, traces)
+    tx.run_each(DELETE_LABELS, ({"seq": row.seq} for row in batch))
     for delete in (*_DELETE_OWN_ROWS, _DELETE_EXECUTION):
         tx.run_each(delete, ({"id": each} for each in ids))
     return addressed, max(seqs, default=0)
