@@ -38,7 +38,7 @@ def test_error_and_step_find_what_failed_or_is_parked_there(rig):
         elif how == "body":
             raise ValueError("Declined")
         elif how == "child":
-            ctx.start("ship", child.s()).result()
+            ctx.call("ship", child.s())
         elif how == "sleeps":
             ctx.sleep("rest", "1d")
         elif how == "stream":
@@ -61,7 +61,7 @@ def test_error_and_step_find_what_failed_or_is_parked_there(rig):
     assert ids(rig, error="ValueError") == ["body"]
     assert ids(rig, error="Error") == ids(rig, error="other.Declined") == []
     assert ids(rig, error="ExecutionCancelledError") == ["cancelled"]
-    assert ids(rig, error="ChildFailedError", task=job) == ids(rig, step="ship") == ["child"]
+    assert ids(rig, error="KeyError", task=job) == ids(rig, step="ship") == ["child"]
     assert ids(rig, step="charge") == ["backoff", "declined"]
     assert ids(rig, "failed", step="charge", error="Declined") == ["declined"]
     assert ids(rig, step="paid") == ["waits", "late"]
@@ -76,7 +76,7 @@ def test_error_and_step_find_what_failed_or_is_parked_there(rig):
     assert {row.id: (causes[row.seq].error, causes[row.seq].step) for row in rows} == {
         "declined": ("Declined", "charge"),
         "body": ("ValueError", None),
-        "child": ("ChildFailedError", "ship"),
+        "child": ("KeyError", "ship"),
         "late": ("WaitTimeoutError", "paid"),
     }
 
