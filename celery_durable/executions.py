@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 from celery import Celery
 
@@ -17,14 +17,17 @@ from celery_durable.core.output import Output
 from celery_durable.insight import explanations
 from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.insight.search.filters import Search
+from celery_durable.insight.search.matches import every_match, still_matching
 from celery_durable.insight.search.pages import Page
 from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.client import control, erasing, following
 from celery_durable.runtime.client.asking import Ask
+from celery_durable.runtime.client.bulk import Bulk, BulkResult
 from celery_durable.runtime.client.sender import Id, To
 from celery_durable.runtime.runtime import runtime_of
 
 __all__ = [
+    "BulkResult",
     "Execution",
     "Explanation",
     "Finding",
@@ -34,6 +37,7 @@ __all__ = [
     "Wait",
     "ask",
     "cancel",
+    "cancel_many",
     "delete",
     "delete_event",
     "explain",
@@ -41,6 +45,7 @@ __all__ = [
     "get",
     "list",
     "retry",
+    "retry_many",
 ]
 
 T = TypeVar("T")
@@ -135,6 +140,52 @@ def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -
     """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on."""
     key = None if from_step is None else check_name(from_step, "from_step")
     retry_execution(runtime_of(app).store, check_id(id), key)
+
+
+def retry_many(
+    status: str | None = None,
+    task: object = None,
+    *,
+    labels: Mapping[str, object] | None = None,
+    since: datetime | Duration | None = None,
+    until: datetime | Duration | None = None,
+    error: str | type[BaseException] | None = None,
+    step: str | None = None,
+    text: str | None = None,
+    dry_run: bool = False,
+    app: Celery | None = None,
+) -> BulkResult:
+    """Retry all that meet every filter, as in `list`. After an interruption, run it again."""
+    which = Search.of(
+        status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
+    )
+    return _plan("retry", which, app).run(dry_run=dry_run)
+
+
+def cancel_many(
+    status: str | None = None,
+    task: object = None,
+    *,
+    labels: Mapping[str, object] | None = None,
+    since: datetime | Duration | None = None,
+    until: datetime | Duration | None = None,
+    error: str | type[BaseException] | None = None,
+    step: str | None = None,
+    text: str | None = None,
+    reason: str | None = None,
+    dry_run: bool = False,
+    app: Celery | None = None,
+) -> BulkResult:
+    """Cancel all that meet every filter, as in `list`. After an interruption, run it again."""
+    which = Search.of(
+        status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
+    )
+    return _plan("cancel", which, app).run(None if reason is None else str(reason), dry_run=dry_run)
+
+
+def _plan(action: Literal["retry", "cancel"], which: Search, app: Celery | None) -> Bulk:
+    store = (runtime := runtime_of(app)).store
+    return Bulk(runtime, action, every_match(store, which), still=still_matching(store, which))
 
 
 def delete(id: str, *, app: Celery | None = None) -> None:

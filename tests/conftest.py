@@ -96,6 +96,7 @@ def _copied_stores(request):
         if request.path.parent.name in (
             "agents",
             "flows",
+            "mending",
             "merging",
             "output",
             "proof",

@@ -29,17 +29,21 @@ E, S = executions.c, steps.c
 @transaction
 def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> None:
     """Locks the execution. Its open waits will catch up on the events sent since it ended."""
-    plain, tx = tx, without_gap_locks(tx)
-    row = lock_execution(tx, execution_id)
+    row = lock_execution(without_gap_locks(tx), execution_id)
     if row.restarts != tx.first_seen("restarts", row.restarts):
         return  # An earlier attempt was committed, and its reply was lost.
+    retry_locked(tx, row, from_step)
+
+
+def retry_locked(tx: Tx, row: Row, from_step: str | None) -> None:
     if row.status not in (Status.FAILED, Status.CANCELLED):
         raise UsageError(
             f"The execution {row.id!r} is {row.status}. Only a failed or cancelled one can be "
             "retried."
         )
     if row.merge is not None:
-        take_value_back(plain, row)
+        take_value_back(tx, row)
+    tx = without_gap_locks(tx)
     with mail.keeping_unread(tx, row.id) if row.merge and from_step else nullcontext():
         retries.restart(tx, row, from_step)
 

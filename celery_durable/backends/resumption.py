@@ -59,7 +59,7 @@ def _resume(tx: Tx, claim: Claim, record: Record, event: str, ahead: int) -> Rec
         tx.run(_MARK, **this, spent=Resume.NONE.value)
         return record._replace(spent=Resume.NONE.value)
     restarts, mark = child.restarts, Resume.NONE.value
-    if _is_to_run_again(tx, claim, record, child):
+    if is_to_run_again(tx, claim.id, record.key, record.spent, child):
         if child.status in ENDED:
             restart_child(tx, child, Resume(record.spent))
             restarts += 1
@@ -74,8 +74,8 @@ def _resume(tx: Tx, claim: Claim, record: Record, event: str, ahead: int) -> Rec
     return read_record(tx, claim.id, record.key) or record
 
 
-def _is_to_run_again(tx: Tx, claim: Claim, record: Record, child: Row) -> bool:
+def is_to_run_again(tx: Tx, parent_id: str, key: str, mark: int, child: Row) -> bool:
     if child.ending != Status.CANCELLED:
-        return bool(record.spent and child.ending)
-    by_its_parent = read_record(tx, claim.id, derive(record.key, "cancel")) is not None
-    return record.spent == Resume.FAILED_OR_CANCELLED and not by_its_parent
+        return bool(mark and child.ending)
+    by_its_parent = read_record(tx, parent_id, derive(key, "cancel")) is not None
+    return mark == Resume.FAILED_OR_CANCELLED and not by_its_parent

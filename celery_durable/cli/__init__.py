@@ -11,6 +11,7 @@ import click
 from celery_durable.cli.check import check
 from celery_durable.cli.control import cancel, retry
 from celery_durable.cli.dashboard import dashboard
+from celery_durable.cli.erase import delete, delete_event
 from celery_durable.cli.follow import follow
 from celery_durable.cli.limits import limits
 from celery_durable.cli.listing import events, list_executions
@@ -21,8 +22,14 @@ from celery_durable.cli.stats import stats
 from celery_durable.cli.terminal import safe
 from celery_durable.errors import DurableError
 
+#: The names that Python has for them.
+_ALIASES = {"retry-many": "retry", "cancel-many": "cancel"}
+
 
 class _Commands(click.Group):
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return super().get_command(ctx, _ALIASES.get(name, name))
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -35,7 +42,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"]},
     commands=[
         *(list_executions, show, explain, follow, events, limits, stats),
-        *(send, cancel, retry),
+        *(send, cancel, retry, delete, delete_event),
         *(prune, migrate, check, dashboard),
     ],
 )

@@ -1,25 +1,48 @@
-"""`cancel` and `retry`."""
+"""`cancel` and `retry`: of one execution, or of all that filters pick."""
 
 from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
 
 import click
 from celery import Celery
 
 from celery_durable import executions
-from celery_durable.cli import terminal
-from celery_durable.cli.options import id_argument
+from celery_durable.backends.reads.executions import SUMMARY, get_execution
+from celery_durable.cli import documents, terminal
+from celery_durable.cli.options import filter_options, json_option
+from celery_durable.cli.prompts import Progress, confirm, dry_run_option, interruptible, yes_option
+from celery_durable.core.names import check_id
 from celery_durable.core.states import ENDED, Status
+from celery_durable.insight.search.filters import Search
+from celery_durable.insight.search.matches import every_match, still_matching
+from celery_durable.runtime.client.bulk import Bulk
+from celery_durable.runtime.runtime import runtime_of
+
+_optional_id = click.argument("execution_id", metavar="[ID]", required=False)
+_PAST = {"retry": "Retried", "cancel": "Cancelled"}
+_MOST_NAMED, _MOST_REASONS = 3, 20
 
 
 @click.command()
-@id_argument
+@_optional_id
 @click.option("--reason", metavar="TEXT", help="Recorded with the execution.")
+@filter_options
+@yes_option
+@dry_run_option
+@json_option
 @click.pass_obj
-def cancel(app: Celery, execution_id: str, reason: str | None) -> None:
-    """Cancel an execution and its children.
+def cancel(app: Celery, /, execution_id: str | None, reason: str | None, **options: Any) -> None:
+    """Cancel an execution, or all that match filters.
 
-    It also runs the undos of an ended execution, if a change of the code has held them back.
+    Children are cancelled too. It also runs the undos of an ended execution, if a change of the
+    code has held them back.
     """
+    if execution_id is None or _needs_a_plan(**options):
+        _many(app, "cancel", execution_id, reason, **options)
+        return
     had_ended = executions.get(execution_id, app=app).status in ENDED
     accepted = executions.cancel(execution_id, reason, app=app)
     status = executions.get(execution_id, app=app).status
@@ -42,14 +65,91 @@ def cancel(app: Celery, execution_id: str, reason: str | None) -> None:
 
 
 @click.command()
-@id_argument
+@_optional_id
 @click.option("--from-step", metavar="KEY", help="Run this step and all later ones again.")
+@filter_options
+@yes_option
+@dry_run_option
+@json_option
 @click.pass_obj
-def retry(app: Celery, execution_id: str, from_step: str | None) -> None:
-    """Resume a failed or cancelled execution.
+def retry(app: Celery, /, execution_id: str | None, from_step: str | None, **options: Any) -> None:
+    """Retry an execution, or all that match filters.
 
-    The children that it failed with, or that were cancelled with it, are resumed too.
+    It must be failed or cancelled. The children that it failed with, or that were cancelled with
+    it, are resumed too.
     """
+    if execution_id is None or _needs_a_plan(**options):
+        if from_step is not None:
+            raise click.UsageError("--from-step takes one ID, and no filter, --dry-run or --json.")
+        _many(app, "retry", execution_id, None, **options)
+        return
     executions.retry(execution_id, from_step, app=app)
     where = "" if from_step is None else f" from the step {from_step}"
     terminal.say(f"Queued {execution_id} to run again{where}.")
+
+
+def _needs_a_plan(search: Search, yes: bool, dry_run: bool, as_json: bool) -> bool:
+    return dry_run or as_json or not search.is_empty
+
+
+def _many(
+    app: Celery,
+    action: Literal["retry", "cancel"],
+    execution_id: str | None,
+    reason: str | None,
+    *,
+    search: Search,
+    yes: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    if (execution_id is None) == search.is_empty:
+        raise click.UsageError("Give either an ID or a filter, such as --status or --task.")
+    store = (runtime := runtime_of(app)).store
+    rows: Iterable[Any]
+    if execution_id is None:
+        rows = _counting(every_match(store, search))
+    else:
+        rows = [get_execution(store, check_id(execution_id), SUMMARY)]
+    still = still_matching(store, search)
+    bulk = Bulk(runtime, action, rows, still=still, progress=Progress("Looked at"))
+    if bulk.planned and not dry_run and execution_id is None:
+        statuses = ", ".join(f"{count:,} {status}" for status, count in bulk.statuses.most_common())
+        others = f", and skip {len(bulk.skipped):,}" if bulk.skipped else ""
+        planned = terminal.counted(bulk.planned, "execution")
+        confirm(f"{action} {planned} ({statuses}){others}", yes=yes)
+
+    def so_far() -> str:
+        return f"{_PAST[action]} {bulk.done:,} of {bulk.planned:,}."
+
+    with interruptible("Dealt with", so_far) as progress:
+        result = bulk.run(reason, progress, dry_run=dry_run)
+    if as_json:
+        documents.print_json({"done": result.done, "skipped": result.skipped, "dry_run": dry_run})
+    elif not bulk.total:
+        terminal.say(f"No executions match in {store.shown_url}. Nothing was changed.")
+    else:
+        verb = f"Would {action}" if dry_run else _PAST[action]
+        terminal.say(f"{verb} {terminal.counted(result.done, 'execution')}.")
+        _print_skipped(result.skipped, "Would skip" if dry_run else "Skipped")
+    if execution_id is not None and not (result.done or dry_run):
+        raise click.ClickException("Nothing was changed.")
+
+
+def _counting(rows: Iterable[Any]) -> Iterator[Any]:
+    progress = Progress("Found")
+    for count, row in enumerate(rows, 1):
+        progress(count)
+        yield row
+
+
+def _print_skipped(skipped: dict[str, str], verb: str) -> None:
+    by_reason = defaultdict(list)
+    for execution_id, reason in skipped.items():
+        by_reason[reason].append(execution_id)
+    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    for reason, ids in groups[:_MOST_REASONS]:
+        named = ", ".join([*ids[:_MOST_NAMED], *["..."] * (len(ids) > _MOST_NAMED)])
+        terminal.say(f"{verb} {len(ids):,} ({named}): {reason}")
+    if len(skipped) > sum(min(len(ids), _MOST_NAMED) for _, ids in groups[:_MOST_REASONS]):
+        terminal.note(f"--json lists all {len(skipped):,}.")

@@ -17,6 +17,7 @@ from celery_durable.backends.erasure.families import LOOSE_ENDS
 from celery_durable.backends.erasure.traces import ADDRESSED, Traces
 from celery_durable.backends.events.shelves import set_aside_for
 from celery_durable.backends.executions.labels import DELETE_LABELS
+from celery_durable.backends.executions.scheduling import end_id
 from celery_durable.backends.merges import slots
 from celery_durable.backends.retention.rounds import has_any, lock, locking
 from celery_durable.backends.retention.sent import delete_events
@@ -122,21 +123,23 @@ _PARENT_NEEDS_IT = sa.and_(
         S.status.in_([word(StepStatus.WAITING), word(StepStatus.FAILED)]),
     ),
 )
-_ENDS = sa.select(V.seq).where(
-    V.addressee == arg("id"), V.name.in_(many("names")), ~_PARENT_NEEDS_IT
+_ENDS = sa.select(V.seq, V.name, V.event_id, _PARENT_NEEDS_IT.label("is_needed")).where(
+    V.addressee == arg("id"), V.name.in_(many("names"))
 )
 
 
 def _ends_to_remove(tx: Tx, batch: Sequence[Row]) -> list[int]:
-    """The events that told their parents. One that a parent has yet to take is that parent's copy,
-    without which it would wait for ever.
+    """The events that told their parents. The last, if a parent has yet to take it, is that
+    parent's copy, without which it would wait for ever.
     """
     names: dict[str, list[str]] = {}
     for row in batch:
         if row.parent_id is not None:
             names.setdefault(row.parent_id, []).append(child_event(row.id))
     found = [tx.run(_ENDS, id=parent_id, names=names[parent_id]) for parent_id in names]
-    return [seq for result in found for seq in result.scalars()]
+    last = {(child_event(row.id), end_id(row.restarts)) for row in batch}
+    ends = (end for result in found for end in result)
+    return [end.seq for end in ends if not (end.is_needed and (end.name, end.event_id) in last)]
 
 
 _TIMERS = sa.select(C.id).where(

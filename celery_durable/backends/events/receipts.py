@@ -60,9 +60,9 @@ def receipt_of(event_id: str, status: str, matched: int, execution_id: str | Non
 
 def gone(url: str, send_id: str) -> EventNotFoundError:
     return EventNotFoundError(
-        f"The event that was sent as {send_id!r} is gone from {url}. Unless it was pruned, the "
-        "database has lost it, as in a restore or a failover to a copy that was behind: send it "
-        "again."
+        f"The event that was sent as {send_id!r} is gone from {url}. Unless it was pruned or "
+        "erased, the database has lost it, as in a restore or a failover to a copy that was "
+        "behind: send it again."
     )
 
 

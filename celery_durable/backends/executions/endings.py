@@ -23,14 +23,12 @@ from celery_durable.errors import ExecutionCancelledError, ExecutionNotFoundErro
 E, S = executions.c, steps.c
 
 _THIS = E.id == arg("id")
-_LOCK = (
-    sa.select(
-        *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed, E.merge),
-        *(E.restarts, E.parent_id, E.limited, E.emitted, E.tries.is_not(None).label("has_notes")),
-    )
-    .where(_THIS)
-    .with_for_update()
-)
+#: What a cancel or a retry goes by.
+STANDING = sa.select(
+    *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed, E.merge),
+    *(E.restarts, E.parent_id, E.limited, E.emitted, E.tries.is_not(None).label("has_notes")),
+).where(_THIS)
+_LOCK = STANDING.with_for_update()
 LOCK_CHILD = _LOCK.where(E.parent_id == arg("parent"))
 _HAS_UNDOS = (
     sa.select(S.key).where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None)).limit(1)
@@ -74,7 +72,7 @@ def cancel_execution(tx: Tx, execution_id: str, reason: str | None) -> Status | 
     """Locks the execution, then its descendants. Gives its new status, or None if it had ended."""
     tx = without_gap_locks(tx)
     row = lock_execution(tx, execution_id)
-    is_live = row.status not in ENDED or _held_undos(tx, row) is not None
+    is_live = row.status not in ENDED or held_undos(tx, row) is not None
     was_live = tx.first_seen("live", is_live)
     # An earlier attempt may have cancelled it, and the reply to that commit have been lost.
     was_reopened = row.restarts != tx.first_seen("restarts", row.restarts)
@@ -100,7 +98,7 @@ def with_its_parent(parent_id: str) -> str:
     return f"its parent {parent_id!r} was cancelled"
 
 
-def _held_undos(tx: Tx, row: Row) -> list[Row] | None:
+def held_undos(tx: Tx, row: Row) -> list[Row] | None:
     """For an execution that has ended: None, unless a deploy has kept its undos from running."""
     if row.status == Status.COMPLETED:
         return None
@@ -125,7 +123,7 @@ def flag_cancelled(tx: Tx, ids: Sequence[str], reason: str | None) -> list[str]:
 def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
     if isinstance(step := tx.db.outer_transaction(), StepTransaction):
         step.locked.add(row.id)
-    if row.status in ENDED and (held := _held_undos(tx, row)) is not None:
+    if row.status in ENDED and (held := held_undos(tx, row)) is not None:
         forget(tx, row.id, held)
         tx.run(REOPEN, id=row.id)
         row = lock_execution(tx, row.id)

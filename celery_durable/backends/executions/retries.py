@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import sqlalchemy as sa
 
@@ -91,7 +91,12 @@ def _restart(
     if row.emitted:
         tx.run_each(_EMIT_AGAIN, ({"id": row.id, "key": each.key} for each in forgotten))
     blamed = set(json.loads(row.blamed or "[]"))
-    children = [key for key, each in records.items() if _ended_with(tx, row, each, blamed)]
+
+    def is_resumed(record: Row) -> bool:
+        child = {"id": record.child_id, "parent": row.id}
+        return ended_with(tx, row, record, blamed, lambda: tx.run(LOCK_CHILD, **child).first())
+
+    children = [key for key, record in records.items() if is_resumed(record)]
     clear_failures(tx, row.id, blamed.union(map(child_key, children)), resume)
     for child_id in sorted(each.child_id for each in forgotten if each.child_id):
         if tx.run(LOCK_CHILD, id=child_id, parent=row.id).first():
@@ -104,7 +109,9 @@ def _restart(
     scheduling.wake(tx, [row], "retry")
 
 
-def _ended_with(tx: Tx, parent: Row, record: Row, blamed: Collection[str]) -> bool:
+def ended_with(
+    tx: Tx, parent: Row, record: Row, blamed: Collection[str], find_child: Callable[[], Row | None]
+) -> bool:
     """Whether it is a child that has ended for the same cause as its parent."""
     if record.kind != Kind.CHILD or is_member(record):  # A map looks at its own children.
         return False
@@ -119,13 +126,29 @@ def _ended_with(tx: Tx, parent: Row, record: Row, blamed: Collection[str]) -> bo
     may_be_stopped = stopped_key(record.key) in blamed
     if not (is_cancelled or may_be_stopped):
         return False
-    child = tx.run(LOCK_CHILD, id=record.child_id, parent=parent.id).first()
+    child = find_child()
     if child is None or child.ending is None:
         return False
     error = values.load_failure(child.error)
     if isinstance(error, ExecutionCancelledError):
         return error.reason == with_its_parent(parent.id)
     return may_be_stopped and values.is_mismatch(child.error, child.id)
+
+
+_ANY_UNDO = sa.select(S.key).where(S.execution_id == arg("id"), S.kind == word(Kind.UNDO)).limit(1)
+
+
+def _outline_if_undone(tx: Tx, execution_id: str) -> dict[str, Row]:
+    return _outline(tx, execution_id) if tx.run(_ANY_UNDO, id=execution_id).first() else {}
+
+
+def first_undone(tx: Tx, execution_id: str) -> Row | None:
+    return _first_undone(_outline_if_undone(tx, execution_id))
+
+
+def check_nothing_is_undone(tx: Tx, execution_id: str) -> None:
+    """Raises as a retry with no `from_step` would."""
+    _cleared(_outline_if_undone(tx, execution_id), None)
 
 
 def _first_undone(records: Mapping[str, Row]) -> Row | None:

@@ -91,13 +91,17 @@ def take_value_back(tx: Tx, execution: Row) -> None:
     if merge.kind != "unique":
         return
     # Both are looked at before the lock too, which a refusal would leave a caller holding.
-    _refuse_if_taken(tx, execution, merge, slots.committed(tx, slots.READ, digest=merge.digest))
+    check_value_is_free(tx, execution, merge)
     slot = slots.lock(tx, merge.digest)
     _refuse_if_taken(tx, execution, merge, slot)
     began = slot.opened_at if slot.execution_id == execution.id else slot.now
     slot.point_at(execution.id, opened_at=began)
     slots.save(tx, slot)
     watch(tx, execution.id, merge.digest)
+
+
+def check_value_is_free(tx: Tx, execution: Row, merge: Merge) -> None:
+    _refuse_if_taken(tx, execution, merge, slots.committed(tx, slots.READ, digest=merge.digest))
 
 
 def _refuse_if_taken(tx: Tx, execution: Row, merge: Merge, slot: slots.Slot | Row | None) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.database import RunAgain, Tx
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
 from celery_durable.backends.events.log import empty_outbox
 from celery_durable.backends.executions.claims import HINT_COLUMNS, lock_claim
@@ -65,7 +65,10 @@ class StoredEvent:
         return bool(self.addressee != self.row.addressee)
 
     def text(self) -> str:
-        return str(self.row.payload or self._tx.run(PAYLOAD, seq=self.seq).scalar_one())
+        text = self.row.payload or self._tx.run(PAYLOAD, seq=self.seq).scalar()
+        if text is None:  # It has been erased since it was read.
+            raise RunAgain
+        return str(text)
 
     def payload(self) -> Any:
         if self.row.payload is None:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.database import Database, RunAgain, Tx, transaction
 from celery_durable.backends.db.sql import arg, many, word
 from celery_durable.backends.events import mailboxes
 from celery_durable.backends.executions.checkpoints import THIS_STEP, read_record
@@ -147,11 +147,28 @@ def _with_earlier(
 
 def _deliver(tx: Tx, claim: Claim, record: Record, part: list[StoredEvent]) -> set[int]:
     taken = deliver(tx, lock_executions(tx, [claim.id]), part, scanning=record.key)
+    _check_not_erased(tx, [event for event in part if event.seq in taken and not event.addressee])
     kept = [event for event in part if event.seq in taken and event.row.status in KEPT]
     if kept:
         mailboxes.take(tx, [event.seq for event in kept if event.is_in_mailbox], claim.id)
         tx.run(_TAKEN, seqs=[event.seq for event in kept])
     return taken
+
+
+_STORED = sa.select(V.seq).where(V.seq.in_(many("seqs")))
+_KEEP_STORED = _STORED.with_for_update(read=True).with_hint(
+    events, "FORCE INDEX (PRIMARY)", "mysql"
+)
+
+
+def _check_not_erased(tx: Tx, taken: Sequence[StoredEvent]) -> None:
+    """Broadcasts are read without a lock, so one may have gone before its payload was copied."""
+    if taken and tx.db.dialect.row_locks:
+        # A dispatcher may hold a pending one while it waits for this execution.
+        is_pending = any(event.row.status == EventStatus.PENDING for event in taken)
+        found = tx.run(_STORED if is_pending else _KEEP_STORED, seqs=[it.seq for it in taken])
+        if len(found.all()) < len(taken):
+            raise RunAgain
 
 
 def _may_pause(claim: Claim, record: Record, interest: Interest) -> bool:

@@ -84,16 +84,20 @@ def _apart_from_text(
     store: SqlStore, search: Search, columns: Query, before: int | None, size: int
 ) -> Iterator[Sequence[Any]]:
     for rows in walk_candidates(store, _criteria(store, search), columns, before, size):
-        if search.error is None and search.step is None:
-            yield rows
-            continue
-        causes = causes_of(store, rows)
-        yield [
-            row
-            for row in rows
-            if (search.error is None or causes[row.seq].has_error(search.error))
-            and (search.step is None or causes[row.seq].is_at(search.step))
-        ]
+        yield with_cause(store, search, rows)
+
+
+def with_cause(store: SqlStore, search: Search, rows: Sequence[Any]) -> Sequence[Any]:
+    """Those that have the search's error and step."""
+    if search.error is None and search.step is None:
+        return rows
+    causes = causes_of(store, rows)
+    return [
+        row
+        for row in rows
+        if (search.error is None or causes[row.seq].has_error(search.error))
+        and (search.step is None or causes[row.seq].is_at(search.step))
+    ]
 
 
 def _criteria(store: SqlStore, search: Search) -> Criteria:

@@ -30,11 +30,16 @@ def cancel(runtime: Runtime, execution_id: str, reason: str | None) -> bool:
     """False if the execution had already ended."""
     check_reason(reason, runtime.store.values)
     status = cancel_execution(runtime.store, execution_id, reason)
-    if status == Status.CANCELLED and not runtime.eager:
-        # A worker reports it in full, but there may be none for a while.
+    if status == Status.CANCELLED:
+        report_cancelled(runtime, execution_id, reason)
+    return status is not None
+
+
+def report_cancelled(runtime: Runtime, execution_id: str, reason: str | None) -> None:
+    """A worker reports it in full, but there may be none for a while."""
+    if not runtime.eager:
         backend = runtime.app.backend
         revoke = functools.partial(backend.mark_as_revoked, execution_id, reason or "cancelled")
         runtime.store.after_commit(
             lambda: tell_backend(runtime.store, backend, execution_id, revoke)
         )
-    return status is not None

@@ -147,8 +147,8 @@ class ExecutionResult(_StoredResult):
         if self.was_stored and self._is_missing:
             raise ExecutionNotFoundError(
                 f"The execution {self.id!r} is gone from {runtime_of(self.app).store.shown_url}. "
-                "Unless it was pruned, the database has lost it, as in a restore or a failover to "
-                "a copy that was behind: start it again with that task_id.",
+                "Unless it was pruned or erased, the database has lost it, as in a restore or a "
+                "failover to a copy that was behind: start it again with that task_id.",
                 execution_id=self.id,
             )
 

@@ -18,6 +18,7 @@ from celery_durable.backends.reads.executions import get_execution
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.context import Context
 from celery_durable.core.records import IGNORED, Claim
+from celery_durable.errors import ExecutionNotFoundError
 from celery_durable.runtime.compat.sending import Call
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport import messages
@@ -155,6 +156,7 @@ def _result(app: Celery, ctx: Context, child: Child[Any]) -> Any:
     child.wait()
     current = ctx._pass
     result = current.values.load_for_celery(current.text(current.history[child.key].result))
-    if result is None and get_execution(runtime_of(app).store, child.id).canvas == IGNORED:
-        raise Ignore
+    with suppress(ExecutionNotFoundError):  # It was erased.
+        if result is None and get_execution(runtime_of(app).store, child.id).canvas == IGNORED:
+            raise Ignore
     return result

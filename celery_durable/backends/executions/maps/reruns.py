@@ -45,10 +45,10 @@ def review(tx: Tx, claim: Claim, keys: Sequence[str], resume: Resume) -> None:
     for member in sorted(tx.run(_BEGUN, id=claim.id, keys=list(keys))):
         if member.child_id and member.status != StepStatus.COMPLETED:
             child = tx.run(LOCK_CHILD, id=member.child_id, parent=claim.id).first()
-            _follow(tx, claim.id, member, child, _mark(tx, claim.id, member, child, resume))
+            _follow(tx, claim.id, member, child, mark_for(tx, claim.id, member, child, resume))
 
 
-def _mark(tx: Tx, parent_id: str, member: Row, child: Row | None, resume: Resume) -> int:
+def mark_for(tx: Tx, parent_id: str, member: Row, child: Row | None, resume: Resume) -> int:
     """`resume` is NONE if the retry is not for a failure of this map."""
     values = tx.db.values
     if child is None or child.ending is None:
