@@ -78,6 +78,15 @@ class StoreUnavailableError(DurableError):
     refused: Refused | None = None
 
 
+class EncryptionKeyError(ConfigurationError, StoreUnavailableError):
+    """The store holds what this process cannot open. Like any refusal, it undoes nothing."""
+
+    fault: Fault = "refusal"
+    key_id: str | None = None
+    #: Whether the value has been changed, so that no key would open it.
+    is_damaged: bool = False
+
+
 class SerializationError(DurableError, ValueError, TypeError):
     """A value cannot be stored as JSON."""
 

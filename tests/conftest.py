@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import math
 import os
 import weakref
 
@@ -9,8 +10,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from celery_durable.backends import migrations
+from celery_durable.backends.db import vault
 from tests.support import migrated, servers
 from tests.support.databases import DATABASES, fresh_database
+from tests.support.encryption import encrypt_every_store
 
 # Shared machines stall, so the time that an example takes says nothing.
 _untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -55,6 +58,14 @@ def pytest_runtest_makereport(call):
 def _no_limits_of_other_tests(monkeypatch):
     """A process knows every `Limit` that it has made, and these tests reuse their names."""
     monkeypatch.setattr("celery_durable.core.limits._declared", weakref.WeakValueDictionary())
+
+
+@pytest.fixture(autouse=True)
+def _encryption(monkeypatch):
+    """With DURABLE_TEST_ENCRYPTED=1, each store of this process that has no keys is given one."""
+    monkeypatch.setattr(vault, "LOOK_EVERY_SECONDS", math.inf)  # Tests count statements.
+    if os.environ.get("DURABLE_TEST_ENCRYPTED"):
+        encrypt_every_store(monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from celery_durable.backends.types import DIGEST, JSON, KEY, NAME, SERIAL, TIME, WORD
+from celery_durable.backends.types import DIGEST, JSON, KEY, NAME, SEALED, SERIAL, TIME, WORD
 from celery_durable.core.states import ENDED, EventStatus, Status, StepStatus
 
 metadata = sa.MetaData()
@@ -37,6 +37,8 @@ store = sa.Table(
     sa.Column("oldest_revision", WORD, nullable=False),
     # How far pruning has got. See `retention`.
     sa.Column("pruned", JSON),
+    # Keys the hashes of users' values. See `db.vault`.
+    sa.Column("secret", SEALED),
 )
 
 executions = sa.Table(
@@ -46,15 +48,15 @@ executions = sa.Table(
     sa.Column("id", NAME, nullable=False),
     sa.Column("task", NAME, nullable=False),
     sa.Column("status", WORD, nullable=False),
-    sa.Column("arguments", JSON, nullable=False),
+    sa.Column("arguments", SEALED, nullable=False),
     sa.Column("fingerprint", DIGEST, nullable=False),
-    sa.Column("route", JSON, nullable=False),
-    sa.Column("canvas", JSON, nullable=False),
-    sa.Column("result", JSON),
-    sa.Column("error", JSON),
+    sa.Column("route", SEALED, nullable=False),
+    sa.Column("canvas", SEALED, nullable=False),
+    sa.Column("result", SEALED),
+    sa.Column("error", SEALED),
     # The keys of the step failures behind `error`, which a retry clears.
     sa.Column("blamed", JSON),
-    sa.Column("progress", JSON),
+    sa.Column("progress", SEALED),
     sa.Column("ending", WORD),
     sa.Column("claim", sa.BigInteger),
     # A worker may claim the row from this time on: a timer, or the end of a lease. NULL while only
@@ -79,8 +81,8 @@ executions = sa.Table(
     sa.Column("created_at", TIME, nullable=False),
     sa.Column("ended_at", TIME),
     # What passes leave for later ones. See `Claim`.
-    sa.Column("seen", JSON),
-    sa.Column("tries", JSON),
+    sa.Column("seen", SEALED),
+    sa.Column("tries", SEALED),
     sa.Column("unread", JSON),
     # The plain task that `task` wraps, if it is the wrapper for those.
     sa.Column("plain_task", NAME),
@@ -89,7 +91,7 @@ executions = sa.Table(
     # Whether it may have rows in `tickets`.
     sa.Column("limited", sa.Boolean),
     # Its task's `merge=` and its value; and the ids of the starts that its batch has gathered.
-    sa.Column("merge", JSON),
+    sa.Column("merge", SEALED),
     sa.Column("merged", JSON),
     # Of its output: the last item's number, the size of all, and the last that the cap has dropped.
     sa.Column("emitted", sa.BigInteger),
@@ -119,8 +121,8 @@ steps = sa.Table(
     sa.Column("kind", WORD, nullable=False),
     sa.Column("status", WORD, nullable=False),
     sa.Column("position", sa.Integer, nullable=False),
-    sa.Column("result", JSON),
-    sa.Column("error", JSON),
+    sa.Column("result", SEALED),
+    sa.Column("error", SEALED),
     _counter("attempts"),
     _counter("spent"),
     _flag("undoable"),
@@ -128,7 +130,7 @@ steps = sa.Table(
     sa.Column("deadline", TIME),
     # A subscription takes the broadcasts numbered above `since`, or sent from `earliest` on.
     sa.Column("event", NAME),
-    sa.Column("filter", JSON),
+    sa.Column("filter", SEALED),
     sa.Column("since", sa.BigInteger),
     sa.Column("earliest", TIME),
     _flag("addressed_only"),
@@ -146,9 +148,9 @@ steps = sa.Table(
     sa.Column("created_at", TIME, nullable=False),
     sa.Column("updated_at", TIME, nullable=False),
     # What passes have made of `result`.
-    sa.Column("seen", JSON),
+    sa.Column("seen", SEALED),
     # For a member of a map, until its turn: the child's start. See `executions.maps`.
-    sa.Column("child_start", JSON),
+    sa.Column("child_start", SEALED),
     # When an async body got its outcome, among those of its other branches. See `branches.order`.
     sa.Column("handed", sa.Integer),
     # How long a step's last attempt ran, by its worker's clock.
@@ -179,11 +181,11 @@ events = sa.Table(
     sa.Column("event_id", NAME, nullable=False),
     sa.Column("name", NAME, nullable=False),
     sa.Column("addressee", NAME),
-    sa.Column("payload", JSON, nullable=False),
+    sa.Column("payload", SEALED, nullable=False),
     sa.Column("size", sa.Integer, nullable=False),
     _flag("checked"),
     sa.Column("status", WORD, nullable=False),
-    sa.Column("error", JSON),
+    sa.Column("error", SEALED),
     # How far a fan-out has got: the last bucket and execution that it reached.
     sa.Column("fanned_bucket", DIGEST),
     sa.Column("fanned_execution", NAME),
@@ -192,8 +194,8 @@ events = sa.Table(
     # A pending event without it has reached everyone but those for whom it is held.
     sa.Column("due_at", TIME),
     # See `Envelope`.
-    sa.Column("headers", JSON),
-    sa.Column("start", JSON),
+    sa.Column("headers", SEALED),
+    sa.Column("start", SEALED),
     sa.UniqueConstraint("identity", name="durable_events_identity"),
     sa.CheckConstraint(_one_of("status", EventStatus), name="durable_events_status"),
     _partial("durable_events_pending", "status", "seq", where="status = 'pending'"),
@@ -213,7 +215,7 @@ matches = sa.Table(
     sa.Column("execution_id", NAME, primary_key=True),
     sa.Column("key", KEY, primary_key=True),
     # Why the waiter's schema refused it, if it did.
-    sa.Column("rejection", JSON),
+    sa.Column("rejection", SEALED),
 )
 
 # What an execution is owed, because its row was locked: an event, or with the number 0, a hint.
@@ -243,11 +245,13 @@ outbox = sa.Table(
     sa.Column("event_id", NAME, nullable=False),
     sa.Column("name", NAME, nullable=False),
     sa.Column("addressee", NAME),
-    sa.Column("payload", JSON, nullable=False),
+    sa.Column("payload", SEALED, nullable=False),
     _flag("checked"),
     sa.Column("sent_at", TIME, nullable=False),
-    sa.Column("headers", JSON),
-    sa.Column("start", JSON),
+    sa.Column("headers", SEALED),
+    sa.Column("start", SEALED),
+    # The event's, so that a process which cannot open `start` can still give it its number.
+    sa.Column("identity", DIGEST),
 )
 
 # For each value of a task with `merge=` that is in use. See `merges.slots.Slot`.
@@ -274,7 +278,7 @@ merge_chores = sa.Table(
     # Or an event, with the start that it has triggered. With neither, a `within=` has run out.
     sa.Column("event", NAME),
     sa.Column("event_seq", sa.BigInteger),
-    sa.Column("start", JSON),
+    sa.Column("start", SEALED),
     sa.Column("created_at", TIME, nullable=False),
     sa.Column("due_at", TIME, nullable=False),
     sa.Index("durable_merge_chores_due", "due_at"),
@@ -288,7 +292,7 @@ batch_items = sa.Table(
     sa.Column("execution_id", NAME, primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("start_id", NAME, nullable=False),
-    sa.Column("item", JSON, nullable=False),
+    sa.Column("item", SEALED, nullable=False),
 )
 
 # A limit, for one value, while anyone holds it, waits for it or counts towards its rate.
@@ -297,7 +301,7 @@ gates = sa.Table(
     metadata,
     sa.Column("id", DIGEST, primary_key=True),
     sa.Column("name", NAME, nullable=False),
-    sa.Column("value", JSON),
+    sa.Column("value", SEALED),
     sa.Column("concurrency", sa.Integer),
     sa.Column("rate", sa.Integer),
     sa.Column("period", TIME),
@@ -356,7 +360,7 @@ reviews = sa.Table(
     metadata,
     sa.Column("execution_id", NAME, primary_key=True),
     # For a start: its limits.
-    sa.Column("demands", JSON),
+    sa.Column("demands", SEALED),
     sa.Column("noted_at", TIME, nullable=False),
     sa.Index("durable_reviews_by_time", "noted_at", "execution_id"),
 )
@@ -371,9 +375,9 @@ output = sa.Table(
     # See `Item`. A reply has 0 for both.
     sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Column("size_before", sa.BigInteger, nullable=False),
-    sa.Column("value", JSON),
+    sa.Column("value", SEALED),
     # Only a reply may have this, in the place of a value.
-    sa.Column("error", JSON),
+    sa.Column("error", SEALED),
     sa.Column("step", KEY),
     sa.Column("attempt", sa.Integer),
     sa.Column("replied_at", TIME),
@@ -401,7 +405,7 @@ labels = sa.Table(
     sa.Column("digest", DIGEST, primary_key=True),
     sa.Column("value_digest", DIGEST, nullable=False),
     sa.Column("name", NAME, nullable=False),
-    sa.Column("value", JSON, nullable=False),
+    sa.Column("value", SEALED, nullable=False),
     # The execution's. A worker of the first release prunes no labels, and a `seq` may come again.
     sa.Column("created_at", TIME, nullable=False),
     sa.Index("durable_labels_by_digest", "digest", "execution_seq"),
@@ -413,12 +417,12 @@ triggers = sa.Table(
     metadata,
     sa.Column("task", NAME, primary_key=True),
     sa.Column("event", NAME, nullable=False),
-    sa.Column("filter", JSON, nullable=False),
-    sa.Column("route", JSON, nullable=False),
-    sa.Column("canvas", JSON, nullable=False),
+    sa.Column("filter", SEALED, nullable=False),
+    sa.Column("route", SEALED, nullable=False),
+    sa.Column("canvas", SEALED, nullable=False),
     # When a worker last confirmed that its code has this trigger.
     sa.Column("seen_at", TIME, nullable=False),
-    sa.Column("limits", JSON),
-    sa.Column("labels", JSON),
-    sa.Column("merge", JSON),
+    sa.Column("limits", SEALED),
+    sa.Column("labels", SEALED),
+    sa.Column("merge", SEALED),
 )

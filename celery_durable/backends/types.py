@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
+
+from celery_durable.core.keyring import PREFIX
 
 
 class _BytesInHex(sa.types.UserDefinedType[bytes]):
@@ -49,3 +53,30 @@ JSON = sa.Text().with_variant(mysql.LONGTEXT(charset="utf8mb4"), "mysql", "maria
 #: Microseconds since 1970, on the database's clock.
 TIME = sa.BigInteger()
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+class Sealed(sa.TypeDecorator[str]):
+    """`JSON` that may hold users' values, and so is encrypted if there are keys. See `db.vault`.
+
+    The options are for reading it in other ways. See `db.sealed`.
+    """
+
+    impl = JSON
+    cache_ok = True
+
+    def __init__(
+        self, may_fail: bool = False, clip: int | None = None, shown_as: str | None = None
+    ) -> None:
+        super().__init__()
+        self.may_fail, self.clip, self.shown_as = may_fail, clip, shown_as
+
+    def result_processor(self, dialect: Any, coltype: Any) -> Any:
+        return self.read
+
+    def read(self, text: str | None) -> str | None:
+        return opener.get()(self, text) if text and text.startswith(PREFIX) else text
+
+
+SEALED = Sealed()
+#: That of the store whose statement ran last.
+opener: ContextVar[Callable[[Sealed, str], str]] = ContextVar("celery_durable_opener")

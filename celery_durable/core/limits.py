@@ -9,6 +9,7 @@ import re
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from celery_durable.core.durations import parse_duration, to_micros
@@ -16,6 +17,7 @@ from celery_durable.core.logs import subject
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.per import WHOLE, Paths, Per, Value
 from celery_durable.core.records import Demand, Terms
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
 
 MOST = 10**9
@@ -141,19 +143,25 @@ def check_for_task(limits: Sequence[Limit], task: str, signature: inspect.Signat
         per.check(task, signature)
         return Value(per.paths, None)
 
-    demands_of(limits, stand_in)
+    _demands(
+        (limit._rule for limit in limits), stand_in, lambda value, name: repr((name, value.tokens))
+    )
 
 
-def demands_of(limits: Sequence[Limit], find: Callable[[Per], Value]) -> tuple[Demand, ...]:
+def demands_of(
+    limits: Sequence[Limit], find: Callable[[Per], Value], values: Values
+) -> tuple[Demand, ...]:
     """One for each limit and value, in the order in which the store locks them."""
-    return _demands((limit._rule for limit in limits), find)
+    return _demands((limit._rule for limit in limits), find, partial(Value.digest, values=values))
 
 
-def _demands(rules: Iterable[Rule], find: Callable[[Per], Value]) -> tuple[Demand, ...]:
+def _demands(
+    rules: Iterable[Rule], find: Callable[[Per], Value], gate_of: Callable[[Value, str], str]
+) -> tuple[Demand, ...]:
     demands: dict[str, Demand] = {}
     for rule in rules:
         value = rule.value or find(rule.per)
-        gate = value.digest(rule.name)
+        gate = gate_of(value, rule.name)
         demand = Demand(gate, rule.name, value.shown, rule.terms, rule.is_declared)
         if demands.setdefault(gate, demand).terms != demand.terms:
             raise UsageError(
@@ -169,7 +177,7 @@ def for_trigger(limits: Sequence[Limit], signature: inspect.Signature) -> str | 
     return json.dumps([next(iter(signature.parameters)), rules], default=astuple) if rules else None
 
 
-def triggered_demands(stored: str, payload: object) -> tuple[Demand, ...]:
+def triggered_demands(stored: str, payload: object, values: Values) -> tuple[Demand, ...]:
     """None at all unless the payload has each value. Else the claim finds it, or refuses."""
     parameter, fields = json.loads(stored)
     rules = (
@@ -177,7 +185,11 @@ def triggered_demands(stored: str, payload: object) -> tuple[Demand, ...]:
         for name, terms, per, value, is_declared in fields
     )
     try:
-        return _demands(rules, lambda per: per.value_in({parameter: payload}))
+        return _demands(
+            rules,
+            lambda per: per.value_in({parameter: payload}),
+            partial(Value.digest, values=values),
+        )
     except UsageError:
         return ()
 

@@ -10,6 +10,7 @@ from celery_durable.core.durations import Duration, parse_duration, to_micros
 from celery_durable.core.filters.conditions import token
 from celery_durable.core.names import brief
 from celery_durable.core.per import Paths, Per, Value
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
 
 
@@ -40,9 +41,9 @@ class Merge(NamedTuple):
         given = {name: it for name, it in self._asdict().items() if it != defaults.get(name)}
         return json.dumps(given, separators=(",", ":"))
 
-    def of(self, task: str, value: Value) -> Merge:
+    def of(self, task: str, value: Value, values: Values) -> Merge:
         # With the kind, so that after a deploy no start merges into an execution of another kind.
-        return self._replace(digest=value.digest(f"{self.kind} {task}"), shown=value.shown)
+        return self._replace(digest=value.digest(f"{self.kind} {task}", values), shown=value.shown)
 
     def at_once(self) -> Merge:
         """For eager mode, which waits for no countdown either."""

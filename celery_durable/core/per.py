@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 import json
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from celery_durable.core.filters.conditions import MISSING, look_up, token
+from celery_durable.core.keyring import PREFIX
 from celery_durable.core.names import MAX_NAME, brief, did_you_mean
 from celery_durable.core.values.boundary import Values, as_plain
 from celery_durable.errors import SerializationError, UsageError
@@ -25,9 +25,9 @@ class Value(NamedTuple):
     #: For people.
     shown: str | None
 
-    def digest(self, name: str) -> str:
+    def digest(self, name: str, values: Values) -> str:
         """Names this value of a limit or a task."""
-        return hashlib.sha256(json.dumps([name, *self.tokens]).encode()).hexdigest()
+        return values.keyed(json.dumps([name, *self.tokens]))
 
     @classmethod
     def given(cls, value: object, owner: str) -> Value:
@@ -135,4 +135,6 @@ def _plain_default(default: object) -> Any:
 def _value(parts: Sequence[Any]) -> Value:
     texts = (part if isinstance(part, str) else str(part) for part in parts)
     shown = ", ".join(text if text.isprintable() else brief(text) for text in texts)
+    if shown.startswith(PREFIX):  # It is stored as it is, and would pass for encrypted text.
+        shown = brief(shown)
     return Value(tuple(token(part) or "" for part in parts), shown[:MAX_NAME])

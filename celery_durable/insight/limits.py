@@ -99,13 +99,15 @@ def find(store: SqlStore, name: str | None, value: str | None, limit: int) -> li
         value = value and check_name(value, "value")
         # By its id a value is found among any number of others. Several parts are shown joined.
         spellings = (Value.given(each, "The limit") for each in (value, value.split(", ")))
-        if exact := reads.read_gates(store, [each.digest(name) for each in spellings]):
+        if exact := reads.read_gates(
+            store, [each.digest(name, store.values) for each in spellings]
+        ):
             return list(exact.values())
     ids = reads.find_gates(store, name, value, limit)
     if (
         name is not None and value is None
     ):  # The limit as a whole must not be lost among its values.
-        ids.append(WHOLE.digest(name))
+        ids.append(WHOLE.digest(name, store.values))
     found = reads.read_gates(store, ids).values()
 
     def order(gate: GateRow) -> tuple[Any, ...]:

@@ -1,20 +1,26 @@
 """Shorthand for using limits at the store, as passes, senders and the sweeper do."""
 
+import hashlib
+
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.backends.limits.permits import read_tickets
 from celery_durable.backends.limits.reviews import review_neglected
 from celery_durable.backends.limits.upkeep import serve_due
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core.per import WHOLE, Value
+from celery_durable.core.policy import Policy
 from celery_durable.core.records import Demand, Park, Start, Terms
 from celery_durable.core.states import Holder, Status
+from celery_durable.core.values.boundary import Values
 from tests.support.driver import running, unique
+
+_VALUES = Values(Policy(), lambda text: hashlib.sha256(text.encode()).hexdigest())
 
 
 def demand(name=None, concurrency=1, rate=None, period=None, value=None):
     name = name or unique("limit")
     of = WHOLE if value is None else Value.given(value, name)
-    return Demand(of.digest(name), name, of.shown, Terms(concurrency, rate, period), True)
+    return Demand(of.digest(name, _VALUES), name, of.shown, Terms(concurrency, rate, period), True)
 
 
 def queue(store, *demands, execution_id=None):

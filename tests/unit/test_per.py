@@ -10,7 +10,7 @@ from celery_durable.core.per import WHOLE, Per, Value, by_name
 from celery_durable.core.policy import Policy
 from celery_durable.core.values.boundary import Values
 
-VALUES = Values(Policy())
+VALUES = Values(Policy(), keyed=str)
 ID = uuid.UUID("6a0f3c1e-52b7-4d0a-9c44-0e8d1f7b2a95")
 
 
@@ -42,8 +42,12 @@ def test_values_compare_as_in_filters_however_they_are_given(one, other):
         value("region", 0, region=other),
         Value.given(other, "It"),
     ]
-    assert len({each.digest("name") for each in ways}) == 1
-    assert value("tenant", 43).digest("name") != ways[0].digest("name") != ways[0].digest("other")
+    assert len({each.digest("name", VALUES) for each in ways}) == 1
+    assert (
+        value("tenant", 43).digest("name", VALUES)
+        != ways[0].digest("name", VALUES)
+        != ways[0].digest("other", VALUES)
+    )
 
 
 def test_defaults_count_and_several_paths_are_one_value():

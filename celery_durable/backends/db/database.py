@@ -16,7 +16,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 import sqlalchemy as sa
 
 from celery_durable.backends import migrations, schema
-from celery_durable.backends.db import faults, limits, refusals
+from celery_durable.backends.db import faults, limits, refusals, sealed
 from celery_durable.backends.db.connections import Connections
 from celery_durable.backends.db.outer_transactions import (
     OuterTransaction,
@@ -27,8 +27,11 @@ from celery_durable.backends.db.outer_transactions import (
 from celery_durable.backends.db.pipeline import Pipeline
 from celery_durable.backends.db.sql import ARG_PREFIX, PerDialect, Returning, Row, Rows, skew
 from celery_durable.backends.db.urls import MEMORY, parse_url, show_url
+from celery_durable.backends.db.vault import Vault
 from celery_durable.backends.db.watchdog import Watch
+from celery_durable.backends.types import opener
 from celery_durable.core.durations import to_micros
+from celery_durable.core.keyring import Keyring
 from celery_durable.core.logs import Outage
 from celery_durable.core.policy import Policy
 from celery_durable.core.records import Hint
@@ -93,6 +96,8 @@ class Tx:
         self._watch = watch
         self._pipeline = pipeline
         self._atomic = False
+        #: False if values go in as they are, with nothing to check first.
+        self._guards_values = db.keyring.seals or db.vault.must_look
         #: Whether an earlier attempt at this unit may have committed, and its reply been lost.
         self.repeated = bool(seen)
         #: How long earlier attempts took, in seconds.
@@ -149,6 +154,9 @@ class Tx:
 
     def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
+        if self._guards_values and (rows[0] or not isinstance(built, sa.Select)):
+            rows = self._sealed(built, rows)
+        opener.set(self.db.vault.open)
         self._watch.ask()
         rows = limits.fit(self.connection, rows, self.db.shown_url)
         self._watch.answered()
@@ -160,6 +168,21 @@ class Tx:
         executed = self.db.dialect.execute(self.connection, built, [_named(row) for row in rows])
         self._watch.answered()
         return cast("Rows", executed)
+
+    def _sealed(
+        self, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]
+    ) -> Sequence[Mapping[str, Any]]:
+        db, names = self.db, sealed.arguments_of(statement, self.connection.dialect)
+        if not any(row[name] for row in rows for name in names):
+            return rows
+        if db.vault.must_look:
+            if not db.dialect.row_locks and db.in_transaction():
+                self.run(_TOUCH)  # See `take_write_lock`.
+            db.vault.look(self)
+        later = self.post_commit.remainders
+        if db.keyring.seals and not db.vault.is_encrypted and db.vault.follow_write not in later:
+            later.append(db.vault.follow_write)
+        return db.vault.seal(names, rows)
 
 
 def _named(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -192,6 +215,7 @@ class Database(ABC):
         self.connections = Connections(parsed, stall_seconds, timeout, connect_args or {})
         self.dialect = self.connections.dialect
         self.outage = Outage("database")
+        self.vault = Vault(self)
         #: Until when it waits for no lock of each kind, on `monotonic`. See `executions.holds`.
         self.wary_until: dict[str, float] = {}
         #: By their numbers in the outbox, and among the events.
@@ -224,7 +248,11 @@ class Database(ABC):
 
     @property
     def values(self) -> Values:
-        return Values(self.policy)
+        return Values(self.policy, self.vault.keyed)
+
+    @property
+    def keyring(self) -> Keyring:
+        return self.policy.encryption_keys
 
     @property
     def lease(self) -> int:
@@ -266,7 +294,8 @@ class Database(ABC):
             return found
 
     def _check(self, connection: sa.Connection) -> str:
-        found = migrations.check(connection, self.shown_url, self.migrate_command)
+        found, secret = migrations.check(connection, self.shown_url, self.migrate_command)
+        self.vault.learn(secret)
         if self.dialect.schema_query:
             self.schema_name = connection.exec_driver_sql(self.dialect.schema_query).scalar()
         return found

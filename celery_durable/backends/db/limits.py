@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends import schema
 from celery_durable.backends.db import refusals
-from celery_durable.backends.types import JSON
+from celery_durable.backends.types import JSON, SEALED
 from celery_durable.errors import StoreUnavailableError
 
 _Rows = Sequence[Mapping[str, Any]]
@@ -22,7 +22,7 @@ _TEXTS = frozenset(
     column.name
     for table in schema.metadata.tables.values()
     for column in table.c
-    if column.type is JSON
+    if column.type in (JSON, SEALED)
 )
 _NOT_ASCII = re.compile("[^\x01-\x7f]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

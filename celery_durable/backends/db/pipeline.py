@@ -16,8 +16,10 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from celery_durable.backends.db.sealed import results_of
 from celery_durable.backends.db.sql import ARG_PREFIX, skew
 from celery_durable.backends.db.watchdog import Watch
+from celery_durable.core.keyring import PREFIX
 
 if TYPE_CHECKING:
     from celery_durable.backends.db.libpq import Request, Wire
@@ -45,6 +47,7 @@ class _Compiled:
         self._constants = {
             f"${names[name]}": compiled.binds[name].value for name in names.keys() - given
         }
+        self._sealed = results_of(statement)
         #: Gives a tuple the names of this statement's columns.
         self.make_row: Callable[[Any], Any] = tuple
 
@@ -53,6 +56,21 @@ class _Compiled:
         ordered = map(known.__getitem__, self._names)
         # psycopg would send an enum's name, not its value.
         return self._sql, [str(value) if isinstance(value, str) else value for value in ordered]
+
+    def opened(self, rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """What SQLAlchemy would have the columns' types do."""
+        sealed = [
+            (place, column)
+            for place, column in self._sealed
+            if any(text.startswith(PREFIX) for text in filter(None, map(itemgetter(place), rows)))
+        ]
+        if not sealed:
+            return rows
+        changed = [list(row) for row in rows]
+        for place, column in sealed:
+            for row in changed:
+                row[place] = column.read(row[place])
+        return list(map(tuple, changed))
 
     def learn_columns(self, reply: Any) -> None:
         if self.make_row is tuple:
@@ -74,6 +92,7 @@ class Result:
         self._flush = flush
         self._rows: list[tuple[Any, ...]] | None = None
         self._rowcount = 0
+        self._is_opened = False
         self._only_first_column = False
 
     def fill(self, reply: Any, rows: list[tuple[Any, ...]]) -> None:
@@ -85,6 +104,8 @@ class Result:
         if self._rows is None:
             self._flush()
         assert self._rows is not None
+        if not self._is_opened:  # Not in `fill`, whose error would go to whoever flushes.
+            self._rows, self._is_opened = self._compiled.opened(self._rows), True
         return self._rows
 
     @property

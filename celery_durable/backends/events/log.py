@@ -15,6 +15,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db import refusals, sequences
 from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit, transaction
+from celery_durable.backends.db.sealed import if_readable
 from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.mailboxes import execution_at
@@ -72,22 +73,30 @@ def identity_for_value(name: str, digest: str, event_id: str) -> str:
     return identity_for(name, f"\0{digest}", event_id)
 
 
-def insert_event(tx: Tx, envelope: Envelope, *, sent_at: int | None = None) -> Sent:
+def insert_event(
+    tx: Tx, envelope: Envelope, *, sent_at: int | None = None, identity: str | None = None
+) -> Sent:
     """Locks nothing."""
     tries = sequences.tries(tx, events)
-    while (sent := _try_insert(tx, envelope, sent_at=sent_at)) is None:
+    while (sent := _try_insert(tx, envelope, sent_at=sent_at, identity=identity)) is None:
         next(tries)
     return sent
 
 
 def _try_insert(
-    tx: Tx, envelope: Envelope, *, sent_at: int | None = None, behind_outbox: bool = False
+    tx: Tx,
+    envelope: Envelope,
+    *,
+    sent_at: int | None = None,
+    identity: str | None = None,
+    behind_outbox: bool = False,
 ) -> Sent | None:
     """With `behind_outbox`, it stores nothing unless the outbox is empty."""
+    identity = identity or identity_of(envelope)
     inserted = tx.run(
         _INSERT,
         **envelope._asdict(),
-        identity=identity_of(envelope),
+        identity=identity,
         size=len(envelope.payload),
         sent_at=sent_at,
         grace=tx.db.redeliver_after,
@@ -95,18 +104,18 @@ def _try_insert(
     )
     if seq := inserted.scalar() if tx.db.dialect.returning else inserted.lastrowid:
         return Sent(seq, False, envelope.start and envelope.addressee)
-    return find_event(tx, envelope)
+    return find_event(tx, envelope, identity)
 
 
-def find_event(tx: Tx, envelope: Envelope) -> Sent | None:
-    first = tx.run(FIRST, identity=identity_of(envelope)).first()
+def find_event(tx: Tx, envelope: Envelope, identity: str | None = None) -> Sent | None:
+    first = tx.run(FIRST, identity=identity or identity_of(envelope)).first()
     if first is None:
         return None
     return Sent(first.seq, first.send_id != envelope.send_id, execution_at(tx, first.execution_id))
 
 
 _PAGE = 1000
-_QUEUED = {**args(outbox, *Envelope._fields), "sent_at": NOW}
+_QUEUED = {**args(outbox, *Envelope._fields, "identity"), "sent_at": NOW}
 _PUT = PerDialect(
     lambda dialect: dialect.or_ignore(
         sequences.numbered(dialect, outbox, _QUEUED)
@@ -117,8 +126,9 @@ _COMMITTED = (
     sa.select(outbox.c.seq).where(outbox.c.seq > arg("after")).order_by(outbox.c.seq).limit(_PAGE)
 )
 _THIS = outbox.c.seq == arg("seq")
+# What this process cannot open it moves as it is, or a wait could time out past that event.
 _LOCK = (
-    sa.select(*(outbox.c[name] for name in Envelope._fields), outbox.c.sent_at)
+    sa.select(*(if_readable(outbox.c[name]) for name in (*Envelope._fields, "sent_at", "identity")))
     .where(_THIS)
     .with_for_update()
 )
@@ -145,14 +155,14 @@ def _number_page(tx: Tx, after: int) -> int | None:
     refused = tx.db.refused_queued.current()
     for seq in seqs:
         if seq not in refused and (row := tx.run(_LOCK, seq=seq).first()):
-            _number(tx, seq, Envelope(*row[:-1]), row.sent_at)
+            _number(tx, seq, Envelope(*row[:-2]), row.sent_at, row.identity)
     return seqs[-1] if len(seqs) == _PAGE else None
 
 
-def _number(tx: Tx, seq: int, envelope: Envelope, sent_at: int) -> None:
+def _number(tx: Tx, seq: int, envelope: Envelope, sent_at: int, identity: str | None) -> None:
     """One that is refused stays in the outbox, and the transaction runs again without it."""
     try:
-        insert_event(tx, envelope, sent_at=sent_at)
+        insert_event(tx, envelope, sent_at=sent_at, identity=identity)
     except (sa.exc.DBAPIError, StoreUnavailableError) as error:
         failure = error if isinstance(error, StoreUnavailableError) else tx.db.diagnose(error)
         if failure.refused in (None, "all") or tx.db.outer_transaction():
@@ -167,7 +177,7 @@ def _number(tx: Tx, seq: int, envelope: Envelope, sent_at: int) -> None:
 def queue_event(tx: Tx, envelope: Envelope) -> None:
     """Locks nothing, so the caller's transaction holds nobody up."""
     tries = sequences.tries(tx, outbox)
-    while not tx.run(_PUT, **envelope._asdict()).rowcount:
+    while not tx.run(_PUT, **envelope._asdict(), identity=identity_of(envelope)).rowcount:
         next(tries)
 
 

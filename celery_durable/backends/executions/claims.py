@@ -11,13 +11,14 @@ from typing import Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.sealed import Unopened, if_readable
 from celery_durable.backends.db.sql import NOW, Returning, Row, arg, later, word
 from celery_durable.backends.executions.holds import HINT, hold, is_wary, locked_by_others
 from celery_durable.backends.schema import executions
 from celery_durable.core.interrupts import ClaimLost, Conflict
 from celery_durable.core.records import Claim
 from celery_durable.core.states import Status
-from celery_durable.errors import StoreUnavailableError
+from celery_durable.errors import ExecutionCancelledError, StoreUnavailableError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,7 +27,7 @@ E = executions.c
 TOKEN = arg("token", sa.BigInteger)
 #: The guard on every write that a pass makes.
 HELD = sa.and_(E.id == arg("id"), E.claim == TOKEN)
-HINT_COLUMNS = (E.id, E.task, E.route)
+HINT_COLUMNS = (E.id, E.task, if_readable(E.route))
 LEASED = {"run_at": later("lease"), "due_at": later("lease")}
 
 _ALREADY_MINE = E.claim == TOKEN
@@ -52,7 +53,15 @@ _CLAIM = Returning(
         (E.awaiting, sa.null()),
         *LEASED.items(),
     ),
-    sa.select(*(E[name] for name in _CLAIM_FIELDS), NOW.label("now")).where(HELD),
+    sa.select(*(if_readable(E[name]) for name in _CLAIM_FIELDS), NOW.label("now")).where(HELD),
+)
+
+# As if it had not been claimed: no pass and no death is counted.
+_LEAVE = (
+    executions.update()
+    .where(HELD)
+    .values(status=sa.case((E.ended_at.is_(None), word(Status.PENDING)), else_=E.status))
+    .values(claim=None, passes=E.passes - 1, run_at=NOW, due_at=later("grace"), hinted_at=None)
 )
 
 
@@ -63,7 +72,8 @@ def claim_execution(
     """Take the lease of a row whose `run_at` has come, in one update. Else gives None.
 
     A late hint for a `task` that has since replaced itself must not run that task's code again.
-    One for a `plain_task` must not run its replacement on the wrong queue.
+    One for a `plain_task` must not run its replacement on the wrong queue. One that this process
+    cannot open is left for another worker.
     """
     if is_wary(tx) and locked_by_others(tx, [execution_id]):
         hold(tx, [(execution_id, HINT)])
@@ -72,6 +82,11 @@ def claim_execution(
     row = tx.change(_CLAIM, **wanted, token=token, lease=tx.db.lease, repeated=tx.repeated)
     if row is None:
         return None
+    if Unopened in map(type, row):
+        tx.run(_LEAVE, id=execution_id, token=token, grace=tx.db.redeliver_after)
+        error = next(each.error for each in row if isinstance(each, Unopened))
+        error.args = (f"The execution {execution_id!r} stays as it is. {error}", *error.args[1:])
+        raise error
     is_fresh = row.passes == 1 and not tx.repeated
     return Claim(
         token=token, is_fresh=is_fresh, confirmed=_as_of(tx), renewed=tx.began, **row._asdict()
@@ -92,7 +107,9 @@ _RENEWED = [
     for column in (E.due_at, E.run_at)
 ]
 LATEST = sa.select(
-    NOW.label("now"), E.ending, sa.case((E.ending.is_not(None), E.error)).label("error")
+    NOW.label("now"),
+    E.ending,
+    if_readable(sa.case((E.ending.is_not(None), E.error)).label("error")),
 ).where(HELD)
 _CONFIRM = Returning(executions.update().where(HELD).ordered_values(*_RENEWED), LATEST)
 CHECKPOINT = Returning(
@@ -111,6 +128,10 @@ def update_claim(tx: Tx, claim: Claim, latest: Row | None) -> None:
         raise ClaimLost("another worker has taken over")
     claim.now, claim.ending, claim.error = latest[:3]
     claim.confirmed = _as_of(tx)
+    if isinstance(claim.error, Unopened):  # Another's cancel must not keep a step unrecorded.
+        message = f"The execution {claim.id!r} was cancelled. {claim.error.error}"
+        cancelled = ExecutionCancelledError(message, execution_id=claim.id)
+        claim.error = tx.db.values.dump_failure(cancelled)
 
 
 def retry_on_outage(

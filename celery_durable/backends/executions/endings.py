@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
 from celery_durable.backends.db.row_locks import without_gap_locks
+from celery_durable.backends.db.sealed import if_readable
 from celery_durable.backends.db.sql import Row, arg, args, later, word
 from celery_durable.backends.db.steps import StepTransaction
 from celery_durable.backends.executions import scheduling
@@ -25,7 +26,8 @@ E, S = executions.c, steps.c
 _THIS = E.id == arg("id")
 #: What a cancel or a retry goes by.
 STANDING = sa.select(
-    *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.error, E.claim, E.blamed, E.merge),
+    *(E.id, E.seq, E.task, E.status, E.ending, E.error, E.claim, E.blamed, E.merge),
+    if_readable(E.route),
     *(E.restarts, E.parent_id, E.limited, E.emitted, E.tries.is_not(None).label("has_notes")),
 ).where(_THIS)
 _LOCK = STANDING.with_for_update()
@@ -34,7 +36,7 @@ _HAS_UNDOS = (
     sa.select(S.key).where(S.execution_id == arg("id"), S.undoable, S.result.is_not(None)).limit(1)
 )
 # A step whose record the store refused may have an undo too. Only a pass can tell.
-_HAS_UNSAVED = sa.select(E.id).where(_THIS, E.tries.like(arg("pattern", sa.Text)))
+_TRIES = sa.select(E.tries).where(_THIS)
 _FAILED_UNDOS = (
     sa.select(S.key, S.status, S.error)
     .where(S.execution_id == arg("id"), S.kind == word(Kind.UNDO))
@@ -143,7 +145,7 @@ def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
 def may_have_undos(tx: Tx, execution_id: str, *, has_notes: bool) -> bool:
     return bool(
         tx.run(_HAS_UNDOS, id=execution_id).first()
-        or (has_notes and tx.run(_HAS_UNSAVED, id=execution_id, pattern=f'%"{UNSAVED}"%').first())
+        or (has_notes and f'"{UNSAVED}"' in (tx.run(_TRIES, id=execution_id).scalar() or ""))
     )
 
 

@@ -17,6 +17,7 @@ from celery_durable.backends.db.outer_transactions import joining
 from celery_durable.backends.db.row_locks import read_uncommitted
 from celery_durable.backends.db.sql import Query, Row, arg
 from celery_durable.backends.db.steps import savepoint
+from celery_durable.backends.old_hashes import is_fingerprint_of
 from celery_durable.backends.schema import executions
 from celery_durable.core.records import Start
 from celery_durable.errors import IdempotencyConflictError, StoreUnavailableError
@@ -58,7 +59,7 @@ def _insert_first(db: Database, new: Start, insert: Insert) -> bool:
         original = _on_our_own(db, ORIGINAL, new.id) if error.fault == "contention" else None
         if original is None:
             raise
-    check_is_same(new, original)
+    check_is_same(db, new, original)
     return False
 
 
@@ -66,7 +67,7 @@ def _look_first(db: Database, new: Start, insert: Insert) -> bool:
     original = _find_without_locking(db, new.id)
     if original is None:
         return db.work(lambda tx: insert(tx, [new])[0])
-    check_is_same(new, original)
+    check_is_same(db, new, original)
     return False
 
 
@@ -89,8 +90,10 @@ def _on_our_own(db: Database, query: Query, execution_id: str) -> Row | None:
         return db.work(lambda tx: tx.run(query, id=execution_id).first(), atomic=False)
 
 
-def check_is_same(new: Start, original: Row) -> None:
-    if tuple(original) != (new.task, new.fingerprint):
+def check_is_same(db: Database, new: Start, original: Row) -> None:
+    if original.task != new.task or not is_fingerprint_of(
+        db, original.fingerprint, new.fingerprint
+    ):
         how = "other arguments" if original.task == new.task else f"task {original.task!r}"
         raise IdempotencyConflictError(
             f"The execution {new.id!r} was already started with {how}. Repeat the original call, "

@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db import sequences
 from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.sealed import Unopened
 from celery_durable.backends.db.sql import (
     DEADLINE,
     NOW,
@@ -34,6 +35,7 @@ from celery_durable.backends.events.log import insert_event
 from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
 from celery_durable.backends.executions.merge_chores import add_chore
 from celery_durable.backends.executions.repeats import ORIGINAL, check_is_same, insert_starts
+from celery_durable.backends.old_hashes import fingerprint_to_store
 from celery_durable.backends.schema import executions, reviews, subscriptions
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import child_event
@@ -50,6 +52,8 @@ _ERROR_IF_ENDING = sa.case((E.ending.is_not(None), E.error))
 
 
 def _queue_hint(tx: Tx, execution: Start | Claim | Row, reason: HintReason = "wake") -> None:
+    if isinstance(execution.route, Unopened):  # A sweeper that has the key will hint it.
+        return
     hint = Hint(execution.id, execution.task, execution.route, reason)
     tx.post_commit.hints.setdefault(hint.id, hint)
 
@@ -123,6 +127,7 @@ def _insert(tx: Tx, new: Start) -> Rows:
     when = Deadline() if new.is_held_back else new.not_before or Deadline(after=0)
     grace = 0 if new.not_before or new.is_held_back else tx.db.redeliver_after
     fields = {name: getattr(new, name) for name in _COPIED}
+    fields["fingerprint"] = fingerprint_to_store(tx.db, new.fingerprint)
     fields["limited"] = True if new.demands else None
     return tx.run(_INSERT, **fields, after=when.after, at=when.at, grace=grace)
 
@@ -142,7 +147,7 @@ def _is_repeat(tx: Tx, new: Start) -> bool:
     if original is None:  # A caller's transaction on MySQL may read from an older snapshot.
         original = tx.run(ORIGINAL.with_for_update(read=True), id=new.id).first()
     if original is not None:
-        check_is_same(new, original)
+        check_is_same(tx.db, new, original)
     return original is not None
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit, transaction
+from celery_durable.backends.db.sealed import Unopened
 from celery_durable.backends.db.sql import NOW, PerDialect, arg, later, many
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import ANY_QUEUED
@@ -90,7 +91,11 @@ def take_due(tx: Tx, limit: int) -> list[Overdue]:
     due = [Overdue(Hint(*row[:3]), row[3]) for row in tx.run(_DUE, limit=limit)]
     if due:
         tx.run(_LOOK_AGAIN, ids=[item.hint.id for item in due], grace=tx.db.redeliver_after)
-    return due
+    for hint, _ in due:
+        if isinstance(hint.route, Unopened):
+            what = "An execution is due, and is left for a worker that can read it"
+            tx.db.vault.log(what, hint.route.error, hint.id)
+    return [item for item in due if not isinstance(item.hint.route, Unopened)]
 
 
 _RUNNABLE = executions.update().where(_THESE, E.run_at <= NOW)

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.sealed import if_readable
 from celery_durable.backends.db.sql import NOW, PerDialect, Rows, arg, args, many
 from celery_durable.backends.schema import admissions, gates
 from celery_durable.core.records import Demand, Terms
@@ -96,7 +97,7 @@ _OPEN = PerDialect(
 )
 _FIELDS = [field.name for field in dataclasses.fields(Gate) if field.name in G]
 _LOCK = (
-    sa.select(*(G[name] for name in _FIELDS), NOW.label("now"))
+    sa.select(*(if_readable(G[name]) for name in _FIELDS), NOW.label("now"))
     .where(G.id.in_(many("gates")))
     .order_by(G.id)
     .with_for_update()

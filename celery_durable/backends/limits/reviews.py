@@ -13,7 +13,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sealed import Unopened, if_readable
 from celery_durable.backends.db.sql import NOW, Row, arg, many
+from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.holds import is_wary, locked_by_others
 from celery_durable.backends.limits.desk import PATIENCE_SECONDS, WAITER, Desk, is_live, is_queued
 from celery_durable.backends.limits.permits import read_tickets
@@ -34,7 +36,7 @@ _LOCK = (
     .with_hint(executions, "FORCE INDEX (durable_executions_id)", "mysql")
 )
 _EXISTING = sa.select(E.id).where(E.id.in_(many("ids")))
-_NOTES = sa.select(reviews).where(R.execution_id.in_(many("ids")))
+_NOTES = sa.select(*map(if_readable, R)).where(R.execution_id.in_(many("ids")))
 _DONE = reviews.delete().where(R.execution_id == arg("id"), R.noted_at == arg("noted_at"))
 
 
@@ -58,11 +60,18 @@ def review_batch(tx: Tx, ids: Collection[str], *, if_free: bool) -> bool:
     rows, notes = {row.id: row for row in locked}, noted.all()
     live = {row.id: row for row in rows.values() if is_live(row) and not row.is_put_off}
     ended = {row.id for row in rows.values() if row.ended_at is not None}
-    starts = sorted(
-        (row.seq, row.id, load_demands(json.loads(note.demands)))
+    queued = [
+        (row, note.demands)
         for note in notes
         if note.demands and (row := live.get(note.execution_id))
         if is_queued(row)
+    ]
+    # The claim of a worker that has the key puts these in line.
+    scheduling.wake(tx, [row for row, text in queued if isinstance(text, Unopened)])
+    starts = sorted(
+        (row.seq, row.id, load_demands(json.loads(text)))
+        for row, text in queued
+        if not isinstance(text, Unopened)
     )
     # A start has no ticket yet, so any under its id are those of an execution that was pruned.
     done = (ids - live.keys()) | {execution_id for _, execution_id, _ in starts}

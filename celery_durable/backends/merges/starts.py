@@ -67,7 +67,7 @@ def store_message(tx: Tx, new: Start, expires_at: int | None) -> str | None:
     slot = enter(tx, Merge.load(new.merge).digest)
     note = Envelope(new.id, MERGED, "", None, new.id, checked=True)
     if original := tx.run(ORIGINAL, id=new.id).first():
-        check_is_same(new, original)
+        check_is_same(tx.db, new, original)
         taker = new.id
     elif noted := tx.run(_TAKER, identity=identity_of(note)).scalar():
         taker = json.loads(noted)

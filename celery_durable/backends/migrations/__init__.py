@@ -26,6 +26,11 @@ VERSION_TABLE = "durable_version"
 VERSIONS = [Path(__file__).parent / "versions"]
 
 _VERSION = sa.select(sa.column("version_num", sa.String)).select_from(sa.table(VERSION_TABLE))
+_STORE = sa.select(
+    schema.store.c.id,
+    schema.store.c.oldest_revision,
+    sa.type_coerce(schema.store.c.secret, sa.Text).label("secret"),
+)
 _alembic_lock = threading.Lock()
 
 
@@ -65,21 +70,21 @@ def store_id(connection: sa.Connection, within: str | None = None) -> str | None
     return connection.execute(sa.select(table)).scalar()
 
 
-def check(connection: sa.Connection, shown_url: str, command: str) -> str:
-    """Make sure that this code may use the tables, and give the store's id."""
+def check(connection: sa.Connection, shown_url: str, command: str) -> tuple[str, str]:
+    """Make sure that this code may use the tables. Gives the store's id, and secret as stored."""
     found, wanted = revision_of(connection), head()
     if found is None or found < wanted:
         state = f"is at revision {found}, not {wanted}" if found else "has no tables yet"
         raise ConfigurationError(
             f"The store at {shown_url} {state}. Run: {command}", setting="durable_auto_migrate"
         )
-    store = connection.execute(sa.select(schema.store)).one()
+    store = connection.execute(_STORE).one()
     if store.oldest_revision > wanted:
         raise ConfigurationError(
             f"The store at {shown_url} is at revision {found}, which this version of "
             f"celery-durable (revision {wanted}) cannot use. Upgrade it in this process."
         )
-    return str(store.id)
+    return str(store.id), str(store.secret)
 
 
 def as_sql(url: sa.URL, since: str | None) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.sealed import clip, shown
 from celery_durable.backends.db.sql import Query, Row, chunks, many, word
 from celery_durable.backends.schema import executions, steps, tickets
 from celery_durable.core.keys import SEPARATOR
@@ -27,7 +28,9 @@ def _read(tx: Tx, query: Query, keys: Sequence[object]) -> list[Row]:
 def whole_values(db: Database, name: str, seqs: Sequence[int]) -> Iterator[tuple[int, str]]:
     """One column of those executions, in their order. Large values come a few at a time."""
     length = sa.func.length(E[name])
-    small = sa.select(E.seq, length, sa.case((length <= _SMALL, E[name]))).where(_THESE)
+    small = sa.select(E.seq, length, shown(sa.case((length <= _SMALL, E[name])).label(name))).where(
+        _THESE
+    )
     found = {seq: (size, text) for seq, size, text in _read(db, small, seqs) if size}
     groups, room = [list[int]()], _MOST_AT_ONCE
     for seq in filter(found.__contains__, seqs):
@@ -35,14 +38,14 @@ def whole_values(db: Database, name: str, seqs: Sequence[int]) -> Iterator[tuple
             groups, room = [*groups, []], _MOST_AT_ONCE
         groups[-1].append(seq)
         room -= found[seq][0]
-    whole = sa.select(E.seq, E[name]).where(_THESE)
+    whole = sa.select(E.seq, shown(E[name])).where(_THESE)
     for group in groups:
         large = [seq for seq in group if found[seq][1] is None]
         texts = {row[0]: row[1] for row in _read(db, whole, large)} if large else {}
         yield from ((seq, text) for seq in group if (text := found[seq][1] or texts.get(seq)))
 
 
-_ERROR_STARTS = sa.select(E.seq, sa.func.substr(E.error, 1, 400).label("start"), E.blamed).where(
+_ERROR_STARTS = sa.select(E.seq, clip(E.error, 400).label("start"), E.blamed).where(
     _THESE, E.error.is_not(None)
 )
 

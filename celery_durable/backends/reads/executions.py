@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import clip
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, word
 from celery_durable.backends.executions.endings import not_found
 from celery_durable.backends.reads.limits import ANY_LINE
@@ -27,9 +28,7 @@ _LAST_CHARACTER = chr(0x10FFFF)
 
 
 def clipped(table: sa.Table, names: Sequence[str]) -> sa.Select[Any]:
-    return sa.select(
-        *(sa.func.substr(c, 1, CLIP + 1).label(c.name) if c.name in names else c for c in table.c)
-    )
+    return sa.select(*(clip(c, CLIP + 1) if c.name in names else c for c in table.c))
 
 
 # The columns that a reader may ask for. Each set has the store's time too, as `now`.

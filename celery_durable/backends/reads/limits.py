@@ -9,8 +9,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import if_readable, is_sealed
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, chunks, many, word
 from celery_durable.backends.schema import admissions, executions, gates, reviews, steps, tickets
+from celery_durable.backends.types import JSON
 from celery_durable.core.events import child_event
 from celery_durable.core.keys import ANY_BRANCH
 from celery_durable.core.records import Demand, load_demands
@@ -44,9 +46,14 @@ _NAMED_LINES = sa.select(_LINES.c.id).where(_LINES.c.name == arg("name"))
 
 _OF_ALL = (_LONGEST.limit(_ROWS), _BY_NAME.limit(_ROWS))
 _OF_NAME = (_NAMED_LINES.order_by(_LINES.c.waiters.desc()).limit(_ROWS), _NAMED.limit(_ROWS))
-_OF_VALUE = (
-    _NAMED_LINES.where(_LINES.c.value == arg("value")).limit(_ROWS),
-    sa.select(_SOME_NAMED.c.id).where(_SOME_NAMED.c.value == arg("value")).limit(_ROWS),
+_OF_VALUE = tuple(
+    query.add_columns(if_readable(column)).where(
+        sa.or_(column == arg("value", JSON), is_sealed(column))
+    )
+    for query, column in (
+        (_NAMED_LINES, _LINES.c.value),
+        (sa.select(_SOME_NAMED.c.id), _SOME_NAMED.c.value),
+    )
 )
 
 
@@ -55,7 +62,8 @@ def find_gates(tx: Tx, name: str | None, value: str | None, limit: int) -> list[
     """Their ids, those with the longest lines first. `value` is as people are shown it."""
     given = {key: it for key, it in {"name": name, "value": value}.items() if it is not None}
     queries = _OF_ALL if name is None else _OF_NAME if value is None else _OF_VALUE
-    found = (row.id for query in queries for row in tx.run(query, **given, rows=limit).all())
+    rows = (row for query in queries for row in tx.run(query, **given, rows=limit).all())
+    found = (row.id for row in rows if queries is not _OF_VALUE or row.value == value)
     return list(dict.fromkeys(found))[:limit]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import clip
 from celery_durable.backends.db.sql import Row, arg
 from celery_durable.backends.output.appending import IS_ITEM
 from celery_durable.backends.reads.executions import CLIP
@@ -13,7 +14,7 @@ from celery_durable.backends.schema import output
 T = output.c
 
 _BETWEEN = (
-    sa.select(T.number, T.step, T.attempt, sa.func.substr(T.value, 1, CLIP + 1).label("value"))
+    sa.select(T.number, T.step, T.attempt, clip(T.value, CLIP + 1))
     .where(T.execution_id == arg("id"), IS_ITEM, T.number > arg("after"), T.number <= arg("last"))
     .order_by(T.number)
 )

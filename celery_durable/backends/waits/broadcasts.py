@@ -19,6 +19,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx
+from celery_durable.backends.db.sealed import is_sealed
 from celery_durable.backends.db.sql import Query, arg, many, word
 from celery_durable.backends.events import shelves
 from celery_durable.backends.executions.checkpoints import THIS_STEP
@@ -65,7 +66,8 @@ _THESE = EVENTS.where(V.seq.in_(many("seqs"))).with_hint(events, "FORCE INDEX (P
 def _search(patterns: int, *, by_time: bool) -> Query:
     found = (V.payload.regexp_match(arg(f"pattern{n}", sa.Text)) for n in range(patterns))
     # A CASE is tried in order, cheapest first, and tempts no planner to use another index.
-    reasons = (~_IS_BROADCAST, *map(sa.not_, found), _OWN_MATCH.is_not(None))
+    lacks = (sa.and_(~is_sealed(V.payload), ~each) for each in found)
+    reasons = (~_IS_BROADCAST, *lacks, _OWN_MATCH.is_not(None))
     may_match = sa.case(*((reason, 0) for reason in reasons), else_=1) == 1
     query = sa.select(V.seq).where(may_match).limit(arg("limit", sa.BigInteger))
     after = arg("after", sa.BigInteger)

@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import RunAgain, Tx
+from celery_durable.backends.db.sealed import if_readable, opened
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
 from celery_durable.backends.events.log import empty_outbox
 from celery_durable.backends.executions.claims import HINT_COLUMNS, lock_claim
@@ -20,6 +21,7 @@ from celery_durable.core.events import schema_rejection
 from celery_durable.core.filters.matcher import FilterSet
 from celery_durable.core.records import Claim
 from celery_durable.core.states import EventStatus, Kind, StepStatus
+from celery_durable.errors import EncryptionKeyError
 
 E, S, V, M, H = executions.c, steps.c, events.c, matches.c, holds.c
 
@@ -41,9 +43,9 @@ EVENTS = sa.select(
     *(V[name] for name in ("seq", "event_id", "name", "addressee", "sent_at", "status", "checked")),
     V.fanned_bucket,
     V.fanned_execution,
-    V.headers,
+    if_readable(V.headers),
     sa.and_(V.addressee.is_(None), sa.exists().where(triggers.c.event == V.name)).label("triggers"),
-    sa.case((V.size <= _SMALL_PAYLOAD, V.payload)).label("payload"),
+    if_readable(sa.case((V.size <= _SMALL_PAYLOAD, V.payload)).label("payload")),
 ).order_by(V.seq)
 _PENDING_UP_TO = EVENTS.where(owed_to(H.execution_id.in_(many("ids"))), V.seq <= arg("seq"))
 
@@ -65,7 +67,7 @@ class StoredEvent:
         return bool(self.addressee != self.row.addressee)
 
     def text(self) -> str:
-        text = self.row.payload or self._tx.run(PAYLOAD, seq=self.seq).scalar()
+        text = opened(self.row.payload) or self._tx.run(PAYLOAD, seq=self.seq).scalar()
         if text is None:  # It has been erased since it was read.
             raise RunAgain
         return str(text)
@@ -74,13 +76,18 @@ class StoredEvent:
         if self.row.payload is None:
             return self._tx.db.values.load(self.text(), plain=True)
         if self._small is None:
-            self._small = self._tx.db.values.load(self.row.payload, plain=True)
+            self._small = self._tx.db.values.load(self.text(), plain=True)
         return self._small
 
     @cached_property
     def rejection(self) -> str | None:
         """Why no wait may take it, if it is invalid. One bad event must not hold up the others."""
-        text = self.text()
+        try:
+            text, _ = self.text(), opened(self.row.headers)
+        except EncryptionKeyError as error:
+            if not error.is_damaged:  # It stays pending, for a process that has the key.
+                raise
+            return f"The event {self.name!r} cannot be read: {error}"
         try:
             self._tx.db.values.load(text, plain=True)
         except Exception as error:

@@ -23,7 +23,7 @@ from celery_durable.backends.schema import events, matches
 from celery_durable.backends.schema import shelves as shelf_table
 from celery_durable.backends.waits.broadcasts import events_numbered, may_match
 from celery_durable.backends.waits.delivery import StoredEvent
-from celery_durable.core.filters.matcher import bucket_for, shape_prefix
+from celery_durable.core.filters.matcher import bucket_for, keyed_bucket, shape_prefix
 from celery_durable.core.merging import Merge
 from celery_durable.core.records import Claim, Interest
 from celery_durable.core.states import KEPT, EventStatus
@@ -150,7 +150,7 @@ class _Pile:
         # The bookmark spares the walk past what is taken, whose index entries PostgreSQL keeps.
         bookmarks, text = self._claim.bookmarks, self._wanted.text
         after = bookmarks.get(self._name, {}).get(text, 0)
-        own = self._wanted.buckets(self._name)
+        own = [keyed_bucket(each, tx.db.vault.keyed) for each in self._wanted.buckets(self._name)]
         groups = [[shelf] for shelf in own] if len(own) <= _FEW_SHELVES else [own]
         walks = (self._walk(tx, group, after, page) for group in groups)
         is_first = True
@@ -188,5 +188,6 @@ def _shelve(tx: Tx, claim: Claim, name: str, shape: str, seqs: list[int]) -> Non
             shelf = bucket_for(name, shape, None if shape == "[]" else event.payload())
         except UnreadableValueError:  # Another process may be able to tell where it belongs.
             continue
+        shelf = shelf and keyed_bucket(shelf, tx.db.vault.keyed)
         entries.append((shelf or shape_prefix(name, shape), event.seq))
     shelves.put(tx, entries)

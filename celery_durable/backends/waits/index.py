@@ -8,7 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.sealed import if_readable
 from celery_durable.backends.db.sql import Query, arg, many
+from celery_durable.backends.old_hashes import buckets_to_search
 from celery_durable.backends.schema import steps, subscriptions
 from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.core.filters.matcher import FilterSet, bucket_for, has_operators, name_prefix
@@ -37,7 +39,7 @@ _LIMIT = arg("limit", sa.Integer)
 #: If too few of those read match, it reads this many times as many.
 _GROWTH = 8
 _FILTER = sa.select(S.filter).where(S.execution_id == B.execution_id, S.key == B.key)
-_WITH_FILTERS = sa.select(B.execution_id, _FILTER.scalar_subquery().label("filter"))
+_WITH_FILTERS = sa.select(B.execution_id, if_readable(_FILTER.scalar_subquery().label("filter")))
 _SUBSCRIBERS = _WITH_FILTERS.where(B.bucket.in_(many("buckets"))).limit(_LIMIT)
 _PAGE = (
     _WITH_FILTERS.where(B.bucket == arg("bucket"), B.execution_id > arg("after"))
@@ -66,7 +68,7 @@ def buckets_of(tx: Tx, batch: Iterable[StoredEvent]) -> dict[int, set[str]]:
                 shapes[event.name] = list(_shapes(tx, event.name))
             payload: Any = event.payload()
             buckets = (bucket_for(event.name, shape, payload) for shape in shapes[event.name])
-            found[event.seq] = {bucket for bucket in buckets if bucket}
+            found[event.seq] = buckets_to_search(tx.db, filter(None, buckets))
     return found
 
 
@@ -88,6 +90,7 @@ def _matching(
     asked = limit
     while True:
         rows = tx.run(query, **values, limit=asked).all()
+        # Encrypted text has no operator, so one that cannot be opened counts as a match.
         failed = _unmatched({row.filter for row in rows if has_operators(row.filter or "")}, batch)
         found = list(dict.fromkeys(row.execution_id for row in rows if row.filter not in failed))
         if len(found) >= limit or len(rows) < asked:

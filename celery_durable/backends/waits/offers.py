@@ -28,6 +28,7 @@ def out_of_reach(tx: Tx, batch: Sequence[StoredEvent], targets: Collection[str])
     """The targets for which these events must be held. Usually it needs no statement."""
     # Those with holds get their events in order, behind the ones that they are owed.
     behind = with_holds(tx, targets) if batch[-1].row.any_held else set()
+    behind |= tx.db.refused_owed.current().intersection(targets)
     return behind | (stuck(tx, batch, set(targets) - behind) if is_wary(tx) else set())
 
 

@@ -14,11 +14,12 @@ from typing import Any, Protocol
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
+from celery_durable.backends.db.sealed import Unopened, if_readable
 from celery_durable.backends.db.sql import Row, arg, args, chunks, many, word
 from celery_durable.backends.events import shelves
 from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.schema import executions, steps, subscriptions
-from celery_durable.core.filters.matcher import Filter, bucket_for, name_prefix
+from celery_durable.core.filters.matcher import Filter, bucket_for, keyed_bucket, name_prefix
 from celery_durable.core.keys import derive
 from celery_durable.core.states import StepStatus
 
@@ -45,7 +46,7 @@ class Offered(Protocol):
 
 
 _WAITS = sa.select(
-    *(S.execution_id, S.key, S.position, S.event, S.filter, S.since, S.earliest),
+    *(S.execution_id, S.key, S.position, S.event, if_readable(S.filter), S.since, S.earliest),
     *(S.addressed_only, S.scanning, S.deadline, S.kind, S.filled, S.awaited_by, S.created_at),
 )
 _IS_OPEN = sa.and_(S.status == word(StepStatus.WAITING), S.event.is_not(None))
@@ -70,6 +71,20 @@ _REMOVE = subscriptions.delete().where(_ITS, B.key == arg("key"), B.bucket == ar
 
 def open_waits(tx: Tx, ids: list[str], offered: Sequence[Offered]) -> list[Row]:
     """At least those that these events may settle."""
+    return _readable(tx, _open_waits(tx, ids, offered))
+
+
+def _readable(tx: Tx, waits: list[Row]) -> list[Row]:
+    """If a filter is not, the next try holds the events for its execution, and serves the rest."""
+    unread = [wait for wait in waits if isinstance(wait.filter, Unopened)]
+    for wait in unread:
+        tx.db.refused_owed.add(wait.execution_id, tx.db.policy.redeliver_after)
+    if unread:
+        raise unread[0].filter.error
+    return waits
+
+
+def _open_waits(tx: Tx, ids: list[str], offered: Sequence[Offered]) -> list[Row]:
     names = list({event.name for event in offered})
     if len(ids) > _FEW_EXECUTIONS:
         return list(tx.run(_NAMED, ids=ids, names=names))
@@ -87,7 +102,7 @@ def _of_a_crowd(tx: Tx, id: str, names: list[str], offered: Sequence[Offered]) -
         return tx.run(_NAMED, ids=[id], names=names).all()
     this_pass = name_prefix(f"{id}\0{execution.seq}\0{execution.passes}")
     if head is None or head.bucket != this_pass:
-        waits = tx.run(_ALL, ids=[id]).all()
+        waits = _readable(tx, list(tx.run(_ALL, ids=[id])))
         _index(tx, id, waits, this_pass)
         return waits
     shapes, buckets = json.loads(head.shape), set()
@@ -95,7 +110,7 @@ def _of_a_crowd(tx: Tx, id: str, names: list[str], offered: Sequence[Offered]) -
         if event.addressee in (None, id) and not event.rejection:
             payload = event.payload()
             buckets |= {bucket_for(f"{id}\0{event.name}", shape, payload) for shape in shapes}
-    parts = chunks(list(filter(None, buckets)))
+    parts = chunks([keyed_bucket(each, tx.db.vault.keyed) for each in buckets if each])
     keys = list({key for part in parts for key in tx.run(_KEYS, buckets=part).scalars()})
     return [wait for part in chunks(keys) for wait in tx.run(_BY_KEY, id=id, keys=part)]
 
@@ -106,7 +121,8 @@ def _index(tx: Tx, id: str, waits: Sequence[Row], this_pass: str) -> None:
     for wait in waits:
         indexed = _EVERYTHING if (own := Filter(wait.filter)).multiplies else own
         shapes.add(indexed.shape)
-        wanted |= {(wait.key, each, _OWN_SHAPE) for each in indexed.buckets(f"{id}\0{wait.event}")}
+        buckets = indexed.buckets(f"{id}\0{wait.event}")
+        wanted |= {(wait.key, keyed_bucket(b, tx.db.vault.keyed), _OWN_SHAPE) for b in buckets}
     wanted.add((_HEAD, this_pass, json.dumps(sorted(shapes))))
     rows = tx.run(_ENTRIES, id=id)
     stored = {tuple(row) for row in rows if row.shape == _OWN_SHAPE or row.key == _HEAD}

@@ -25,6 +25,7 @@ from celery_durable.backends.executions.claims import (
     retry_on_outage,
     update_claim,
 )
+from celery_durable.backends.old_hashes import buckets_to_store
 from celery_durable.backends.schema import executions, matches, steps, subscriptions
 from celery_durable.backends.waits.broadcasts import LAST_SEQ
 from celery_durable.backends.waits.delivery import catch_up
@@ -137,7 +138,7 @@ def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> R
         lookback=None,
         restarts=claim.restarts,
         shape=interest.filter.shape,
-        buckets=[] if interest.addressed_only else interest.filter.buckets(interest.event),
+        buckets=_buckets(tx, interest),
     ).first()
     update_claim(tx, claim, row)
     if row is None or row.scanning is None:
@@ -151,6 +152,11 @@ def _wanted(interest: Interest) -> dict[str, Any]:
         "filter": interest.filter.text,
         "addressed_only": interest.addressed_only,
     }
+
+
+def _buckets(tx: Tx, interest: Interest) -> list[str]:
+    plain = [] if interest.addressed_only else interest.filter.buckets(interest.event)
+    return buckets_to_store(tx.db, plain)
 
 
 def _deadline(interest: Interest) -> dict[str, int | None]:
@@ -206,7 +212,7 @@ def _open(
         if start.id != id_for_key(claim, child_key(record.key)):
             namesakes.disown_ends(tx, claim.id, interest.event)
     if not interest.addressed_only:
-        buckets = interest.filter.buckets(interest.event)
+        buckets = _buckets(tx, interest)
         shape = interest.filter.shape
         tx.run_each(_INDEX, ({**this, "bucket": bucket, "shape": shape} for bucket in buckets))
     return fresh

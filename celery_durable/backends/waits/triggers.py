@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import Unopened, if_readable
 from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.merge_chores import add_chore
@@ -46,7 +47,7 @@ _SAVE = PerDialect(
         "seen_at",
     )
 )
-_ALL = sa.select(T.task, T.route, (NOW - T.seen_at).label("unseen"))
+_ALL = sa.select(T.task, if_readable(T.route), (NOW - T.seen_at).label("unseen"))
 _DROP = triggers.delete().where(
     T.task == arg("task"), T.seen_at <= NOW - arg("unseen", sa.BigInteger)
 )
@@ -59,7 +60,11 @@ def write_triggers(tx: Tx, known: Collection[Trigger]) -> list[tuple[str, str, i
     for trigger in known:
         tx.run(_SAVE, **trigger._asdict())
     tasks = {trigger.task for trigger in known}
-    return [(row.task, row.route, row.unseen) for row in tx.run(_ALL) if row.task not in tasks]
+    others = (row for row in tx.run(_ALL) if row.task not in tasks)
+    return [
+        (task, "{}" if isinstance(route, Unopened) else route, unseen)
+        for task, route, unseen in others
+    ]
 
 
 @autocommit
@@ -97,15 +102,16 @@ def _start_of(tx: Tx, trigger: Row, event: StoredEvent) -> Start:
         "",
         _with_headers(trigger.route, event.row.headers),
         trigger.canvas,
-        demands=_demands_of(trigger, event),
+        demands=_demands_of(tx, trigger, event),
     )
 
 
-def _demands_of(trigger: Row, event: StoredEvent) -> tuple[Demand, ...]:
+def _demands_of(tx: Tx, trigger: Row, event: StoredEvent) -> tuple[Demand, ...]:
     if trigger.limits is None:
         return ()
     is_batch = trigger.merge and Merge.load(json.loads(trigger.merge)["merge"]).kind == "batch"
-    return triggered_demands(trigger.limits, [event.payload()] if is_batch else event.payload())
+    payload = [event.payload()] if is_batch else event.payload()
+    return triggered_demands(trigger.limits, payload, tx.db.values)
 
 
 _FAIL = (
@@ -125,9 +131,8 @@ def _leave_to_merge(tx: Tx, start: Start, event: StoredEvent, rule: dict[str, An
         named = {**values.load(rule["defaults"], plain=True), rule["name"]: payload}
     per = Per(tuple(rule["paths"]), f"The merge= of {start.task}")
     try:
-        merge = merge.of(
-            start.task, value_to_merge_by(per, named, f"the payload of {event.name!r}")
-        )
+        value = value_to_merge_by(per, named, f"the payload of {event.name!r}")
+        merge = merge.of(start.task, value, values)
     except UsageError as error:  # Its sender has gone, so an execution that fails says so.
         scheduling.start(tx, [start._replace(demands=())])
         tx.run(_FAIL, id=start.id, error=values.dump_failure(error))

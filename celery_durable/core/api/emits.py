@@ -62,7 +62,7 @@ def _from_body(current: Pass, value: object) -> None:
     if current.only_collects_undos:
         return
     key = current.latest_key
-    digest = current.values.fingerprint({"output": value})[:_HASH_LENGTH]
+    digest = current.values.keyed(current.values.fingerprint({"output": value}))[:_HASH_LENGTH]
     likeness = Likeness(_place(current, key), digest, f"{claim.restarts}.{claim.retries}")
     was_passed = current.behind if claim.tries is None else was_here_before(current)
     current.output.add_from_body(BodyEmit(text, split(key)[0], likeness, was_passed))

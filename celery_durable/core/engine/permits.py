@@ -18,7 +18,9 @@ from celery_durable.errors import UsageError
 
 
 def demands_in(current: Pass, limits: Sequence[Limit]) -> tuple[Demand, ...]:
-    return demands_of(limits, lambda per: current.host.value_at(per, current.claim.arguments))
+    return demands_of(
+        limits, lambda per: current.host.value_at(per, current.claim.arguments), current.values
+    )
 
 
 def demands_again(current: Pass, limits: Sequence[Limit], key: str) -> tuple[Demand, ...]:

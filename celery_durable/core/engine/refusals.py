@@ -25,7 +25,7 @@ from celery_durable.core.logs import logger
 from celery_durable.core.records import PLAIN, UNSAVED, Claim, Park, Record
 from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.core.store import Store
-from celery_durable.errors import ReplayMismatchError, StoreUnavailableError
+from celery_durable.errors import EncryptionKeyError, ReplayMismatchError, StoreUnavailableError
 
 #: A failure that is refused for its size is cut to this many bytes.
 SHORT_FAILURE = 10_000
@@ -124,7 +124,10 @@ class Setback:
     def _leave(self) -> Outcome | None:
         claim = self.claim
         # Its work is done, and what is wrong is not its own, so it can end once that is mended.
-        if self.is_at_end and self.refusal.refused == "all" and (later := self._park(keeping=True)):
+        can_wait = self.is_at_end and self.refusal.refused == "all"
+        # A missing key may be this worker's alone, as in the middle of a deploy.
+        can_wait |= isinstance(self.refusal, EncryptionKeyError) and not self.refusal.is_damaged
+        if can_wait and (later := self._park(keeping=True)):
             return later
         if outcome := self._stop(keeping=True) or self._park(keeping=True):
             return outcome

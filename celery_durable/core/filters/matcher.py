@@ -13,7 +13,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -24,6 +24,8 @@ from celery_durable.core.values.codec import decode, encode
 
 T = TypeVar("T")
 
+#: A keyed hash begins with this, which is no hexadecimal digit.
+KEYED = "k"
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 _OPERATOR = re.compile(r'"\$(?!eq")')
 
@@ -169,6 +171,17 @@ def bucket_for(event: str, shape: str, payload: Any) -> str | None:
     return shape_prefix(event, shape) + _values_digest(tokens)
 
 
+def is_guessable(bucket: str) -> bool:
+    """Whether it ends in the plain hash of some values."""
+    values = bucket[32:]
+    return bool(values) and values != _NO_VALUES and not values.startswith(KEYED)
+
+
+def keyed_bucket(bucket: str, keyed: Callable[[str], str]) -> str:
+    """Its values cannot be guessed. It keeps its shape's prefix, and sorts after all plain ones."""
+    return f"{bucket[:32]}{KEYED}{keyed(bucket)[:15]}"
+
+
 def _tokens_at(shape: str, payload: Any) -> tuple[str | None, ...]:
     return tuple(token(look_up(payload, path)) for path in _paths(shape))
 
@@ -185,3 +198,6 @@ def _values_digest(tokens: Iterable[str | None]) -> str:
 def _digest(text: str) -> str:
     # 64 bits suffice, since each hit is then checked against the filter itself.
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+_NO_VALUES = _values_digest(())

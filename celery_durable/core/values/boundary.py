@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,11 +53,18 @@ class ErrorInfo:
         return f"{self.type}: {self.message}" if self.message else self.type
 
 
+def _no_store(text: str) -> str:
+    raise TypeError("Only a store's `values` can key a hash.")
+
+
 @dataclass(frozen=True)
 class Values:
     """A store's `values`. An `annotation` is a type that helps to find the value's classes."""
 
     policy: Policy
+    #: Gives 64 hexadecimal digits for a text, which cannot be guessed from them. Use it for every
+    #: hash of a user's value that is stored outside a sealed column.
+    keyed: Callable[[str], str] = _no_store
 
     def dump(
         self, value: Any, what: str, annotation: Any = None, losses: list[Loss] | None = None

@@ -102,7 +102,9 @@ def with_cause(store: SqlStore, search: Search, rows: Sequence[Any]) -> Sequence
 
 def _criteria(store: SqlStore, search: Search) -> Criteria:
     def digests(name: str, values: Sequence[Any]) -> tuple[str, ...]:
-        return tuple(digest for value in values for digest in labels.digests(name, value))
+        return tuple(
+            digest for value in values for digest in labels.digests(name, value, store.values)
+        )
 
     def time(when: Deadline | None) -> int | None:
         if when is None or when.after is None:

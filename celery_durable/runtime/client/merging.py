@@ -124,7 +124,7 @@ def _merging(task: Task, start: Start, values: Values) -> Start:
         )
     else:
         value = value_to_merge_by(per, by_name(values, task.call_signature, start.arguments))
-    return start._replace(merge=rule._merge.of(task.name, value).dump())
+    return start._replace(merge=rule._merge.of(task.name, value, values).dump())
 
 
 def at_once(start: Start) -> Start:

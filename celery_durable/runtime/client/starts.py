@@ -84,7 +84,7 @@ def from_call(task: Task, call: Call, values: Values) -> Start:
 
 
 def task_demands(task: Task, arguments: str, values: Values) -> tuple[Demand, ...]:
-    return demands_of(task.own_limits, lambda per: value_at(task, values, per, arguments))
+    return demands_of(task.own_limits, lambda per: value_at(task, values, per, arguments), values)
 
 
 def value_at(task: Task, values: Values, per: Per, arguments: str) -> Value:

@@ -68,6 +68,7 @@ def trace(
         with (
             concealing.for_pass(has_keys=bool(store.policy.encryption_keys)),
             runtime.heartbeat.holding(store, claim),
+            store.vault.finishing(),
             in_turn(task_id),
         ):
             return celery_pass.trace(tracer)

@@ -19,7 +19,8 @@ _refusals = Throttle()
 
 def check_store(runtime: Runtime) -> None:
     """During an outage, raise at once. Otherwise each message would hold a place in the pool for
-    the whole database timeout, and plain tasks would wait behind them all.
+    the whole database timeout, and plain tasks would wait behind them all. Also raise if this
+    process lacks the store's key.
     """
     store = runtime.store
     if store.outage.active and runtime.has_workers:
@@ -29,6 +30,7 @@ def check_store(runtime: Runtime) -> None:
             raise StoreUnavailableError(
                 f"The store at {store.shown_url} does not answer.", url=store.shown_url
             ) from None
+    store.vault.check()
 
 
 def can_wait(error: BaseException, *, is_stored: bool) -> bool:

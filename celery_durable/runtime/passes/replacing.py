@@ -106,7 +106,8 @@ def _member_key(celery_pass: CeleryPass, ctx: Context, task: Task, member: Any) 
     def identify() -> str:
         call = {"task": member.task, "args": member.args, "kwargs": member.kwargs}
         retries = 0 if task is celery_pass.task else claim.retries
-        return stable_id(claim.arguments, retries, celery_pass.values.fingerprint(call))[-12:]
+        values = celery_pass.values
+        return values.keyed(stable_id(claim.arguments, retries, values.fingerprint(call)))[:12]
 
     identity = ctx.step(f"add_to_chord-{claim.retries}-{added.total() + 1}", identify)
     added[identity] += 1

@@ -178,6 +178,7 @@ class Sweeper(Jobs):
             with forks.guarded(store.connections):
                 store.open()
                 with store.within(_SILENCE_SECONDS if is_hasty else math.inf):
+                    store.vault.check()
                     outcome = action()
         except Exception as error:  # Every timer depends on these threads, so they must go on.
             self.troubles.began(what, error)

@@ -1,5 +1,7 @@
 """Add what a pass leaves so that later ones need not work it out, and new features' tables."""
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -11,6 +13,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     # In the order in which a dispatcher locks the tables. No row is rewritten.
+    op.add_column("durable_outbox", sa.Column("identity", DIGEST))
     for table in ("durable_outbox", "durable_events"):
         op.add_column(table, sa.Column("headers", JSON))
         op.add_column(table, sa.Column("start", JSON))
@@ -30,6 +33,7 @@ def upgrade() -> None:
     )
     op.create_index("durable_holds_event", "durable_holds", ["event_seq"])
     op.add_column("durable_store", sa.Column("pruned", JSON))
+    _add_secret()
     op.create_table(
         "durable_shelves",
         sa.Column("shelf", DIGEST, primary_key=True),
@@ -40,6 +44,27 @@ def upgrade() -> None:
     _add_merges()
     _add_output()
     _add_labels()
+
+
+#: A script is often kept, or run on several stores, so it must not hold the secret itself.
+_RANDOM = {
+    "postgresql": "replace(gen_random_uuid()::text || gen_random_uuid()::text, '-', '')",
+    "sqlite": "lower(hex(randomblob(32)))",
+}
+# The comments run on the servers that have RANDOM_BYTES.
+_RANDOM_ON_MYSQL = (
+    "SHA2(CONCAT(UUID(), RAND() /*!80000 , RANDOM_BYTES(32) */ "
+    "/*M!101000 , RANDOM_BYTES(32) */), 256)"
+)
+
+
+def _add_secret() -> None:
+    op.add_column("durable_store", sa.Column("secret", JSON))
+    context = op.get_context()
+    in_sql = sa.literal_column(_RANDOM.get(context.dialect.name, _RANDOM_ON_MYSQL), sa.Text)
+    store = sa.table("durable_store", sa.column("secret", sa.Text))
+    secret = in_sql if context.as_sql else secrets.token_hex(32)
+    op.execute(store.update().where(store.c.secret.is_(None)).values(secret=secret))
 
 
 def _add_limits() -> None:
