@@ -27,12 +27,20 @@ E, S = executions.c, steps.c
 
 
 @transaction
-def retry_execution(tx: Tx, execution_id: str, from_step: str | None = None) -> None:
-    """Locks the execution. Its open waits will catch up on the events sent since it ended."""
+def retry_execution(
+    tx: Tx, execution_id: str, from_step: str | None = None, restarts: int | None = None
+) -> bool:
+    """Locks the execution. Its open waits will catch up on the events sent since it ended.
+
+    False if the caller has seen it with these `restarts`, and it has been restarted since.
+    """
     row = lock_execution(without_gap_locks(tx), execution_id)
     if row.restarts != tx.first_seen("restarts", row.restarts):
-        return  # An earlier attempt was committed, and its reply was lost.
+        return True  # An earlier attempt was committed, and its reply was lost.
+    if restarts is not None and row.restarts > restarts:
+        return False
     retry_locked(tx, row, from_step)
+    return True
 
 
 def retry_locked(tx: Tx, row: Row, from_step: str | None) -> None:

@@ -45,13 +45,19 @@ def cancel(app: Celery, /, execution_id: str | None, reason: str | None, **optio
         return
     had_ended = executions.get(execution_id, app=app).status in ENDED
     accepted = executions.cancel(execution_id, reason, app=app)
-    status = executions.get(execution_id, app=app).status
+    row = get_execution(runtime_of(app).store, execution_id, SUMMARY)
+    status = row.status
     if not accepted:
         raise click.ClickException(
             terminal.safe(f"{execution_id} had already ended as {status}. Nothing was changed.")
         )
     if status == Status.CANCELLED:
         terminal.say(f"Cancelled {execution_id}.")
+    elif row.ending == Status.FAILED and not had_ended:
+        terminal.say(
+            f"{execution_id} was already failing, so it ends as failed once its undos are done. "
+            "Its children are cancelled, and explain gives your reason."
+        )
     elif had_ended:
         terminal.say(
             f"Cancelling {execution_id}. A worker will run the undos that were held back, if the "

@@ -14,9 +14,9 @@ import click
 from celery_durable.cli.terminal import cut
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.values.boundary import ErrorInfo, as_plain
+from celery_durable.insight.events import EventInfo
 from celery_durable.insight.findings import Explanation
 from celery_durable.insight.limits import Party, Usage
-from celery_durable.insight.overview import EventInfo
 from celery_durable.insight.snapshots import Execution
 
 _STEP = "key kind status result error attempts created_at updated_at deadline"

@@ -5,19 +5,21 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import click
 from celery import Celery
 
 from celery_durable import executions
+from celery_durable.backends.reads.event_lists import OUTCOMES
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.cli import documents, terminal
-from celery_durable.cli.options import json_option, limit_option
+from celery_durable.cli.options import WHEN, json_option, limit_option
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.names import did_you_mean
 from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
-from celery_durable.insight.overview import EventInfo, recent_events
+from celery_durable.insight.events import EventInfo, find_events
 from celery_durable.runtime.runtime import runtime_of
 
 
@@ -62,26 +64,33 @@ def print_executions(app: Celery, page: Sequence[executions.Execution]) -> None:
 @click.command()
 @click.option("--name", metavar="EVENT", help="Only events with this name.")
 @click.option("--to", metavar="ID", help="Only events addressed to this execution.")
+@click.option("--outcome", metavar="WORD", help=f"One of {', '.join(OUTCOMES)}.")
+@click.option("--since", metavar="WHEN", help=f"Sent since {WHEN}.")
+@click.option("--until", metavar="WHEN", help="Sent no later than this.")
 @limit_option
 @click.option("--before", type=int, metavar="SEQ", help="The last number of the previous page.")
 @json_option
 @click.pass_obj
-def events(
-    app: Celery, name: str | None, to: str | None, limit: int, before: int | None, as_json: bool
-) -> None:
+def events(app: Celery, /, as_json: bool, **asked: Any) -> None:
     """List events and what each matched."""
     store = runtime_of(app).store
-    page = recent_events(store, name=name, to=to, limit=limit, before=before)
+    try:
+        page, following, searched_to = find_events(store, **asked)
+    except UsageError as error:
+        raise click.UsageError(terminal.safe(error)) from None
     if as_json:
         documents.print_json([documents.event(event) for event in page])
     elif page:
         now = to_datetime(read_clock(store))
         rows = [_event_row(each, now) for each in page]
         terminal.table(["Seq", "Age", "Name", "Status", "Detail"], rows)
-        if recent_events(store, name=name, to=to, limit=1, before=page[-1].seq):
-            terminal.note(f"There are more. Add: --before={page[-1].seq}")
     else:
         terminal.note(f"No events found in {store.shown_url}.")
+    if searched_to is not None:
+        reached = terminal.moment(to_datetime(searched_to))
+        terminal.note(f"It looked back to {reached}. To go on, add: --before={following}")
+    elif following and not as_json:
+        terminal.note(f"There are more. Add: --before={following}")
 
 
 def _match(event: EventInfo, wait: tuple[str, str]) -> str:

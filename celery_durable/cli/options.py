@@ -33,14 +33,14 @@ def read_duration(ctx: click.Context, option: click.Parameter, text: Any) -> flo
         raise click.UsageError(str(error), ctx) from None
 
 
-_WHEN = "a duration ago, such as 2h, or a time, such as 2026-03-01T09:30 (UTC unless it says)"
+WHEN = "a duration ago, such as 2h, or a time, such as 2026-03-01T09:30 (UTC unless it says)"
 _FILTERS = (
     click.option("--status", metavar="STATUS", help=f"One of {', '.join(Status)}."),
     click.option("--task", metavar="NAME", help="A task's full name."),
     click.option(
         "--label", "labels", metavar="NAME=VALUE", multiple=True, help="A label. Repeatable."
     ),
-    click.option("--since", metavar="WHEN", help=f"Started since {_WHEN}."),
+    click.option("--since", metavar="WHEN", help=f"Started since {WHEN}."),
     click.option("--until", metavar="WHEN", help="Started no later than this."),
     click.option("--error", metavar="TYPE", help="The name of its error's type."),
     click.option("--step", metavar="KEY", help="The key that it failed or is parked at."),

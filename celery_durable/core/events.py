@@ -162,6 +162,24 @@ def is_defined(name: str) -> bool:
     return name in _definitions
 
 
+def json_schema_of(name: str) -> dict[str, Any]:
+    """For an event that is defined. Empty if its type has no such form."""
+    try:
+        return _definitions[name]._adapter.json_schema()
+    except pydantic.PydanticUserError:
+        return {}
+
+
+def invalid_places(values: Values, name: str, payload: object) -> list[tuple[int | str, ...]]:
+    """Where the schema of an event that is defined finds fault with a payload."""
+    try:
+        read_payload(values, _definitions[name], values.dump(payload, "payload"))
+    except EventValidationError as error:
+        if isinstance(cause := error.__context__, pydantic.ValidationError):
+            return [problem["loc"] for problem in cause.errors()]
+    return []
+
+
 def schema_rejection(values: Values, name: str, payload: str) -> str | None:
     """Why the definition known to this process refuses a payload, if it does."""
     try:

@@ -27,6 +27,8 @@ def derive(key: str, part: int | str) -> str:
 
 #: The key of the ticket for a task's own limits.
 TASK_KEY = derive("", "task")
+#: In the place of a wait's key, where an event has triggered an execution.
+TRIGGER_KEY = derive("", "trigger")
 #: Marks a wait that wakes its execution by itself, though that is parked on another branch's key.
 ANY_BRANCH = derive("", "branch")
 

@@ -1,20 +1,22 @@
-"""What a visitor can change. Each action ends in a redirect, so a reload repeats nothing."""
+"""What a visitor can do to one execution. A change ends in a redirect, so no reload repeats it."""
 
 from __future__ import annotations
-
-import json
-from typing import Any
 
 from django.http import HttpResponse, HttpResponseRedirect
 
 from celery_durable import executions
+from celery_durable.backends.db.sql import Row
+from celery_durable.backends.reads.events import get_event, seq_of, whole_payload
 from celery_durable.backends.reads.executions import SUMMARY, get_execution
-from celery_durable.backends.reads.steps import open_waits
-from celery_durable.core.filters.matcher import Filter
+from celery_durable.backends.reads.steps import wait_at
+from celery_durable.backends.restarts import retry_execution
+from celery_durable.backends.waits.by_hand import ByHand, send_to_wait
+from celery_durable.core.events import make_envelope
 from celery_durable.core.logs import logger
 from celery_durable.core.names import brief
-from celery_durable.core.states import ENDED
 from celery_durable.dashboard.access import action
+from celery_durable.dashboard.detail import typed_json
+from celery_durable.dashboard.detail.offers import Offer
 from celery_durable.dashboard.pages.execution import show_execution
 from celery_durable.dashboard.responses import link
 from celery_durable.dashboard.visit import Visit
@@ -25,7 +27,7 @@ from celery_durable.errors import (
     UnknownEventError,
     UsageError,
 )
-from celery_durable.runtime.client.sender import send_event
+from celery_durable.runtime.tracing.headers import sending
 
 _REFUSALS = (
     EventValidationError,
@@ -36,56 +38,93 @@ _REFUSALS = (
 )
 
 
+class _LackingError(UsageError):
+    """A refusal that the sender may overrule."""
+
+
 @action
 def send(visit: Visit) -> HttpResponse:
-    execution_id, key, form = visit.required("id"), visit.required("key"), visit.request.POST
+    row, refusal = _execution(visit), None
+    sent: ByHand | None
     try:
-        event, wanted = _open_wait(visit, execution_id, key)
-        payload = _parse(form.get("payload", ""))
-        if mismatches := wanted.mismatches(payload):
-            reasons = "; ".join(map(str, mismatches))
-            raise UsageError(f"The wait's filter would not take this payload: {reasons}.")
-        # The form's event id makes a double click one event.
-        event_id = form.get("event_id") or None
-        receipt = send_event(event, payload, to=execution_id, event_id=event_id, app=visit.app)
+        sent = _send(visit, row)
     except _REFUSALS as error:
-        return show_execution(visit, refusal=f"Nothing was sent. {error}")
-    return _done(visit, f"send {brief(event)} to", receipt["status"])
+        sent, refusal = _sent_before(visit, row), error
+    if sent is not None and sent.is_repeat and not _has_its_payload(visit, sent.seq):
+        sent, refusal = None, UsageError("That form has already sent another payload.")
+    if sent is None:
+        is_lacking = isinstance(refusal, _LackingError)
+        return show_execution(visit, f"Nothing was sent. {refusal}", is_lacking=is_lacking)
+    what = f"send to the wait {brief(visit.required('key'))} of"
+    return _done(visit, what, "send", row.restarts, is_repeat=sent.is_repeat, event=sent.seq)
+
+
+def _send(visit: Visit, row: Row) -> ByHand:
+    store, form, key = visit.store, visit.request.POST, visit.required("key")
+    if (wait := wait_at(store, row.id, key)) is None:
+        raise UsageError(f"The wait {brief(key)} is no longer open.")
+    source = visit.number("source")
+    offer = Offer(store, wait, None if source is None else get_event(store, source))
+    payload = offer.read(form.get("payload", ""))
+    if (lacking := offer.lacking(payload)) and "anyway" not in form:
+        raise _LackingError(
+            f"The payload lacks {', '.join(map(brief, lacking))}, which the task may need. Put "
+            "that back, or tick “Send it without those fields”."
+        )
+    # The form's event id makes a double click one event.
+    envelope = make_envelope(
+        store.values, wait.event, payload, row.id, form.get("event_id") or None
+    )
+    with sending(envelope) as traced:
+        sent = send_to_wait(store, traced, key)
+    if sent.refusal:
+        raise UsageError(sent.refusal)
+    return sent
+
+
+def _sent_before(visit: Visit, row: Row) -> ByHand | None:
+    """By the time of a second click, the task may have left the wait far behind."""
+    name, event_id = visit.name("name"), visit.request.POST.get("event_id")
+    seq = seq_of(visit.store, name, row.id, event_id) if name and event_id else None
+    return None if seq is None else ByHand(seq, is_repeat=True)
+
+
+def _has_its_payload(visit: Visit, seq: int) -> bool:
+    stored = visit.store.values.load(whole_payload(visit.store, seq), plain=True)
+    try:
+        typed = typed_json.parsed(visit.request.POST.get("payload", ""))
+        return bool(typed_json.typed_like(typed, stored) == stored)
+    except UsageError:
+        return False
 
 
 @action
 def cancel(visit: Visit) -> HttpResponse:
     reason = visit.request.POST.get("reason", "").strip() or f"from the dashboard, by {visit.who}"
-    cancelled = executions.cancel(visit.required("id"), reason, app=visit.app)
-    return _done(visit, "cancel", "cancelled" if cancelled else "ended")
+    was_live = executions.cancel(visit.required("id"), reason, app=visit.app)
+    return _done(visit, "cancel", "cancel", _execution(visit).restarts, is_repeat=not was_live)
 
 
 @action
 def retry(visit: Visit) -> HttpResponse:
+    """The form has the count of retries, so a second click cannot retry a second failure."""
+    execution_id, key = visit.required("id"), visit.name("from_step")
     try:
-        executions.retry(visit.required("id"), visit.name("from_step"), app=visit.app)
+        is_new = retry_execution(visit.store, execution_id, key, visit.number("restarts"))
     except _REFUSALS as error:
         return show_execution(visit, refusal=str(error))
-    return _done(visit, "retry", "retried")
+    return _done(visit, "retry", "retry", _execution(visit).restarts, is_repeat=not is_new)
 
 
-def _open_wait(visit: Visit, execution_id: str, key: str) -> tuple[str, Filter]:
-    ended = get_execution(visit.store, execution_id, SUMMARY).status in ENDED
-    waits = open_waits(visit.store, execution_id, 1, key)
-    if ended or not waits:
-        raise UsageError(f"The wait {brief(key)} is no longer open.")
-    return waits[0].event, Filter(waits[0].filter)
+def _execution(visit: Visit) -> Row:
+    return get_execution(visit.store, visit.required("id"), SUMMARY)
 
 
-def _parse(text: str) -> Any:
-    try:
-        return json.loads(text) if text.strip() else None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"The payload is not JSON: {error}.") from None
-
-
-def _done(visit: Visit, verb: str, outcome: str) -> HttpResponse:
-    execution_id = visit.required("id")
-    logger.info("Dashboard: %r asked to %s %r: %s.", visit.who, verb, execution_id, outcome)
-    address = link(visit.request, "execution", id=execution_id, done=outcome)
+def _done(
+    visit: Visit, what: str, done: str, restarts: int, *, is_repeat: bool, event: int | None = None
+) -> HttpResponse:
+    execution_id, outcome = visit.required("id"), "nothing changed" if is_repeat else "done"
+    logger.info("Dashboard: %r asked to %s %r: %s.", visit.who, what, execution_id, outcome)
+    asked = {"done": done, "restarts": restarts, "event": event, "again": 1 if is_repeat else None}
+    address = link(visit.request, "execution", id=execution_id, **asked)
     return HttpResponseRedirect(address, status=303)

@@ -6,7 +6,6 @@ import json
 from typing import Any, NamedTuple
 
 from celery_durable.backends.reads.executions import CLIP
-from celery_durable.core.filters.conditions import MISSING
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.values.boundary import ErrorInfo, Values
 
@@ -75,20 +74,3 @@ def failure(values: Values, stored: str | None) -> ErrorInfo | None:
     if len(stored) > CLIP:
         return ErrorInfo("An error too long to show here", "", None)
     return values.describe_failure(stored)
-
-
-def sample_payload(wanted: Filter) -> str:
-    """A start for a payload: the fields that the filter holds to one value, or to a list."""
-    payload: dict[str, Any] = {}
-    for path, test in wanted.spec.items():
-        value = test.get("$eq", MISSING) if isinstance(test, dict) else test
-        if value is MISSING:
-            continue
-        *parents, leaf = path.split(".")
-        place = payload
-        for parent in parents:
-            if not isinstance(place.get(parent), dict):
-                place[parent] = {}
-            place = place[parent]
-        place[leaf] = next(iter(value), None) if isinstance(value, list) else value
-    return json.dumps(payload, ensure_ascii=False, default=str, indent=2)

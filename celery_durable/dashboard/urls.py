@@ -3,7 +3,15 @@
 from django.urls import path
 
 from celery_durable.dashboard import actions, responses
-from celery_durable.dashboard.pages import events, execution, execution_list, limits, value
+from celery_durable.dashboard.pages import (
+    erase,
+    event,
+    events,
+    execution,
+    execution_list,
+    limits,
+    value,
+)
 
 app_name = "celery_durable"
 
@@ -13,10 +21,15 @@ urlpatterns = [
     path("", execution_list.execution_list, name="executions"),
     path("execution", execution.execution, name="execution"),
     path("events", events.events, name="events"),
+    path("event", event.event, name="event"),
     path("limits", limits.limit_list, name="limits"),
     path("value", value.value, name="value"),
     path("send", actions.send, name="send"),
     path("cancel", actions.cancel, name="cancel"),
     path("retry", actions.retry, name="retry"),
+    path("erase", erase.confirm_execution, name="erase"),
+    path("delete", erase.erase_execution, name="delete"),
+    path("erase-event", erase.confirm_event, name="erase-event"),
+    path("delete-event", erase.erase_event, name="delete-event"),
     *(path(name, responses.asset, {"name": name}) for name in responses.ASSETS),
 ]

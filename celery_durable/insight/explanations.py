@@ -108,6 +108,12 @@ class Case:
                 f"It fails at {policy.max_recoveries}. Look for a step that runs out of memory "
                 "or past a time limit.",
             )
+        if (why := self.store.values.late_cancel(row.error)) is not None:
+            yield Finding(
+                "late_cancel",
+                f"A cancel came while it was already failing{f': {reason(why)}' if why else ''}.",
+                "That cancelled its children, but its own end stays a failure.",
+            )
         yield from never_read_findings(self.store, row)
         yield from merge_findings(self.store, row)
         if self.status in (Status.FAILED, Status.CANCELLED):

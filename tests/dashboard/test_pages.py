@@ -36,6 +36,10 @@ def ids(page):
     return [parse_qs(urlsplit(link).query)["id"][0] for link in page.links("execution?")]
 
 
+def is_script(tag, attrs):
+    return (tag == "script" and attrs.get("src") != "/live.js") or "onerror" in attrs
+
+
 def pages_from(visitor, page):
     yield page
     while following := page.links(rel="next"):
@@ -91,7 +95,7 @@ def test_the_name_and_value_of_a_limit_stay_text(visitor):
     assert ids(named) == [f"{HOSTILE_ID} holds", f"{HOSTILE_ID} waits"]
     for page in (named, *(visitor.get("execution", id=each) for each in ids(named))):
         assert HOSTILE in page.text
-        assert not [tag for tag, attrs in page.elements if tag == "script" or "onerror" in attrs]
+        assert not [tag for tag, attrs in page.elements if is_script(tag, attrs)]
 
 
 def test_many_steps_come_a_page_at_a_time(shop, visitor):
@@ -130,7 +134,7 @@ def test_a_payload_that_the_wait_would_not_take_is_refused_and_kept(shop, visito
         assert (page.status, reason in page.text, payload in page.text) == (400, True, True)
     assert "No event matches" in visitor.get("events", to="picky").text
     assert "was delivered" in visitor.submit(form, payload='{"order": {"id": 5}}').text
-    assert "no longer open" in visitor.submit(form, payload='{"order": {"id": 5}}').text
+    assert "already been sent" in visitor.submit(form, payload='{"order": {"id": 5}}').text
 
 
 def test_a_form_submitted_twice_sends_one_event(shop, visitor):
@@ -148,7 +152,7 @@ def test_a_retry_repeats_only_what_was_asked(shop, visitor, form, quotes):
     assert "The bank did not answer" in page.text
     shop.bank_is_down = False
     assert "will run again" in visitor.submit(page.form(form)).text
-    assert "Only a failed or cancelled" in visitor.submit(page.form(form)).text
+    assert "changed nothing" in visitor.submit(page.form(form)).text
     shop.advance("5m")
     assert (shop.get(f"payout-{quotes}").result, shop.ran["quote"]) == ("paid", quotes)
 
@@ -232,7 +236,7 @@ def test_hostile_text_stays_text(visitor):
     assert [page.status for page in pages] == [200, 200, 200, 200, 400, 200, 404]
     for page in pages:
         assert "<script>alert(1)</script>" in page.text
-        assert not [tag for tag, attrs in page.elements if tag == "script" or "onerror" in attrs]
+        assert not [tag for tag, attrs in page.elements if is_script(tag, attrs)]
         assert not set(page.source) & set("\u202e\x1b\x00")
         assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
 

@@ -4,8 +4,9 @@ import pytest
 
 from celery_durable import executions, send_event
 from celery_durable.backends.retention import prune_in_batches
-from celery_durable.insight.overview import children, recent_events
+from celery_durable.insight.overview import children
 from tests.support.booking import Booking
+from tests.support.events import recent_events
 
 
 def findings(rig, execution_id):

@@ -8,8 +8,8 @@ from celery_durable import executions, send_event
 from celery_durable.backends.retention import prune_in_batches
 from celery_durable.backends.schema import executions as table
 from celery_durable.core.unread import Unread
-from celery_durable.insight.overview import recent_events
 from celery_durable.testing.faults import Crash
+from tests.support.events import recent_events
 from tests.support.statements import statements
 
 

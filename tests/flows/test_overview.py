@@ -2,7 +2,8 @@ import pytest
 
 from celery_durable import UsageError, send_event
 from celery_durable.core.states import Status
-from celery_durable.insight.overview import children, recent_events, stats
+from celery_durable.insight.overview import children, stats
+from tests.support.events import recent_events
 
 
 @pytest.fixture

@@ -60,6 +60,7 @@ _FLAG = (
     .values(ending=word(Status.CANCELLED), version=E.version + 1, **args(executions, "error"))
     .values(recoveries=0)  # Deaths so far must not count against its undos.
 )
+_NOTE_CANCEL = executions.update().where(_THIS).values(args(executions, "error"))
 
 
 def lock_execution(tx: Tx, execution_id: str) -> Row:
@@ -129,6 +130,11 @@ def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
         forget(tx, row.id, held)
         tx.run(REOPEN, id=row.id)
         row = lock_execution(tx, row.id)
+    if row.ending == Status.FAILED and row.status not in ENDED and row.error:
+        # It still ends as failed, so its error is the only place for the reason.
+        tx.run(
+            _NOTE_CANCEL, id=row.id, error=tx.db.values.with_late_cancel(row.error, reason or "")
+        )
     if row.ending or row.status in ENDED:
         return Status(row.status)
     [error] = flag_cancelled(tx, [row.id], reason)

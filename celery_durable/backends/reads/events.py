@@ -9,10 +9,12 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
+from celery_durable.backends.events.log import identity_for
 from celery_durable.backends.events.mailboxes import is_mailbox
 from celery_durable.backends.events.namesakes import IS_FOR_A_NAMESAKE
 from celery_durable.backends.schema import events, executions, matches, steps
 from celery_durable.core.events import RESERVED_PREFIX
+from celery_durable.core.keys import TRIGGER_KEY
 
 E, S, V, M = executions.c, steps.c, events.c, matches.c
 
@@ -24,6 +26,7 @@ WINDOW = 50
 #: Similar names are sought among this many of the latest events.
 _NAMES_WINDOW = 10_000
 _MOST_MATCHES = 2000
+_MOST_DELIVERED, _DELIVERED_AMONG = 20, 2000
 
 
 def _has_any(rows: Query) -> sa.ColumnElement[bool]:
@@ -31,36 +34,15 @@ def _has_any(rows: Query) -> sa.ColumnElement[bool]:
     return rows.limit(1).scalar_subquery().is_not(None)
 
 
-_KNOWN = _has_any(sa.select(E.id).where(E.id == V.addressee))
-_LISTED = sa.select(
+KNOWN = _has_any(sa.select(E.id).where(E.id == V.addressee))
+LISTED = sa.select(
     *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.error, V.size),
     sa.case((V.size <= LISTED_PAYLOAD, V.payload)).label("payload"),
-    sa.or_(_KNOWN, is_mailbox(V.addressee)).label("known"),
+    sa.or_(KNOWN, is_mailbox(V.addressee)).label("known"),
     IS_FOR_A_NAMESAKE.label("to_pruned"),
 )
-_USERS_OWN = sa.func.substr(V.name, 1, len(RESERVED_PREFIX)) != word(RESERVED_PREFIX)
-_SENT_AT = sa.select(V.sent_at).where(V.seq <= arg("seq")).order_by(V.seq.desc()).limit(1)
-
-
-@autocommit
-def list_events(
-    tx: Tx, name: str | None, to: str | None, limit: int, before: int | None
-) -> Sequence[Row]:
-    query = _LISTED.where(_USERS_OWN).limit(limit)
-    if name is not None:
-        query = query.where(V.name == name)
-    if to is not None:  # Once the id is used again, it means the new execution.
-        query = query.where(V.addressee == to, ~sa.and_(IS_FOR_A_NAMESAKE, _KNOWN))
-    if name is None or to is not None:
-        query = query if before is None else query.where(V.seq < before)
-        return tx.run(query.order_by(V.seq.desc())).all()
-    # The index on names is in order of time.
-    if before is not None:
-        at = tx.run(_SENT_AT, seq=before).scalar() or 0
-        query = query.where(V.sent_at <= at, sa.or_(V.sent_at < at, V.seq < before))
-    return tx.run(query.order_by(V.sent_at.desc(), V.seq.desc())).all()
-
-
+USERS_OWN = sa.func.substr(V.name, 1, len(RESERVED_PREFIX)) != word(RESERVED_PREFIX)
+IS_DELIVERED = _has_any(sa.select(M.event_seq).where(M.event_seq == V.seq, M.rejection.is_(None)))
 _REACHES_BACK = _has_any(
     sa.select(S.key)
     .where(S.execution_id == M.execution_id, S.key == M.key)
@@ -73,7 +55,11 @@ _IS_STILL_THERE = _has_any(
     sa.select(E.id)
     .where(E.id == M.execution_id, V.seq == M.event_seq, ~IS_FOR_A_NAMESAKE)
     .where(
-        sa.or_(V.addressee.is_not(None), V.sent_at >= E.created_at, E.generation > 0, _REACHES_BACK)
+        sa.or_(
+            *(V.addressee.is_not(None), V.sent_at >= E.created_at, E.generation > 0),
+            # What an event has triggered is younger than it, and has an id that was made for it.
+            *(_REACHES_BACK, M.key == TRIGGER_KEY),
+        )
     )
     .correlate(matches)
 )
@@ -102,6 +88,21 @@ def matches_of(tx: Tx, seqs: Sequence[int]) -> dict[int, tuple[int, list[Row]]]:
     return {seq: (count, listed[seq]) for seq, count in counts.items()}
 
 
+_LATER_MATCHES = (
+    sa.select(M.execution_id, M.key, M.rejection, (~_IS_STILL_THERE).label("pruned"))
+    .where(M.event_seq == arg("seq"), M.execution_id >= arg("id"))
+    .where(sa.or_(M.execution_id > arg("id"), M.key > arg("key")))
+    .order_by(M.execution_id, M.key)
+    .limit(arg("limit", sa.Integer))
+)
+
+
+@autocommit
+def page_of_matches(tx: Tx, seq: int, after: tuple[str, str], limit: int) -> Sequence[Row]:
+    """Those that refused it too. `after` is an execution's id and a key."""
+    return tx.run(_LATER_MATCHES, seq=seq, id=after[0], key=after[1], limit=limit).all()
+
+
 @autocommit
 def whole_payload(tx: Tx, seq: int) -> str | None:
     text: str | None = tx.run(sa.select(events.c.payload).where(events.c.seq == seq)).scalar()
@@ -109,12 +110,39 @@ def whole_payload(tx: Tx, seq: int) -> str | None:
 
 
 _TAKEN = _has_any(sa.select(M.event_seq).where(M.event_seq == V.seq))
-WITH_TAKEN = _LISTED.add_columns(_TAKEN.label("taken"))
+WITH_TAKEN = LISTED.add_columns(_TAKEN.label("taken"))
 _INBOX = (
-    WITH_TAKEN.where(V.addressee == arg("id"), _USERS_OWN, ~IS_FOR_A_NAMESAKE)
+    WITH_TAKEN.where(V.addressee == arg("id"), USERS_OWN, ~IS_FOR_A_NAMESAKE)
     .order_by(V.seq.desc())
     .limit(WINDOW)
 )
+
+
+_ONE = WITH_TAKEN.where(V.seq == arg("seq"), USERS_OWN)
+_BY_IDENTITY = sa.select(V.seq).where(V.identity == arg("identity"))
+_LATEST = (
+    sa.select(V.seq).where(V.name == arg("name")).order_by(V.sent_at.desc()).limit(_DELIVERED_AMONG)
+).subquery()
+_DELIVERED = (
+    LISTED.where(V.seq == _LATEST.c.seq, IS_DELIVERED).order_by(V.seq.desc()).limit(_MOST_DELIVERED)
+)
+
+
+@autocommit
+def get_event(tx: Tx, seq: int) -> Row | None:
+    return tx.run(_ONE, seq=seq).first()
+
+
+@autocommit
+def seq_of(tx: Tx, name: str, to: str, event_id: str) -> int | None:
+    seq: int | None = tx.run(_BY_IDENTITY, identity=identity_for(name, to, event_id)).scalar()
+    return seq
+
+
+@autocommit
+def delivered_events(tx: Tx, name: str) -> Sequence[Row]:
+    """The latest few of a name that a wait has taken."""
+    return tx.run(_DELIVERED, name=name).all()
 
 
 @autocommit

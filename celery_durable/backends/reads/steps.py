@@ -69,6 +69,33 @@ def count_steps(tx: Tx, execution_id: str) -> int:
     )
 
 
+_OTHER = steps.alias("other")
+_POSITION = sa.select(_OTHER.c.position).where(
+    _OTHER.c.execution_id == arg("id"), _OTHER.c.key == arg("key")
+)
+_BEFORE = sa.select(sa.func.count()).where(_ITS, S.position < _POSITION.scalar_subquery())
+
+
+@autocommit
+def steps_before(tx: Tx, execution_id: str, key: str) -> int:
+    return int(tx.run(_BEFORE, id=execution_id, key=key).scalar_one())
+
+
+_FIRST_UNDONE = (
+    sa.select(S.key, S.position)
+    .where(_ITS, S.undoable, _OTHER.c.execution_id == S.execution_id)
+    .where(_OTHER.c.key == S.key.concat(undo_key("")))
+    .where(_OTHER.c.status == word(StepStatus.COMPLETED))
+    .order_by(S.position)
+    .limit(1)
+)
+
+
+@autocommit
+def first_undone(tx: Tx, execution_id: str) -> Row | None:
+    return tx.run(_FIRST_UNDONE, id=execution_id).first()
+
+
 @autocommit
 def page_of_steps(
     tx: Tx, execution_id: str, offset: int, limit: int
@@ -89,20 +116,23 @@ def page_of_steps(
 
 
 _LISTENING = [str(kind) for kind in (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)]
+_WAITS = sa.select(
+    *(S.key, S.kind, S.event, S.filter, S.typed),
+    *(S.since, S.earliest, S.addressed_only, S.created_at),
+).where(_ITS, S.event.is_not(None), S.kind.in_(_LISTENING))
 
 
 @autocommit
-def open_waits(tx: Tx, execution_id: str, limit: int, key: str | None = None) -> Sequence[Row]:
+def wait_at(tx: Tx, execution_id: str, key: str) -> Row | None:
+    """Whether or not it is still open."""
+    return tx.run(_WAITS.where(S.key == arg("key")), id=execution_id, key=key).first()
+
+
+@autocommit
+def open_waits(tx: Tx, execution_id: str, limit: int) -> Sequence[Row]:
     """Those that an event can settle."""
-    query = sa.select(S.key, S.kind, S.event, S.filter).where(
-        S.execution_id == execution_id,
-        S.status == str(StepStatus.WAITING),
-        S.event.is_not(None),
-        S.kind.in_(_LISTENING),
-    )
-    if key is not None:
-        query = query.where(S.key == key)
-    return tx.run(query.order_by(S.position.desc(), S.key).limit(limit)).all()
+    query = _WAITS.where(S.status == word(StepStatus.WAITING))
+    return tx.run(query.order_by(S.position.desc(), S.key).limit(limit), id=execution_id).all()
 
 
 @autocommit

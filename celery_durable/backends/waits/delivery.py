@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -226,11 +226,17 @@ def catch_up(tx: Tx, claim: Claim, last_seq: int = 2**63 - 1) -> None:
     Otherwise the speed of the dispatcher would decide whether it gets them.
     """
     empty_outbox(tx)
+    for _ in deliver_undispatched(tx, claim.id, last_seq):
+        lock_claim(tx, claim)  # One of those events may have cancelled it.
+
+
+def deliver_undispatched(tx: Tx, execution_id: str, last_seq: int = 2**63 - 1) -> Iterator[None]:
+    """Yields after each page of events."""
     after: int | None = 0
-    bounds = {"id": claim.id, "last_seq": last_seq}
+    bounds = {"id": execution_id, "last_seq": last_seq}
     while after is not None and (
         page := read_events(tx, UNDISPATCHED_UP_TO, **bounds, after=after)
     ):
-        deliver(tx, lock_executions(tx, [claim.id]), page)
-        lock_claim(tx, claim)  # One of those events may have cancelled it.
+        deliver(tx, lock_executions(tx, [execution_id]), page)
+        yield
         after = page[-1].seq if len(page) == _PAGE else None

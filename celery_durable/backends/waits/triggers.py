@@ -17,7 +17,7 @@ from celery_durable.backends.schema import executions, triggers
 from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.backends.waits.settlements import INSERT_MATCH
 from celery_durable.core.filters.matcher import Filter
-from celery_durable.core.keys import derive, stable_id
+from celery_durable.core.keys import TRIGGER_KEY, stable_id
 from celery_durable.core.limits import triggered_demands
 from celery_durable.core.merging import Merge, value_to_merge_by
 from celery_durable.core.per import Per
@@ -88,9 +88,9 @@ def fire_triggers(tx: Tx, batch: Iterable[StoredEvent]) -> None:
         for trigger, start in fired:
             if trigger.merge is not None:
                 _leave_to_merge(tx, start, event, json.loads(trigger.merge))
-        key = derive("", "trigger")
         tx.run_each(
-            INSERT_MATCH, ({"seq": event.seq, "id": start.id, "key": key} for _, start in fired)
+            INSERT_MATCH,
+            ({"seq": event.seq, "id": start.id, "key": TRIGGER_KEY} for _, start in fired),
         )
 
 

@@ -36,6 +36,7 @@ __all__ = ["ErrorInfo", "Values", "as_plain", "by_known_class", "summary"]
 
 _PREVIEW_SIZE = 256
 _NAMED_FIRST = re.compile(r'\{"module": ?"[^"\\]*", ?"qualname": ?"[^"\\]*"')
+_LONGEST_LATE_CANCEL = 1000
 _BEFORE_PAYLOAD, _AFTER_PAYLOAD = '{"args":[', '],"kwargs":{},"triggered":true}'
 _BEFORE_ITEMS, _AFTER_ITEMS = '{"args":[[', ']],"kwargs":{}}'
 
@@ -210,6 +211,15 @@ class Values:
         """The `key` that an error of ours names, such as that of a wait which has timed out."""
         key = json.loads(text).get("attributes", {}).get("key", {}).get("value")
         return key if isinstance(key, str) else None
+
+    def with_late_cancel(self, text: str, reason: str) -> str:
+        """The error of a failing execution, with the reason of the first cancel that came after."""
+        record = json.loads(text)
+        record.setdefault("late_cancel", reason[:_LONGEST_LATE_CANCEL])
+        return codec.to_text(record)[0]
+
+    def late_cancel(self, text: str | None) -> str | None:
+        return json.loads(text).get("late_cancel") if text else None
 
     def describe_failure(self, text: str | None) -> ErrorInfo:
         """It needs no class."""

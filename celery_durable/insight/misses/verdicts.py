@@ -13,9 +13,9 @@ from celery_durable.core.filters.conditions import Condition, look_up
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.states import KEPT, EventStatus
 from celery_durable.core.values.boundary import Values
+from celery_durable.insight.events import listed_payload
 from celery_durable.insight.findings import Finding, moment, quoted, reason, span
 from celery_durable.insight.misses.fields import Difference, is_an_id, is_identifying, is_same
-from celery_durable.insight.overview import listed_payload
 from celery_durable.insight.wording import event_link, execution_link, worded
 
 SEND_BUTTON = "use “Send this event”"
@@ -170,6 +170,12 @@ class Miss:
     def _say(self, kind: str, predicate: str, advice: str) -> Finding:
         message = f"{the_event(self.event)} {predicate}"
         return Finding(kind, message, advice, self.step.key, self.event.event_id)
+
+    @property
+    def predicate(self) -> str:
+        """Completes "The event ...", for one that has a finding."""
+        assert self.finding is not None
+        return self.finding.message.removeprefix(f"{the_event(self.event)} ")
 
     def _resend(self, how: str, *, on_a_page: str) -> str:
         """No event helps a wait that is over."""

@@ -6,12 +6,13 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from celery_durable.backends.db.sql import Row
+from celery_durable.backends.store import SqlStore
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import split
 from celery_durable.core.maps import Tally
-from celery_durable.core.states import UNSETTLED, Kind, StepStatus
-from celery_durable.core.values.boundary import ErrorInfo, Values
+from celery_durable.core.states import UNSETTLED, Kind, Status, StepStatus
 from celery_durable.dashboard import previews
+from celery_durable.dashboard.detail.faults import Fault, fault
 from celery_durable.insight import maps
 
 
@@ -31,8 +32,7 @@ class Bar(NamedTuple):
     note: str | None
     filter: previews.Value | None
     result: previews.Value | None
-    failure: ErrorInfo | None
-    error: previews.Value | None
+    fault: Fault | None
 
 
 class Timeline(NamedTuple):
@@ -42,20 +42,37 @@ class Timeline(NamedTuple):
 
 
 def draw(
-    values: Values, execution: Row, steps: Sequence[Row], undone: Collection[str], *, whole: bool
+    store: SqlStore,
+    execution: Row,
+    steps: Sequence[Row],
+    undone: Collection[str],
+    cancelled: Collection[str],
+    *,
+    whole: bool,
 ) -> Timeline:
-    """The axis covers the execution's life if these are its `whole` steps, else just theirs."""
+    """The axis covers the execution's life if these are its `whole` steps, else just theirs.
+
+    `undone` has keys, and `cancelled` the ids of children.
+    """
     present = execution.now if execution.ended_at is None else execution.ended_at
-    spans = [(s.created_at, present if s.status in UNSETTLED else s.updated_at) for s in steps]
+
+    def start_of(step: Row) -> int:
+        """A step is first recorded when its first attempt has ended."""
+        began = step.updated_at - (step.duration or 0)
+        return int(max(min(step.created_at, began), execution.created_at))
+
+    spans = [(start_of(s), present if s.status in UNSETTLED else s.updated_at) for s in steps]
     moments = [moment for span in spans for moment in span]
     if whole or not moments:
         moments += [execution.created_at, present]
     first, length = min(moments), max(max(moments) - min(moments), 1)
 
     def bar(step: Row, start: int, end: int) -> Bar:
-        status = StepStatus.UNDONE if step.key in undone else step.status
+        status: str = StepStatus.UNDONE if step.key in undone else step.status
         if status in UNSETTLED and execution.ended_at is not None:
             status = StepStatus.CLOSED
+        if step.kind == Kind.CHILD and step.child_id in cancelled:
+            status = Status.CANCELLED
         left, right = (round(100 * (at - first) / length, 2) for at in (start, max(start, end)))
         event = None if step.kind == Kind.CHILD else step.event
         return Bar(
@@ -72,9 +89,8 @@ def draw(
             filter=previews.filter_preview(Filter(step.filter)) if event and step.filter else None,
             result=None
             if step.kind == Kind.MAP
-            else previews.preview(values, "result", step.result),
-            failure=previews.failure(values, step.error),
-            error=previews.preview(values, "error", step.error),
+            else previews.preview(store.values, "result", step.result),
+            fault=fault(store, execution.id, step.key, step.error),
         )
 
     return Timeline(

@@ -1,0 +1,105 @@
+"""The payload that a wait's form starts from, and the checks on what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from celery_durable.backends.db.sql import Row
+from celery_durable.backends.reads.events import delivered_events
+from celery_durable.backends.store import SqlStore
+from celery_durable.core.events import invalid_places, is_defined, json_schema_of
+from celery_durable.core.filters.conditions import MISSING, look_up
+from celery_durable.core.filters.matcher import Filter
+from celery_durable.dashboard.detail import examples, typed_json
+from celery_durable.errors import UsageError
+from celery_durable.insight.events import listed_payload
+from celery_durable.insight.misses.corrections import corrected, moved, put, respelt
+from celery_durable.insight.misses.fields import is_same, namesakes
+from celery_durable.insight.misses.verdicts import Kinship, Miss
+
+#: How the id of an event that was sent from a form begins.
+BY_HAND = "dashboard-"
+_MOST_USUAL_FIELDS = 50
+
+
+def source_among(misses: Iterable[Miss]) -> Row | None:
+    """The near miss to start from. One that may be another execution's is none."""
+    sure = (miss for miss in misses if miss.kinship < Kinship.DOUBTFUL and miss.compared)
+    return next((miss.event for miss in sure), None)
+
+
+class Offer:
+    def __init__(self, store: SqlStore, wait: Row, source: Row | None) -> None:
+        self._store, self._event, self._filter = store, wait.event, Filter(wait.filter)
+        is_readable, sent = listed_payload(store.values, source) if source else (False, {})
+        self.source = source if is_readable else None
+        #: The paths whose values come from no event, and which the filter leaves open.
+        self.made_up: list[str] = []
+        self._payload = respelt(self._filter, sent)
+        self._fit_the_filter()
+        if is_defined(wait.event):
+            self._fit_the_schema()
+        elif isinstance(self._payload, dict):
+            self._add_usual_fields()
+
+    @property
+    def text(self) -> str:
+        return typed_json.written(self._payload)
+
+    def read(self, text: str) -> Any:
+        """What was typed, as a payload. Raises `UsageError` if the filter would not take it."""
+        payload = typed_json.typed_like(typed_json.parsed(text), self._payload)
+        if mismatches := self._filter.mismatches(payload):
+            reasons = "; ".join(map(str, mismatches))
+            raise UsageError(f"The wait's filter would not take this payload: {reasons}.")
+        return payload
+
+    def lacking(self, payload: Any) -> list[str]:
+        """The fields that were offered, and that it has not. With a schema, that is the judge."""
+        if is_defined(self._event) or not isinstance(self._payload, dict):
+            return []
+        given = payload if isinstance(payload, dict) else {}
+        return [str(key) for key in self._payload if key not in given]
+
+    def _fit_the_filter(self) -> None:
+        before, self._payload = self._payload, corrected(self._filter, self._payload)
+        for path, test in self._filter.spec.items():
+            was, now = look_up(before, path), look_up(self._payload, path)
+            is_new = now is not MISSING and was != now and not is_same(was, now)
+            if is_new and isinstance(test, (dict, list)) and path not in self.made_up:
+                self.made_up.append(path)
+
+    def _fit_the_schema(self) -> None:
+        example = examples.example_of(json_schema_of(self._event))
+        for place in invalid_places(self._store.values, self._event, self._payload):
+            paths = (".".join(map(str, place[:end])) for end in range(len(place), 0, -1))
+            if path := next((each for each in paths if look_up(example, each) is not MISSING), ""):
+                self._fill(path, look_up(example, path))
+            elif not place:
+                self._payload = example
+        self._fit_the_filter()
+
+    def _add_usual_fields(self) -> None:
+        """Those of every recent event of that name that a wait took. The task may need them."""
+        values = self._store.values
+        rows = delivered_events(self._store, self._event)
+        sent = [listed_payload(values, row) for row in rows if not row.event_id.startswith(BY_HAND)]
+        others = [payload for is_readable, payload in sent if is_readable]
+        if not (others and all(isinstance(each, dict) for each in others)):
+            return
+        usual = [key for key in others[0] if all(key in each for each in others)]
+        for key in usual[:_MOST_USUAL_FIELDS]:
+            if isinstance(key, str) and "." not in key and key not in self._payload:
+                self._fill(key, examples.blank_like(others[0][key]))
+        self._fit_the_filter()
+
+    def _fill(self, path: str, example: Any) -> None:
+        is_missing = look_up(self._payload, path) is MISSING
+        depth = path.count(".") + 1
+        alike = [each for each in namesakes(path, self._payload) if len(each.place) == depth]
+        if is_missing and alike:
+            self._payload = moved(self._payload, alike[0], path)
+        else:
+            self._payload = put(self._payload, path, example)
+            self.made_up += [path] * (path not in self.made_up)

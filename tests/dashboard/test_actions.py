@@ -1,0 +1,236 @@
+"""Sending, cancelling and retrying from an execution's page, and what the page then says."""
+
+import enum
+import html
+import json
+import re
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, datetime, timezone
+from decimal import Decimal
+
+import pytest
+
+from celery_durable import RetryPolicy, executions, send_event
+
+
+class Colour(enum.Enum):
+    RED = "red"
+
+
+@pytest.fixture
+def shop(standalone):
+    return standalone.shop
+
+
+@pytest.fixture
+def visitor(standalone):
+    return standalone.visitor
+
+
+def started(shop, body):
+    return shop.start(shop.task(body).name, f"id-{uuid.uuid4().hex}")
+
+
+def waiting(shop, spec, event=None):
+    event = event or uuid.uuid4().hex
+    return event, started(shop, lambda ctx: ctx.wait_for_event("paid", event, filter=spec).payload)
+
+
+def offered(page):
+    return html.unescape(re.search("<textarea[^>]*>(.*?)</textarea>", page.source, re.S)[1])
+
+
+def notice(page):
+    found = re.search(r'<p[^>]* role="(?:status|alert)"[^>]*>(.*?)</p>', page.source, re.S)
+    return found and html.unescape(re.sub("<[^>]*>", "", found[1]))
+
+
+def send_as_offered(shop, visitor, id):
+    page = visitor.get("execution", id=id)
+    answer = visitor.submit(page.form("send"), payload=offered(page))
+    assert notice(answer) == "The event was delivered."
+    shop.advance("5m")
+    return shop.get(id).result
+
+
+def double_click(visitor, form, **fields):
+    with ThreadPoolExecutor(2) as clicks:
+        return list(clicks.map(lambda _: visitor.submit(form, **fields), range(2)))
+
+
+def test_a_send_settles_the_wait_whose_form_it_is(shop, visitor):
+    def body(ctx):
+        ctx.subscribe("first", "signed")
+        return ctx.wait_for_event("second", "signed").payload
+
+    id = started(shop, body)
+    answer = visitor.submit(visitor.get("execution", id=id).form("key=second"), payload="1")
+    shop.advance("5m")
+    assert (shop.get(id).result, shop.step(id, "first").result) == (1, None)
+    assert notice(answer) == "The event was delivered."
+
+
+@pytest.mark.parametrize(
+    ("sent", "corrected"),
+    [
+        ({"orderId": 7, "amount": Decimal("19.99")}, {"order_id": 7, "amount": Decimal("19.99")}),
+        ({"data": {"order_id": 7, "as": Colour.RED}}, {"order_id": 7, "as": "red"}),
+        ({"order_id": "#7", "lines": (1, 2)}, {"order_id": 7, "lines": [1, 2]}),
+        ('{"order_id": 7, "amount": 5}', {"order_id": 7, "amount": 5}),
+    ],
+)
+def test_the_form_offers_the_near_miss_corrected(shop, visitor, sent, corrected):
+    event, id = waiting(shop, {"order_id": 7})
+    shop.send(event, sent)
+    shop.send(event, {"orderId": 8, "amount": 1})
+    assert send_as_offered(shop, visitor, id) == corrected
+
+
+def test_the_form_accepts_all_that_it_offers(shop, visitor):
+    exact = {
+        "price": Decimal("19.99"),
+        "who": uuid.uuid4(),
+        "day": date(2026, 3, 1),
+        "at": datetime(2026, 3, 1, 9, tzinfo=timezone.utc),
+        "raw": b"\xff",
+    }
+    loose = {
+        "colour": Colour.RED,
+        "size": ["s", "m"],
+        "share": {"$gt": 0, "$lt": Decimal("0.5")},
+        "a.count": {"$gte": 3, "$ne": 3},
+        "sku": {"$prefix": "X-"},
+        "note": {"$exists": True},
+        "error": {"$exists": False},
+        "state": {"$ne": ""},
+    }
+    _, id = waiting(shop, {**exact, **loose})
+    assert exact.items() <= send_as_offered(shop, visitor, id).items()
+
+
+def test_an_edited_value_keeps_its_type(shop, visitor):
+    _, id = waiting(shop, {"price": [Decimal("1.10"), Decimal("2.20")]})
+    visitor.submit(visitor.get("execution", id=id).form("send"), payload='{"price": "2.20"}')
+    shop.advance("5m")
+    assert shop.get(id).result == {"price": Decimal("2.20")}
+
+
+def test_a_payload_that_lacks_what_all_others_had_needs_a_second_look(shop, visitor):
+    event, _ = waiting(shop, {"order_id": 1})
+    shop.send(event, {"order_id": 1, "amount": Decimal("84.50"), "payer": "Ann"})
+    _, id = waiting(shop, {"order_id": 2}, event)
+    page = visitor.get("execution", id=id)
+    assert json.loads(offered(page)) == {"order_id": 2, "amount": "0", "payer": ""}
+    assert "made up: amount, payer" in page.text
+    refused = visitor.submit(page.form("send"), payload='{"order_id": 2}')
+    assert (refused.status, "lacks 'amount', 'payer'" in notice(refused)) == (400, True)
+    sent = visitor.submit(refused.form("send"), payload='{"order_id": 2}', anyway="on")
+    assert notice(sent) == "The event was delivered."
+
+
+SCHEMA = """
+import dataclasses, datetime, decimal, typing, uuid, pydantic, celery, celery_durable
+Line = dataclasses.make_dataclass("Line", [("sku", uuid.UUID), ("on", datetime.date)])
+celery_durable.define_event("typed", pydantic.create_model(
+    "Paid", order_id=(int, ...), net_total=(decimal.Decimal, ...), line=(Line, ...),
+    count=(pydantic.PositiveInt, ...), how=(typing.Literal["card"], ...), memo=(str, "")))
+app = celery.Celery(broker="memory://")
+"""
+
+
+def test_the_form_offers_what_the_schema_needs(shop, serve):
+    url = shop.app.conf.durable_database_url
+    visitor = serve(f"{SCHEMA}app.conf.durable_database_url = {url!r}").visitor
+    _, id = waiting(shop, {"order_id": 7}, "typed")
+    refused = visitor.submit(visitor.get("execution", id=id).form("send"), payload='{"order_id":7}')
+    assert "net_total" in notice(refused)
+    assert set(send_as_offered(shop, visitor, id)) == {
+        "order_id",
+        "net_total",
+        "line",
+        "count",
+        "how",
+    }
+    _, id = waiting(shop, {"order_id": 8}, "typed")
+    shop.send("typed", {"orderId": 8, "netTotal": "5.50"})
+    assert send_as_offered(shop, visitor, id)["net_total"] == "5.50"
+
+
+def test_a_double_click_on_send_sends_once_and_says_so(shop, visitor):
+    _, id = waiting(shop, None)
+    form = visitor.get("execution", id=id).form("send")
+    answers = double_click(visitor, form, payload="1")
+    shop.advance("5m")
+    for answer in (*answers, visitor.submit(form, payload="1")):
+        assert notice(answer).startswith("The event was delivered.")
+    assert "another payload" in notice(visitor.submit(form, payload="2"))
+    assert len(visitor.get("events", to=id).links("event?")) == 1
+
+
+def test_a_second_click_is_told_the_truth_once_the_wait_is_forgotten(shop, visitor):
+    def body(ctx, *done):
+        if not done:
+            ctx.wait_for_event("once", "once")
+            ctx.continue_as_new(True)
+
+    form = visitor.get("execution", id=started(shop, body)).form("send")
+    visitor.submit(form, payload="1")
+    shop.advance("5m")
+    assert notice(visitor.submit(form, payload="1")).startswith("The event was delivered.")
+
+
+def test_a_wait_that_has_been_settled_meanwhile_refuses(shop, visitor):
+    event, id = waiting(shop, None)
+    form = visitor.get("execution", id=id).form("send")
+    send_event.delay(event, "first", app=shop.app)
+    assert "no longer open" in notice(visitor.submit(form, payload="2"))
+    shop.advance("5m")
+    assert (shop.get(id).result, visitor.get("events", to=id).links("event?")) == ("first", [])
+
+
+def test_a_double_click_on_cancel_says_that_it_is_cancelled(shop, visitor):
+    _, id = waiting(shop, None)
+    for answer in double_click(visitor, visitor.get("execution", id=id).form("cancel")):
+        assert notice(answer).startswith("Cancelled.")
+
+
+def fail():
+    raise ValueError("declined")
+
+
+def test_a_second_click_on_retry_does_not_repeat_what_has_failed_again(shop, visitor):
+    shop.ran.clear()
+    id = started(shop, lambda ctx: [ctx.step("pay", shop.effect, "pay"), ctx.step("ship", fail)])
+    form = visitor.get("execution", id=id).form("from_step=pay")
+    address = visitor.request("POST", *form).headers["Location"]
+    assert "will run again" in notice(visitor.get(address))
+    shop.advance("5m")
+    for page in (visitor.get(address), visitor.submit(form)):
+        assert "has failed again" in notice(page)
+        assert "will run again" not in page.text
+    shop.advance("5m")
+    assert shop.ran["pay"] == 2
+    executions.retry(id, app=shop.app)
+    assert notice(visitor.get(address)) is None
+
+
+def test_a_cancel_of_a_failing_execution_says_so_and_keeps_its_reason(shop, visitor):
+    def body(ctx):
+        ctx.options(undo=lambda _: fail(), retry=RetryPolicy(2, backoff="1h")).step("hold", int)
+        raise KeyError("stock")
+
+    page = visitor.get("execution", id=(id := started(shop, body)))
+    assert "It is already failing" in page.text
+    answer = visitor.submit(page.form("cancel"), reason="customer rang")
+    assert "ends as failed" in notice(answer)
+    shop.advance("3h")
+    assert (shop.get(id).status, shop.get(id).error.type) == ("failed", "KeyError")
+    assert "customer rang" in str(executions.explain(id, app=shop.app))
+
+
+def test_retry_starts_from_the_first_step_that_was_undone(shop, visitor):
+    id = started(shop, lambda ctx: [ctx.options(undo=str).step("hold", int), ctx.step("x", fail)])
+    page = visitor.get("execution", id=id)
+    assert all("from_step=hold" in address for address in page.forms if "retry" in address)
+    assert "will run again" in notice(visitor.submit(page.form("retry")))

@@ -1,0 +1,94 @@
+"""What an execution's page shows."""
+
+import json
+import re
+
+import pytest
+
+from celery_durable import executions
+from tests.dashboard.test_actions import started, waiting
+
+
+@pytest.fixture
+def shop(standalone):
+    return standalone.shop
+
+
+@pytest.fixture
+def visitor(standalone):
+    return standalone.visitor
+
+
+def badges(page, section):
+    source = page.source.partition(f'id="{section}"')[2].partition("</section>")[0]
+    return re.findall('class="badge ([a-z_]+)"', source)
+
+
+def refresh(page):
+    return dict(page.elements)["main"].get("data-refresh")
+
+
+def test_cancelled_children_show_as_cancelled(shop, visitor):
+    child = shop.app.tasks["shop.watch"]
+    id = started(shop, lambda ctx: [ctx.start("a", child.s()), ctx.call("b", child.s())])
+    executions.cancel(shop.step(id, "a").child_id, app=shop.app)
+    shop.drain()
+    assert badges(visitor.get("execution", id=id), "timeline") == ["cancelled", "waiting"]
+    executions.cancel(id, app=shop.app)
+    shop.drain()
+    assert badges(visitor.get("execution", id=id), "timeline") == ["cancelled", "cancelled"]
+
+
+def parse(text):
+    return json.loads(text)
+
+
+def test_an_error_opens_on_the_users_line_and_names_its_step(shop, visitor):
+    def body(ctx):
+        for n in range(101):
+            ctx.step(f"item-{n}", int)
+        ctx.step("read-reply", parse, "<html>")
+
+    page = visitor.get("execution", id=started(shop, body))
+    opening = page.source.partition('id="error"')[2].partition("<details")[0]
+    assert all(each in opening for each in ("read-reply", "return json.loads(text)", __file__))
+    assert "decoder.py" not in opening
+    assert "decoder.py" in page.text
+    at_the_step = visitor.get(page.links("step=")[0].partition("#")[0])
+    assert "101 to 102 of 102" in at_the_step.text
+    assert "Ran for" in at_the_step.text
+
+
+@pytest.mark.parametrize("size", [9_000, 200_000])
+def test_a_large_error_is_shown_as_an_error(shop, visitor, size):
+    def refuse():
+        raise ValueError("The bank said: " + "no " * (size // 3))
+
+    page = visitor.get("execution", id=started(shop, lambda ctx: ctx.step("pay", refuse)))
+    assert page.text.count("ValueError The bank said") == 2
+    assert "qualname" not in page.text
+    assert len(page.source) < 40_000
+
+
+def test_advice_names_buttons_and_ids_are_links(shop, visitor):
+    event, id = waiting(shop, {"order_id": 7})
+    _, other = waiting(shop, None)
+    shop.send(event, {"order_id": 7}, to=other, event_id="astray")
+    page = visitor.get("execution", id=id)
+    assert "use “Send this event”" in page.text
+    assert page.links(f"execution?id={other}")
+    assert "astray" in visitor.get(page.links("event?")[0]).text
+    executions.cancel(id, app=shop.app)
+    text = visitor.get("execution", id=id).text
+    assert "“Retry” resumes it" in text
+    assert not re.search("celery durable|from_step|to=|ctx[.]", page.text + text)
+    assert "`celery durable retry`" in str(executions.explain(id, app=shop.app))
+
+
+def test_only_a_page_that_is_about_to_change_refreshes(shop, visitor):
+    _, id = waiting(shop, None)
+    page = visitor.get("execution", id=id)
+    assert refresh(page) is None
+    assert refresh(visitor.submit(page.form("send"), payload="1"))
+    shop.advance("5m")
+    assert refresh(visitor.get("execution", id=id)) is None
