@@ -15,6 +15,7 @@ from celery_durable.core.durations import to_datetime
 from celery_durable.core.events import make_envelope
 from celery_durable.insight.events import find_events
 from celery_durable.insight.misses.of_events import nearly_settled
+from celery_durable.runtime.client.triggers import save_triggers
 from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
 from tests.dashboard.test_actions import fail, notice, started, waiting
 from tests.dashboard.test_pages import ids, is_script, pages_from
@@ -36,6 +37,7 @@ def latest(visitor, name):
 
 def test_an_event_lists_all_whom_it_reached(shop, visitor):
     shop.task(lambda ctx, payload: None, name="shop.greet", on="opened")
+    save_triggers(shop.app, shop.store)
     task = shop.task(lambda ctx: ctx.wait_for_event("open", "opened").id)
     waiters = {task.delay().id for _ in range(51)}
     shop.drain()
