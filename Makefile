@@ -75,5 +75,5 @@ clean:
 .venv-bench/installed: setup.cfg pyproject.toml benchmarks/requirements.txt
 	@echo "Installing into $(@D), the first time only."
 	@$(PYTHON) -m venv --clear $(@D)
-	@$(@D)/bin/python -m pip install --quiet --editable ".[redis,postgres]" -r benchmarks/requirements.txt
+	@$(@D)/bin/python -m pip install --quiet --editable ".[redis,postgres,encryption]" -r benchmarks/requirements.txt
 	@touch $@

@@ -29,6 +29,7 @@ nav:
   - Operate:
       - Production: production.md
       - Changing code in flight: changing-code.md
+      - Encryption: encryption.md
       - Monitoring: monitoring.md
       - Dashboard: dashboard.md
       - Command line: cli.md

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from tests.support.processes import scratch_directory
 
 ROOT = Path(__file__).parents[1]
 SCALE = ("parked", "crowds", "timing")
-FEATURES = ["asks", "async", "limits", "output"]
+FEATURES = ["asks", "async", "encryption", "limits", "output"]
 ONE_WORKER = {"pool": "solo", "concurrency": 1, "workers": 1}
 
 
@@ -99,6 +100,14 @@ def main():
             print(report.asks(trial("durable", "benchmarks.asks:latency")), end="\n\n")
         if "async" in options.only:
             print(report.bodies(trial("durable", "benchmarks.bodies:costs")), end="\n\n")
+        if "encryption" in options.only:
+            workers = {**ONE_WORKER, "workers": 3}
+            variants = [workers, {**workers, "keys": [secrets.token_urlsafe(32)]}]
+            job = "benchmarks.encryption:costs"
+            turns = [
+                [trial("durable", job, one) for one in variants] for _ in range(options.rounds)
+            ]
+            print(report.encryption(*zip(*turns, strict=True)), end="\n\n")
         if "limits" in options.only:
             print(report.limits(trial("durable", "benchmarks.limits:use")), end="\n\n")
             print(report.growth(trial("durable", "benchmarks.limits:backlog")), end="\n\n")

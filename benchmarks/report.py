@@ -129,6 +129,19 @@ def bodies(figures):
     return _table(["Body", "A new step, ms", "A replayed step, ms"], rows)
 
 
+def encryption(plain, encrypted):
+    """Each cell is the median of the rounds."""
+
+    def cells(work, index, digits):
+        without, with_keys = (
+            statistics.median(each[work][index] for each in rounds) for rounds in (plain, encrypted)
+        )
+        return [f"{without:,.{digits}f}", f"{with_keys:,.{digits}f} ({with_keys / without:.2f}x)"]
+
+    rows = [[work, *cells(work, 0, 2), *cells(work, 1, 0)] for work in plain[0]]
+    return _table(["An execution with", "ms", "ms, with keys", "Bytes", "Bytes, with keys"], rows)
+
+
 def limits(figures):
     rows = [[name, f"{share:.0%}", _verdict(share >= LEAST_USE)] for name, share in figures.items()]
     return _table(["A limit with a backlog", "Used", ""], rows)

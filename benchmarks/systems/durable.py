@@ -21,12 +21,21 @@ UNFINISHED = (
 UNPARKED = "SELECT count(*) FROM durable_executions WHERE status IN ('pending', 'running')"
 
 app.conf.durable_database_url = POSTGRES
+app.conf.durable_encryption_keys = variant(VARIANTS).get("keys")
+_LINES = [{"sku": f"sku-{n * 7919 % 10007}", "quantity": n % 9, "gift": False} for n in range(2300)]
 
 
 @durable_task(app=app, name="five")
 def five(ctx, n):
     for i in range(5):
         ctx.step(f"step-{i}", trivial, i)
+    mark("done", n)
+
+
+@durable_task(app=app, name="orders")
+def orders(ctx, n):
+    for i in range(5):
+        ctx.step(f"step-{i}", trivial, _LINES)
     mark("done", n)
 
 

@@ -16,6 +16,7 @@ from celery_durable.cli.follow import follow
 from celery_durable.cli.limits import limits
 from celery_durable.cli.listing import events, list_executions
 from celery_durable.cli.maintenance import migrate, prune
+from celery_durable.cli.rekeying import rekey
 from celery_durable.cli.send import send
 from celery_durable.cli.show import explain, show
 from celery_durable.cli.stats import stats
@@ -43,7 +44,7 @@ class _Commands(click.Group):
     commands=[
         *(list_executions, show, explain, follow, events, limits, stats),
         *(send, cancel, retry, delete, delete_event),
-        *(prune, migrate, check, dashboard),
+        *(prune, rekey, migrate, check, dashboard),
     ],
 )
 @click.pass_context

@@ -23,7 +23,7 @@ from celery_durable.backends.migrations import head
 from celery_durable.backends.reads.preflight import find_flaws
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.retention import remove_event
-from celery_durable.cli import documents, terminal, worker_health
+from celery_durable.cli import documents, terminal, worker_health, worker_keys
 from celery_durable.cli.options import json_option, read_duration
 from celery_durable.cli.terminal import counted, span
 from celery_durable.core.events import RESERVED_PREFIX
@@ -84,6 +84,8 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
             if each.status == FAILED:
                 failed.setdefault(name, each.name)
         yield from outcomes
+    if "store" not in failed:
+        yield from _keys(app, stats)
     if problem := misplaced.problem(app):
         yield Outcome("limits", FAILED, problem)
     elif problem := misplaced.rivals():
@@ -120,6 +122,28 @@ def _pool_flaws(stats: dict[str, Any], app: Celery) -> Iterator[Outcome]:
         names = [name for name, each in stats.items() if pool in str(each.get("pool"))]
         if names:
             yield Outcome("pool", WARNING, f"{', '.join(sorted(names))}: {text}")
+
+
+def _keys(app: Celery, stats: dict[str, Any]) -> Iterator[Outcome]:
+    store = runtime_of(app).store
+    try:
+        if store.is_open:
+            store.vault.check()
+    except DurableError as error:
+        yield Outcome("keys", FAILED, str(error))
+        return
+    own, workers = worker_keys.own(app), worker_keys.in_answers(app, stats)
+    everyone = {"this process": own, **workers}
+    if not any(keys.reads for keys in everyone.values()):
+        return
+    gaps = worker_keys.gaps(everyone, {keys.writes for keys in everyone.values()})
+    strays = worker_keys.strays(workers, own)
+    lines = [f"This process writes {own.writing}.", *strays, *gaps]
+    if others := [key_id for key_id in own.reads if key_id != own.writes]:
+        lines.append(f"It also reads {', '.join(others)}: `rekey --dry-run` counts what is left.")
+    if own.writes and app.conf.result_backend and not app.conf.task_ignore_result:
+        lines.append("The result backend gets results and errors in plain text.")
+    yield Outcome("keys", FAILED if gaps else WARNING if strays else OK, " ".join(lines))
 
 
 def _broker(app: Celery, timeout: float) -> Verdict:

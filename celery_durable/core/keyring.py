@@ -23,6 +23,7 @@ SETTING = "durable_encryption_keys"
 PLAIN = "plain"
 #: No JSON text begins like this.
 PREFIX = "~enc1:"
+HEADER_SIZE = len(PREFIX) + 9
 MAKE_A_KEY = 'python -c "import secrets; print(secrets.token_urlsafe(32))"'
 
 _HEADER = re.compile(re.escape(PREFIX) + "([0-9a-f]{8}):")
@@ -94,6 +95,8 @@ class Keyring:
     def open(self, text: str) -> str:
         """Plain text passes through. Raises `MissingKeyError` or `BrokenSealError`."""
         if (key_id := key_id_of(text)) is None:
+            if text.startswith(PREFIX):
+                raise _broken(None)
             return text
         self.require(key_id)
         header, start = f"{PREFIX}{key_id}:", _SALT_BYTES + _NONCE_BYTES
@@ -103,11 +106,7 @@ class Keyring:
                 raw[_SALT_BYTES:start], raw[start:], header.encode()
             )
         except (ValueError, self._invalid_tag):
-            raise BrokenSealError(
-                f"A value that was encrypted with the key {key_id} has been changed or cut short "
-                "since. Restore it from a backup.",
-                key_id=key_id,
-            ) from None
+            raise _broken(key_id) from None
         return plain.decode("utf-8", "surrogatepass")
 
     def require(self, key_id: str) -> None:
@@ -122,6 +121,14 @@ class Keyring:
 
     def _cipher_for(self, key_id: str, salt: bytes) -> Any:
         return self._cipher(self._keys[key_id].derive(b"value " + salt))
+
+
+def _broken(key_id: str | None) -> BrokenSealError:
+    return BrokenSealError(
+        f"A value that was encrypted{f' with the key {key_id}' if key_id else ''} has been changed "
+        "or cut short since. Restore it from a backup.",
+        key_id=key_id,
+    )
 
 
 def _import_cipher() -> tuple[Any, type[Exception]]:

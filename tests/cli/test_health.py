@@ -45,7 +45,7 @@ def test_a_lease_that_is_not_renewed_shows_before_it_lapses(cli, rig):
 def test_what_a_worker_admits_is_named_and_an_older_worker_is_passed_over(rig):
     rig.sweeper.troubles.began("fire timers", StoreUnavailableError("It did not answer."))
     rig.sweeper.troubles.began("prune", KeyError("hunter2"))
-    report = health.report(rig.sweeper, rig.runtime.heartbeat.renewer)
+    report = health.report(rig.store, rig.sweeper, rig.runtime.heartbeat.renewer)
 
     timers, pruning = worker_health.problems(rig.app, {"new": {health.FIELD: report}, "old": {}})
 

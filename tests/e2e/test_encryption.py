@@ -4,18 +4,25 @@ import base64
 import json
 import re
 import threading
+from functools import partial
 
 import pytest
 import redis
 from celery.events.state import State
 
 from celery_durable import executions, send_event
+from celery_durable.cli import worker_keys
+from tests.cli.conftest import Cli
 from tests.support import private_tasks
+from tests.support.encryption import id_of
 from tests.support.private_tasks import KEY_A, KEY_B, MARK
 from tests.support.statuses import step_statuses, until_broker_is_empty, until_status
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("celery_setup")
+
+STRANGE_KEY = "C" * 43
+TASKS = "--include=tests.e2e.private_tasks"
 
 
 @pytest.fixture(scope="module")
@@ -30,13 +37,13 @@ def backend_kind():
 
 @pytest.fixture(scope="module")
 def task_modules():
-    return ["tests.e2e.private_tasks"]
+    return []
 
 
 @pytest.fixture(scope="module")
 def celery_settings():
     return {
-        "durable_encryption_keys": [KEY_A],
+        "durable_encryption_keys": [KEY_A, KEY_B],
         "durable_redeliver_after": "2s",
         "worker_send_task_events": True,
         "task_send_sent_event": True,
@@ -45,7 +52,7 @@ def celery_settings():
 
 @pytest.fixture(scope="module")
 def worker_options():
-    return {"args": ["--loglevel=DEBUG"]}
+    return {"args": ["--loglevel=DEBUG", TASKS]}
 
 
 @pytest.fixture(scope="module")
@@ -153,7 +160,7 @@ def test_messages_outlast_a_worker_with_the_wrong_key(celery_worker, deployment,
     deployment.app.send_task(tasks.retrying.name, ("bare",), task_id="only-copy")
     send_event.delay("private.paid", {"who": "early"})
 
-    wrong = deployment.add_worker(settings={"durable_encryption_keys": [KEY_B]})
+    wrong = deployment.add_worker(args=[TASKS], settings={"durable_encryption_keys": [STRANGE_KEY]})
     wrong.start(wait=False)
     until(lambda: "durable_encryption_keys has only" in wrong.logs(), "it to name the setting")
     wrong.stop()
@@ -164,3 +171,23 @@ def test_messages_outlast_a_worker_with_the_wrong_key(celery_worker, deployment,
     assert until_status("only-copy", "completed").result == "bare-again"
     assert until_status("parked", "completed").result == {"who": "early"}
     until_broker_is_empty(deployment.broker)
+
+
+def test_rekey_beside_a_live_worker(celery_worker, deployment, tasks, monkeypatch):
+    app, cli = deployment.app, Cli(deployment.app)
+    # With one answer in, no time need pass for others.
+    monkeypatch.setattr(app.control, "inspect", partial(app.control.inspect, limit=1))
+    monkeypatch.setattr(worker_keys, "REPLY_SECONDS", 30)
+    monkeypatch.setitem(app.conf, "durable_encryption_keys", [STRANGE_KEY, KEY_A])
+    assert f"in {celery_worker.hostname()}. Deploy it" in cli("rekey", code=1).stderr
+
+    app.conf.durable_encryption_keys = [KEY_B, KEY_A]
+    ids = {who: tasks.order.delay(who).id for who in map("rotated-{}".format, range(10))}
+    app.conf.durable_encryption_keys = [KEY_A, KEY_B]
+    done = cli.json("rekey")
+    assert (list(done["rewritten"]), done["droppable"]) == ([id_of(KEY_B)], [id_of(KEY_B)])
+
+    app.conf.durable_encryption_keys = [KEY_A]
+    for who, id_ in ids.items():
+        send_event("private.paid", {"who": who}, to=id_)
+    assert [until_status(id_, "completed").result["who"] for id_ in ids.values()] == list(ids)

@@ -5,6 +5,7 @@ import logging
 
 import pytest
 from celery import states
+from celery.signals import task_success
 
 from celery_durable import executions, send_event
 from celery_durable.core import concealing
@@ -85,6 +86,30 @@ def test_an_eager_event_that_is_refused(rig, caplog):
     rig.app.tasks[send_event.name].apply(("private.card", {"number": MARK}))
     assert "raised unexpected: EventValidationError(<encrypted>)" in caplog.text
     assert MARK not in logged(caplog)
+
+
+def test_errors_of_hooks_and_receivers(rig, caplog, recwarn):
+    def refuse(*_, **__):
+        private_tasks.refuse(MARK)
+
+    task_success.connect(refuse)
+    try:
+        rig.run(rig.task(lambda ctx: 1))
+    finally:
+        task_success.disconnect(refuse)
+    rig.run(rig.task(lambda ctx: 1, on_success=refuse))
+    rig.run(rig.task(lambda ctx: 1, track_started=True, after_return=refuse))
+    told = logged(caplog) + "".join(str(each.message) for each in recwarn)
+    assert "Signal handler" in told
+    assert told.count("ValueError: <encrypted>") >= 3
+    assert MARK not in told
+
+
+def test_an_error_outside_the_body(rig, monkeypatch):
+    monkeypatch.setattr(rig.app.loader, "on_task_init", lambda *_: private_tasks.refuse(MARK))
+    with pytest.warns(RuntimeWarning, match="outside body") as warned:
+        rig.run(rig.task(lambda ctx: 1))
+    assert MARK not in "".join(str(each.message) for each in warned)
 
 
 def test_a_plain_task_is_logged_as_ever(rig, caplog):

@@ -75,7 +75,7 @@ def test_any_change_is_noticed():
         sealed[:at] + ("B" if sealed[at] == "A" else "A") + sealed[at + 1 :]
         for at in range(start, len(sealed))
     ]
-    cut = [sealed[:at] for at in range(start, len(sealed))]
+    cut = [sealed[:at] for at in range(len(keyring.PREFIX), len(sealed))]
     for text in (*changed, *cut, sealed.replace(*BOTH.key_ids)):
         with pytest.raises(BrokenSealError):
             BOTH.open(text)

@@ -8,9 +8,10 @@ from pydantic import BaseModel
 
 from celery_durable import Limit, RetryPolicy, define_event, durable_task, executions, send_event
 from celery_durable.core.records import Envelope
+from tests.support.encryption import NEW, OLD
 
 MARK = "PRIVATE"
-KEY_A, KEY_B = "A" * 43 + "=", "Qg" * 21 + "A="
+KEY_A, KEY_B = OLD, NEW
 
 
 class Card(BaseModel):

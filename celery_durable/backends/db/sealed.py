@@ -27,7 +27,7 @@ TOO_LARGE = f"{PREFIX}large"
 #: Only a whole value can be opened, and a page may preview hundreds.
 _LARGEST_CLIPPED = 256 * 1024
 #: The constants that a statement may write. They are no user's, and so stay plain.
-_NO_VALUES = (None, "", "[]")
+NO_VALUES = (None, "", "[]")
 
 
 class Unopened(str):
@@ -85,7 +85,7 @@ def arguments_of(statement: Any, dialect: sa.Dialect) -> frozenset[str]:
         for bind in (each for each in binds if isinstance(each.type, Sealed)):
             if bind.key.startswith(ARG_PREFIX):
                 names.add(bind.key.removeprefix(ARG_PREFIX))
-            elif bind.value not in _NO_VALUES:
+            elif bind.value not in NO_VALUES:
                 raise TypeError("A sealed column takes its value by `arg`, which encrypts it.")
         found = _arguments[statement] = frozenset(names)
     return found

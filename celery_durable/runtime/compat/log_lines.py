@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import logging
 import sys
+import warnings
 from typing import Any
 
 from celery import current_task
 from celery.app import trace
 from celery.exceptions import Retry
+from celery.utils.dispatch import signal
 
 from celery_durable.core import concealing
 from celery_durable.core.concealing import HIDDEN
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.runtime.compat import require
 
-require("celery.app.trace", "logger")
+require("celery.app.trace", "logger", "warn")
+require("celery.utils.dispatch.signal", "logger")
 
 #: The fields of the tracer's records that hold no value. Any that Celery adds later is hidden.
 _HARMLESS = ("id", "name", "hostname", "runtime", "description", "internal")
@@ -23,6 +26,17 @@ _HARMLESS = ("id", "name", "hostname", "runtime", "description", "internal")
 
 def install() -> None:
     trace.logger.addFilter(_conceal)
+    signal.logger.addFilter(_conceal)
+    trace.warn = _warn
+
+
+def _warn(warning: Any, category: Any = None, stacklevel: int = 1, **options: Any) -> None:
+    """The tracer warns of an exception outside the body. A worker logs its warnings."""
+    if concealing.is_on() and _is_ours() and (error := sys.exc_info()[1]) is not None:
+        warning = RuntimeWarning(
+            f"Exception raised outside body:\n{concealing.traceback_of(error)}"
+        )
+    warnings.warn(warning, category, stacklevel + 1, **options)
 
 
 def _conceal(record: logging.LogRecord) -> bool:

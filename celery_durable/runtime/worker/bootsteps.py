@@ -59,8 +59,9 @@ class SweeperStep(bootsteps.StartStopStep):  # type: ignore[misc]
 
     def info(self, worker: Any) -> dict[str, Any]:
         """Celery adds this to its answer to `inspect stats`."""
-        keeper = self._standby or runtime_of(worker.app).heartbeat
-        return {health.FIELD: health.report(self.obj, keeper.renewer)}
+        runtime = runtime_of(worker.app)
+        keeper = self._standby or runtime.heartbeat
+        return {health.FIELD: health.report(runtime.store, self.obj, keeper.renewer)}
 
     def terminate(self, worker: Any) -> None:
         self.stop(worker)

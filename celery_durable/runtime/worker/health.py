@@ -1,10 +1,11 @@
-"""What a worker says of its sweeper and its heartbeat, when it is asked through the broker."""
+"""What a worker says of its sweeper, heartbeat and keys, when it is asked through the broker."""
 
 from __future__ import annotations
 
 import time
 from typing import Any
 
+from celery_durable.backends.db.database import Database
 from celery_durable.runtime.heartbeat import RENEW, Renewer
 from celery_durable.runtime.worker.jobs import TIMERS
 from celery_durable.runtime.worker.sweeper import READ, Sweeper
@@ -17,7 +18,7 @@ VITAL = (READ, TIMERS, RENEW)
 _SLOW_SECONDS = 5
 
 
-def report(sweeper: Sweeper, renewer: Renewer) -> dict[str, Any]:
+def report(store: Database, sweeper: Sweeper, renewer: Renewer) -> dict[str, Any]:
     """From memory, so that the worker's event loop waits for nothing."""
     now = time.monotonic()
     failing = {
@@ -29,9 +30,11 @@ def report(sweeper: Sweeper, renewer: Renewer) -> dict[str, Any]:
         failing |= {
             (part, what): (each.cause, each.since) for what, each in troubles.copy().items()
         }
+    keys, store_id = store.keyring, store.id if store.is_open else None
     return {
+        "keys": {"store": store_id, "writes": keys.current_id, "reads": list(keys.key_ids)},
         "failing": [
             {"part": part, "job": what, "cause": cause, "seconds": round(now - since, 1)}
             for (part, what), (cause, since) in failing.items()
-        ]
+        ],
     }
