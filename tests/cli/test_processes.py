@@ -27,6 +27,10 @@ call_command("durable", "list", "--json", stdout=(out := io.StringIO()))
 assert out.getvalue() == "[]\\n"
 with pytest.raises(CommandError, match="no execution"):
     call_command("durable", "show", "nope")
+call_command("durable", "retry-many", "--status", "failed", "--yes", stdout=(out := io.StringIO()))
+assert "No executions match" in out.getvalue()
+with pytest.raises(CommandError, match="no broadcast"):
+    call_command("durable", "delete-event", "paid", "1", "--yes")
 """,
 }
 CELERY = ("-m", "celery", "-A", "plain", "durable")

@@ -35,6 +35,16 @@ def test_a_repeated_start_runs_once(effects, ref):
     assert effects.names(ref) == ["pass", "post-card", "pass", "pay"]
 
 
+def test_an_execution_can_be_erased_as_soon_as_its_result_is_there(deployment, ref):
+    assert tasks.echo.apply_async(["first"], task_id=ref).get(timeout=30) == "first"
+
+    executions.delete(ref)
+
+    backend = deployment.app.backend
+    assert backend.get(backend.get_key_for_task(ref)) is None
+    assert tasks.echo.apply_async(["second"], task_id=ref).get(timeout=30) == "second"
+
+
 def test_a_repeat_with_other_arguments_is_refused(ref):
     result = tasks.echo.apply_async(["first"], task_id=ref)
 

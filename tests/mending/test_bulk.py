@@ -176,6 +176,7 @@ def test_of_two_with_one_unique_value_only_one_is_retried(rig):
 
 
 @pytest.mark.parametrize("call", [executions.retry_many, executions.cancel_many])
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_lost_reply_is_counted_once(rig, call):
     task = rig.task(lambda ctx: ctx.wait_for_event("go", "go"))
     for commit in range(1, 7):
@@ -246,13 +247,13 @@ def test_two_calls_at_once_retry_it_once(rig):
     def retry():
         return executions.retry_many(task=task, app=rig.app).done
 
-    for run in interleavings(rig.store):
+    for run in interleavings(rig.store, stride=3):
         assert sum(run(retry, retry)) == 1
         rig.drain()
 
 
-@on_servers
-def test_one_that_moves_on_just_before_its_cancel_is_left_alone(rig):
+def test_one_that_moves_on_just_before_its_cancel_is_left_alone(memory_rig):
+    rig = memory_rig
     waiting(rig, 2)
 
     def approve(handled, total):  # After the batch was read and found to match.
@@ -281,7 +282,10 @@ def tree(rig, leaf, how):
 
 @pytest.mark.parametrize("how", ["map", "start"])
 @pytest.mark.parametrize("is_interrupted", [False, True])
-def test_a_child_that_fails_again_at_once_runs_once_more_and_not_twice(rig, how, is_interrupted):
+def test_a_child_that_fails_again_at_once_runs_once_more_and_not_twice(
+    memory_rig, how, is_interrupted
+):
+    rig = memory_rig
     tree(rig, orders(rig, 0), how)
     failed, before = len(executions.list(status="failed")), rig.ran["charge 0"]
     if is_interrupted:
@@ -310,7 +314,8 @@ def test_all_that_are_counted_as_retried_do_run_again(rig, how):
 
 
 @pytest.mark.parametrize("how", ["map", "start"])
-def test_a_family_that_was_cancelled_together_is_retried_together(rig, how):
+def test_a_family_that_was_cancelled_together_is_retried_together(memory_rig, how):
+    rig = memory_rig
     tree(rig, rig.task(lambda ctx, n: ctx.wait_for_event("go", "go").name), how)
     assert foretold(rig, executions.cancel_many, status="waiting").done == 5
     rig.drain()

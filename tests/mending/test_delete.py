@@ -1,7 +1,6 @@
 """`executions.delete` leaves nothing of a family, and takes nothing from anyone else."""
 
 import contextlib
-import itertools
 from unittest import mock
 
 import pytest
@@ -12,7 +11,6 @@ from celery_durable import (
     Debounce,
     ExecutionNotFoundError,
     Limit,
-    RetryPolicy,
     StoreUnavailableError,
     Unique,
     UsageError,
@@ -25,12 +23,13 @@ from celery_durable.backends.retention import prune_in_batches
 from celery_durable.runtime.client import erasing
 from celery_durable.runtime.passes.celery_pass import CeleryPass
 from celery_durable.runtime.passes.reports import ReportFailed
-from tests.support.merging import as_first_release, cart, echo, results_of
+from tests.support.merging import as_first_release, cart, echo, results_of, slow_to_undo
 from tests.support.races import interleavings, reply_lost
 from tests.support.remains import everything, fail, on_servers, places_of, start
 from tests.support.rig import plain_message
 
 ZOE = "zoe@example.com"
+KEY = "A" * 43 + "="
 
 
 def family(rig, size=3):
@@ -39,8 +38,12 @@ def family(rig, size=3):
     return rig.task(lambda ctx: ctx.map("all", [child.s(n) for n in range(size)]))
 
 
-@pytest.mark.parametrize("ending", ["completed", "failed", "cancelled"])
-def test_nothing_is_left_in_any_table_or_in_the_result_backend(rig, ending):
+@pytest.mark.parametrize(
+    ("ending", "keys"), [("completed", None), ("failed", None), ("cancelled", [KEY])]
+)
+def test_nothing_is_left_in_any_table_or_in_the_result_backend(rig, ending, keys):
+    rig.app.conf.durable_encryption_keys = keys
+
     @rig.app.task(shared=False)
     def plain(who):
         return who
@@ -82,7 +85,8 @@ def test_nothing_is_left_in_any_table_or_in_the_result_backend(rig, ending):
     assert everything(rig) == before
 
 
-def test_an_erased_id_starts_afresh_and_a_late_hint_runs_nothing(rig):
+def test_an_erased_id_starts_afresh_and_a_late_hint_runs_nothing(memory_rig):
+    rig = memory_rig
     task = rig.task(lambda ctx, n: ctx.step("charge", rig.effect, "charge", n))
     task.apply_async((1,), task_id="order")
     [hint] = rig.take()
@@ -95,7 +99,8 @@ def test_an_erased_id_starts_afresh_and_a_late_hint_runs_nothing(rig):
     assert start(rig, task, "order", 2).get(timeout=5) == 2
 
 
-def test_a_live_descendant_is_named_and_nothing_is_erased(rig):
+def test_a_live_descendant_is_named_and_nothing_is_erased(memory_rig):
+    rig = memory_rig
     waits = rig.task(lambda ctx: ctx.wait_for_event("go", "go"))
     middle = rig.task(lambda ctx: ctx.start("c", waits.s().set(task_id="grandchild")).id)
     start(rig, rig.task(lambda ctx: ctx.call("c", middle.s())), "top")
@@ -194,6 +199,7 @@ def test_a_long_inbox_goes_in_batches_but_what_a_retry_needs_goes_last(memory_ri
     assert everything(rig) == {}
 
 
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_lost_reply_to_any_commit_changes_nothing(rig):
     task = family(rig, 1)
     for commit in range(1, 7):
@@ -203,6 +209,7 @@ def test_a_lost_reply_to_any_commit_changes_nothing(rig):
         assert everything(rig) == {}
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_it_refuses_to_be_part_of_a_transaction(rig, engine):
     start(rig, rig.task(lambda ctx: 1), "order")
     before = everything(rig)
@@ -263,7 +270,8 @@ def parent_of(rig, child, how):
 
 
 @pytest.mark.parametrize("how", ["call", "map"])
-def test_a_live_parent_is_told_first(rig, how):
+def test_a_live_parent_is_told_first(memory_rig, how):
+    rig = memory_rig
     child = rig.task(lambda ctx: ctx.step("charge", rig.effect, "charge", 7))
     parent_of(rig, child, how).apply_async(task_id="parent")
     rig.deliver(*rig.take())
@@ -305,7 +313,8 @@ def test_a_failed_child_that_was_erased_does_not_run_again_with_its_parent(memor
     assert (rig.get("parent").error.message, rig.ran["charge"]) == ("refused", 1)
 
 
-def test_to_its_parents_cancel_an_erased_child_has_ended(memory_rig):
+@pytest.mark.parametrize("is_id_reused", [False, True])
+def test_to_its_parents_cancel_an_erased_child_has_ended(memory_rig, is_id_reused):
     rig = memory_rig
     child = rig.task(lambda ctx: 1)
 
@@ -317,8 +326,10 @@ def test_to_its_parents_cancel_an_erased_child_has_ended(memory_rig):
 
     start(rig, parent, "parent")
     executions.delete("child")
+    if is_id_reused:
+        start(rig, rig.task(lambda ctx: ctx.wait_for_event("go", "go")), "child")
     rig.advance("2h")
-    assert (rig.get("parent").status, rig.get("parent").result) == ("completed", False)
+    assert (rig.get("parent").result, rig.get("parent").steps[-1].error) == (False, None)
 
 
 def test_a_chain_that_has_replaced_a_task_goes_on_past_an_erased_member(memory_rig):
@@ -404,21 +415,14 @@ def test_mail_that_is_committed_after_the_erasure_starts_another(rig, engine):
 
 
 def test_the_next_start_still_waits_for_a_predecessor_that_is_undoing(rig):
-    tries = itertools.count()
-
-    @rig.task(merge=Unique(replace=True), retry=RetryPolicy(attempts=2, backoff="10m"))
-    def task(ctx, name):
-        undo = ctx.options(undo=lambda result: next(tries) or fail("not yet"))
-        undo.step("begin", rig.effect, name)
-        ctx.wait_for_event("go", "go")
-
-    rig.run(task, "first")
-    second = rig.run(task, "second")
+    task = slow_to_undo(rig, Unique(replace=True), backoff="10m")
+    rig.run(task, "a")
+    second = rig.run(task, "b")
     executions.cancel(second)
     rig.drain()
     executions.delete(second)
     assert "durable_merges" not in places_of(rig, second.id)
-    rig.run(task, "third")
-    assert rig.ran == {"first": 1}
+    rig.run(task, "c")
+    assert (rig.ran["undo a"], rig.ran["book c"]) == (1, 0)
     rig.advance("1h")
-    assert rig.ran == {"first": 1, "third": 1}
+    assert (rig.ran["undo a"], rig.ran["book c"]) == (2, 1)

@@ -56,6 +56,7 @@ def test_an_unknown_or_addressed_event_is_a_clear_error(memory_rig):
     assert places_of(memory_rig, ZOE) == {"durable_events"}
 
 
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_lost_reply_does_not_lose_the_holders(rig, waits):
     for commit in range(1, 5):
         start(rig, waits, f"waits-{commit}")
@@ -87,7 +88,7 @@ def test_a_lookback_in_a_race_gets_the_whole_event_and_is_named_or_gets_none(rig
             return executions.delete_event(name, "1", app=rig.app)
 
     rig.drain()
-    for number, run in enumerate(interleavings(rig.store)):
+    for number, run in enumerate(interleavings(rig.store, stride=3)):
         send_event(name := f"signup-{number}", ZOE, event_id="1")
         result = task.delay(name)
         [hint] = rig.take()

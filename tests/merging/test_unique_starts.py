@@ -3,34 +3,22 @@ from celery.beat import ScheduleEntry, Scheduler
 from celery.exceptions import TaskRevokedError
 from celery.signals import task_revoked
 
-from celery_durable import Limit, RetryPolicy, Unique, UsageError, executions, send_event
+from celery_durable import Limit, Unique, UsageError, executions, send_event
 from celery_durable.runtime.transport.messages import REVOKED
-from tests.support.merging import as_first_release, echo, leftover_rows, runs_of, waiter
+from tests.support.merging import (
+    as_first_release,
+    echo,
+    leftover_rows,
+    runs_of,
+    slow_to_undo,
+    waiter,
+)
 from tests.support.rig import plain_message
 
 
 def go(rig, result, payload=None):
     send_event("go", payload, to=result.id, app=rig.app)
     rig.drain()
-
-
-def slow_to_undo(rig, merge, backoff="1m"):
-    """Its undo fails once, so the execution is ending until `backoff` has passed."""
-
-    def undo(note):
-        rig.effect(f"undo {note}")
-        if rig.ran[f"undo {note}"] == 1:
-            raise OSError("not yet")
-
-    @rig.task(merge=merge)
-    def booking(ctx, note):
-        retry = RetryPolicy(attempts=2, backoff=backoff, jitter=False)
-        ctx.options(undo=undo, retry=retry).step("book", rig.effect, f"book {note}", note)
-        if ctx.wait_for_event("go", "go", addressed_only=True).payload == "fail":
-            raise ValueError("told to")
-        return note
-
-    return booking
 
 
 def test_a_start_joins_the_live_execution_of_its_value(rig):

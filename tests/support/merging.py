@@ -5,7 +5,7 @@ from unittest import mock
 
 import sqlalchemy as sa
 
-from celery_durable import Unique, WaitTimeoutError, executions
+from celery_durable import RetryPolicy, Unique, WaitTimeoutError, executions
 from celery_durable.backends import schema
 from celery_durable.backends.executions import scheduling
 
@@ -45,6 +45,25 @@ def waiter(rig, merge, **options):
         return note
 
     return waiter
+
+
+def slow_to_undo(rig, merge, backoff="1m"):
+    """Its undo fails once, so the execution is ending until `backoff` has passed."""
+
+    def undo(note):
+        rig.effect(f"undo {note}")
+        if rig.ran[f"undo {note}"] == 1:
+            raise OSError("not yet")
+
+    @rig.task(merge=merge)
+    def booking(ctx, note):
+        retry = RetryPolicy(attempts=2, backoff=backoff, jitter=False)
+        ctx.options(undo=undo, retry=retry).step("book", rig.effect, f"book {note}", note)
+        if ctx.wait_for_event("go", "go", addressed_only=True).payload == "fail":
+            raise ValueError("told to")
+        return note
+
+    return booking
 
 
 def cart(rig, most=None, **options):

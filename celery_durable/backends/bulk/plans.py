@@ -21,7 +21,7 @@ from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sql import Row, many
 from celery_durable.backends.reads.executions import SUMMARY
 from celery_durable.backends.schema import executions
-from celery_durable.errors import DurableError, StoreUnavailableError
+from celery_durable.errors import DurableError, EncryptionKeyError, StoreUnavailableError
 
 BATCH = 100
 ANCESTOR_SKIPPED = "It goes with an ancestor, which was skipped."
@@ -36,6 +36,8 @@ class Fate(IntEnum):
 
 def is_its_own(error: DurableError) -> bool:
     """Whether an error is about one execution, so that the others may go on."""
+    if isinstance(error, EncryptionKeyError):
+        return error.is_damaged
     if not isinstance(error, StoreUnavailableError):
         return True
     return error.fault == "refusal" and error.refused != "all"

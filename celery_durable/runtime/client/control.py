@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from celery_durable.backends.executions.endings import cancel_execution
+from celery_durable.backends.reads.executions import SUMMARY, get_execution
 from celery_durable.core.states import Status
+from celery_durable.errors import ExecutionNotFoundError
 from celery_durable.runtime.client.sizes import check_reason
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport.result_backend import tell_backend
@@ -33,6 +35,14 @@ def cancel(runtime: Runtime, execution_id: str, reason: str | None) -> bool:
     if status == Status.CANCELLED:
         report_cancelled(runtime, execution_id, reason)
     return status is not None
+
+
+def cancel_child(runtime: Runtime, parent_id: str, child_id: str, reason: str | None) -> bool:
+    """One that was erased had ended, and its id may be another execution's by now."""
+    with suppress(ExecutionNotFoundError):
+        if get_execution(runtime.store, child_id, SUMMARY).parent_id == parent_id:
+            return cancel(runtime, child_id, reason)
+    return False
 
 
 def report_cancelled(runtime: Runtime, execution_id: str, reason: str | None) -> None:

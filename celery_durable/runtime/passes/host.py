@@ -46,7 +46,7 @@ def host_for(
         with_context=lambda envelope: with_context(runtime, with_trace(envelope)),
         child_returns=functools.partial(children.returns, task.app),
         value_at=functools.cache(functools.partial(starts.value_at, task, store.values)),
-        cancel=functools.partial(control.cancel, runtime),
+        cancel=functools.partial(control.cancel_child, runtime, claim.id),
         atomic=functools.partial(framework.current.atomic, store),
         in_task=in_task,
         leave_thread=framework.current.leave_thread,

@@ -42,6 +42,12 @@ class Both:
         assert executions.get(place.delay("book").id).status == "completed"
         assert {order.name for order in Order.objects.all()} == {"book", "book again"}
 
+    def test_executions_are_cancelled_in_bulk_and_erased(self):
+        started = listen.delay()
+        assert executions.cancel_many(status="waiting").done == 1
+        executions.delete(started.id)
+        assert not executions.list()
+
     def test_a_failed_step_leaves_the_test_usable(self):
         Order.objects.create(name="pen again")
         assert executions.get(place.delay("pen").id).status == "failed"
