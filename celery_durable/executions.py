@@ -14,7 +14,7 @@ from celery_durable.core.durations import Duration
 from celery_durable.core.events import EventType, RawPayload, event_name
 from celery_durable.core.names import check_id, check_name
 from celery_durable.core.output import Output
-from celery_durable.insight import explanations
+from celery_durable.insight import explanations, verification
 from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.insight.search.filters import Search
 from celery_durable.insight.search.matches import every_match, still_matching
@@ -46,6 +46,7 @@ __all__ = [
     "list",
     "retry",
     "retry_many",
+    "verify",
 ]
 
 T = TypeVar("T")
@@ -80,6 +81,14 @@ def list(
 def explain(id: str, *, app: Celery | None = None) -> Explanation:
     """Why it is not moving, with the events that nearly settled its waits. It changes nothing."""
     return explanations.explain(runtime_of(app).store, check_id(id))
+
+
+def verify(id: str, *, app: Celery | None = None) -> builtins.list[Finding]:
+    """Replay it against the loaded code. Empty if it would get back to where it is.
+
+    No step runs and nothing is written, but the code outside steps does run.
+    """
+    return verification.verify(runtime_of(app), check_id(id))
 
 
 @overload

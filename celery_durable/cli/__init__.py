@@ -21,6 +21,7 @@ from celery_durable.cli.send import send
 from celery_durable.cli.show import explain, show
 from celery_durable.cli.stats import stats
 from celery_durable.cli.terminal import safe
+from celery_durable.cli.verify import verify
 from celery_durable.errors import DurableError
 
 #: The names that Python has for them.
@@ -44,7 +45,7 @@ class _Commands(click.Group):
     commands=[
         *(list_executions, show, explain, follow, events, limits, stats),
         *(send, cancel, retry, delete, delete_event),
-        *(prune, rekey, migrate, check, dashboard),
+        *(prune, rekey, migrate, check, verify, dashboard),
     ],
 )
 @click.pass_context

@@ -30,6 +30,7 @@ from celery_durable.backends.db.urls import MEMORY, parse_url, show_url
 from celery_durable.backends.db.vault import Vault
 from celery_durable.backends.db.watchdog import Watch
 from celery_durable.backends.types import opener
+from celery_durable.core.dry_runs import WriteRefused, is_dry_run
 from celery_durable.core.durations import to_micros
 from celery_durable.core.keyring import Keyring
 from celery_durable.core.logs import Outage
@@ -115,6 +116,8 @@ class Tx:
     def perform(self, unit: Callable[[Tx], T], *, atomic: bool) -> T:
         if not atomic:
             return unit(self)
+        if is_dry_run():
+            raise WriteRefused
         self._atomic = True
         self._command(self.db.dialect.begin(self.db.connections.stall_seconds))
         outcome = unit(self)
@@ -154,6 +157,8 @@ class Tx:
 
     def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
+        if is_dry_run() and not built.is_select:
+            raise WriteRefused
         if self._guards_values and (rows[0] or not isinstance(built, sa.Select)):
             rows = self._sealed(built, rows)
         opener.set(self.db.vault.open)
@@ -283,7 +288,8 @@ class Database(ABC):
                 return self._check(connection)
         with self.connections.borrow(watch=watch) as connection:
             watch.ask()
-            if not ((migrate or self.policy.auto_migrate) and migrations.is_behind(connection)):
+            may_migrate = (migrate or self.policy.auto_migrate) and not is_dry_run()
+            if not (may_migrate and migrations.is_behind(connection)):
                 return self._check(connection)
             watch.answered()
         with self.connections.borrow(spare=True) as connection:
@@ -396,7 +402,7 @@ class Database(ABC):
 
     def work(self, unit: Callable[[Tx], T], *, atomic: bool = True, spare: bool = False) -> T:
         """Run a unit, which must be safe to repeat: the reply to its commit may get lost."""
-        if self._id is None:
+        if self._id is None and not is_dry_run():  # That may read a store of an older revision.
             self.open()
         skew.set(self.skew)
         # Kept across attempts, since an earlier one may have committed. A spare hint does no harm.

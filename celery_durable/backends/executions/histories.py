@@ -47,7 +47,7 @@ def history(tx: Tx, claim: Claim) -> History:
             or ((text := row[_ERROR]) and text[0] == MARK)
             or ((text := row[_SEEN]) and text[0] == MARK)
         ):
-            found.add_as_it_is(_as_record(row))
+            found.add_as_it_is(as_record(row))
     return found
 
 
@@ -57,14 +57,14 @@ def records(tx: Tx, claim: Claim, keys: Sequence[str]) -> list[Record]:
     """None at all if the claim is lost, which the next write then finds."""
     parts, this_run = list(chunks(keys)), _run_of(claim)
     found = (tx.run(_SOME, keys=part, **this_run, **budget(len(parts))).all() for part in parts)
-    return [_as_record(row) for rows in found for row in rows]
+    return [as_record(row) for rows in found for row in rows]
 
 
 def _run_of(claim: Claim) -> dict[str, Any]:
     return {name: getattr(claim, name) for name in ("id", "token", "generation", "restarts")}
 
 
-def _as_record(row: Sequence[Any]) -> Record:
+def as_record(row: Sequence[Any]) -> Record:
     fields = list(row)
     for index, name in zip((_RESULT, _ERROR, _SEEN), VALUES, strict=True):
         if size := size_in(fields[index]):

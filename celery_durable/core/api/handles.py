@@ -54,8 +54,7 @@ class Handle:
         current = self._pass
         current.check_caller()
         if self._record.status == StepStatus.WAITING:
-            current.before_new_work()
-            current.keep(current.call(current.store.close_wait, self._record))
+            current.close_wait(self._record)
         self._closed = True
         current.read.add(self.key)
 
@@ -215,6 +214,7 @@ class _EventHandle(Awaitable, Generic[T]):
                 event, is_large = self._event_in(record), isinstance(record.result, LeftOut)
                 self._latest = (record.event_seq, None if is_large else event)
         except EventValidationError as invalid:
+            current.note_refusal(record, invalid)
             reason, told = str(invalid), concealing.shown(invalid, str)
         else:
             return record

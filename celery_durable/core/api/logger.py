@@ -25,7 +25,7 @@ class PassLogger(_Adapter):
 
     def isEnabledFor(self, level: int) -> bool:  # noqa: N802
         current = self._pass
-        live = current.step is not None or not (current.replaying or current.stopped)
+        live = current.step is not None or not current.is_quiet
         return live and super().isEnabledFor(level)
 
     def process(

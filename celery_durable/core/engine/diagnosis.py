@@ -45,15 +45,15 @@ def fault_of_deploy(current: Pass, raised: BaseException) -> ReplayMismatchError
 
 def stop_unless_expected(current: Pass, handling: BaseException) -> None:
     """A bug on the way back must not run the task's `except` block, which may well refund."""
-    if not _is_expected(current, handling) and falls_short(current):
+    if not is_expected(current, handling) and falls_short(current):
         current.mismatch(_raised_too_soon(handling))
 
 
-def _is_expected(current: Pass, error: BaseException) -> bool:
+def is_expected(current: Pass, error: BaseException) -> bool:
     if current.raised.get(error) or isinstance(error, (WaitTimeoutError, asyncio.CancelledError)):
         return True
     members = getattr(error, "exceptions", None)  # From a `TaskGroup`.
-    return isinstance(members, tuple) and all(_is_expected(current, each) for each in members)
+    return isinstance(members, tuple) and all(is_expected(current, each) for each in members)
 
 
 def _raised_too_soon(raised: BaseException) -> str:

@@ -121,7 +121,7 @@ def validated(
         lacks_key = schema.has_typed_dict and _lacks_a_field(error)
         if before is not _NOTHING and not lacks_key and not schema.is_of_another_kind(before):
             return before
-        current.mismatch(
+        current.cannot_read(
             f"An earlier pass accepted the {source}, which the schema now refuses: "
             f"{problems_of(error)}. Loosen the schema, or give its new fields defaults.",
             source.key,
@@ -138,7 +138,7 @@ def validated(
 
 
 def unreadable(current: Pass, source: Source, error: Exception) -> NoReturn:
-    current.mismatch(f"The code can no longer read the {source}. {error}", source.key)
+    current.cannot_read(f"The code can no longer read the {source}. {error}", source.key)
 
 
 def _lacks_a_field(error: Exception) -> bool:

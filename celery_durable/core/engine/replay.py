@@ -160,6 +160,11 @@ class Pass:
         return self.behind and not self._progressed
 
     @property
+    def is_quiet(self) -> bool:
+        """Whether `ctx.logger` drops what the body logs."""
+        return self.replaying or self.stopped is not None
+
+    @property
     def latest_key(self) -> str:
         """The last key that the code has got past: the same here on every pass."""
         known = self.branching.latest_key
@@ -228,6 +233,10 @@ class Pass:
     def mismatch(self, problem: str, key: str | None = None) -> NoReturn:
         """Stop the execution for a fault of the deploy, which no `except` can catch for good."""
         self.stop(self.mismatch_error(problem, key))
+
+    def cannot_read(self, problem: str, key: str | None = None) -> NoReturn:
+        """The mismatch of a stored value that the code can no longer take."""
+        self.mismatch(problem, key)
 
     def is_failure(self, raised: BaseException) -> bool:
         """Whether the user's code has raised it, and not this library or a worker that is dying."""
@@ -328,6 +337,13 @@ class Pass:
             self.stop(Suspend(HAND_OVER))
         if any(hook.wants_hand_over(self) for hook in self.host.hooks):
             self.stop(Suspend(HAND_OVER))
+
+    def close_wait(self, record: Record) -> None:
+        self.before_new_work()
+        self.keep(self.call(self.store.close_wait, record))
+
+    def note_refusal(self, record: Record, invalid: Exception) -> None:
+        """For `verify`: a wait's schema refuses the event that has settled it."""
 
     def _give_back_strays(self) -> None:
         """Permits of blocks that the code is out of, or that a retry has forgotten."""

@@ -140,7 +140,7 @@ class Runner:
             # A failure that an earlier pass got past is no reason to run its step again.
             blamed &= current.kept
         if isinstance(raised, RetryTask):
-            tries.note_end(current, blamed, is_astray=is_astray)
+            tries.note_end(current, blamed, is_astray=is_astray, arguments=raised.retry.arguments)
             return self._retry(current, raised, blamed)
         mismatch = diagnosis.fault_of_deploy(current, raised)
         tries.note_end(current, blamed, is_astray=is_astray or mismatch is not None)

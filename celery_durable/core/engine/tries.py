@@ -22,7 +22,7 @@ _STEPS = (Kind.STEP, Kind.TRANSACTION)
 
 
 @dataclass
-class _Notes:
+class Notes:
     generation: int
     #: The last position that earlier tries recorded, and the key that they last parked on.
     reached: int = 0
@@ -33,26 +33,39 @@ class _Notes:
     park: list[Any] | None = None
     #: The highest number in the order of an async body's outcomes. A retry clears some of those.
     handed: int = 0
+    #: How many tries have ended. Of the last: its `retries`, and whether its retry changed the
+    #: arguments. By these `verify` tells a retry that goes another way from a change of the code.
+    ended: int = 0
+    retries: int | None = None
+    had_other_arguments: bool = False
     #: The tries that were the first to come to some undo, so no more than there are steps.
     earlier: list[dict[str, Any]] = field(default_factory=list)
 
 
 def falls_short(current: Pass) -> bool:
     """Whether the pass has yet to come to a point that an earlier one of this try came to."""
-    notes, key = _notes(current), current.claim.parked_on
-    is_this_trys = notes.park is not None and notes.park[0] == key
-    if current.yet_to_reach is not None and (is_this_trys or key != notes.parked_on):
+    if misses_its_park(current):
         return True
+    notes = notes_of(current)
+    is_this_trys = notes.park is not None and notes.park[0] == current.claim.parked_on
     # Once it has come to the park, what was recorded before that can only have been removed.
     excused = notes.park[1] if notes.park and is_this_trys else notes.reached
     return current.last_recorded > max(current.position, excused)
+
+
+def misses_its_park(current: Pass) -> bool:
+    """Whether the pass has yet to come to the key that this try last parked on."""
+    if (key := current.yet_to_reach) is None:
+        return False
+    notes = notes_of(current)
+    return key != notes.parked_on or (notes.park is not None and notes.park[0] == key)
 
 
 def was_here_before(current: Pass) -> bool:
     """Past a failure that a retry has cleared, how far earlier tries went says nothing."""
     if not current.behind:
         return False
-    failed_at = _notes(current).failed_at
+    failed_at = notes_of(current).failed_at
     return failed_at is None or current.position < failed_at or falls_short(current)
 
 
@@ -62,18 +75,22 @@ def note_park(current: Pass, key: str) -> None:
     new = (history[each].position for each in current.kept if SEPARATOR not in each)
     last = max([current.last_recorded, *new])
     if claim.tries is not None or last > history[key].position:
-        _write(current, dataclasses.replace(_notes(current), park=[key, last]))
+        _write(current, dataclasses.replace(notes_of(current), park=[key, last]))
 
 
-def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None:
-    """Add this try to the claim, to be stored with its retry or its failure."""
-    claim, history, notes = current.claim, current.history, _notes(current)
+def note_end(
+    current: Pass, blamed: Collection[str], *, is_astray: bool, arguments: str | None = None
+) -> None:
+    """Add this try to the claim, to be stored with its failure, or its retry with `arguments`."""
+    claim, history, notes = current.claim, current.history, notes_of(current)
     if not is_astray:  # Or the next try would be excused for doing the same.
         cleared = list(filter(None, (history.get(split(key)[0]) for key in blamed)))
         if maps := {each.key for each in cleared if _has_returned_failures(each)}:
             cleared += (each for each in history if is_member(each) and split(each.key)[0] in maps)
         notes.reached, notes.parked_on = history.last_position(derived=True), claim.parked_on
         notes.failed_at, notes.park = min((each.position for each in cleared), default=None), None
+        notes.ended, notes.retries = notes.ended + 1, claim.retries
+        notes.had_other_arguments = arguments not in (None, claim.arguments)
         own = (each for each in notes.earlier if each["generation"] == claim.generation)
         known = {key for each in own for key in each["undos"]}
         order = {each.key: each.handed for each in history if each.handed} | current.branching.order
@@ -93,7 +110,7 @@ def note_end(current: Pass, blamed: Collection[str], *, is_astray: bool) -> None
 
 
 def last_handed(current: Pass) -> int:
-    return 0 if current.claim.tries is None else _notes(current).handed
+    return 0 if current.claim.tries is None else notes_of(current).handed
 
 
 def _has_returned_failures(blamed: Record) -> bool:
@@ -107,7 +124,7 @@ def _a_try(
     return {**given, "reached": reached, "undos": undos, "outcomes": outcomes}
 
 
-def _write(current: Pass, notes: _Notes) -> None:
+def _write(current: Pass, notes: Notes) -> None:
     current.claim.tries = json.dumps(vars(notes))
 
 
@@ -115,7 +132,7 @@ def unread_by_all(current: Pass) -> dict[str, int]:
     """What this pass has left unread, with what earlier tries read or left on other paths."""
     if current.claim.tries is None:
         return current.unread
-    reached, before = _notes(current).reached, current.left_unread.turns
+    reached, before = notes_of(current).reached, current.left_unread.turns
     passed_by = {key: turns for key, turns in before.items() if key not in current.used}
     return passed_by | {
         key: turns if is_new else max(turns, before[key])
@@ -126,7 +143,7 @@ def unread_by_all(current: Pass) -> dict[str, int]:
 
 def earlier_passes(current: Pass) -> Iterator[Pass]:
     """One for each earlier try, newest first. They only replay, and write nothing."""
-    for each in reversed(_notes(current).earlier):
+    for each in reversed(notes_of(current).earlier):
         history = current.history.like(
             _as_it_was(record, each)
             for record in current.history
@@ -146,19 +163,21 @@ def _as_it_was(record: Record, a_try: dict[str, Any]) -> Record:
     return record._replace(handed=None) if (record.handed or 0) > a_try.get("handed", 0) else record
 
 
-def _notes(current: Pass) -> _Notes:
+def notes_of(current: Pass) -> Notes:
     claim, history = current.claim, current.history
     if claim.tries is not None:
-        notes = _Notes(**json.loads(claim.tries))
+        notes = Notes(**json.loads(claim.tries))
         if notes.generation == claim.generation:
             return notes
         # `from_step` keeps some steps.
-        return _Notes(claim.generation, handed=notes.handed, earlier=notes.earlier)
+        return Notes(
+            claim.generation, handed=notes.handed, ended=notes.ended, earlier=notes.earlier
+        )
     # The first release kept no notes. A step that it cleared has its error until it runs again.
     cleared = [record for record in history if record.kind in _STEPS and record.spent]
     if not (cleared or claim.retries):
-        return _Notes(claim.generation)
-    notes = _Notes(claim.generation, history.last_position(derived=True), claim.parked_on)
+        return Notes(claim.generation)
+    notes = Notes(claim.generation, history.last_position(derived=True), claim.parked_on)
     if failed := {
         r.key: [StepStatus.FAILED, None, current.text(r.error)] for r in cleared if r.error
     }:

@@ -38,6 +38,7 @@ from celery_durable.core.states import ENDED, Status
 from celery_durable.core.values.boundary import by_known_class
 from celery_durable.errors import ReplayMismatchError, StoreUnavailableError, UsageError
 from celery_durable.runtime.client import sizes, starts
+from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
 from celery_durable.runtime.passes import admission, arguments, children, chords, culprits
 from celery_durable.runtime.passes.announcer import Announcer, TrackingBackend
@@ -102,6 +103,9 @@ class CeleryPass:
     `trace` calls Celery's tracer. That calls the task, whose `__call__` comes back to `run`. That
     has a `Runner` call the user's function, and then returns or raises what Celery is to store.
     """
+
+    #: False where all that is wanted is to learn whether the arguments fit.
+    calls_the_function = True
 
     def __init__(
         self, runtime: Runtime, task: Task, claim: records.Claim, request: dict[str, Any]
@@ -289,6 +293,8 @@ class CeleryPass:
             args, kwargs = arguments.load(self.context._pass, self.task)
             return task_call(*args, **kwargs)
 
+        if self.runtime.eager:  # The harness saves them once for each drain.
+            save_local_triggers(self.runtime)
         in_task = functools.partial(self._in_task, call_task)
         host = host_for(self.runtime, self.task, self.claim, in_task)
         body = functools.partial(self._body, call_task)
@@ -311,7 +317,7 @@ class CeleryPass:
         self.context, self.retry, self.added = Context(current), None, Counter()
         self.claim.is_ignoring = False
         if self.unreadable is not None and not self.claim.ending:
-            current.mismatch(
+            current.cannot_read(
                 f"The code can no longer read the task's headers, links or chain: "
                 f"{brief(self.unreadable, 200)}. Register each of their types with kombu again."
             )

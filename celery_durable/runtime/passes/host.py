@@ -15,7 +15,6 @@ from celery_durable.core.engine.host import Host
 from celery_durable.runtime import forks, framework, shutdown, surroundings
 from celery_durable.runtime.client import control, merging, starts
 from celery_durable.runtime.client.sender import with_context
-from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat import deaths
 from celery_durable.runtime.compat.tasks import check_arguments
 from celery_durable.runtime.passes import children
@@ -28,8 +27,6 @@ def host_for(
     runtime: Runtime, task: Task, claim: records.Claim, in_task: Callable[[Callable[[], Any]], Any]
 ) -> Host:
     store = runtime.store
-    if runtime.eager:  # The harness saves them once for each drain.
-        save_local_triggers(runtime)
 
     def continuation(args: tuple[Any, ...], kwargs: dict[str, Any]) -> records.NextRun:
         check_arguments(task, args, kwargs)

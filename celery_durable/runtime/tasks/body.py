@@ -41,6 +41,10 @@ class Body:
                 bound = self.signature.bind(*args, **kwargs)
                 bound.arguments |= _models(celery_pass, current, validation, bound)
                 args, kwargs = bound.args, bound.kwargs
+            if not celery_pass.calls_the_function:
+                if celery_pass.task.typing:
+                    self._stop_unless_they_fit(current, args, kwargs)
+                return None
             result = self._run(context, args, kwargs)
         except TypeError:
             # A message from another producer may never have fitted.
@@ -66,7 +70,7 @@ class Body:
         try:
             self.signature.bind(*args, **kwargs)
         except TypeError as error:
-            current.mismatch(
+            current.cannot_read(
                 f"The task no longer takes the arguments that it was started with: {error}. Keep "
                 "its parameters, and give each new one a default."
             )
