@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from celery_durable.backends.reads.executions import CLIP
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.values.boundary import ErrorInfo, Values
+from celery_durable.errors import UnreadableValueError
 
 _SHOWN, _GLIMPSE = 4_000, 300
 #: Lengths between which a value is indented. Indenting a huge one could multiply its size.
@@ -40,7 +41,10 @@ def whole(values: Values, name: str, stored: str) -> str:
         return error.traceback or str(error)
     try:
         return as_json(values.load(stored, plain=True))
-    except ValueError:  # written by a newer release, or a number too long to print
+    except (
+        ValueError,
+        UnreadableValueError,
+    ):  # written by a newer release, or a number too long to print
         return stored
 
 
@@ -58,6 +62,11 @@ def glimpse(values: Values, stored: str) -> Value:
 
 def plain_preview(value: Any) -> Value:
     return _cut(as_json(value))
+
+
+def one_line(value: Any) -> Value:
+    """For a row of a list."""
+    return _cut(json.dumps(_with_text_keys(value), ensure_ascii=False, default=str), _GLIMPSE)
 
 
 def filter_preview(wanted: Filter) -> Value | None:

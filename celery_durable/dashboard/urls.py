@@ -11,6 +11,7 @@ from celery_durable.dashboard.pages import (
     execution_list,
     limits,
     value,
+    verify,
 )
 
 app_name = "celery_durable"
@@ -27,6 +28,7 @@ urlpatterns = [
     path("send", actions.send, name="send"),
     path("cancel", actions.cancel, name="cancel"),
     path("retry", actions.retry, name="retry"),
+    path("verify", verify.verify, name="verify"),
     path("erase", erase.confirm_execution, name="erase"),
     path("delete", erase.erase_execution, name="delete"),
     path("erase-event", erase.confirm_event, name="erase-event"),

@@ -12,7 +12,7 @@ from celery_durable.backends.reads.executions import (
     find_executions,
     get_parent,
 )
-from celery_durable.backends.reads.steps import failed_children
+from celery_durable.backends.reads.steps import failed_children, first_undone
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.keys import child_key, split
 from celery_durable.core.names import brief
@@ -57,15 +57,19 @@ def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[
             f"Its parent {execution_link(parent.id)} has failed too.",
             "If this child is the cause, retry the parent, which resumes both.",
         )
+    yield Finding("ended", "It will not run again by itself.", _how_to_retry(store, row))
+
+
+def _how_to_retry(store: SqlStore, row: Any) -> str:
+    if undone := first_undone(store, row.id):
+        retry = worded("`celery durable retry`, with that key as --from-step,", on_a_page="“Retry”")
+        return f"The step {quoted(undone.key)} was undone. {retry} runs it and all after it again."
     start = worded(
-        "name the first as from_step",
-        on_a_page="open the first in the timeline and use “Retry from here”",
+        "give its key as --from-step", on_a_page="open it in the timeline and use “Retry from here”"
     )
-    yield Finding(
-        "ended",
-        "It will not run again by itself.",
+    return (
         f"{_action('retry')} resumes it, with its recorded steps. To repeat a wait that timed "
-        f"out, or steps that were undone, {start}.",
+        f"out, {start}."
     )
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from celery_durable import Batch
+from celery_durable import Batch, RetryPolicy
 from tests.support.maps import Fleet
 from tests.support.merging import echo
 
@@ -222,3 +222,33 @@ def test_follow_prints_an_item_a_line_and_goes_on_from_a_cursor(cli, rig):
     [line] = cli("follow", result.id, "--after", first["cursor"]).stdout.splitlines()
     assert line.startswith('[say, attempt 1] "a')
     assert line.isprintable()
+
+
+def test_events_are_filtered_by_outcome_and_time(cli, rig, refund):
+    refund(1)
+    cli("send", "decided", '{"order": 1}')
+    rig.skip("3h")
+    cli("send", "stray")
+    for args, name in [
+        (("--outcome", "Delivered "), "decided"),
+        (("--since", "1h"), "stray"),
+        (("--until", "1h ago"), "decided"),
+    ]:
+        assert [event["name"] for event in cli.json("events", *args)] == [name]
+    assert "'unmatched'" in cli("events", "--outcome", "unmached", code=2).output
+
+
+def test_a_cancel_of_a_failing_execution_is_told_as_it_is(cli, rig):
+    child = rig.task(lambda ctx: ctx.sleep("nap", "1d"))
+
+    @rig.task
+    def parent(ctx):
+        ctx.start("kid", child.s())
+        ctx.options(undo=lambda _: 1 / 0, retry=RetryPolicy(2, backoff="1h")).step("hold", int)
+        raise KeyError("stock")
+
+    id = rig.run(parent).id
+    assert "ends as failed" in " ".join(cli("cancel", id, "--reason", "fraud").stdout.split())
+    rig.advance("3h")
+    assert "fraud" in cli("explain", id).stdout
+    assert "kid child cancelled" in " ".join(cli("show", id).stdout.split())

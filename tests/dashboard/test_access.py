@@ -8,6 +8,7 @@ from tests.dashboard.visitor import Visitor
 
 PAGES = ["", "events", "execution?id=guarded", "value?id=guarded&name=arguments"]
 ACTIONS = ["cancel?id=guarded", "retry?id=guarded", "send?id=guarded&key=ok"]
+ACTIONS += ["verify?id=guarded", "delete?id=guarded", "delete-event?seq=1"]
 PAYLOAD = {"payload": '{"order": {"id": 1}}'}
 
 
@@ -42,7 +43,9 @@ def test_a_viewer_is_offered_no_action_and_can_take_none(mounted):
     fields = {**csrf_field(mounted.operator), **PAYLOAD}
     for user in mounted.viewer, mounted.blind, mounted.customer:
         user.cookies["csrftoken"] = mounted.operator.cookies["csrftoken"]
-        assert [user.request("POST", each, fields).status for each in ACTIONS] == [403] * 3
+        assert [user.request("POST", each, fields).status for each in ACTIONS] == [403] * len(
+            ACTIONS
+        )
 
 
 @pytest.mark.parametrize("address", ACTIONS)

@@ -4,6 +4,7 @@ import enum
 import html
 import json
 import re
+import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timezone
@@ -232,5 +233,36 @@ def test_a_cancel_of_a_failing_execution_says_so_and_keeps_its_reason(shop, visi
 def test_retry_starts_from_the_first_step_that_was_undone(shop, visitor):
     id = started(shop, lambda ctx: [ctx.options(undo=str).step("hold", int), ctx.step("x", fail)])
     page = visitor.get("execution", id=id)
+    assert "The step 'hold' was undone" in str(executions.explain(id, app=shop.app))
     assert all("from_step=hold" in address for address in page.forms if "retry" in address)
     assert "will run again" in notice(visitor.submit(page.form("retry")))
+
+
+def test_a_wait_that_timed_out_can_wait_again(shop, visitor):
+    id = started(shop, lambda ctx: ctx.wait_for_event("reply", "reply", timeout="1h"))
+    shop.advance("2h")
+    page = visitor.get("execution", id=id)
+    [address] = [attrs["formaction"] for _, attrs in page.elements if "formaction" in attrs]
+    visitor.submit((address, page.form("retry")[1]))
+    shop.advance("5m")
+    assert shop.get(id).status == "waiting"
+
+
+CHANGED = """
+import celery, celery_durable
+app = celery.Celery(broker="memory://")
+@celery_durable.durable_task(app=app, name="shop.approval")
+def approval(ctx, order_id):
+    if order_id == 2:
+        ctx.step("new", int)
+    return ctx.wait_for_event("ok", "approved", filter={"order.id": order_id}).payload
+"""
+
+
+def test_verify_says_what_it_found_and_whose_code_it_checked(shop, serve):
+    url = shop.app.conf.durable_database_url
+    visitor = serve(f"{CHANGED}app.conf.durable_database_url = {url!r}").visitor
+    for order_id, words in ((1, "would get it back"), (2, "'new'")):
+        id = shop.start("shop.approval", f"verified-{order_id}", order_id)
+        text = visitor.submit(visitor.get("execution", id=id).form("verify")).text
+        assert (words in text, socket.gethostname() in text) == (True, True)

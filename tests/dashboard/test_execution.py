@@ -4,9 +4,11 @@ import json
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from celery_durable import executions
 from tests.dashboard.test_actions import started, waiting
+from tests.support.browser import chromium_page
 
 
 @pytest.fixture
@@ -92,3 +94,35 @@ def test_only_a_page_that_is_about_to_change_refreshes(shop, visitor):
     assert refresh(visitor.submit(page.form("send"), payload="1"))
     shop.advance("5m")
     assert refresh(visitor.get("execution", id=id)) is None
+
+
+def test_by_keyboard_on_a_slow_phone_a_double_press_mends_a_wait(standalone, shop):
+    event, id = waiting(shop, {"order_id": 7})
+    shop.send(event, {"orderId": 7, "amount": 5}, event_id="pay-7")
+    with chromium_page(viewport={"width": 360, "height": 740}) as page:
+
+        def press(locator):
+            locator.focus()
+            page.keyboard.press("Enter")
+
+        page.goto(standalone.address)
+        page.goto(f"{standalone.root}events?name={event}")
+        for link in (event, id):
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+            with page.expect_navigation():
+                press(page.get_by_role("link", name=link))
+        press(page.get_by_text("Send this event…"))
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+        network = page.context.new_cdp_session(page)
+        slow = {"offline": False, "latency": 150, "downloadThroughput": -1, "uploadThroughput": -1}
+        network.send("Network.enable")
+        network.send("Network.emulateNetworkConditions", slow)
+        button = page.get_by_role("button", name="Send event")
+        button.evaluate("b => { b.click(); setTimeout(() => b.click(), 80) }")
+        expect(page.get_by_role("status")).to_contain_text(
+            "The event was delivered.", timeout=60_000
+        )
+        shop.advance("5m")
+        expect(page.locator("h1")).to_contain_text("completed", timeout=60_000)
+    assert shop.get(id).result == {"order_id": 7, "amount": 5}

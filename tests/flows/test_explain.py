@@ -391,6 +391,7 @@ def test_the_search_does_not_grow_with_the_store(monkeypatch):
             assert {each.event_id for each in findings if each.kind == "too_early"} == {early}
             return len(costs), sum(costs), len(findings)
 
+    monkeypatch.setattr("celery_durable.backends.reads.near_events.DEPTH", WINDOW + 2)
     run = database.Tx.run
     statements, rows, findings = cost_with(WINDOW + 5)
     assert (statements, rows, findings) == cost_with(WINDOW + 30)

@@ -33,7 +33,7 @@ def events_near(
     """
     payload = sa.func.lower(sa.type_coerce(V.payload, sa.Text))
     # SQL cannot look into encrypted payloads, and must not be told the values sought.
-    is_blind = bool(tx.db.policy.encryption_keys)
+    is_blind = bool(tx.db.keyring)
     signs: list[Any] = [sa.true() if is_blind else payload.contains(text) for text in sorted(texts)]
     execution_id, part = astray
     if part:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, many, word
+from celery_durable.backends.old_hashes import buckets_to_search
 from celery_durable.backends.schema import executions, holds, steps, subscriptions
 from celery_durable.core.filters.matcher import bucket_for, name_prefix
 from celery_durable.core.states import Kind, Status, StepStatus
@@ -59,7 +60,7 @@ def subscribed_waits(
     tx: Tx, names: Collection[str], payloads: Sequence[tuple[str, str, Any]]
 ) -> list[Row]:
     """Of any age: some for each name, and those in the bucket of each name, shape and payload."""
-    buckets = list(filter(None, (bucket_for(*each) for each in payloads)))
+    buckets = list(buckets_to_search(tx.db, filter(None, (bucket_for(*each) for each in payloads))))
     found = list(tx.run(_IN_BUCKETS, buckets=buckets)) if buckets else []
     for prefix in map(name_prefix, names):
         found += tx.run(_OF_A_NAME, after=prefix, before=prefix + _PAST_THE_END)

@@ -13,6 +13,7 @@ from celery_durable.core.maps import Tally
 from celery_durable.core.states import UNSETTLED, Kind, Status, StepStatus
 from celery_durable.dashboard import previews
 from celery_durable.dashboard.detail.faults import Fault, fault
+from celery_durable.errors import ExecutionCancelledError
 from celery_durable.insight import maps
 
 
@@ -71,7 +72,9 @@ def draw(
         status: str = StepStatus.UNDONE if step.key in undone else step.status
         if status in UNSETTLED and execution.ended_at is not None:
             status = StepStatus.CLOSED
-        if step.kind == Kind.CHILD and step.child_id in cancelled:
+        error = fault(store, execution.id, step.key, step.error)
+        was_cancelled = error is not None and error.type == ExecutionCancelledError.__name__
+        if step.kind == Kind.CHILD and (was_cancelled or step.child_id in cancelled):
             status = Status.CANCELLED
         left, right = (round(100 * (at - first) / length, 2) for at in (start, max(start, end)))
         event = None if step.kind == Kind.CHILD else step.event
@@ -90,7 +93,7 @@ def draw(
             result=None
             if step.kind == Kind.MAP
             else previews.preview(store.values, "result", step.result),
-            fault=fault(store, execution.id, step.key, step.error),
+            fault=error,
         )
 
     return Timeline(

@@ -29,7 +29,7 @@ def events(visit: Visit) -> HttpResponse:
         {
             "event": event,
             "sent_at": int(event.sent_at.timestamp() * 1e6),
-            "payload": previews.plain_preview(event.payload),
+            "payload": previews.one_line(event.payload),
             "unlisted": event.matched - len(event.matches),
         }
         for event in found.events

@@ -35,6 +35,7 @@ from celery_durable.dashboard.detail.notices import notice
 from celery_durable.dashboard.pages import ROWS
 from celery_durable.dashboard.responses import render
 from celery_durable.dashboard.visit import Visit
+from celery_durable.errors import WaitTimeoutError
 from celery_durable.insight import limits, overview
 from celery_durable.insight.endings import awaits_cancel
 from celery_durable.insight.explanations import Case
@@ -42,7 +43,7 @@ from celery_durable.insight.findings import Explanation
 from celery_durable.insight.merges import may_be_gathering
 from celery_durable.insight.misses.verdicts import Sought
 from celery_durable.insight.never_read import never_read
-from celery_durable.insight.search.causes import causes_of
+from celery_durable.insight.search.causes import Cause, causes_of
 from celery_durable.insight.snapshots import labels_of
 from celery_durable.insight.wording import for_a_page
 
@@ -71,6 +72,8 @@ def show_execution(visit: Visit, refusal: str | None = None, **more: Any) -> Htt
     if may_be_gathering(row) and (first_item := values["arguments"]):
         values["arguments"] = first_item._replace(cut=True)
     may_retry = visit.may_act and row.status in (Status.FAILED, Status.CANCELLED)
+    undone = first_undone(store, row.id) if may_retry else None
+    cause = causes_of(store, [row])[row.seq] if row.ending == Status.FAILED else Cause(None, ())
     shown = {
         "execution": row,
         "parent": get_parent(store, row),
@@ -80,7 +83,8 @@ def show_execution(visit: Visit, refusal: str | None = None, **more: Any) -> Htt
         "refresh": _refresh(row, case, explanation) if visit.request.method != "POST" else None,
         "explanation": explanation,
         "fault": fault(store, row.id, None, row.error),
-        "failed_at": causes_of(store, [row])[row.seq].step if row.ending == Status.FAILED else None,
+        "failed_at": cause.step,
+        "timed_out": cause.step and cause.has_error(WaitTimeoutError.__name__) and not undone,
         "values": values,
         "labels": _labels(visit, row),
         "children": children[:ROWS],
@@ -92,7 +96,7 @@ def show_execution(visit: Visit, refusal: str | None = None, **more: Any) -> Htt
         "waits": waits,
         "stakes": limits.own_stakes(store, row)[:ROWS],
         "may_retry": may_retry,
-        "undone": first_undone(store, row.id) if may_retry else None,
+        "undone": undone,
         "may_cancel": visit.may_act and _may_cancel(row, explanation),
         "flower": visit.flower_url and f"{visit.flower_url}/task/{quote(row.id, safe='')}",
     }
