@@ -407,7 +407,7 @@ labels = sa.Table(
     sa.Column("name", NAME, nullable=False),
     sa.Column("value", SEALED, nullable=False),
     # The execution's. A worker of the first release prunes no labels, and a `seq` may come again.
-    sa.Column("created_at", TIME, nullable=False),
+    sa.Column("created_at", TIME, primary_key=True, autoincrement=False),
     sa.Index("durable_labels_by_digest", "digest", "execution_seq"),
     sa.Index("durable_labels_by_value", "value_digest", "execution_seq"),
 )

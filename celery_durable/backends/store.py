@@ -16,6 +16,7 @@ from celery_durable.backends.executions import (
     step_checks,
     step_transactions,
 )
+from celery_durable.backends.executions.labels import set_labels, stored_labels
 from celery_durable.backends.executions.maps import members, windows
 from celery_durable.backends.limits import permits
 from celery_durable.backends.limits.reviews import review
@@ -50,6 +51,8 @@ class SqlStore(Database):
     confirm = claims.confirm
     peek = claims.peek
     set_progress = claims.set_progress
+    labels = stored_labels
+    set_labels = set_labels
     append_output = appending.append_output
     output_marks = appending.marks_of
     subscribe = subscriptions.subscribe

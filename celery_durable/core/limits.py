@@ -136,6 +136,11 @@ def in_option(given: object) -> tuple[Limit, ...]:
     return as_list(given) if any(isinstance(each, Limit) for each in members) else ()
 
 
+def per_paths(limits: Iterable[Limit]) -> list[str]:
+    rules = (limit._rule for limit in limits)
+    return [path for rule in rules if rule.value is None for path in rule.per.paths]
+
+
 def check_for_task(limits: Sequence[Limit], task: str, signature: inspect.Signature) -> None:
     """Refuse what no arguments could make right."""
 

@@ -55,7 +55,7 @@ class Per:
     owner: str
 
     @classmethod
-    def parse(cls, per: object, owner: str) -> Per:
+    def parse(cls, per: object, owner: str, option: str = "per") -> Per:
         paths: Sequence[Any] = (
             [] if per is None else per if isinstance(per, (list, tuple)) else [per]
         )
@@ -67,15 +67,15 @@ class Per:
         split = [[part.strip() for part in path.split(".")] for path in paths]
         if any("" in parts or "," in parts[0] for parts in split):
             raise UsageError(
-                f'{owner} has per={brief(per)}, which is no path. Write like per="order.tenant", '
-                'or for several, per=["tenant", "user"].'
+                f"{owner} has {option}={brief(per)}, which is no path. Write like "
+                f'{option}=["order.tenant"], or for several, {option}=["tenant", "user"].'
             )
         return cls(tuple(".".join(parts) for parts in split), owner)
 
     def owned_by(self, owner: str) -> Per:
         return Per(self.paths, owner)
 
-    def check(self, task: str, signature: inspect.Signature) -> None:
+    def check(self, task: str, signature: inspect.Signature, option: str = "per") -> None:
         """`signature` is the task's, without `self` and `ctx`."""
         parameters = signature.parameters
         if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
@@ -83,7 +83,7 @@ class Per:
         for path in self.paths:
             if (name := path.partition(".")[0]) not in parameters:
                 raise UsageError(
-                    f"{self.owner} has per={brief(path)}, but {task} has no parameter "
+                    f"{self.owner} has {option}={brief(path)}, but {task} has no parameter "
                     f"{brief(name)}.{did_you_mean(name, parameters)} Begin the path with one of "
                     f"its parameters: {', '.join(parameters) or 'it has none'}."
                 )

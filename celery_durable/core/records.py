@@ -52,6 +52,10 @@ class Ticket(NamedTuple):
     was_free: bool = False
 
 
+#: By name: the text of each value, under its `labels.identity`. A name with none is taken off.
+Labels = dict[str, dict[str, str]]
+
+
 class Start(NamedTuple):
     """A new execution. `route` and `canvas` hold Celery's options, as JSON."""
 
@@ -75,6 +79,7 @@ class Start(NamedTuple):
     demands: tuple[Demand, ...] = ()
     #: Its task's `merge=`, and its value. See `merging.Merge`.
     merge: str | None = None
+    labels: Labels | None = None
 
     def dump(self) -> str:
         """For a start that is kept until its turn comes."""
@@ -90,7 +95,7 @@ class Start(NamedTuple):
         return cls(**{name: fields[name] for name in _KEPT}, not_before=when)
 
 
-_KEPT = ("id", "task", "arguments", "fingerprint", "route", "canvas", "merge", "demands")
+_KEPT = ("id", "task", "arguments", "fingerprint", "route", "canvas", "merge", "demands", "labels")
 
 
 #: The durable task in which a plain one runs.
@@ -162,6 +167,8 @@ class Claim:
     #: The number of the last item of its output, and the size of all of them.
     emitted: int | None = None
     emitted_size: int | None = None
+    #: The digests of its labels, by name, once `Store.labels` has read them.
+    labels: dict[str, set[str]] | None = None
     #: True only if it is certain that nothing is recorded yet.
     is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.
@@ -296,6 +303,8 @@ class NextRun(NamedTuple):
     until: Deadline
     #: False for a retry that does not count in `retries`, as after Celery's `Reject`.
     counts: bool = True
+    #: Those of its arguments, if they are new.
+    labels: Labels | None = None
 
 
 class Envelope(NamedTuple):

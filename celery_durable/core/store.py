@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -17,6 +17,7 @@ from celery_durable.core.records import (
     Envelope,
     Group,
     Interest,
+    Labels,
     NextRun,
     Park,
     Record,
@@ -59,6 +60,12 @@ class Store(Protocol):
         """Like `confirm`, but without taking a lock."""
 
     def set_progress(self, claim: Claim, /, value: str) -> None: ...
+
+    def labels(self, claim: Claim, /) -> dict[str, set[str]]:
+        """The digests under each name."""
+
+    def set_labels(self, claim: Claim, /, new: Labels, then: Callable[[], object]) -> None:
+        """Replace those of these names, and `then` is called. Under a lost claim, do nothing."""
 
     def pin(self, claim: Claim, /, seen: Mapping[str | None, str]) -> None:
         """Store the `seen` of these keys. None stands for the arguments."""

@@ -96,7 +96,7 @@ class Tx:
         self._seen = seen
         self._watch = watch
         self._pipeline = pipeline
-        self._atomic = False
+        self._atomic = self._is_own = False
         #: False if values go in as they are, with nothing to check first.
         self._guards_values = db.keyring.seals or db.vault.must_look
         #: Whether an earlier attempt at this unit may have committed, and its reply been lost.
@@ -114,6 +114,7 @@ class Tx:
         return cast("T", self._seen.setdefault(name, value))
 
     def perform(self, unit: Callable[[Tx], T], *, atomic: bool) -> T:
+        self._is_own = True
         if not atomic:
             return unit(self)
         if is_dry_run():
@@ -125,6 +126,10 @@ class Tx:
         if self._pipeline:
             self._pipeline.flush()
         return outcome
+
+    def together(self, part: Callable[[Tx], T]) -> T:
+        """Statements that must commit as one, even in a unit whose others each commit alone."""
+        return self.perform(part, atomic=True) if self._is_own and not self._atomic else part(self)
 
     def commit(self) -> None:
         """For a unit whose only read can follow its commit, and so share that round trip."""

@@ -194,13 +194,16 @@ _PROGRESS = executions.update().where(HELD).values(progress=arg("progress"))
 
 @retry_on_outage
 def set_progress(db: Database, claim: Claim, value: str) -> None:
-    """After a transactional step's commit, which would otherwise hold the row's lock from now."""
-
     def write(tx: Tx) -> None:
         tx.run(_PROGRESS, id=claim.id, token=claim.token, progress=value)
 
+    write_for_show(db, lambda: db.work(write, atomic=False))
+
+
+def write_for_show(db: Database, write: Callable[[], object]) -> None:
+    """After a transactional step's commit, which would otherwise hold the row's lock from now."""
     try:
-        db.after_commit(lambda: db.work(write, atomic=False))
+        db.after_commit(write)
     except StoreUnavailableError as error:
         if error.fault != "refusal":
             raise

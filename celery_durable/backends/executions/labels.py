@@ -2,13 +2,102 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from typing import Any
+
 import sqlalchemy as sa
 
-from celery_durable.backends.db.sql import arg
+from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.sql import PerDialect, Row, arg, args
+from celery_durable.backends.executions.claims import HELD, retry_on_outage, write_for_show
 from celery_durable.backends.schema import executions, labels
+from celery_durable.core.labels import ANY_NAME, digest
+from celery_durable.core.records import Claim, Labels
 
 E, L = executions.c, labels.c
 
 #: Joins an execution to its labels, and to none that an earlier one has left under its `seq`.
 ITS_OWN = sa.and_(L.execution_seq == E.seq, L.created_at == E.created_at)
 DELETE_LABELS = labels.delete().where(L.execution_seq == arg("seq"))
+
+_THIS = E.id == arg("id")
+_FIELDS = args(labels, "digest", "value_digest", "name", "value")
+
+
+def _insert_where(*conditions: Any) -> PerDialect:
+    row = sa.select(E.seq, E.created_at, *_FIELDS.values()).where(_THIS, *conditions)
+    names = ["execution_seq", "created_at", *_FIELDS]
+    return PerDialect(
+        lambda dialect: dialect.or_ignore(dialect.insert(labels).from_select(names, row))
+    )
+
+
+_ADD = _insert_where()
+_ADD_IF_SAME_START = _insert_where(
+    E.task == arg("task"), E.fingerprint == arg("fingerprint"), E.passes == 0
+)
+_ADD_TO_ROW = PerDialect(
+    lambda dialect: dialect.or_ignore(
+        dialect.insert(labels).values(**_FIELDS, **args(labels, "execution_seq", "created_at"))
+    )
+)
+_REMOVE = labels.delete().where(
+    L.execution_seq == sa.select(E.seq).where(_THIS).scalar_subquery(), L.name == arg("name")
+)
+
+
+def _rows(tx: Tx, new: Labels | None, **owner: Any) -> Iterator[dict[str, Any]]:
+    values = tx.db.values
+    for name, texts in (new or {}).items():
+        for identity, text in texts.items():
+            named, alone = (digest(each, identity, values) for each in (name, ANY_NAME))
+            yield {**owner, "name": name, "value": text, "digest": named, "value_digest": alone}
+
+
+def add_labels(tx: Tx, execution_id: str, new: Labels | None) -> None:
+    """Beside the values that it has. The caller has locked the execution, or has inserted it."""
+    tx.run_each(_ADD, _rows(tx, new, id=execution_id))
+
+
+def add_to_row(tx: Tx, row: Row, new: Labels) -> None:
+    """The same, with no read: callers' SERIALIZABLE transactions would conflict over one."""
+    tx.run_each(_ADD_TO_ROW, _rows(tx, new, execution_seq=row.seq, created_at=row.created_at))
+
+
+def add_unless_repeat(tx: Tx, execution_id: str, task: str, fingerprint: str, new: Labels) -> None:
+    """Right behind an insert whose outcome is not known yet, and so in the same round trip."""
+    owner = {"id": execution_id, "task": task, "fingerprint": fingerprint}
+    tx.run_each(_ADD_IF_SAME_START, _rows(tx, new, **owner))
+
+
+def replace_labels(tx: Tx, execution_id: str, new: Labels | None) -> None:
+    """Those of other names stay. The caller has locked the execution."""
+    tx.run_each(_REMOVE, ({"id": execution_id, "name": name} for name in new or ()))
+    add_labels(tx, execution_id, new)
+
+
+_STORED = sa.select(L.name, L.digest).where(_THIS, ITS_OWN)
+
+
+@retry_on_outage
+@autocommit
+def stored_labels(tx: Tx, claim: Claim) -> dict[str, set[str]]:
+    """The digests under each name."""
+    found: dict[str, set[str]] = {}
+    for name, value in tx.run(_STORED, id=claim.id):
+        found.setdefault(name, set()).add(value)
+    return found
+
+
+_LOCK = sa.select(E.seq).where(HELD).with_for_update()
+
+
+@retry_on_outage
+def set_labels(db: Database, claim: Claim, new: Labels, then: Callable[[], object]) -> None:
+    """Locks the execution. `then` is not called if a transactional step is rolled back."""
+
+    def write(tx: Tx) -> None:
+        if tx.run(_LOCK, id=claim.id, token=claim.token).first():
+            replace_labels(tx, claim.id, new)
+
+    write_for_show(db, lambda: (db.work(write), then()))

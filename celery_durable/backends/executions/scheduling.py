@@ -10,7 +10,7 @@ import itertools
 import json
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
@@ -32,6 +32,7 @@ from celery_durable.backends.db.sql import (
     word,
 )
 from celery_durable.backends.events.log import insert_event
+from celery_durable.backends.executions import labels
 from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
 from celery_durable.backends.executions.merge_chores import add_chore
 from celery_durable.backends.executions.repeats import ORIGINAL, check_is_same, insert_starts
@@ -40,7 +41,16 @@ from celery_durable.backends.schema import executions, reviews, subscriptions
 from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.events import child_event
 from celery_durable.core.merging import Merge
-from celery_durable.core.records import IGNORED, Claim, Demand, Envelope, Hint, HintReason, Start
+from celery_durable.core.records import (
+    IGNORED,
+    Claim,
+    Demand,
+    Envelope,
+    Hint,
+    HintReason,
+    Labels,
+    Start,
+)
 from celery_durable.core.states import Status
 from celery_durable.errors import IdempotencyConflictError
 
@@ -93,6 +103,11 @@ _INSERT = PerDialect(
 )
 
 
+_INSERT_RETURNING = PerDialect(
+    lambda dialect: cast("sa.Insert", _INSERT.on(dialect)).returning(E.seq, E.created_at)
+)
+
+
 def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
     """Insert executions, and give False for each that is a repeat. Locks nothing.
 
@@ -129,7 +144,23 @@ def _insert(tx: Tx, new: Start) -> Rows:
     fields = {name: getattr(new, name) for name in _COPIED}
     fields["fingerprint"] = fingerprint_to_store(tx.db, new.fingerprint)
     fields["limited"] = True if new.demands else None
-    return tx.run(_INSERT, **fields, after=when.after, at=when.at, grace=grace)
+    fields |= {"after": when.after, "at": when.at, "grace": grace}
+    if (own := new.labels) and any(own.values()):
+        return tx.together(lambda tx: _insert_with_labels(tx, fields, own))
+    return tx.run(_INSERT, **fields)
+
+
+def _insert_with_labels(tx: Tx, fields: dict[str, Any], own: Labels) -> Rows:
+    if tx.is_pipelined:
+        inserted = tx.run(_INSERT, **fields)
+        labels.add_unless_repeat(tx, fields["id"], fields["task"], fields["fingerprint"], own)
+    elif tx.db.dialect.name == "postgresql":
+        inserted = tx.run(_INSERT_RETURNING, **fields)
+        if row := inserted.first():
+            labels.add_to_row(tx, row, own)
+    elif (inserted := tx.run(_INSERT, **fields)).rowcount:
+        labels.add_labels(tx, fields["id"], own)
+    return inserted
 
 
 def _was_created(tx: Tx, new: Start, insert: Rows) -> bool:

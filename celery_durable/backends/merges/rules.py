@@ -9,6 +9,7 @@ from celery_durable.backends.db.row_locks import without_gap_locks
 from celery_durable.backends.db.sql import Row, arg, args
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.endings import cancel_tree
+from celery_durable.backends.executions.labels import add_labels, replace_labels
 from celery_durable.backends.executions.merge_chores import add_chore
 from celery_durable.backends.merges import batches
 from celery_durable.backends.merges.slots import HAS_NOT_BEGUN, STATE, Slot, is_joined, state_of
@@ -92,6 +93,7 @@ def _debounce(tx: Tx, slot: Slot, new: Start, merge: Merge) -> Start | None:
         return _open(slot, new, merge.period)
     tx = without_gap_locks(tx)
     tx.run(_REPLACE, id=holder.id, **{name: getattr(new, name) for name in _REPLACED})
+    replace_labels(tx, holder.id, new.labels)
     until = slot.now + merge.period
     if merge.max_wait is not None:
         until = min(until, (slot.opened_at or 0) + merge.max_wait)
@@ -113,6 +115,7 @@ def _batch(tx: Tx, slot: Slot, new: Start, merge: Merge) -> Start | None:
         wait = merge.max_wait if merge.size > 1 else None
         return _open(slot, new, wait, item_count=1, size=len(new.arguments.encode()))
     batches.add_item(tx, holder.id, slot.item_count, new.id, item)
+    add_labels(tx, holder.id, new.labels)
     slot.item_count, slot.size = slot.item_count + 1, size
     if slot.item_count >= merge.size:
         _close(tx, slot, holder, new)

@@ -80,7 +80,7 @@ def _round(
     """The numbers that it has looked at, and the rows of those that match."""
     best: list[int] = []
     for index in indexes:
-        seqs = sorted(set(tx.run(_entries(index, before, size)).scalars()), reverse=True)[:size]
+        seqs = sorted(tx.run(_entries(index, before, size)).scalars(), reverse=True)[:size]
         if not best or len(seqs) < size or seqs[-1] < best[-1]:
             best = seqs
         if len(best) < size:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit
-from celery_durable.backends.db.sealed import clip, shown
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import Query, Row, chunks, many, word
 from celery_durable.backends.schema import executions, steps, tickets
 from celery_durable.core.keys import SEPARATOR
@@ -28,9 +28,8 @@ def _read(tx: Tx, query: Query, keys: Sequence[object]) -> list[Row]:
 def whole_values(db: Database, name: str, seqs: Sequence[int]) -> Iterator[tuple[int, str]]:
     """One column of those executions, in their order. Large values come a few at a time."""
     length = sa.func.length(E[name])
-    small = sa.select(E.seq, length, shown(sa.case((length <= _SMALL, E[name])).label(name))).where(
-        _THESE
-    )
+    if_small = sa.case((length <= _SMALL, E[name])).label(name)
+    small = sa.select(E.seq, length, shown(if_small)).where(_THESE)
     found = {seq: (size, text) for seq, size, text in _read(db, small, seqs) if size}
     groups, room = [list[int]()], _MOST_AT_ONCE
     for seq in filter(found.__contains__, seqs):
@@ -45,13 +44,12 @@ def whole_values(db: Database, name: str, seqs: Sequence[int]) -> Iterator[tuple
         yield from ((seq, text) for seq in group if (text := found[seq][1] or texts.get(seq)))
 
 
-_ERROR_STARTS = sa.select(E.seq, clip(E.error, 400).label("start"), E.blamed).where(
-    _THESE, E.error.is_not(None)
-)
+_START = sa.func.substr(E.error, 1, 400).label("start")
+_ERROR_STARTS = sa.select(E.seq, _START, E.blamed).where(_THESE, E.error.is_not(None))
 
 
 def error_starts(db: Database, seqs: Sequence[int]) -> list[Row]:
-    """An error's text begins with its class."""
+    """An error's text begins with its class, unless it is encrypted."""
     return _read(db, _ERROR_STARTS, seqs) if seqs else []
 
 

@@ -8,13 +8,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import chunks, many
 from celery_durable.backends.executions.labels import ITS_OWN
 from celery_durable.backends.schema import labels
 
 L = labels.c
 
-_LABELS = sa.select(L.execution_seq, L.name, L.value).where(
+_LABELS = sa.select(L.execution_seq, L.name, shown(L.value)).where(
     L.execution_seq.in_(many("seqs")), ITS_OWN
 )
 

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Database, Tx, transaction
 from celery_durable.backends.db.sql import Query, arg, many, word
 from celery_durable.backends.events.namesakes import disown, lock_addressed
+from celery_durable.backends.executions.labels import DELETE_LABELS
 from celery_durable.backends.retention.rounds import (
     BATCH,
     CUTOFF,
@@ -27,6 +28,7 @@ from celery_durable.backends.retention.rounds import (
 )
 from celery_durable.backends.schema import (
     executions,
+    labels,
     merge_chores,
     output,
     output_marks,
@@ -50,6 +52,7 @@ _OLD_EXECUTIONS = sa.select(
     count(S.execution_id == E.id).label("weight"),
     sa.func.coalesce(E.emitted - E.dropped, 0).label("kept_items"),
     has_any(output.c.execution_id == E.id).label("has_output"),
+    count(labels.c.execution_seq == E.seq).label("labels"),
 )
 _NEXT_EXECUTIONS = (
     _OLD_EXECUTIONS.where(E.ended_at <= CUTOFF, E.ended_at >= arg("ended_at"))
@@ -95,7 +98,8 @@ def prune_executions(db: Database, this: Round, age: int) -> Iterator[Pruned]:
 @transaction
 def _remove_executions(tx: Tx, query: Query, this: Round, /, **which: Any) -> Batch:
     """Locks the executions that are free, so that none is retried while it is being removed."""
-    rows = fitting(tx.run(query, **which).all(), lambda row: row.weight + row.kept_items)
+    found = tx.run(query, **which).all()
+    rows = fitting(found, lambda row: row.weight + row.kept_items + row.labels)
     kept = [row.seq for row in rows if row.needed]
     free = [row for row in rows if row.reported and not row.needed]
     if this.dry_run:
@@ -113,6 +117,7 @@ def _remove_executions(tx: Tx, query: Query, this: Round, /, **which: Any) -> Ba
     tx.run_each(_DELETE_STEPS, ({"id": each} for each in addressed))
     for delete in _DELETE_OUTPUT:
         tx.run_each(delete, ({"id": r.id} for r in free if r.has_output and r.id in addressed))
+    tx.run_each(DELETE_LABELS, ({"seq": r.seq} for r in free if r.labels and r.id in addressed))
     tx.run_each(_DELETE_EXECUTION, ({"id": each} for each in addressed))
     children: Sequence[int] = ()
     if addressed and (kept or this.executions.has_kept):

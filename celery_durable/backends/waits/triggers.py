@@ -18,6 +18,7 @@ from celery_durable.backends.waits.delivery import StoredEvent
 from celery_durable.backends.waits.settlements import INSERT_MATCH
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keys import TRIGGER_KEY, stable_id
+from celery_durable.core.labels import triggered_labels
 from celery_durable.core.limits import triggered_demands
 from celery_durable.core.merging import Merge, value_to_merge_by
 from celery_durable.core.per import Per
@@ -38,6 +39,8 @@ class Trigger(NamedTuple):
     merge: str | None = None
     #: See `core.limits.for_trigger`.
     limits: str | None = None
+    #: See `core.labels.Labelling.for_trigger`.
+    labels: str | None = None
 
 
 _SAVE = PerDialect(
@@ -103,6 +106,7 @@ def _start_of(tx: Tx, trigger: Row, event: StoredEvent) -> Start:
         _with_headers(trigger.route, event.row.headers),
         trigger.canvas,
         demands=_demands_of(tx, trigger, event),
+        labels=trigger.labels and triggered_labels(tx.db.values, trigger.labels, event.payload()),
     )
 
 

@@ -362,6 +362,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
         """Show a value in `executions.get`, the command line and the dashboard."""
         self._sync.set_progress(value)
 
+    def label(self, /, **values: object) -> None:
+        """Set labels, by which `executions.list` finds this execution. Also from a step."""
+        self._sync.label(**values)
+
     def emit(self, value: object) -> None:
         """Add a value to the output that `executions.follow` gives, from the body or a step."""
         branch = self._calls.callers.branch

@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, NoReturn, overload
 
 from typing_extensions import ParamSpec, TypeVar
 
+from celery_durable.core import labels
 from celery_durable.core.api import emits, groups, replies
 from celery_durable.core.api.children import Child
 from celery_durable.core.api.handles import Awaitable, Cancellation, Stream, Subscription
@@ -21,6 +22,7 @@ from celery_durable.core.api.steps import Steps
 from celery_durable.core.api.types import AllArguments, Gives, Startable
 from celery_durable.core.api.waits import Timeout, outcome_or_park, parse_interest, parse_timeout
 from celery_durable.core.durations import Duration, parse_duration, to_datetime
+from celery_durable.core.engine.labels import set_labels
 from celery_durable.core.engine.tries import was_here_before
 from celery_durable.core.events import Event, EventType, RawPayload, make_envelope
 from celery_durable.core.interrupts import ContinueAsNew
@@ -300,6 +302,13 @@ class Context(Steps, Generic[P]):
             current.check_caller()
         if current.step is not None or not current.replaying:
             current.call(current.store.set_progress, text)
+
+    def label(self, /, **values: object) -> None:
+        """Set labels, by which `executions.list` finds this execution. Also from a step."""
+        current = self._pass
+        if current.step is None:
+            current.check_caller()
+        set_labels(current, labels.given(current.values, values))
 
     def emit(self, value: object) -> None:
         """Add a value to the output that `executions.follow` gives, from the body or a step."""

@@ -10,7 +10,7 @@ from typing import Any
 from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.engine.surroundings import InTask, Surroundings
 from celery_durable.core.per import Per, Value
-from celery_durable.core.records import Envelope, NextRun, Start
+from celery_durable.core.records import Envelope, Labels, NextRun, Start
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Host:
     child_returns: Callable[[Any], Any]
     #: From the task's stored arguments: the value that a limit's `per` leads to.
     value_at: Callable[[Per, str], Value]
+    #: From the same: the labels for those paths, unless the task has them from its start.
+    labels_at: Callable[[Sequence[str], str], Labels | None]
     cancel: Callable[[str, str | None], bool]
     #: Opens the web framework's transaction on the store's database.
     atomic: Callable[[], AbstractContextManager[None]]

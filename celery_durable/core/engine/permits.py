@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NoReturn
 
+from celery_durable.core.engine.labels import set_labels
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.history import History
 from celery_durable.core.keys import TASK_KEY
-from celery_durable.core.limits import Limit, demands_of
+from celery_durable.core.limits import Limit, demands_of, per_paths
 from celery_durable.core.names import brief
 from celery_durable.core.records import Claim, Demand, Park
 from celery_durable.core.states import UNSETTLED, Holder, Status, TicketStatus
@@ -18,6 +19,14 @@ from celery_durable.errors import UsageError
 
 
 def demands_in(current: Pass, limits: Sequence[Limit]) -> tuple[Demand, ...]:
+    """For new work. Only now is it known that their `per` values are labels."""
+    demands = _demands(current, limits)
+    labels = current.host.labels_at(per_paths(limits), current.claim.arguments)
+    set_labels(current, labels, may_refuse=False)
+    return demands
+
+
+def _demands(current: Pass, limits: Sequence[Limit]) -> tuple[Demand, ...]:
     return demands_of(
         limits, lambda per: current.host.value_at(per, current.claim.arguments), current.values
     )
@@ -26,7 +35,7 @@ def demands_in(current: Pass, limits: Sequence[Limit]) -> tuple[Demand, ...]:
 def demands_again(current: Pass, limits: Sequence[Limit], key: str) -> tuple[Demand, ...]:
     """For a key that is recorded, so that only a deploy can have made its limits unfit."""
     try:
-        return demands_in(current, limits)
+        return _demands(current, limits)
     except UsageError as error:
         current.mismatch(str(error), key)
 

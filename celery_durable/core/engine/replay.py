@@ -116,6 +116,8 @@ class Pass:
         self.turns: dict[str, int] = {}
         #: The event handles that may hold something unread, each with the turns that were read.
         self.unread: dict[str, int] = {}
+        #: The labels that had no value until this pass set them.
+        self.new_labels: set[str] = set()
         #: The new `seen` of each key. See `recall`.
         self.pins: dict[str | None, str | LeftOut] = {}
         #: What came back as less than was stored.

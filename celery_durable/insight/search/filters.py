@@ -13,10 +13,10 @@ from typing import Any
 
 from celery_durable.core.durations import Deadline, parse_deadline
 from celery_durable.core.filters.conditions import token
+from celery_durable.core.labels import scalars_in
 from celery_durable.core.names import brief, check_name, did_you_mean
 from celery_durable.core.states import Status
-from celery_durable.core.values.boundary import as_plain
-from celery_durable.errors import SerializationError, UsageError
+from celery_durable.errors import UsageError
 
 _MOST_LABELS = 20
 _MOST_ALTERNATIVES = 100
@@ -134,11 +134,8 @@ def _check_count(labels: Any) -> None:
 
 
 def _alternatives(name: object, value: object) -> tuple[Any, ...]:
-    with suppress(SerializationError):
-        plain = as_plain(value)
-        values = plain if isinstance(plain, list) else [plain]
-        if 0 < len(values) <= _MOST_ALTERNATIVES and None not in map(token, values):
-            return tuple(values)
+    if values := scalars_in(value, _MOST_ALTERNATIVES):
+        return tuple(values)
     raise UsageError(
         f"The label {brief(name)} cannot be {brief(value)}. Give text, a number or a UUID, or a "
         f"list of 1 to {_MOST_ALTERNATIVES} of those, of which any may match."

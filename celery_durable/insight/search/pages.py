@@ -102,15 +102,15 @@ def with_cause(store: SqlStore, search: Search, rows: Sequence[Any]) -> Sequence
 
 def _criteria(store: SqlStore, search: Search) -> Criteria:
     def digests(name: str, values: Sequence[Any]) -> tuple[str, ...]:
-        return tuple(
-            digest for value in values for digest in labels.digests(name, value, store.values)
-        )
+        return tuple(labels.digest(name, labels.identity(it), store.values) for it in values)
 
     def time(when: Deadline | None) -> int | None:
         if when is None or when.after is None:
             return None if when is None else when.at
         return read_clock(store) - when.after
 
+    if search.text or search.error:  # Without the key it would seem that nothing matches.
+        store.vault.check()
     step = search.step
     return Criteria(
         status=search.status,

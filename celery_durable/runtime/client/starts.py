@@ -14,7 +14,7 @@ from celery_durable.core.durations import Deadline, parse_deadline, parse_durati
 from celery_durable.core.limits import demands_of
 from celery_durable.core.names import brief, check_name
 from celery_durable.core.per import Per, Value, by_name
-from celery_durable.core.records import Demand, Start
+from celery_durable.core.records import Demand, Labels, Start
 from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client.sizes import check_options
@@ -80,7 +80,13 @@ def from_call(task: Task, call: Call, values: Values) -> Start:
     canvas = messages.pack_canvas(request)
     check_options(route, canvas, values)
     demands = task_demands(task, arguments, values)
-    return Start(task_id, task.name, arguments, fingerprint, route, canvas, when, demands=demands)
+    start = Start(task_id, task.name, arguments, fingerprint, route, canvas, when, demands=demands)
+    return start._replace(labels=task_labels(task, arguments, values))
+
+
+def task_labels(task: Task, arguments: str, values: Values) -> Labels | None:
+    labels: Labels | None = task.labelling.of(values, task.call_signature, arguments)
+    return labels
 
 
 def task_demands(task: Task, arguments: str, values: Values) -> tuple[Demand, ...]:
@@ -108,14 +114,16 @@ def from_message(
     route = messages.pack_route(request, publishing, messages.own_headers(request))
     canvas = messages.pack_canvas(request)
     check_options(route, canvas, values)
+    arguments = values.dump_arguments(args, kwargs)
     return Start(
         id=check_name(request["id"], "task_id"),
         task=task.name,
-        arguments=values.dump_arguments(args, kwargs),
+        arguments=arguments,
         fingerprint=values.fingerprint(_by_name(task, args, kwargs)),
         route=route,
         canvas=canvas,
         not_before=not_before(task.app, None, request.get("eta")),
+        labels=task_labels(task, arguments, values),
     )
 
 

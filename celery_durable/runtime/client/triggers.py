@@ -50,7 +50,8 @@ def save_triggers(app: Celery, store: SqlStore) -> list[tuple[str, str, int]]:
             route, canvas = starts.for_trigger(task)
             event, merge = event_name(on.event), merging.for_trigger(task, store.values)
             limited = limits.for_trigger(task.own_limits, task.call_signature)
-            known.append(Trigger(task.name, event, on.filter.text, route, canvas, merge, limited))
+            options = merge, limited, task.labelling.for_trigger(store.values, task.call_signature)
+            known.append(Trigger(task.name, event, on.filter.text, route, canvas, *options))
     return write_triggers(store, known)
 
 

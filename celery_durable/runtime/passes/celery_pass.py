@@ -343,17 +343,19 @@ class CeleryPass:
 
     def _next_attempt(self, retry: Retry) -> records.NextRun:
         stored, route, until = self.claim.arguments, self.claim.route, None
+        labels = None
         if retry.sig is not None:
             options = retry.sig.options
             if not self._are_as_stored(retry.sig.args, retry.sig.kwargs):
                 stored = self.values.dump_arguments(retry.sig.args, retry.sig.kwargs)
                 starts.task_demands(self.task, stored, self.values)  # Refuses a missing value.
+                labels = starts.task_labels(self.task, stored, self.values)
             route = messages.reroute(route, retry.sig)
             sizes.check_options(route, "{}", self.values, stored=self.claim.route)
             until = starts.not_before(self.task.app, options.get("countdown"), options.get("eta"))
         if until is None or self.request.get("is_eager"):
             until = Deadline(after=0)
-        return records.NextRun(stored, route, until)
+        return records.NextRun(stored, route, until, labels=labels)
 
     def _requeued(self) -> records.NextRun:
         route = messages.with_fields(self.claim.route, {messages.REQUEUED: True})

@@ -77,7 +77,7 @@ def run_child(self: Task, ctx: Context, name: str, args: Any, kwargs: dict[str, 
         )
     if starts.is_durable(self.app.tasks[name]):  # Whoever started it knew only its name.
         merging.refuse_as_child(self.app.tasks[name])
-        _unwrap(ctx._pass, name, args, kwargs)
+        _unwrap(ctx._pass, self.app.tasks[name], args, kwargs)
     is_placed_by_celery = self.request.get(messages.NESTING) or self.request.chord
     if is_placed_by_celery and not self.app.tasks[name].acks_late:
         _refuse_second_run(ctx._pass, name)
@@ -108,6 +108,8 @@ def _refuse_second_run(current: Pass, name: str) -> None:
         )
 
 
-def _unwrap(current: Pass, name: str, args: Any, kwargs: dict[str, Any]) -> NoReturn:
+def _unwrap(current: Pass, task: Task, args: Any, kwargs: dict[str, Any]) -> NoReturn:
     claim, arguments = current.claim, current.values.dump_arguments(args, kwargs)
-    current.stop(ContinueAsNew(Start(claim.id, name, arguments, "", claim.route, claim.canvas)))
+    labels = starts.task_labels(task, arguments, current.values)
+    start = Start(claim.id, task.name, arguments, "", claim.route, claim.canvas, labels=labels)
+    current.stop(ContinueAsNew(start))

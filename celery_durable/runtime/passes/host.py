@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from celery import Task
@@ -12,8 +12,10 @@ from celery.exceptions import Ignore, Reject, Retry
 from celery_durable.core import records
 from celery_durable.core.durations import Deadline
 from celery_durable.core.engine.host import Host
+from celery_durable.core.labels import Labelling
 from celery_durable.runtime import forks, framework, shutdown, surroundings
 from celery_durable.runtime.client import control, merging, starts
+from celery_durable.runtime.client.labelling import names_among
 from celery_durable.runtime.client.sender import with_context
 from celery_durable.runtime.compat import deaths
 from celery_durable.runtime.compat.tasks import check_arguments
@@ -33,7 +35,19 @@ def host_for(
         route = messages.with_arguments(claim.route, args, kwargs)
         arguments = store.values.dump_arguments(args, kwargs)
         starts.task_demands(task, arguments, store.values)  # Refuses a missing value.
-        return records.NextRun(arguments, route, Deadline(after=0))
+        labels = starts.task_labels(task, arguments, store.values)
+        return records.NextRun(arguments, route, Deadline(after=0), labels=labels)
+
+    seen_paths: set[str] = set()
+
+    def labels_at(paths: Sequence[str], arguments: str) -> records.Labels | None:
+        new = [
+            path for path in paths if path not in seen_paths and path not in task.labelling.paths
+        ]
+        seen_paths.update(new)
+        return Labelling(task.name, names_among(new)).of(
+            store.values, task.call_signature, arguments
+        )
 
     return Host(
         retry=task.retry,
@@ -44,6 +58,7 @@ def host_for(
         child_returns=functools.partial(children.returns, task.app),
         value_at=functools.cache(functools.partial(starts.value_at, task, store.values)),
         cancel=functools.partial(control.cancel_child, runtime, claim.id),
+        labels_at=labels_at,
         atomic=functools.partial(framework.current.atomic, store),
         in_task=in_task,
         leave_thread=framework.current.leave_thread,

@@ -13,6 +13,7 @@ from celery.exceptions import Ignore
 
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.backends.merges.starts import store_call
+from celery_durable.core.labels import Labelling
 from celery_durable.core.limits import Limit, in_option
 from celery_durable.core.logs import logger
 from celery_durable.core.records import Hint, Start
@@ -21,6 +22,7 @@ from celery_durable.errors import UsageError
 from celery_durable.runtime.async_calls.transactions import put_off
 from celery_durable.runtime.client import merging, starts
 from celery_durable.runtime.client.calls import Intercepted
+from celery_durable.runtime.client.labelling import labelling_of
 from celery_durable.runtime.client.repeats import warn_of_dropped_canvas
 from celery_durable.runtime.client.results import ExecutionResult
 from celery_durable.runtime.client.triggers import On
@@ -59,6 +61,8 @@ class DurableWrapper(Traced):
     trigger: On | None
     #: Its `limit=`.
     own_limits: tuple[Limit, ...]
+    #: Its `labels=`, and the `per` of its limits and its merge.
+    labelling: Labelling
     #: What the function is annotated to return.
     returns: Any
     parameter_types: ArgumentsOf
@@ -73,6 +77,8 @@ class DurableWrapper(Traced):
     def on_bound(cls, app: Celery) -> None:
         never_call_inline(cls)
         cls.own_limits = in_option(misplaced.option_of(cls))  # `task_annotations` are in by now.
+        labels, merge = (misplaced.option_of(cls, name) for name in ("labels", "merge"))
+        cls.labelling = labelling_of(cls.name, labels, merge, cls.own_limits)
         super().on_bound(app)  # type: ignore[misc]
 
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:

@@ -18,7 +18,7 @@ from celery_durable.core.values.annotations import ArgumentsOf, ReturnOf, signat
 from celery_durable.errors import UsageError
 from celery_durable.runtime import twins
 from celery_durable.runtime.app_choice import HAS_TASKS, likely_app
-from celery_durable.runtime.client import flow_options, merging
+from celery_durable.runtime.client import flow_options, labelling, merging
 from celery_durable.runtime.client.triggers import parse_on
 from celery_durable.runtime.compat.apps import on_every_app
 from celery_durable.runtime.compat.spawning import declare_task
@@ -86,6 +86,7 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     limits.check_for_task(limits.in_option(limit), name, own)
     rule = options.get("merge", getattr(options.get("base"), "merge", None))
     merging.check_declared(rule, name, own)
+    labelling.check_declared(options.get("labels"), rule, name, own)
 
     def copy_in(app: Celery) -> Task:
         return app.tasks[options.get("name") or app.gen_task_name(fn.__name__, fn.__module__)]

@@ -114,6 +114,8 @@ def _pack(start: Start, now: int) -> str:
     fields = {name: getattr(start, name) for name in _PACKED}
     if start.demands:
         fields["demands"] = start.demands
+    if start.labels:
+        fields["labels"] = start.labels
     fields["at"] = start.not_before and start.not_before.counted_from(now)
     return f"{json.dumps(fields)}\n{start.arguments}"
 

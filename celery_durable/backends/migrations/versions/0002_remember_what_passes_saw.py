@@ -197,7 +197,7 @@ def _add_labels() -> None:
         sa.Column("value_digest", DIGEST, nullable=False),
         sa.Column("name", NAME, nullable=False),
         sa.Column("value", JSON, nullable=False),
-        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("created_at", TIME, primary_key=True, autoincrement=False),
     )
     op.create_index("durable_labels_by_digest", "durable_labels", ["digest", "execution_seq"])
     op.create_index("durable_labels_by_value", "durable_labels", ["value_digest", "execution_seq"])
