@@ -34,6 +34,7 @@ nav:
       - Dashboard: dashboard.md
       - Command line: cli.md
       - Find a stuck execution: stuck.md
+      - Find, mend and erase: operating.md
   - Look up:
       - Reference: reference.md
       - Guarantees: guarantees.md

@@ -20,7 +20,7 @@ from tests.support.processes import scratch_directory
 
 ROOT = Path(__file__).parents[1]
 SCALE = ("parked", "crowds", "timing")
-FEATURES = ["asks", "async", "encryption", "limits", "output"]
+FEATURES = ["asks", "async", "encryption", "limits", "output", "search"]
 ONE_WORKER = {"pool": "solo", "concurrency": 1, "workers": 1}
 
 
@@ -114,6 +114,8 @@ def main():
         if "output" in options.only:
             print(report.output(trial("durable", "benchmarks.output:emitting")), end="\n\n")
             print(report.growth(trial("durable", "benchmarks.output:following")), end="\n\n")
+        if "search" in options.only:
+            print(report.growth(trial("durable", "benchmarks.search:labels")), end="\n\n")
         if "memory" in options.only:
             print(report.memory(trial("durable", "benchmarks.memory:peaks", ONE_WORKER)))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, time, timedelta
 from typing import Any
 
@@ -17,6 +17,7 @@ from celery_durable.core.values.boundary import ErrorInfo, as_plain
 from celery_durable.insight.events import EventInfo
 from celery_durable.insight.findings import Explanation
 from celery_durable.insight.limits import Party, Usage
+from celery_durable.insight.search.causes import Cause
 from celery_durable.insight.snapshots import Execution
 
 _STEP = "key kind status result error attempts created_at updated_at deadline"
@@ -37,8 +38,21 @@ def one_line(value: object, *, as_ascii: bool = True) -> str:
     return json.dumps(_as_json(value), ensure_ascii=as_ascii)
 
 
+def assignments(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={preview(value)}" for name, value in values.items())
+
+
 def summary(execution: Execution) -> dict[str, Any]:
     return _pick(execution, "id task status retries parent_id created_at ended_at")
+
+
+def listed(execution: Execution, cause: Cause) -> dict[str, Any]:
+    return {
+        **summary(execution),
+        "labels": execution.labels,
+        "error_type": cause.error,
+        "step": cause.step,
+    }
 
 
 def whole(execution: Execution, children: Iterable[Execution]) -> dict[str, Any]:
@@ -53,6 +67,7 @@ def whole(execution: Execution, children: Iterable[Execution]) -> dict[str, Any]
             for stake in execution._stakes
             for gate in stake.gates
         ],
+        "labels": execution.labels,
     }
 
 

@@ -11,54 +11,95 @@ import click
 from celery import Celery
 
 from celery_durable import executions
+from celery_durable.backends.db.sealed import clip
 from celery_durable.backends.reads.event_lists import OUTCOMES
+from celery_durable.backends.reads.executions import SUMMARY, E
 from celery_durable.backends.reads.stats import read_clock
+from celery_durable.backends.store import SqlStore
 from celery_durable.cli import documents, terminal
-from celery_durable.cli.options import WHEN, json_option, limit_option
+from celery_durable.cli.options import WHEN, filter_options, json_option, limit_option
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.names import did_you_mean
-from celery_durable.core.states import Status
 from celery_durable.errors import UsageError
 from celery_durable.insight.events import EventInfo, find_events
+from celery_durable.insight.search.causes import Cause, causes_of
+from celery_durable.insight.search.filters import Search
+from celery_durable.insight.search.pages import Found, find, seq_of
 from celery_durable.runtime.runtime import runtime_of
+
+_LONGEST_READ = 4000
+_LONGEST_SHOWN = 80
+_LISTED = SUMMARY.add_columns(clip(E.arguments, _LONGEST_READ))
 
 
 @click.command("list")
-@click.option("--status", metavar="STATUS", help=f"One of {', '.join(Status)}.")
-@click.option("--task", metavar="NAME", help="A task's full name.")
+@filter_options
 @limit_option
-@click.option("--before", metavar="ID", help="The last id of the previous page.")
+@click.option("--before", metavar="ID", help="Where the previous page ended.")
 @json_option
 @click.pass_obj
 def list_executions(
-    app: Celery, status: str | None, task: str | None, limit: int, before: str | None, as_json: bool
+    app: Celery, search: Search, limit: int, before: str | None, as_json: bool
 ) -> None:
-    """List executions, newest first."""
+    """List the executions that meet every filter, newest first."""
+    store = runtime_of(app).store
     try:
-        found = executions.list(status, task, limit + 1, before, app=app)
+        found = find(store, search, limit, before=seq_of(store, before), columns=_LISTED)
     except UsageError as error:
         raise click.UsageError(terminal.safe(error)) from None
-    page = found[:limit]
+    page = executions.Execution.from_page(store, found.rows)
+    causes = causes_of(store, found.rows)
+    listed = [(each, causes[row.seq]) for each, row in zip(page, found.rows, strict=True)]
     if as_json:
-        documents.print_json([documents.summary(execution) for execution in page])
+        documents.print_json([documents.listed(*pair) for pair in listed])
     elif page:
-        print_executions(app, page)
-        if len(found) > limit:
-            terminal.note(f"There are more. Add: --before={shlex.quote(page[-1].id)}")
+        details = [_detail(store, *pair, row) for pair, row in zip(listed, found.rows, strict=True)]
+        print_executions(app, page, details)
     else:
+        task = search.task
         guess = did_you_mean(task, app.tasks) if task and task not in app.tasks else ""
-        terminal.note(f"No executions found in {runtime_of(app).store.shown_url}.{guess}")
+        terminal.note(f"No executions found in {store.shown_url}.{guess}")
+    if (ending := _ending(found)) and (search.text or not as_json):
+        terminal.note(ending)
 
 
-def print_executions(app: Celery, page: Sequence[executions.Execution]) -> None:
+def _ending(found: Found) -> str:
+    more = found.last and f"Add: --before={shlex.quote(found.last.id)}"
+    if found.oldest_searched is None:
+        return f"There are more. {more}" if more else ""
+    count = terminal.counted(found.searched, "execution")
+    oldest = terminal.moment(to_datetime(found.oldest_searched.created_at))
+    rest = f"There are more. {more}" if more else "There are no older ones to look in."
+    return f"Looked for the text in {count}, back to {oldest}. {rest}"
+
+
+def _detail(store: SqlStore, execution: executions.Execution, cause: Cause, row: Any) -> str:
+    """What tells it from the others in the list."""
+    where = " ".join(filter(None, [cause.error, cause.step and f"at {cause.step}"]))
+    labels, call = documents.assignments(execution.labels), _call(store, row)
+    return "; ".join(terminal.cut(part, _LONGEST_SHOWN) for part in (where, labels, call) if part)
+
+
+def _call(store: SqlStore, row: Any) -> str:
+    if len(row.arguments) >= _LONGEST_READ:
+        return "(large arguments)"
+    args, kwargs = store.values.arguments_to_show(row.arguments)
+    if row.plain_task is not None and len(args) == 3:  # Its wrapper is given its name first.
+        _, args, kwargs = args
+    parts = [*map(documents.preview, args), *filter(None, [documents.assignments(kwargs)])]
+    return f"({', '.join(parts)})" if parts else ""
+
+
+def print_executions(
+    app: Celery, page: Sequence[executions.Execution], details: Sequence[str] = ()
+) -> None:
     now = to_datetime(read_clock(runtime_of(app).store))
-    terminal.table(
-        ["Id", "Status", "Age", "Task"],
-        [
-            [each.id, each.status, terminal.between(each.created_at, now), each.task]
-            for each in page
-        ],
-    )
+    header = ["Id", "Status", "Age", "Task"]
+    rows = [[it.id, it.status, terminal.between(it.created_at, now), it.task] for it in page]
+    if any(details):
+        header.append("Detail")
+        rows = [[*row, detail] for row, detail in zip(rows, details, strict=True)]
+    terminal.table(header, rows)
 
 
 @click.command()

@@ -80,6 +80,10 @@ def _print_facts(execution: Execution) -> None:
             ("Status", execution.status),
             ("Merges", merges.described(execution._row)),
             ("Pending", merges.why_pending(execution._store, execution._row)),
+            *(
+                ("Label", documents.assignments({name: it}))
+                for name, it in execution.labels.items()
+            ),
             ("Parent", execution.parent_id),
             ("Started", terminal.moment(execution.created_at)),
             ("Ended", terminal.moment(execution.ended_at)),

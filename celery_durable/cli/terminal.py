@@ -45,8 +45,8 @@ def heading(title: str) -> None:
     line(title)
 
 
-def cut(text: str) -> str:
-    return text if len(text) <= _PREVIEW_LENGTH else f"{text[:_PREVIEW_LENGTH]}..."
+def cut(text: str, length: int = _PREVIEW_LENGTH) -> str:
+    return text if len(text) <= length else f"{text[:length]}..."
 
 
 def note(text: str) -> None:

@@ -62,9 +62,9 @@ def test_the_json_fields_are_kept_for_good(cli, refund):
     shown, explained = cli.json("show", "refund-1"), cli.json("explain", "refund-1")
     summary = "id task status retries parent_id created_at ended_at"
     documents = {
-        summary: cli.json("list")[0],
+        f"{summary} labels error_type step": cli.json("list")[0],
         f"{summary} started_as args kwargs result error progress steps waiting_for children "
-        "limits": shown,
+        "limits labels": shown,
         "key kind status result error attempts created_at updated_at deadline event event_id "
         "child_id duration": shown["steps"][0],
         "key event filter deadline parked child_id": shown["waiting_for"][0],

@@ -8,6 +8,7 @@ from celery_durable import executions, migrations, send_event
 from tests.release import dumps
 from tests.release.workload import FAR, Shop
 from tests.support.databases import DATABASES
+from tests.support.searches import ids
 
 RESULTS = {
     **dict.fromkeys(("completed", "pending", "running", "delayed"), "done"),
@@ -68,6 +69,14 @@ def test_every_execution_runs_to_its_end_and_repeats_no_step(shop):
     assert [shop.step(name, "hold").status for name in unsuccessful] == ["undone", "undone"]
     assert [each.result for each in ended].count("by its trigger") == 1
     assert shop.ran == {"pending": 1, "running": 1, "delayed": 1, "released": 1}
+
+
+def test_its_executions_are_found_by_error_step_and_text(shop):
+    failed, parked = shop.get("failed"), shop.get("filtered")
+    [step] = (each.key for each in failed.steps if each.status == "failed")
+    assert "failed" in ids(shop, error=failed.error.type, step=step)
+    assert "filtered" in ids(shop, step=parked.waiting_for[0].key, text="FILTER")
+    assert (ids(shop, error="KeyError"), parked.labels) == ([], {})
 
 
 def test_the_migrated_schema_equals_a_fresh_one(shop, kind, new_database):

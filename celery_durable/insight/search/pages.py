@@ -40,6 +40,11 @@ def all_matches(
             yield [row for row, is_match, _ in look_for(store, search.text, rows) if is_match]
 
 
+def seq_of(store: SqlStore, before: object) -> int | None:
+    """From the `before` that users give, which is an id."""
+    return None if before is None else int(get_execution(store, check_id(before), SUMMARY).seq)
+
+
 class Found(NamedTuple):
     rows: list[Any]
     #: The row below which the next page begins. None if there is no more to look at.
@@ -140,8 +145,7 @@ class Page(list[Execution]):
                 f"limit must be a whole number up to {_MOST_LISTED:,}, not {brief(limit)}. Page "
                 "through more with before=."
             )
-        seq = None if before is None else get_execution(store, check_id(before), SUMMARY).seq
-        found = find(store, search, limit, before=seq)
+        found = find(store, search, limit, before=seq_of(store, before))
         page = cls(Execution.from_page(store, found.rows))
         page.next_before, page.searched = found.last and found.last.id, found.searched
         if found.oldest_searched is not None:
