@@ -11,7 +11,7 @@ from celery_durable.backends.db.sql import Row, arg, args
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
-from celery_durable.backends.executions.labels import replace_labels
+from celery_durable.backends.executions.labels import replace_if_held
 from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.merges import mail
 from celery_durable.backends.output.appending import forget_marks
@@ -63,7 +63,7 @@ def replace(
     fields = {name: getattr(successor, name) for name in _TAKEN_OVER}
     tx.run(_BECOME, id=claim.id, token=claim.token, **fields)
     # It is still about the same order, say, even if its successor is not told of that.
-    replace_labels(tx, claim.id, {name: it for name, it in (successor.labels or {}).items() if it})
+    replace_if_held(tx, claim, {name: it for name, it in (successor.labels or {}).items() if it})
     claim.unread = None
     if claim.limited:
         drop_tickets(tx, claim, lambda key: True)

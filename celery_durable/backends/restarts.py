@@ -12,7 +12,7 @@ from celery_durable.backends.executions import backlogs, retries, scheduling
 from celery_durable.backends.executions.checkpoints import THIS_STEP, forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.executions.endings import lock_execution
-from celery_durable.backends.executions.labels import replace_labels
+from celery_durable.backends.executions.labels import replace_if_held
 from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.merges import mail
 from celery_durable.backends.merges.starts import take_value_back
@@ -99,7 +99,7 @@ def continue_as_new(
     forget_marks(tx, claim)
     tx.run_each(_CARRY, ({"id": claim.id, "key": key, "spent": n} for key, n in kept.items()))
     tx.run(_CONTINUE, id=claim.id, token=claim.token, arguments=fresh.arguments, route=fresh.route)
-    replace_labels(tx, claim.id, fresh.labels)
+    replace_if_held(tx, claim, fresh.labels)
     claim.unread = None
     if claim.limited:
         drop_tickets(tx, claim, lambda key: key != TASK_KEY)

@@ -169,6 +169,8 @@ class Claim:
     emitted_size: int | None = None
     #: The digests of its labels, by name, once `Store.labels` has read them.
     labels: dict[str, set[str]] | None = None
+    #: The `per` values of its steps' limits. They go with the next permit, to spare a round trip.
+    unsaved_labels: Labels = field(default_factory=dict)
     #: True only if it is certain that nothing is recorded yet.
     is_fresh: bool = False
     #: False if nobody is to be told of its completion, which then needs no second write.

@@ -30,10 +30,10 @@ def test_list_finds_by_what_people_type(cli, rig):
     assert "NAME=VALUE" in cli("list", "--label", "1017", code=2).stderr
 
     rows = [row.partition("shop.order  ")[2] for row in cli("list").stdout.splitlines()[1:]]
+    call = '("1017", 0, note="Zoë")'
     assert rows == [
         'at ship; gift=false, order_id="a=b", total=1; (large arguments)',
-        "ZeroDivisionError at charge; "
-        + 'gift=false, order_id="1017", total=0; ("1017", 0, note="Zoë")',
+        f'ZeroDivisionError at charge; gift=false, order_id="1017", total=0; {call}',
         "at ship; gift=true, order_id=1017, total=19.99; (1017, 19.99, true)",
     ]
     assert "Label order_id=1017" in " ".join(cli("show", "a").stdout.split())

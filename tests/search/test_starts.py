@@ -141,9 +141,10 @@ def test_two_open_transactions_do_not_meet_over_labels(rig, database_url, level)
             second.exec_driver_sql("SET innodb_lock_wait_timeout = 1")
             with using(first):
                 debounced.delay(1)
-        for connection in (first, second) * 2:
+        # InnoDB would lock the gap before an id that it has searched for.
+        for connection, name in zip((first, second) * 2, ("z", "y", "0-b", "0-a"), strict=True):
             with using(connection):
-                job.delay(1)
+                job.apply_async((1,), task_id=name)
     engine.dispose()
     assert labels_of(rig, job) == [{"order_id": 1}] * 4
 

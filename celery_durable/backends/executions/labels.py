@@ -25,24 +25,27 @@ _FIELDS = args(labels, "digest", "value_digest", "name", "value")
 
 
 def _insert_where(*conditions: Any) -> PerDialect:
-    row = sa.select(E.seq, E.created_at, *_FIELDS.values()).where(_THIS, *conditions)
+    row = sa.select(E.seq, E.created_at, *_FIELDS.values()).where(*conditions)
     names = ["execution_seq", "created_at", *_FIELDS]
     return PerDialect(
         lambda dialect: dialect.or_ignore(dialect.insert(labels).from_select(names, row))
     )
 
 
-_ADD = _insert_where()
+# In a caller's transaction on MySQL, a search by id would also lock the gap beside that id.
+_ADD = _insert_where(E.seq == arg("seq"))
 _ADD_IF_SAME_START = _insert_where(
-    E.task == arg("task"), E.fingerprint == arg("fingerprint"), E.passes == 0
+    _THIS, E.task == arg("task"), E.fingerprint == arg("fingerprint"), E.passes == 0
 )
 _ADD_TO_ROW = PerDialect(
     lambda dialect: dialect.or_ignore(
         dialect.insert(labels).values(**_FIELDS, **args(labels, "execution_seq", "created_at"))
     )
 )
-_REMOVE = labels.delete().where(
-    L.execution_seq == sa.select(E.seq).where(_THIS).scalar_subquery(), L.name == arg("name")
+_ADD_IF_HELD = _insert_where(HELD)
+_REMOVE = DELETE_LABELS.where(L.name == arg("name"))
+_REMOVE_IF_HELD = labels.delete().where(
+    L.execution_seq == sa.select(E.seq).where(HELD).scalar_subquery(), L.name == arg("name")
 )
 
 
@@ -54,9 +57,9 @@ def _rows(tx: Tx, new: Labels | None, **owner: Any) -> Iterator[dict[str, Any]]:
             yield {**owner, "name": name, "value": text, "digest": named, "value_digest": alone}
 
 
-def add_labels(tx: Tx, execution_id: str, new: Labels | None) -> None:
+def add_labels(tx: Tx, seq: int, new: Labels | None) -> None:
     """Beside the values that it has. The caller has locked the execution, or has inserted it."""
-    tx.run_each(_ADD, _rows(tx, new, id=execution_id))
+    tx.run_each(_ADD, _rows(tx, new, seq=seq))
 
 
 def add_to_row(tx: Tx, row: Row, new: Labels) -> None:
@@ -70,10 +73,17 @@ def add_unless_repeat(tx: Tx, execution_id: str, task: str, fingerprint: str, ne
     tx.run_each(_ADD_IF_SAME_START, _rows(tx, new, **owner))
 
 
-def replace_labels(tx: Tx, execution_id: str, new: Labels | None) -> None:
+def replace_labels(tx: Tx, seq: int, new: Labels | None) -> None:
     """Those of other names stay. The caller has locked the execution."""
-    tx.run_each(_REMOVE, ({"id": execution_id, "name": name} for name in new or ()))
-    add_labels(tx, execution_id, new)
+    tx.run_each(_REMOVE, ({"seq": seq, "name": name} for name in new or ()))
+    add_labels(tx, seq, new)
+
+
+def replace_if_held(tx: Tx, claim: Claim, new: Labels | None) -> None:
+    """The same, for a pass, which may have yet to hear that it has lost its claim."""
+    held = {"id": claim.id, "token": claim.token}
+    tx.run_each(_REMOVE_IF_HELD, ({**held, "name": name} for name in new or ()))
+    tx.run_each(_ADD_IF_HELD, _rows(tx, new, **held))
 
 
 _STORED = sa.select(L.name, L.digest).where(_THIS, ITS_OWN)
@@ -97,7 +107,8 @@ def set_labels(db: Database, claim: Claim, new: Labels, then: Callable[[], objec
     """Locks the execution. `then` is not called if a transactional step is rolled back."""
 
     def write(tx: Tx) -> None:
-        if tx.run(_LOCK, id=claim.id, token=claim.token).first():
-            replace_labels(tx, claim.id, new)
+        locked = tx.run(_LOCK, id=claim.id, token=claim.token)
+        if tx.is_pipelined or locked.first():
+            replace_if_held(tx, claim, new)
 
     write_for_show(db, lambda: (db.work(write), then()))

@@ -12,7 +12,7 @@ from celery_durable.backends.db.sql import DEADLINE, arg, args, chunks, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import RECORD, clear_failures
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
-from celery_durable.backends.executions.labels import replace_labels
+from celery_durable.backends.executions.labels import replace_if_held
 from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.executions.maps.windows import prepare_to_park
 from celery_durable.backends.schema import executions, steps, tickets
@@ -149,6 +149,6 @@ def back_off(tx: Tx, claim: Claim, retry: NextRun, blamed: Collection[str]) -> b
     clear_failures(tx, claim.id, blamed, Resume.FAILED)
     values = _values(claim, Park(Status.RETRYING, until=retry.until))
     retries = claim.retries + retry.counts
+    replace_if_held(tx, claim, retry.labels)
     tx.run(_BACK_OFF, arguments=retry.arguments, route=retry.route, retries=retries, **values)
-    replace_labels(tx, claim.id, retry.labels)
     return True

@@ -159,7 +159,7 @@ def _insert_with_labels(tx: Tx, fields: dict[str, Any], own: Labels) -> Rows:
         if row := inserted.first():
             labels.add_to_row(tx, row, own)
     elif (inserted := tx.run(_INSERT, **fields)).rowcount:
-        labels.add_labels(tx, fields["id"], own)
+        labels.add_labels(tx, inserted.lastrowid, own)
     return inserted
 
 

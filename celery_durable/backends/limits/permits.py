@@ -66,6 +66,8 @@ def take(db: Database, claim: Claim, key: str, holder: Holder, demands: Sequence
     # Judged here, since after a lost reply the store would show this very call's permit as used.
     used = ticket.id if ticket and _is_used_up(ticket, demands) else None
     free = shortcuts.take_if_free(db, claim, key, holder, demands) if is_new else None
+    if is_new and claim.unsaved_labels:
+        claim.unsaved_labels, claim.labels = {}, None
     if (ticket := free or _ask(db, claim, key, holder, demands, used)) is None:
         return True
     known[key] = ticket

@@ -15,6 +15,7 @@ from celery_durable.backends.db.database import Tx, transaction
 from celery_durable.backends.db.sql import NOW, arg, args, many, word
 from celery_durable.backends.executions.checkpoints import record_unchecked
 from celery_durable.backends.executions.claims import HELD, LATEST, update_claim
+from celery_durable.backends.executions.labels import replace_if_held
 from celery_durable.backends.limits.desk import DELETE_ROW, serve
 from celery_durable.backends.limits.gates import (
     DELETE_IF_IDLE,
@@ -78,6 +79,7 @@ def take_if_free(
     held, new = {"id": claim.id, "token": claim.token}, new_ticket_id(claim.id)
     ids = [demand.gate for demand in demands]
     tx.run(FLAG, **held)
+    replace_if_held(tx, claim, claim.unsaved_labels)
     open_gates(tx, demands)
     tx.run(_ISSUE, **held, ticket=new, key=key, holder=holder, ids=ids, gates=" ".join(ids))
     for demand in demands:

@@ -93,7 +93,7 @@ def _debounce(tx: Tx, slot: Slot, new: Start, merge: Merge) -> Start | None:
         return _open(slot, new, merge.period)
     tx = without_gap_locks(tx)
     tx.run(_REPLACE, id=holder.id, **{name: getattr(new, name) for name in _REPLACED})
-    replace_labels(tx, holder.id, new.labels)
+    replace_labels(tx, holder.seq, new.labels)
     until = slot.now + merge.period
     if merge.max_wait is not None:
         until = min(until, (slot.opened_at or 0) + merge.max_wait)
@@ -115,7 +115,7 @@ def _batch(tx: Tx, slot: Slot, new: Start, merge: Merge) -> Start | None:
         wait = merge.max_wait if merge.size > 1 else None
         return _open(slot, new, wait, item_count=1, size=len(new.arguments.encode()))
     batches.add_item(tx, holder.id, slot.item_count, new.id, item)
-    add_labels(tx, holder.id, new.labels)
+    add_labels(tx, holder.seq, new.labels)
     slot.item_count, slot.size = slot.item_count + 1, size
     if slot.item_count >= merge.size:
         _close(tx, slot, holder, new)

@@ -86,7 +86,7 @@ def save(tx: Tx, slot: Slot) -> None:
 #: Whether no pass has had it, so that its arguments may still change.
 HAS_NOT_BEGUN = sa.and_(E.passes == 0, E.restarts == 0, E.ending.is_(None))
 STATE = sa.select(
-    *(E.id, E.task, E.route, E.status, E.ending, E.ended_at, E.run_at, E.version, E.limited),
+    *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.ended_at, E.run_at, E.version, E.limited),
     HAS_NOT_BEGUN.label("has_not_begun"),
 ).where(E.id == arg("id"))
 

@@ -9,7 +9,7 @@ from celery_durable.core.records import Labels
 from celery_durable.errors import LimitExceededError
 
 
-def set_labels(current: Pass, labels: Labels | None, *, may_refuse: bool = True) -> None:
+def set_labels(current: Pass, labels: Labels) -> None:
     """One read for each claim, and a write only for a change."""
     in_body, claim = current.step is None, current.claim
     if not labels or (in_body and current.only_collects_undos):
@@ -19,8 +19,6 @@ def set_labels(current: Pass, labels: Labels | None, *, may_refuse: bool = True)
     stored = claim.labels
     added = [name for name in labels if name not in stored]
     if added and len(stored) + len(added) > MOST_NAMES:
-        if not may_refuse:
-            return
         raise LimitExceededError(
             f"The label {brief(added[-1])} would be one more than the {MOST_NAMES} that an "
             "execution may have. Give one label a list of values, as in ctx.label(sku=skus).",

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NoReturn
 
-from celery_durable.core.engine.labels import set_labels
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.history import History
 from celery_durable.core.keys import TASK_KEY
@@ -22,7 +21,7 @@ def demands_in(current: Pass, limits: Sequence[Limit]) -> tuple[Demand, ...]:
     """For new work. Only now is it known that their `per` values are labels."""
     demands = _demands(current, limits)
     labels = current.host.labels_at(per_paths(limits), current.claim.arguments)
-    set_labels(current, labels, may_refuse=False)
+    current.claim.unsaved_labels.update(labels or {})
     return demands
 
 
