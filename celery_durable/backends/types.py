@@ -79,4 +79,4 @@ class Sealed(sa.TypeDecorator[str]):
 
 SEALED = Sealed()
 #: That of the store whose statement ran last.
-opener: ContextVar[Callable[[Sealed, str], str]] = ContextVar("celery_durable_opener")
+opener: ContextVar[Callable[[Sealed, str], str | None]] = ContextVar("celery_durable_opener")

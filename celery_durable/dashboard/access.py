@@ -18,6 +18,7 @@ from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import (
     ConfigurationError,
     DurableError,
+    EncryptionKeyError,
     ExecutionNotFoundError,
     StoreUnavailableError,
 )
@@ -31,6 +32,7 @@ Handler = Callable[[Visit], HttpResponse]
 View = Callable[[HttpRequest], HttpResponse]
 
 _STATUSES = {ExecutionNotFoundError: 404, StoreUnavailableError: 503, ConfigurationError: 500}
+_STATUSES[EncryptionKeyError] = 503
 
 
 def page(handler: Handler) -> View:

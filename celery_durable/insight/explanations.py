@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from celery_durable.backends.executions.holds import is_locked
+from celery_durable.backends.reads.encryption import check_readable
 from celery_durable.backends.reads.executions import (
+    SUMMARY,
     TO_EXPLAIN,
     WITH_ROUTE,
     Selection,
@@ -21,6 +23,7 @@ from celery_durable.core.maps import Tally
 from celery_durable.core.names import brief
 from celery_durable.core.states import ENDED, UNSETTLED, Kind, Status, StepStatus
 from celery_durable.core.unread import Unread
+from celery_durable.errors import EncryptionKeyError
 from celery_durable.insight.branches import is_awaited
 from celery_durable.insight.cycles import cycle_findings
 from celery_durable.insight.endings import ending_findings
@@ -55,7 +58,22 @@ _LOCKED = Finding(
 
 
 def explain(store: SqlStore, execution_id: str) -> Explanation:
-    return Case(store, execution_id).explanation()
+    try:
+        found = Case(store, execution_id).explanation()
+        if store.vault.is_encrypted and found.status not in ENDED:
+            check_readable(store, execution_id)
+    except EncryptionKeyError as error:
+        return _without_values(get_execution(store, execution_id, SUMMARY), error)
+    return found
+
+
+def _without_values(row: Any, error: EncryptionKeyError) -> Explanation:
+    summary = (
+        f"The execution {quoted(row.id)} of {quoted(row.plain_task or row.task)} is {row.status}."
+    )
+    advice = "A worker that cannot read it runs nothing of it, and undoes nothing."
+    finding = Finding("unreadable", str(error), advice if row.ended_at is None else "")
+    return Explanation(row.id, Status(row.status), summary, [finding])
 
 
 class Case:

@@ -62,9 +62,12 @@ def is_sealed(column: Any) -> sa.ColumnElement[bool]:
     return sa.func.substr(column, 1, len(PREFIX)) == word(PREFIX)
 
 
-def shown(column: Any) -> sa.Label[Any]:
+def shown(column: Any, *, is_json: bool = True) -> sa.Label[Any]:
     """For people. For a value that cannot be opened it gives a note of why, in the same shape."""
-    return sa.type_coerce(column, Sealed(shown_as=column.name)).label(column.name)
+    if not isinstance(column.type, Sealed):
+        return column  # type: ignore[no-any-return]
+    as_shown = Sealed(shown_as=column.name if is_json else "text")
+    return sa.type_coerce(column, as_shown).label(column.name)
 
 
 def clip(column: Any, length: int) -> sa.Label[Any]:

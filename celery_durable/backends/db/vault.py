@@ -161,7 +161,7 @@ class Vault:
         except StoreUnavailableError as error:
             self.log("The store is not marked as encrypted yet, and the next write tries", error)
 
-    def open(self, column: Sealed, text: str) -> str:
+    def open(self, column: Sealed, text: str) -> str | None:
         """For text that begins as sealed text does."""
         if column.clip is not None and text == sealed.TOO_LARGE:
             return "(encrypted, and too large to preview)".ljust(column.clip)
@@ -206,8 +206,12 @@ class Vault:
         return error
 
 
-def _note(column: Sealed, text: str) -> str:
+def _note(column: Sealed, text: str) -> str | None:
     """In the shape that the column's readers expect."""
+    if column.shown_as == "merge":
+        return None
+    if column.shown_as == "text":
+        return text
     shapes: dict[str | None, object] = {
         "arguments": {"args": [text], "kwargs": {}},
         "error": {"module": errors.__name__, "qualname": "EncryptionKeyError", "message": text},

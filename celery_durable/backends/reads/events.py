@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import Query, Row, arg, many, word
 from celery_durable.backends.events.log import identity_for
 from celery_durable.backends.events.mailboxes import is_mailbox
@@ -36,8 +37,9 @@ def _has_any(rows: Query) -> sa.ColumnElement[bool]:
 
 KNOWN = _has_any(sa.select(E.id).where(E.id == V.addressee))
 LISTED = sa.select(
-    *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.error, V.size),
-    sa.case((V.size <= LISTED_PAYLOAD, V.payload)).label("payload"),
+    *(V.seq, V.event_id, V.name, V.addressee, V.sent_at, V.status, V.size),
+    shown(V.error, is_json=False),
+    shown(sa.case((V.size <= LISTED_PAYLOAD, V.payload)).label("payload")),
     sa.or_(KNOWN, is_mailbox(V.addressee)).label("known"),
     IS_FOR_A_NAMESAKE.label("to_pruned"),
 )

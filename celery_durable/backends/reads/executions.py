@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sealed import clip
+from celery_durable.backends.db.sealed import clip, shown
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, word
 from celery_durable.backends.executions.endings import not_found
 from celery_durable.backends.reads.limits import ANY_LINE
@@ -28,12 +28,12 @@ _LAST_CHARACTER = chr(0x10FFFF)
 
 
 def clipped(table: sa.Table, names: Sequence[str]) -> sa.Select[Any]:
-    return sa.select(*(clip(c, CLIP + 1) if c.name in names else c for c in table.c))
+    return sa.select(*(clip(c, CLIP + 1) if c.name in names else shown(c) for c in table.c))
 
 
 # The columns that a reader may ask for. Each set has the store's time too, as `now`.
 _BULKY = (*EXECUTION_VALUES, "route", "canvas", "blamed", "seen", "tries", "unread", "merged")
-SUMMARY = sa.select(*(column for column in E if column.name not in _BULKY), NOW.label("now"))
+SUMMARY = sa.select(*(shown(column) for column in E if column.name not in _BULKY), NOW.label("now"))
 WHOLE = sa.select(executions, NOW.label("now"))
 CLIPPED = clipped(executions, (*EXECUTION_VALUES, "canvas", "seen", "tries")).add_columns(
     NOW.label("now")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sealed import if_readable, is_sealed
+from celery_durable.backends.db.sealed import if_readable, is_sealed, shown
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, chunks, many, word
 from celery_durable.backends.schema import admissions, executions, gates, reviews, steps, tickets
 from celery_durable.backends.types import JSON
@@ -85,9 +85,9 @@ class GateRow(NamedTuple):
     room_at: int | None = None
 
 
-_GATES = sa.select(*(NOW.label(f) if f == "now" else G[f] for f in GateRow._fields[:-1])).where(
-    G.id.in_(many("ids"))
-)
+_GATES = sa.select(
+    *(NOW.label(f) if f == "now" else shown(G[f], is_json=False) for f in GateRow._fields[:-1])
+).where(G.id.in_(many("ids")))
 _ITS = A.gate == arg("gate")
 _WINDOW = sa.select(
     sa.select(sa.func.count()).where(_ITS, A.at <= arg("until")).scalar_subquery(),
@@ -170,7 +170,7 @@ def noted_start(tx: Tx, execution_id: str) -> tuple[int, list[Demand]] | None:
 
 
 _OWNERS = (
-    sa.select(E.id, E.task, E.route, E.status, E.parent_id, E.limited, E.awaiting, E.version)
+    sa.select(E.id, E.task, shown(E.route), E.status, E.parent_id, E.limited, E.awaiting, E.version)
     .add_columns(E.passes, E.run_at, E.due_at, E.hinted_at, E.ended_at, NOW.label("now"))
     .add_columns(S.kind.label("awaited_kind"), S.child_id.label("awaited_child"))
     .outerjoin_from(executions, steps, sa.and_(S.execution_id == E.id, S.key == E.awaiting))

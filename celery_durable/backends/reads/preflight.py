@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from celery_durable.errors import EncryptionKeyError
 from celery_durable.backends import schema
 from celery_durable.backends.db import limits, refusals, sequences
 from celery_durable.backends.db.database import Database, Tx
@@ -26,7 +27,7 @@ class Flaw(NamedTuple):
 def find_flaws(db: Database) -> Iterator[Flaw]:
     """It changes nothing, except to move on a sequence that is behind."""
     yield from filter(None, (db.work(probe, atomic=False) for probe in _SETTINGS[db.dialect.name]))
-    if flaw := _standby(db) or _grants(db) or db.work(_sequences):
+    if flaw := _keys(db) or _standby(db) or _grants(db) or db.work(_sequences):
         yield flaw
 
 
@@ -111,6 +112,14 @@ def _refusal_of(db: Database, statement: sa.Executable) -> StoreUnavailableError
         if error.fault != "refusal":
             raise
         return error
+    return None
+
+
+def _keys(db: Database) -> Flaw | None:
+    try:
+        db.vault.check()
+    except EncryptionKeyError as error:
+        return Flaw("keys", True, str(error))
     return None
 
 

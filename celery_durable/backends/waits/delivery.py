@@ -85,7 +85,8 @@ class StoredEvent:
         try:
             text, _ = self.text(), opened(self.row.headers)
         except EncryptionKeyError as error:
-            if not error.is_damaged:  # It stays pending, for a process that has the key.
+            # Another process may have the key. And only a pending event can be marked as rejected.
+            if not (error.is_damaged and self.row.status == EventStatus.PENDING):
                 raise
             return f"The event {self.name!r} cannot be read: {error}"
         try:
