@@ -1,0 +1,245 @@
+"""A key that is missing, or a value that is damaged, stops work by name and loses nothing."""
+
+import contextlib
+import json
+from types import SimpleNamespace
+
+import pytest
+import sqlalchemy as sa
+from click.testing import CliRunner
+
+from celery_durable import ConfigurationError, DurableError, Limit, Unique, executions, using
+from celery_durable.backends import schema
+from celery_durable.backends.reads.executions import CLIPPED, get_execution
+from celery_durable.cli import durable
+from tests.support.encryption import (
+    NEW,
+    OLD,
+    Fleet,
+    damaged,
+    dump_of,
+    id_of,
+    rewrite,
+    under_the_new_key,
+)
+from tests.support.rig import plain_message
+
+E, S, V = schema.executions.c, schema.steps.c, schema.events.c
+NAMED = f"{id_of(NEW)}, but durable_encryption_keys"
+
+
+def define(rig):
+    def order(ctx, number):
+        refund = ctx.options(undo=lambda charge: rig.effect("refund"))
+        charge = refund.step("charge", lambda: rig.effect("charge", rig.meanwhile() or "ch_1"))
+        paid = ctx.wait_for_event("paid", "paid", filter={"order": number}, timeout="1h")
+        return [charge, paid.payload["order"]]
+
+    def cart(ctx, user):
+        return ctx.wait_for_event("item", "add", timeout="1h").payload
+
+    rig.meanwhile = lambda: None
+    one_at_a_time = Limit("exports", concurrency=1, per="user")
+    return {
+        "order": rig.task(order, name="order"),
+        "cart": rig.task(cart, name="cart", merge=Unique(per="user")),
+        "export": rig.task(lambda ctx, user: user, name="export", limit=one_at_a_time),
+    }
+
+
+@pytest.fixture
+def fleet(new_database, request):
+    url = new_database(getattr(request, "param", "sqlite"))
+    with contextlib.closing(Fleet(url, define)) as fleet:
+        fleet.url = url
+        yield fleet
+
+
+on_each_database = pytest.mark.parametrize(
+    "fleet", ["sqlite", "postgresql", "mysql"], indirect=True
+)
+
+
+@pytest.fixture
+def old(fleet):
+    """It has the store's key, but not the one that `new` writes with."""
+    rig = fleet.process(OLD)
+    rig.store.vault.mark_encrypted()
+    return rig
+
+
+@pytest.fixture
+def new(fleet, old):
+    return fleet.process(NEW, OLD)
+
+
+def run(rig, *args, code=0):
+    done = CliRunner().invoke(durable, args, obj=SimpleNamespace(app=rig.app))
+    assert done.exit_code == code, done.output
+    return " ".join(done.output.split())
+
+
+def hand_over(sender, receiver):
+    receiver.queue.extend(sender.take())
+    receiver.drain()
+
+
+@pytest.mark.parametrize("keys", [(), (OLD,)], ids=["none", "wrong"])
+def test_a_process_without_the_stores_key_changes_nothing(fleet, keys, caplog):
+    right = fleet.process(NEW)
+    waiting = right.run(right.tasks.order, 1)
+    right.tasks.order.delay(2)
+    right.send("paid", {"order": 1})
+    before, wrong = dump_of(right.store), fleet.process(*keys)
+    for message in right.take():
+        wrong.deliver(message)
+    bare = wrong.deliver(plain_message("order", 3))
+    assert "Requeue" in repr(bare)
+    wrong.skip("1m")
+    wrong.sweeper._sweep_in_lanes()
+    assert NAMED in next(iter(wrong.sweeper.troubles.current.values())).cause
+    for call in (
+        lambda: wrong.tasks.order.delay(4),
+        lambda: wrong.tasks.cart.delay(4),
+        lambda: wrong.send("paid", {"order": 2}),
+        lambda: executions.cancel(waiting.id, app=wrong.app),
+        lambda: executions.get(waiting.id, app=wrong.app),
+    ):
+        with pytest.raises(ConfigurationError, match=NAMED):
+            call()
+    assert dump_of(right.store) == before
+    assert NAMED in caplog.text and NEW not in caplog.text and OLD not in caplog.text
+    fleet.advance(right, "2m")
+    assert (right.get(waiting).result, fleet.ran) == (["ch_1", 1], {"charge": 2})
+
+
+def test_people_without_the_key_are_shown_what_there_is(fleet):
+    right = fleet.process(NEW)
+    waiting, merged = right.run(right.tasks.order, 1), right.run(right.tasks.cart, 1)
+    right.send("other", "private")
+    wrong = fleet.process(task_always_eager=True)
+    assert waiting.id in (listed := run(wrong, "list")) and merged.id in listed
+    assert f"lacks the key {id_of(NEW)}" in run(wrong, "events")
+    assert "is waiting" in (explained := run(wrong, "explain", waiting.id)) and NAMED in explained
+    assert NAMED in run(wrong, "show", waiting.id, code=1)
+    assert f"keys failed The store at {wrong.store.shown_url} is" in run(wrong, "check", code=1)
+    shown = json.loads(get_execution(wrong.store, waiting.id, CLIPPED).arguments)
+    assert id_of(NEW) in shown["args"][0]
+
+
+@on_each_database
+def test_an_execution_that_cannot_be_opened_is_left_for_another_worker(fleet, old, new, caplog):
+    theirs, ours = new.tasks.order.delay(1), old.tasks.order.delay(2)
+    [hint], before = new.take(), get_execution(new.store, theirs.id)
+    for _ in range(old.store.policy.max_recoveries + 1):
+        old.deliver(hint)
+        fleet.advance(old, "2m")
+    after = get_execution(new.store, theirs.id)
+    assert (after.status, after.passes, after.recoveries) == ("pending", 0, 0)
+    assert (after.arguments, old.get(ours).status) == (before.arguments, "waiting")
+    assert f"{theirs.id!r} stays as it is" in caplog.text and NAMED in caplog.text
+    fleet.advance(new, "5m")
+    assert (new.get(theirs).status, fleet.ran) == ("waiting", {"charge": 2})
+
+
+@on_each_database
+def test_a_step_that_cannot_be_opened_is_not_run_again_or_undone(fleet, old, new):
+    started = old.run(old.tasks.order, 1)
+    rewrite(old.store, S.result, under_the_new_key, S.key == "charge")
+    old.send("paid", {"order": 1})
+    for _ in range(old.store.policy.max_recoveries + 1):
+        fleet.advance(old, "2m")
+    [finding] = executions.explain(started.id, app=old.app).findings
+    assert (finding.kind, NAMED in finding.message) == ("unreadable", True)
+    fleet.advance(new, "2m")
+    assert (new.get(started).result, fleet.ran) == (["ch_1", 1], {"charge": 1})
+
+
+@on_each_database
+def test_no_wait_times_out_past_an_event_that_cannot_be_opened(fleet, old, new, caplog):
+    waiting, bystander = old.run(old.tasks.order, 1), old.run(old.tasks.cart, "ann")
+    new.send("paid", {"order": 1})
+    old.send("add", "hat", to=bystander.id)
+    hand_over(new, old)
+    assert old.get(bystander).result == "hat"
+    for _ in range(3):
+        fleet.advance(old, "2h")
+    assert NAMED in caplog.text
+    fleet.advance(new, "5m")
+    assert (new.get(waiting).result, fleet.ran) == (["ch_1", 1], {"charge": 1})
+
+
+def test_nor_past_one_whose_sender_died_after_its_commit(fleet, old, new, monkeypatch):
+    waiting = old.run(old.tasks.cart, "ann")
+    monkeypatch.setattr(new.store, "_on_commit", lambda outer, callback: None)
+    engine = sa.create_engine(fleet.url, poolclass=sa.NullPool)
+    with engine.begin() as connection, using(connection, app=new.app):
+        new.send("add", "hat", to=new.tasks.cart.s("ann"))
+    fleet.advance(old, "2h")
+    assert dump_of(old.store)["durable_outbox", "seq"] == []
+    fleet.advance(new, "5m")
+    assert new.get(waiting).result == "hat"
+
+
+@on_each_database
+def test_a_filter_that_cannot_be_opened_holds_up_only_its_own_wait(fleet, old, new):
+    theirs, ours = new.run(new.tasks.order, 1), old.run(old.tasks.order, 1)
+    old.send("paid", {"order": 1})
+    fleet.advance(old, "2m")
+    assert (old.get(ours).status, new.get(theirs).status) == ("completed", "waiting")
+    fleet.advance(new, "2m")
+    assert new.get(theirs).result == ["ch_1", 1]
+
+
+def test_a_start_that_cannot_be_opened_does_not_block_its_limit(fleet, old, new, monkeypatch):
+    with monkeypatch.context() as died:
+        died.setattr(new.store, "follow_up", lambda *args, **kwargs: None)
+        theirs = new.tasks.export.delay("ann")
+    fleet.advance(old, "2m")
+    assert old.get(old.run(old.tasks.export, "ann")).result == "ann"
+    fleet.advance(new, "5m")
+    assert new.get(theirs).result == "ann"
+
+
+def test_a_cancel_under_a_new_key_does_not_lose_the_step_in_flight(fleet, old, new):
+    started = old.tasks.order.delay(1)
+    old.meanwhile = lambda: not executions.cancel(started.id, "fraud", app=new.app)
+    old.drain()
+    assert fleet.ran == {"charge": 1, "refund": 1}
+    assert new.get(started).status == "cancelled" and "fraud" in new.get(started).error.message
+
+
+@pytest.mark.parametrize("change", [damaged, lambda text: text[:30], lambda text: text[:8]])
+def test_a_damaged_step_stops_its_execution_until_it_is_restored(fleet, old, change):
+    started = old.run(old.tasks.order, 1)
+    [whole] = dump_of(old.store)["durable_steps", "result"]
+    rewrite(old.store, S.result, change, S.key == "charge")
+    old.send("paid", {"order": 1})
+    old.drain()
+    row = get_execution(old.store, started.id)
+    assert (row.status, "has been changed" in row.error) == ("failed", True)
+    with pytest.raises(DurableError, match="has been changed"):
+        _ = old.get(started).steps
+    rewrite(old.store, S.result, lambda _: whole, S.key == "charge")
+    executions.retry(started.id, app=old.app)
+    old.drain()
+    assert (old.get(started).result, fleet.ran) == (["ch_1", 1], {"charge": 1})
+
+
+def test_a_damaged_event_is_rejected_and_later_ones_go_on(fleet, old):
+    started = old.run(old.tasks.order, 1)
+    old.send("paid", {"order": 1}, event_id="damaged")
+    rewrite(old.store, V.payload, damaged, V.event_id == "damaged")
+    old.send("paid", {"order": 1}, event_id="whole")
+    old.drain()
+    assert old.step(started, "paid").event_id == "whole"
+    assert dump_of(old.store)["durable_events", "status"] == ["rejected", "dispatched"]
+
+
+def test_damaged_arguments_never_reach_the_task(fleet, old):
+    started = old.tasks.order.delay(1)
+    rewrite(old.store, E.arguments, damaged)
+    fleet.advance(old, "2m")
+    assert "has been changed" in str(executions.explain(started.id, app=old.app))
+    assert executions.cancel(started.id, app=old.app)
+    assert fleet.ran == {}
