@@ -45,5 +45,5 @@ def _upgrade(store: Database, wrapper: Any, lent: sa.Connection) -> bool:
     with store.connections.borrow(spare=True) if is_ours else nullcontext(lent) as connection:
         is_behind = migrations.is_behind(connection)
         if is_behind:
-            migrations.upgrade(store.dialect, connection)
+            migrations.upgrade(store.dialect, connection, store.keyring)
     return is_behind

@@ -112,7 +112,6 @@ def use_every_feature(rig, engine, look):
         tidy(*args, **kwargs)
 
     rig.store.follow_up = follow_up
-    rig.store.vault.mark_encrypted()
     options = {"headers": {"tenant": secret}, "link_error": child.si(secret)}
     first = order.apply_async((secret, {"number": 1}), **options)
     second = order.delay(secret, {"number": 2})

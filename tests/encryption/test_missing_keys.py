@@ -8,6 +8,7 @@ import pytest
 import sqlalchemy as sa
 from click.testing import CliRunner
 
+from celery_durable.runtime.compat.requests import Requeue
 from celery_durable import ConfigurationError, DurableError, Limit, Unique, executions, using
 from celery_durable.backends import schema
 from celery_durable.backends.reads.executions import CLIPPED, get_execution
@@ -63,9 +64,7 @@ on_each_database = pytest.mark.parametrize(
 @pytest.fixture
 def old(fleet):
     """It has the store's key, but not the one that `new` writes with."""
-    rig = fleet.process(OLD)
-    rig.store.vault.mark_encrypted()
-    return rig
+    return fleet.process(OLD)
 
 
 @pytest.fixture
@@ -93,8 +92,7 @@ def test_a_process_without_the_stores_key_changes_nothing(fleet, keys, caplog):
     before, wrong = dump_of(right.store), fleet.process(*keys)
     for message in right.take():
         wrong.deliver(message)
-    bare = wrong.deliver(plain_message("order", 3))
-    assert "Requeue" in repr(bare)
+    assert isinstance(wrong.deliver(plain_message("order", 3)).retval.exception.exc, Requeue)
     wrong.skip("1m")
     wrong.sweeper._sweep_in_lanes()
     assert NAMED in next(iter(wrong.sweeper.troubles.current.values())).cause

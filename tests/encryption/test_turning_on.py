@@ -5,6 +5,7 @@ import contextlib
 import pytest
 import sqlalchemy as sa
 
+from celery_durable.core.keyring import key_id_of
 from celery_durable import (
     Batch,
     ConfigurationError,
@@ -152,6 +153,13 @@ def test_only_an_encrypted_write_shuts_out_others_and_the_first_release(fleet, m
     monkeypatch.setattr(migrations, "head", lambda: "0001")
     with pytest.raises(ConfigurationError, match="Upgrade it"):
         fleet.process()
+
+
+@on_each_database
+def test_a_store_that_is_made_with_keys_never_holds_its_secret_plain(fleet):
+    found = dump_of(fleet.process(*SEALING).store)
+    assert key_id_of(*found["durable_store", "secret"]) == id_of(OLD)
+    assert found["durable_store", "oldest_revision"] == ["0002"]
 
 
 def test_a_keyless_dispatcher_that_was_running_loses_no_event(fleet, caplog):

@@ -139,9 +139,9 @@ def test_the_users_own_sql_may_take_longer(store):
 def test_a_migration_may_take_longer(url, monkeypatch):
     store, upgrade = SqlStore(url, Policy(database_timeout=1), print), migrations.upgrade
 
-    def slowly(dialect, connection):
+    def slowly(dialect, connection, keyring):
         connection.exec_driver_sql(_sleep(store, 1.3))
-        upgrade(dialect, connection)
+        upgrade(dialect, connection, keyring)
 
     monkeypatch.setattr(migrations, "upgrade", slowly)
     with contextlib.closing(store):

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 import uuid
 
+from celery_durable.core.keyring import Keyring
 from celery_durable.backends import migrations
 
 _upgrade, _lock = migrations.upgrade, threading.Lock()
@@ -14,16 +15,16 @@ def _has_tables(database):
     return bool(database.execute("SELECT 1 FROM sqlite_master").fetchall())
 
 
-def copy_or_upgrade(dialect, connection):
+def copy_or_upgrade(dialect, connection, keyring):
     store = connection.connection.driver_connection
     if dialect.name != "sqlite" or _has_tables(store):
-        _upgrade(dialect, connection)
+        _upgrade(dialect, connection, keyring)
         return
     with _lock:
         if _has_tables(store):  # Another thread was first.
             return
         if not _has_tables(_template):
-            _upgrade(dialect, connection)
+            _upgrade(dialect, connection, Keyring())
             store.backup(_template)
             return
         with _template:

@@ -298,7 +298,9 @@ class Database(ABC):
                 return self._check(connection)
             watch.answered()
         with self.connections.borrow(spare=True) as connection:
-            migrations.upgrade(self.dialect, connection)
+            # The harness hands a database in memory on to later stores, with any keys.
+            keyring = Keyring() if self.connections.url == MEMORY else self.keyring
+            migrations.upgrade(self.dialect, connection, keyring)
             found = self._check(connection)
             if connection.engine is not self.connections.engine:
                 self.connections.discard(connection)  # Or a sender would keep a second one.

@@ -1,8 +1,8 @@
 """A store's encryption: sealing what goes in, opening what comes out, and its secret.
 
 The secret keys every stored hash of a user's value. It is made with the tables and never changes,
-so a lock has one name for processes with any keys or none. The first encrypted write seals the
-secret too. From then on the store *is encrypted*, and a process that cannot open it is refused.
+so a lock has one name for processes with any keys or none. A migration by a process that encrypts
+seals it, or else the first encrypted write. From then on the store *is encrypted*, and a process that cannot open it is refused.
 """
 
 from __future__ import annotations

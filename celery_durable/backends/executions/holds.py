@@ -70,6 +70,8 @@ def hold(tx: Tx, owed: Iterable[tuple[str, int]]) -> None:
     """Each is an execution's id, with an event's number or `HINT`. Locks nothing."""
     rows = [{"id": execution_id, "seq": seq} for execution_id, seq in sorted(owed)]
     tx.run_each(_HOLD, rows)
+    refused = tx.db.refused_owed.current()  # What refused them has been logged.
+    rows = [row for row in rows if row["id"] not in refused]
     if rows and _warnings.allows(tx.db.shown_url, _WARN_EVERY_SECONDS):
         logger.warning(
             "Another transaction keeps the execution %r locked, so what comes for it is held "

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from celery_durable.core.keyring import Keyring
 from celery_durable.backends import schema
 from celery_durable.backends.dialects import Dialect
 from celery_durable.core.names import brief
@@ -125,14 +126,18 @@ def _restored(names: dict[str, Any]) -> Iterator[None]:
         names.update(before)
 
 
-def upgrade(dialect: Dialect, connection: sa.Connection) -> None:
-    """Locks out other migrators; the first one does the work. The connection autocommits."""
+def upgrade(dialect: Dialect, connection: sa.Connection, keyring: Keyring) -> None:
+    """Locks out other migrators; the first one does the work. The connection autocommits.
+
+    If the keyring encrypts, so does the store from now on, and its secret is never written plain.
+    """
+    seal = keyring.seal if keyring.seals else None
     with _alembic() as command:
         connection.exec_driver_sql(dialect.begin(None))
         try:
             with dialect.migrating(connection):
                 if is_behind(connection):
-                    command.upgrade(_config(connection=connection), "head")
+                    command.upgrade(_config(connection=connection, seal=seal), "head")
             connection.exec_driver_sql("COMMIT")
         except BaseException:
             with suppress(sa.exc.SQLAlchemyError):

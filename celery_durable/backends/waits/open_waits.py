@@ -79,6 +79,8 @@ def _readable(tx: Tx, waits: list[Row]) -> list[Row]:
     unread = [wait for wait in waits if isinstance(wait.filter, Unopened)]
     for wait in unread:
         tx.db.refused_owed.add(wait.execution_id, tx.db.policy.redeliver_after)
+        what = "Events are held for an execution whose filter cannot be read"
+        tx.db.vault.log(what, wait.filter.error, wait.execution_id)
     if unread:
         raise unread[0].filter.error
     return waits

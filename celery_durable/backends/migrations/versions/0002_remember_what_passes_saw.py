@@ -62,9 +62,11 @@ def _add_secret() -> None:
     op.add_column("durable_store", sa.Column("secret", JSON))
     context = op.get_context()
     in_sql = sa.literal_column(_RANDOM.get(context.dialect.name, _RANDOM_ON_MYSQL), sa.Text)
-    store = sa.table("durable_store", sa.column("secret", sa.Text))
-    secret = in_sql if context.as_sql else secrets.token_hex(32)
-    op.execute(store.update().where(store.c.secret.is_(None)).values(secret=secret))
+    store = sa.table("durable_store", sa.column("secret", sa.Text), sa.column("oldest_revision"))
+    values: dict[str, object] = {"secret": in_sql if context.as_sql else secrets.token_hex(32)}
+    if context.config and (seal := context.config.attributes.get("seal")):
+        values = {"secret": seal(values["secret"]), "oldest_revision": revision}
+    op.execute(store.update().where(store.c.secret.is_(None)).values(values))
 
 
 def _add_limits() -> None:
