@@ -195,7 +195,8 @@ def test_a_dump_has_no_value_and_no_hash_of_one(database_url, dumped, guessable)
     assert MARK not in "".join(sent)
     never_sealed = {str(c) for c in sealed.COLUMNS if not any(map(is_sealed, seen[str(c)]))}
     assert never_sealed == {"durable_events.error"}  # Only a payload that is invalid has one.
-    assert seen["durable_shelves.shelf"] and seen["durable_events.fanned_bucket"]
+    assert seen["durable_shelves.shelf"]
+    assert seen["durable_events.fanned_bucket"]
 
 
 def test_that_search_finds_them_without_keys(new_database, dumped, guessable):

@@ -8,11 +8,11 @@ import pytest
 import sqlalchemy as sa
 from click.testing import CliRunner
 
-from celery_durable.runtime.compat.requests import Requeue
 from celery_durable import ConfigurationError, DurableError, Limit, Unique, executions, using
 from celery_durable.backends import schema
 from celery_durable.backends.reads.executions import CLIPPED, get_execution
 from celery_durable.cli import durable
+from celery_durable.runtime.compat.requests import Requeue
 from tests.support.encryption import (
     NEW,
     OLD,
@@ -106,7 +106,9 @@ def test_a_process_without_the_stores_key_changes_nothing(fleet, keys, caplog):
         with pytest.raises(ConfigurationError, match=NAMED):
             call()
     assert dump_of(right.store) == before
-    assert NAMED in caplog.text and NEW not in caplog.text and OLD not in caplog.text
+    assert NAMED in caplog.text
+    assert NEW not in caplog.text
+    assert OLD not in caplog.text
     fleet.advance(right, "2m")
     assert (right.get(waiting).result, fleet.ran) == (["ch_1", 1], {"charge": 2})
 
@@ -116,9 +118,11 @@ def test_people_without_the_key_are_shown_what_there_is(fleet):
     waiting, merged = right.run(right.tasks.order, 1), right.run(right.tasks.cart, 1)
     right.send("other", "private")
     wrong = fleet.process(task_always_eager=True)
-    assert waiting.id in (listed := run(wrong, "list")) and merged.id in listed
+    assert waiting.id in (listed := run(wrong, "list"))
+    assert merged.id in listed
     assert f"lacks the key {id_of(NEW)}" in run(wrong, "events")
-    assert "is waiting" in (explained := run(wrong, "explain", waiting.id)) and NAMED in explained
+    assert "is waiting" in (explained := run(wrong, "explain", waiting.id))
+    assert NAMED in explained
     assert NAMED in run(wrong, "show", waiting.id, code=1)
     assert f"keys failed The store at {wrong.store.shown_url} is" in run(wrong, "check", code=1)
     shown = json.loads(get_execution(wrong.store, waiting.id, CLIPPED).arguments)
@@ -135,7 +139,8 @@ def test_an_execution_that_cannot_be_opened_is_left_for_another_worker(fleet, ol
     after = get_execution(new.store, theirs.id)
     assert (after.status, after.passes, after.recoveries) == ("pending", 0, 0)
     assert (after.arguments, old.get(ours).status) == (before.arguments, "waiting")
-    assert f"{theirs.id!r} stays as it is" in caplog.text and NAMED in caplog.text
+    assert f"{theirs.id!r} stays as it is" in caplog.text
+    assert NAMED in caplog.text
     fleet.advance(new, "5m")
     assert (new.get(theirs).status, fleet.ran) == ("waiting", {"charge": 2})
 
@@ -204,7 +209,8 @@ def test_a_cancel_under_a_new_key_does_not_lose_the_step_in_flight(fleet, old, n
     old.meanwhile = lambda: not executions.cancel(started.id, "fraud", app=new.app)
     old.drain()
     assert fleet.ran == {"charge": 1, "refund": 1}
-    assert new.get(started).status == "cancelled" and "fraud" in new.get(started).error.message
+    assert new.get(started).status == "cancelled"
+    assert "fraud" in new.get(started).error.message
 
 
 @pytest.mark.parametrize("change", [damaged, lambda text: text[:30], lambda text: text[:8]])

@@ -5,7 +5,6 @@ import contextlib
 import pytest
 import sqlalchemy as sa
 
-from celery_durable.core.keyring import key_id_of
 from celery_durable import (
     Batch,
     ConfigurationError,
@@ -21,6 +20,7 @@ from celery_durable.backends.db import vault
 from celery_durable.backends.old_hashes import key_old_hashes
 from celery_durable.backends.waits import dispatch
 from celery_durable.core.filters.matcher import is_guessable
+from celery_durable.core.keyring import key_id_of
 from celery_durable.insight import limits
 from tests.support.encryption import OLD, Fleet, dump_of, id_of
 

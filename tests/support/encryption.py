@@ -8,11 +8,10 @@ from types import SimpleNamespace
 import sqlalchemy as sa
 
 from celery_durable import send_event
-from celery_durable.backends.db.sealed import raw
-from tests.support.rig import RiggedHarness
-
 from celery_durable.backends.db.database import Database
+from celery_durable.backends.db.sealed import raw
 from celery_durable.core.keyring import read_keyring
+from tests.support.rig import RiggedHarness
 
 OLD, NEW = (base64.urlsafe_b64encode(bytes([number]) * 32).decode() for number in (1, 2))
 

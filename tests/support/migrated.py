@@ -4,8 +4,8 @@ import sqlite3
 import threading
 import uuid
 
-from celery_durable.core.keyring import Keyring
 from celery_durable.backends import migrations
+from celery_durable.core.keyring import Keyring
 
 _upgrade, _lock = migrations.upgrade, threading.Lock()
 _template = sqlite3.connect(":memory:", check_same_thread=False)

@@ -17,6 +17,7 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 
+from celery_durable.core.filters.matcher import Filter
 from celery_durable import errors
 from celery_durable.backends import schema
 from celery_durable.backends.db import sealed
@@ -212,10 +213,11 @@ def _note(column: Sealed, text: str) -> str | None:
         return None
     if column.shown_as == "text":
         return text
+    if column.shown_as == "filter":
+        return Filter.parse({"filter": text}).text
     shapes: dict[str | None, object] = {
         "arguments": {"args": [text], "kwargs": {}},
         "error": {"module": errors.__name__, "qualname": "EncryptionKeyError", "message": text},
-        "filter": [],
         **{name: {} for name in ("route", "canvas", "tries", "headers")},
     }
     return json.dumps(shapes.get(column.shown_as, text))

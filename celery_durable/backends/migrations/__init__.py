@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from celery_durable.core.keyring import Keyring
 from celery_durable.backends import schema
 from celery_durable.backends.dialects import Dialect
+from celery_durable.core.keyring import Keyring
 from celery_durable.core.names import brief
 from celery_durable.errors import ConfigurationError, UsageError
 

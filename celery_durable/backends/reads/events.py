@@ -91,7 +91,9 @@ def matches_of(tx: Tx, seqs: Sequence[int]) -> dict[int, tuple[int, list[Row]]]:
 
 
 _LATER_MATCHES = (
-    sa.select(M.execution_id, M.key, M.rejection, (~_IS_STILL_THERE).label("pruned"))
+    sa.select(
+        M.execution_id, M.key, shown(M.rejection, is_json=False), (~_IS_STILL_THERE).label("pruned")
+    )
     .where(M.event_seq == arg("seq"), M.execution_id >= arg("id"))
     .where(sa.or_(M.execution_id > arg("id"), M.key > arg("key")))
     .order_by(M.execution_id, M.key)
@@ -162,7 +164,7 @@ def recent_names(tx: Tx) -> list[str]:
 
 
 _OWN_MATCHES = (
-    sa.select(M.event_seq, M.key, M.rejection)
+    sa.select(M.event_seq, M.key, shown(M.rejection, is_json=False))
     .where(M.event_seq.in_(many("seqs")), M.execution_id == arg("id"), _IS_STILL_THERE)
     .limit(_MOST_MATCHES)
 )

@@ -40,7 +40,7 @@ CLIPPED = clipped(executions, (*EXECUTION_VALUES, "canvas", "seen", "tries")).ad
 )
 WITH_ROUTE = SUMMARY.add_columns(E.route)
 WITH_CANVAS = SUMMARY.add_columns(E.canvas)
-WITH_ERROR = SUMMARY.add_columns(E.error)
+WITH_ERROR = SUMMARY.add_columns(shown(E.error))
 TO_EXPLAIN = WITH_ROUTE.add_columns(
     *(E.error, E.blamed, E.unread),
     UNDISPATCHED_SINCE.label("undispatched_since"),

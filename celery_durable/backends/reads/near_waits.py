@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, many, word
 from celery_durable.backends.old_hashes import buckets_to_search
@@ -22,7 +23,9 @@ _MOST_WAITS = 2 * DEPTH
 _PAST_THE_END = "z"
 
 _MISSED = (
-    sa.select(E.id, E.ended_at, S.execution_id, S.key, S.status, S.event, S.filter, S.deadline)
+    sa.select(
+        E.id, E.ended_at, S.execution_id, S.key, S.status, S.event, shown(S.filter), S.deadline
+    )
     .add_columns(S.since, S.earliest, S.addressed_only, S.created_at)
     .where(S.execution_id == E.id, S.event.is_not(None))
     .where(S.status.in_([word(StepStatus.WAITING), word(StepStatus.TIMED_OUT)]))

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from celery_durable.errors import EncryptionKeyError
 from celery_durable.backends import schema
 from celery_durable.backends.db import limits, refusals, sequences
 from celery_durable.backends.db.database import Database, Tx
-from celery_durable.errors import StoreUnavailableError
+from celery_durable.errors import EncryptionKeyError, StoreUnavailableError
 
 #: A child's result is escaped twice on its way to its parent, and a quote then takes four bytes.
 _MOST_GROWTH = 4

@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sql import Row, arg, many, word
 from celery_durable.backends.executions.budgets import budget, marked, size_in, within_budget
@@ -117,7 +118,7 @@ def page_of_steps(
 
 _LISTENING = [str(kind) for kind in (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)]
 _WAITS = sa.select(
-    *(S.key, S.kind, S.event, S.filter, S.typed),
+    *(S.key, S.kind, S.event, shown(S.filter), S.typed),
     *(S.since, S.earliest, S.addressed_only, S.created_at),
 ).where(_ITS, S.event.is_not(None), S.kind.in_(_LISTENING))
 
