@@ -42,6 +42,10 @@ PLAIN = {
 }
 
 
+class Person(pydantic.BaseModel):
+    user: str
+
+
 class Card(pydantic.BaseModel):
     number: int
     holder: str = pydantic.Field(default_factory=lambda: f"{MARK}-default")
@@ -94,14 +98,14 @@ def use_every_feature(rig, engine, look):
         return ctx.wait_for_event("item", "add").payload
 
     @rig.task(
-        on="signed-up",
+        on=EventType("signed-up", Person),
         on_filter={"user": secret},
         merge=Debounce("1m", per="payload.user"),
         limit=Limit("mail", concurrency=1, per="payload.user"),
         labels=["payload.user"],
     )
     def welcome(ctx, payload):
-        return payload
+        ctx.sleep("nap", "1m")
 
     batch = rig.task(lambda ctx, items: items, merge=Batch(5, "1m", per="user"))
     tidy = rig.store.follow_up
@@ -192,7 +196,7 @@ def holding(seen, parts):
 def test_a_dump_has_no_value_and_no_hash_of_one(database_url, dumped, guessable):
     seen, sent = dumped(database_url, [OLD])
     assert holding(seen, [MARK, *guessable]) == set()
-    assert MARK not in "".join(sent)
+    assert [each for each in sent if MARK in each] == []
     never_sealed = {str(c) for c in sealed.COLUMNS if not any(map(is_sealed, seen[str(c)]))}
     assert never_sealed == {"durable_events.error"}  # Only a payload that is invalid has one.
     assert seen["durable_shelves.shelf"]

@@ -2,7 +2,8 @@
 
 The secret keys every stored hash of a user's value. It is made with the tables and never changes,
 so a lock has one name for processes with any keys or none. A migration by a process that encrypts
-seals it, or else the first encrypted write. From then on the store *is encrypted*, and a process that cannot open it is refused.
+seals it, or else the first encrypted write. From then on the store *is encrypted*, and a process
+that cannot open it is refused.
 """
 
 from __future__ import annotations
@@ -17,12 +18,12 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from celery_durable.core.filters.matcher import Filter
 from celery_durable import errors
 from celery_durable.backends import schema
 from celery_durable.backends.db import sealed
 from celery_durable.backends.db.sql import Rows, arg, word
 from celery_durable.backends.types import JSON, Sealed
+from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.keyring import SETTING, Keyring, is_sealed, key_id_of
 from celery_durable.core.logs import Throttle, logger
 from celery_durable.errors import (

@@ -7,7 +7,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import chunks, many

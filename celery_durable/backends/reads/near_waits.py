@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import NOW, Query, Row, arg, many, word
 from celery_durable.backends.old_hashes import buckets_to_search
 from celery_durable.backends.schema import executions, holds, steps, subscriptions

@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import Row, arg, many, word
 from celery_durable.backends.executions.budgets import budget, marked, size_in, within_budget
 from celery_durable.backends.reads.executions import CLIP, SUMMARY, clipped, get_execution

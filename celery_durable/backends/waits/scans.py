@@ -63,7 +63,9 @@ def scan(db: Database, claim: Claim, record: Record, interest: Interest) -> Reco
     """Give the wait once it is settled, or has been offered all that is stored, or has paused."""
     if _may_pause(claim, record, interest) and _pauses(db, claim, record, interest):
         return record
-    patterns = [] if interest.addressed_only else patterns_of(interest.filter)
+    # They would take the filter's values to the database, and find nothing in encrypted text.
+    is_blind = interest.addressed_only or db.keyring.seals
+    patterns = [] if is_blind else patterns_of(interest.filter)
     try:
         return _scan(db, claim, record, interest, patterns)
     except StoreUnavailableError as error:
