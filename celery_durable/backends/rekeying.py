@@ -87,6 +87,8 @@ class _Walk:
         self.lock = (
             sa.select(*self._key, *of_stale(lambda raw: raw))
             .where(self._compare(operator.ge, "first"), self._compare(operator.le, "last"))
+            # PostgreSQL takes a range of tuples for a large part of the table.
+            .where(self._key[0].between(self._arguments("first")[0], self._arguments("last")[0]))
             .where(sa.or_(*stale.values()))
             .with_for_update(skip_locked=True)
         )
