@@ -4,7 +4,6 @@ import argparse
 import importlib
 import json
 import os
-import secrets
 import shutil
 import subprocess
 import sys
@@ -102,7 +101,7 @@ def main():
             print(report.bodies(trial("durable", "benchmarks.bodies:costs")), end="\n\n")
         if "encryption" in options.only:
             workers = {**ONE_WORKER, "workers": 3}
-            variants = [workers, {**workers, "keys": [secrets.token_urlsafe(32)]}]
+            variants = [workers, {**workers, "encrypted": True}]
             job = "benchmarks.encryption:costs"
             turns = [
                 [trial("durable", job, one) for one in variants] for _ in range(options.rounds)

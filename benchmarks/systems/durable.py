@@ -9,6 +9,7 @@ from benchmarks.marks import mark
 from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
 from benchmarks.systems.celery_app import VARIANTS, app, link, worker_commands
 from celery_durable import Limit, durable_task, migrations, send_event
+from tests.support.encryption import OLD
 
 SENDS = {
     "direct": lambda n: send_event("go", {"n": n}),
@@ -21,7 +22,7 @@ UNFINISHED = (
 UNPARKED = "SELECT count(*) FROM durable_executions WHERE status IN ('pending', 'running')"
 
 app.conf.durable_database_url = POSTGRES
-app.conf.durable_encryption_keys = variant(VARIANTS).get("keys")
+app.conf.durable_encryption_keys = [OLD] if variant(VARIANTS).get("encrypted") else None
 _LINES = [{"sku": f"sku-{n * 7919 % 10007}", "quantity": n % 9, "gift": False} for n in range(2300)]
 
 
