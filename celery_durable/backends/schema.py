@@ -90,6 +90,8 @@ executions = sa.Table(
     sa.Column("started_as", NAME),
     # Whether it may have rows in `tickets`.
     sa.Column("limited", sa.Boolean),
+    # Whether its start came as a bare message. See `erasure.tombstones`.
+    sa.Column("is_bare", sa.Boolean),
     # Its task's `merge=` and its value; and the ids of the starts that its batch has gathered.
     sa.Column("merge", SEALED),
     sa.Column("merged", JSON),

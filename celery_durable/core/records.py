@@ -69,6 +69,8 @@ class Start(NamedTuple):
     parent_id: str | None = None
     #: Whether a caller made it, as with `.delay()`, and not a parent or a trigger.
     by_caller: bool = False
+    #: Whether it came as a message that was published without this library.
+    is_bare: bool = False
     #: True only if its id was made up for it, so that it cannot be a repeat.
     has_new_id: bool = False
     #: The plain task that `task` is to run, if it is the wrapper for those.

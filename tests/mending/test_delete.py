@@ -99,6 +99,28 @@ def test_an_erased_id_starts_afresh_and_a_late_hint_runs_nothing(memory_rig):
     assert start(rig, task, "order", 2).get(timeout=5) == 2
 
 
+@pytest.mark.parametrize("merge", [None, Debounce("1m")], ids=repr)
+def test_a_bare_message_that_is_delivered_again_does_not_bring_it_back(rig, merge):
+    task = rig.task(lambda ctx, who: ctx.step("charge", rig.effect, who), merge=merge)
+
+    def deliver(who, *ids, **delivery):
+        for id_ in ids:
+            message = plain_message(task.name, who, id_=id_)
+            message.delivery_info.update(delivery)
+            rig.deliver(message)
+        rig.advance("2m")
+
+    ids = ["order", "merged"] if merge else ["order"]
+    deliver(ZOE, *ids)
+    executions.delete("order")
+    deliver(ZOE, *ids, redelivered=True)
+    assert (rig.ran[ZOE], places_of(rig, ZOE, "order", "merged")) == (1, set())
+    deliver("bob", "order", redelivered=True)  # Another start, whose first worker died.
+    executions.delete("order")
+    deliver(ZOE, "order")
+    assert rig.ran == {ZOE: 2, "bob": 1}
+
+
 def test_a_live_descendant_is_named_and_nothing_is_erased(memory_rig):
     rig = memory_rig
     waits = rig.task(lambda ctx: ctx.wait_for_event("go", "go"))
@@ -385,6 +407,9 @@ def test_what_was_merged_into_it_goes_too(memory_rig, merge, is_cancelled):
         executions.cancel("first")
     rig.advance("2m")
     executions.delete("first")
+    assert places_of(rig, ZOE, "first", "second", "third") == set()
+    rig.advance("8d")
+    list(prune_in_batches(rig.store, None, rig.store.policy.event_retention))
     assert everything(rig) == {}
 
 

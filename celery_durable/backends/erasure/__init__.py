@@ -1,1 +1,1 @@
-"""Erasing on request. Unlike `retention`, it leaves no trace, and it says what is in its way."""
+"""Erasing on request. Unlike `retention`, it takes every row, and says what is in its way."""

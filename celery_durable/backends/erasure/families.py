@@ -39,7 +39,7 @@ LOOSE_ENDS = (
 )
 _MEMBERS = sa.select(
     *(E.id, E.seq, E.parent_id, E.task, E.status, E.merge, E.created_at, E.ended_at),
-    *(E.restarts, E.passes, E.claim, E.run_at, *LOOSE_ENDS),
+    *(E.restarts, E.passes, E.claim, E.run_at, E.is_bare, E.fingerprint, *LOOSE_ENDS),
     sa.case((E.run_at.is_not(None), E.canvas)).label("canvas"),
     count(V.addressee == E.id).label("events"),
     (count(steps.c.execution_id == E.id) + sa.func.coalesce(E.emitted - E.dropped, 0)).label("own"),

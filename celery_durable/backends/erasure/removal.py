@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db.database import Tx, transaction
 from celery_durable.backends.db.sql import Query, Row, arg, chunks, many, word
 from celery_durable.backends.erasure.families import LOOSE_ENDS
+from celery_durable.backends.erasure.tombstones import ANY_ARGUMENTS, leave_tombstone
 from celery_durable.backends.erasure.traces import ADDRESSED, Traces
 from celery_durable.backends.events.shelves import set_aside_for
 from celery_durable.backends.executions.labels import DELETE_LABELS
@@ -81,6 +82,10 @@ def remove_executions(
     for row in batch:
         if row.merge is not None:
             _leave_slot(tx, row)
+        if row.is_bare:
+            leave_tombstone(tx, row.id, row.fingerprint)
+        for start_id in traces[row.id].notes.values():
+            leave_tombstone(tx, start_id, ANY_ARGUMENTS)
     delete_events(tx, seqs, seqs)
     tx.run_each(_DELETE_QUEUED, ({"seq": seq} for seq in queued))
     _remove_traces(tx, ids, traces)

@@ -30,8 +30,8 @@ class Traces:
     matches: list[tuple[int, str]] = field(default_factory=list)
     #: The gates whose rates still count its permits.
     gates: set[str] = field(default_factory=set)
-    #: The numbers of the notes that say which messages were merged into it.
-    notes: list[int] = field(default_factory=list)
+    #: The ids of the bare messages that were merged into it, by the number of each one's note.
+    notes: dict[int, str] = field(default_factory=dict)
     #: The ids of the starts that were merged into it.
     merged: set[str] = field(default_factory=set)
 
@@ -66,7 +66,7 @@ def read_traces(tx: Tx, members: Sequence[Row]) -> dict[str, Traces]:
         while notes := tx.run(_NOTES, since=min(merging.values()), after=after).all():
             for note in notes:
                 if (taker := json.loads(note.payload)) in merging:
-                    found[taker].notes.append(note.seq)
+                    found[taker].notes[note.seq] = note.send_id
                     found[taker].merged.add(note.send_id)
             after = notes[-1].seq
     return found

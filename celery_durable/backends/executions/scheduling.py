@@ -89,7 +89,7 @@ _COPIED = (
 )
 _GRACE = arg("grace", sa.BigInteger)
 _NEW = {
-    **args(executions, *_COPIED, "limited"),
+    **args(executions, *_COPIED, "limited", "is_bare"),
     "status": word(Status.PENDING),
     "run_at": DEADLINE,
     "due_at": DEADLINE + _GRACE,
@@ -144,6 +144,7 @@ def _insert(tx: Tx, new: Start) -> Rows:
     fields = {name: getattr(new, name) for name in _COPIED}
     fields["fingerprint"] = fingerprint_to_store(tx.db, new.fingerprint)
     fields["limited"] = True if new.demands else None
+    fields["is_bare"] = new.is_bare or None
     fields |= {"after": when.after, "at": when.at, "grace": grace}
     if (own := new.labels) and any(own.values()):
         return tx.together(lambda tx: _insert_with_labels(tx, fields, own))

@@ -124,6 +124,7 @@ def from_message(
         canvas=canvas,
         not_before=not_before(task.app, None, request.get("eta")),
         labels=task_labels(task, arguments, values),
+        is_bare=True,
     )
 
 

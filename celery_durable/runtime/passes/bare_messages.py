@@ -9,6 +9,7 @@ from celery.app.task import Context as CeleryRequest
 from celery.signals import task_revoked
 from kombu.exceptions import EncodeError
 
+from celery_durable.backends.erasure.tombstones import was_erased
 from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.backends.merges.starts import store_message
 from celery_durable.core import concealing
@@ -24,12 +25,15 @@ from celery_durable.runtime.transport.result_backend import backend_outage
 
 def store(runtime: Runtime, task: Task, args: Any, kwargs: Any, request: dict[str, Any]) -> bool:
     """False if it has no execution of its own to claim, as when it has merged into another."""
-    values = runtime.store.values
-    if merging.rule_of(task) is None:
-        start = starts.from_message(task, args, kwargs, request, values)
+    merges = merging.rule_of(task) is not None
+    read = merging.from_message if merges else starts.from_message
+    start = read(task, args, kwargs, request, runtime.store.values)
+    if (request.get("delivery_info") or {}).get("redelivered") and was_erased(runtime.store, start):
+        logger.warning("%s[%r] was erased, so its redelivery is dropped.", task.name, start.id)
+        return False
+    if not merges:
         store_starts(runtime.store, [start], hint=False)
         return True
-    start = merging.from_message(task, args, kwargs, request, values)
     is_revoked, expires = request.get(REVOKED), request.get("expires")
     expires_at = expires and parse_deadline(starts.moment(task.app, expires, "expires"), "").at
     taker = store_message(runtime.store, start, 0 if is_revoked else expires_at or None)

@@ -21,7 +21,8 @@ def upgrade() -> None:
         op.add_column("durable_executions", sa.Column(name, JSON))
     for name in ("plain_task", "started_as"):
         op.add_column("durable_executions", sa.Column(name, NAME))
-    op.add_column("durable_executions", sa.Column("limited", sa.Boolean))
+    for name in ("limited", "is_bare"):
+        op.add_column("durable_executions", sa.Column(name, sa.Boolean))
     for name in ("seen", "child_start"):
         op.add_column("durable_steps", sa.Column(name, JSON))
     op.add_column("durable_steps", sa.Column("handed", sa.Integer))
