@@ -13,7 +13,7 @@ from celery_durable.backends import migrations
 from celery_durable.backends.db import vault
 from tests.support import migrated, servers
 from tests.support.databases import DATABASES, fresh_database
-from tests.support.encryption import encrypt_every_store
+from tests.support.encryption import encrypt_if_asked
 
 # Shared machines stall, so the time that an example takes says nothing.
 _untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -61,11 +61,11 @@ def _no_limits_of_other_tests(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _encryption(monkeypatch):
-    """With DURABLE_TEST_ENCRYPTED=1, each store of this process that has no keys is given one."""
-    monkeypatch.setattr(vault, "LOOK_EVERY_SECONDS", math.inf)  # Tests count statements.
-    if os.environ.get("DURABLE_TEST_ENCRYPTED"):
-        encrypt_every_store(monkeypatch)
+def _encryption():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(vault, "LOOK_EVERY_SECONDS", math.inf)  # Tests count statements.
+        encrypt_if_asked(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ class World(RiggedHarness):
         self.faults = Faults()
         self.sweeper._prune_at = math.inf  # It goes by the host's clock, and would move the points.
         self.sweeper._sync_at = math.inf  # Likewise.
-        self.store.open()
+        self.store.vault.mark_encrypted()  # Or only the first play would have that commit.
 
     def play(self, faults):
         """Run the scenario from nothing, check what holds for all, and give its outcome."""

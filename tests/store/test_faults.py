@@ -15,7 +15,7 @@ from tests.support.databases import DATABASES
 from tests.support.driver import start
 
 on_each_driver = pytest.mark.parametrize("store", [*DATABASES, "psycopg2"], indirect=True)
-_TOUCH = executions.update().values(progress="1" * 100_000)
+_TOUCH = executions.update().values(merged="1" * 100_000)
 
 
 @pytest.fixture

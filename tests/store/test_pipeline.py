@@ -95,11 +95,11 @@ def test_one_dropped_connection_retires_the_idle_ones_beside_it(store, admin):
 
 def test_each_statement_outside_a_transaction_commits_before_the_next_is_made(store, admin):
     held = running(store)
-    note = executions.update().values(progress=arg("value"))
+    note = executions.update().values(merged=arg("value"))
 
     def write(tx, value):
         tx.run(note, value=value)  # Nobody reads its result.
-        return admin.execute("SELECT progress FROM durable_executions").fetchone()[0]
+        return admin.execute("SELECT merged FROM durable_executions").fetchone()[0]
 
     assert store.work(lambda tx: [write(tx, value) for value in "123"], atomic=False) == list("123")
     assert status(store, held.id) == "running"

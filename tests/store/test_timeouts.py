@@ -151,7 +151,7 @@ def test_a_migration_may_take_longer(url, monkeypatch):
 @pytest.mark.parametrize("kind", ["psycopg", "psycopg2"])
 def test_through_a_pooler_no_statement_stays_behind_a_lock(kind, new_database):
     url = sa.make_url(new_database("pgbouncer")).set(drivername=f"postgresql+{kind}")
-    touch = executions.update().values(progress="1")
+    touch = executions.update().values(merged="1")
     engine = sa.create_engine(url, poolclass=sa.NullPool)
     with contextlib.closing(SqlStore(url, Policy(), print)) as store, engine.connect() as rival:
         driver.start(store)

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import os
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
@@ -20,8 +21,10 @@ def id_of(key):
     return read_keyring(key).current_id
 
 
-def encrypt_every_store(monkeypatch):
-    """Below the settings, so that it also reaches the stores that tests make themselves."""
+def encrypt_if_asked(monkeypatch):
+    """With DURABLE_TEST_ENCRYPTED=1, each store of this process that has no keys is given one."""
+    if not os.environ.get("DURABLE_TEST_ENCRYPTED"):
+        return
     keyring = read_keyring(OLD)
     monkeypatch.setattr(
         Database, "keyring", property(lambda db: db.policy.encryption_keys or keyring)

@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from kombu import Message
 
 from tests.proof.replay.stage import Stage
+from tests.support.encryption import encrypt_if_asked
 
 _FIELDS = ("body", "content_type", "content_encoding", "headers", "properties", "delivery_info")
 
@@ -50,6 +52,7 @@ def _read(stage, pipe):
 def _serve(url):
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     logging.disable()
+    encrypt_if_asked(pytest.MonkeyPatch())
     stage = Stage(url)
     while sys.stdin.buffer.peek(1):
         _read(stage, sys.stdin.buffer)
