@@ -35,6 +35,7 @@ def on_post_migrate(using: str, plan: Any = None, verbosity: int = 0, **options:
             for table in schema.metadata.sorted_tables:
                 if table is not schema.store:
                     connection.execute(table.delete())
+            runtime.store.vault.unmark(connection)
         elif _upgrade(runtime.store, wrapper, connection) and verbosity and options.get("stdout"):
             options["stdout"].write(f"  Durable task tables are at revision {migrations.head()}.\n")
 

@@ -78,7 +78,7 @@ class Vault:
         self._looked_at = -math.inf
         self._keyring: Keyring | None = None
         self._fits = False
-        self._mac: hmac.HMAC | None = None
+        self._secret: bytes | None = None
         self._passes: list[None] = []
         self._log = Throttle()
 
@@ -89,7 +89,7 @@ class Vault:
     def learn(self, stored: str) -> None:
         keyring, fits = self._db.keyring, False
         with suppress(MissingKeyError, BrokenSealError):
-            self._mac, fits = hmac.new(keyring.open(stored).encode(), digestmod="sha256"), True
+            self._secret, fits = keyring.open(stored).encode(), True
         self._stored, self._fits, self._keyring = stored, fits, keyring
         self._looked_at = time.monotonic()
 
@@ -111,15 +111,18 @@ class Vault:
 
     def keyed(self, text: str) -> str:
         """A hash from which the text cannot be guessed without the secret."""
-        if self._mac is None:
+        if self._secret is None:
             self._db.open()
-            with suppress(MissingKeyError, BrokenSealError):  # Its keys may have changed since.
-                self._mac = hmac.new(self._db.keyring.open(self._stored).encode(), None, "sha256")
-        if self._mac is None:
+            self.learn(self._stored)  # Its keys may have changed since.
+        if self._secret is None:
             raise self._refusal()
-        mac = self._mac.copy()
-        mac.update(text.encode("utf-8", "surrogatepass"))
-        return mac.hexdigest()
+        return hmac.digest(self._secret, text.encode("utf-8", "surrogatepass"), "sha256").hex()
+
+    def unmark(self, connection: sa.Connection) -> None:
+        """For a test's store that has been emptied, since the next test may have other keys."""
+        if self.is_encrypted and self._secret is not None:
+            connection.execute(schema.store.update().values(secret=self._secret.decode()))
+            self.learn(self._secret.decode())
 
     @contextmanager
     def finishing(self) -> Iterator[None]:

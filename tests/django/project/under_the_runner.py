@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 from django import forms
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import SimpleTestCase, TestCase, TransactionTestCase
 from django.urls import path
 from django.utils.translation import gettext_lazy
@@ -148,6 +148,21 @@ class Wrapped(Both, TestCase):
                 send_event.delay("note", {"order": value})
             with pytest.raises(SerializationError, match=r"(?i)pass .*primary key"):
                 listen.delay(value)
+
+
+class BeEncrypted(TransactionTestCase):
+    """Its name puts it before `Committed`, whose tests have no key."""
+
+    def test_values_are_sealed_on_djangos_connection(self):
+        app.conf.durable_encryption_keys = ["A" * 43]
+        self.addCleanup(app.conf.pop, "durable_encryption_keys")
+        with transaction.atomic():
+            started = listen.delay("note", {"to": "Ann"})
+            send_event.delay("note", {"to": "Ann"}, to=started.id)
+        assert outcome(started) == {"to": "Ann"}
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT secret, arguments FROM durable_store, durable_executions")
+            assert [text[:6] for text in cursor.fetchone()] == ["~enc1:"] * 2
 
 
 class Committed(Both, TransactionTestCase):
