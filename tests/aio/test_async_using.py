@@ -60,6 +60,16 @@ def ids():
     return sorted(each.id for each in executions.list())
 
 
+async def test_a_start_is_labelled_on_each_driver(rig, engine):
+    job = rig.task(lambda ctx, order, user: None, labels=["order", "user"])
+    async with engine.begin() as connection, aio.using(connection):
+        for _ in range(2):
+            await aio.start(job.s(1, "ada").set(task_id="repeated"))
+        job.delay(2, "ada")
+    found = executions.list(labels={"user": "ada"})
+    assert [each.labels["order"] for each in found] == [2, 1]
+
+
 async def test_only_what_is_committed_happens(rig, engine, listen):
     for name, opened in {"session": AsyncSession(engine), "connection": engine.connect()}.items():
         async with opened as work, aio.using(work):
