@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from celery_durable import executions, send_event
+from celery_durable import RetryPolicy, send_event
 from celery_durable.backends import schema
 from tests.support.searches import ids
 from tests.support.statements import statements
@@ -59,7 +59,7 @@ def test_it_can_be_added_to_live_code(memory_rig):
     @rig.task
     def job(ctx):
         for stage in ("one", "two", "three"):
-            if deployed:
+            if deployed and stage != "three":
                 ctx.label(stage=stage)
             ctx.wait_for_event(stage, stage)
 
@@ -67,7 +67,7 @@ def test_it_can_be_added_to_live_code(memory_rig):
     wake(rig, "one")
     deployed.append(True)
     wake(rig, "two")
-    assert (rig.get(started).status, rig.get(started).labels) == ("waiting", {"stage": "three"})
+    assert (rig.get(started).status, rig.get(started).labels) == ("waiting", {"stage": "two"})
 
 
 def test_branches_and_async_steps_label(memory_rig):
@@ -96,15 +96,14 @@ def test_an_undos_label_outlasts_the_replays_for_later_undos(memory_rig):
 
     @rig.task
     def job(ctx):
-        ctx.options(undo=lambda _: None).step("hold", int)
+        ctx.options(undo=lambda _: 1 / 0, retry=RetryPolicy(attempts=2)).step("hold", int)
         ctx.options(undo=lambda _: ctx.label(stage="refunded")).step("charge", int)
         ctx.label(stage="paid")
-        ctx.wait_for_event("never", "never")
+        raise ValueError
 
     started = rig.run(job)
-    executions.cancel(started)
-    rig.drain()
-    assert rig.get(started).labels == {"stage": "refunded"}
+    rig.advance("1h")
+    assert (rig.get(started).status, rig.get(started).labels) == ("failed", {"stage": "refunded"})
 
 
 def test_a_transactional_steps_label_goes_with_its_commit(rig):
