@@ -58,13 +58,19 @@ _LOCKED = Finding(
 
 
 def explain(store: SqlStore, execution_id: str) -> Explanation:
+    return examine(store, execution_id)[0]
+
+
+def examine(store: SqlStore, execution_id: str) -> tuple[Explanation, NearMisses | None]:
+    """Also gives the near misses, for more waits to be asked about. None if it cannot be read."""
     try:
-        found = Case(store, execution_id).explanation()
+        case = _Case(store, execution_id)
+        found = case.explanation()
         if store.vault.is_encrypted and found.status not in ENDED:
             check_readable(store, execution_id)
     except EncryptionKeyError as error:
-        return _without_values(get_execution(store, execution_id, SUMMARY), error)
-    return found
+        return _without_values(get_execution(store, execution_id, SUMMARY), error), None
+    return found, case.near_misses
 
 
 def _without_values(row: Any, error: EncryptionKeyError) -> Explanation:
@@ -76,7 +82,7 @@ def _without_values(row: Any, error: EncryptionKeyError) -> Explanation:
     return Explanation(row.id, Status(row.status), summary, [finding])
 
 
-class Case:
+class _Case:
     def __init__(self, store: SqlStore, execution_id: str) -> None:
         self.store = store
         self.row = row = get_execution(store, execution_id, TO_EXPLAIN)

@@ -10,8 +10,8 @@ HOSTILE_ID = f"../{HOSTILE}?a=b&c#\u202e\x1b[2J"
 
 
 class Shop(RiggedHarness):
-    def __init__(self, url):
-        super().__init__(url)
+    def __init__(self, url, **settings):
+        super().__init__(url, **settings)
         self.bank_is_down = True
 
         @self.task(name="shop.refund")

@@ -1,5 +1,6 @@
 """What an execution's page shows."""
 
+import contextlib
 import json
 import re
 
@@ -7,8 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from celery_durable import executions
+from tests.dashboard.shop import Shop
 from tests.dashboard.test_actions import started, waiting
 from tests.support.browser import chromium_page
+from tests.support.encryption import NEW, OLD
 
 
 @pytest.fixture
@@ -126,3 +129,26 @@ def test_by_keyboard_on_a_slow_phone_a_double_press_mends_a_wait(standalone, sho
         shop.advance("5m")
         expect(page.locator("h1")).to_contain_text("completed", timeout=60_000)
     assert shop.get(id).result == {"order_id": 7, "amount": 5}
+
+
+@pytest.mark.parametrize("keys", [[OLD], None])
+def test_a_value_that_cannot_be_read_breaks_no_page(tmp_path, serve, keys):
+    url = f"sqlite:///{tmp_path}/store.db"
+    with contextlib.closing(Shop(url, durable_encryption_keys=[NEW])) as shop:
+        shop.task(lambda ctx, n: ctx.step("big", {}.pop, "x" * 400_000), name="t", labels=["n"])
+        shop.start("t", "large", 1)
+        shop.start("shop.payout", "failed")
+        shop.start("shop.approval", "waits", 1)
+        shop.start("shop.review", "map", 2)
+        shop.start("shop.chat", "chat", ["hello"])
+        shop.send("approved", {"order_id": 1})
+        shop.send("approved", {"order": {"id": -2}})
+    setup = "from celery import Celery; app = Celery(broker='memory://')"
+    settings = {"durable_database_url": url, "durable_encryption_keys": keys}
+    visitor = serve(f"{setup}; app.conf.update({settings!r})").visitor
+    pages = [visitor.get("execution", id=id) for id in ("large", "failed", "waits", "map", "chat")]
+    pages += [events := visitor.get("events"), *map(visitor.get, events.links("event?"))]
+    for page in pages:
+        assert (page.status, "encrypted" in page.text) == (200, True), page.text
+        assert "nearly settled" not in page.text
+        assert not [address for address in page.forms if "send" in address]

@@ -36,6 +36,10 @@ class Unopened(str):
     error: EncryptionKeyError
 
 
+class Note(str):
+    """What `shown` gives in the place of a value that it cannot open. Nothing is to compare it."""
+
+
 def opened(text: Any) -> Any:
     """Raises for what `if_readable` could not open."""
     if isinstance(text, Unopened):

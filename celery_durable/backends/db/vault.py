@@ -180,7 +180,8 @@ class Vault:
             self._looked_at = -math.inf
         if column.shown_as is not None:
             why = "is damaged" if error.is_damaged else f"{SETTING} lacks the key {error.key_id}"
-            return _note(column, f"(encrypted, and {why})")
+            note = _note(column, f"(encrypted, and {why})")
+            return None if note is None else sealed.Note(note)
         if not column.may_fail:
             raise error
         unopened = sealed.Unopened(text)

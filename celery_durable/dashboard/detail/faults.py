@@ -10,6 +10,7 @@ from celery_durable.backends.reads.steps import whole_value
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.values.boundary import ErrorInfo
 from celery_durable.dashboard.previews import Value
+from celery_durable.errors import EncryptionKeyError
 
 _MESSAGE, _TRACEBACK = 1_000, 4_000
 _HEADING = "Traceback (most recent call last):\n"
@@ -37,7 +38,10 @@ class Fault(NamedTuple):
 def fault(store: SqlStore, execution_id: str, key: str | None, clipped: str | None) -> Fault | None:
     """A clipped error is no longer JSON, so it is read again, whole."""
     is_cut = clipped is not None and len(clipped) > CLIP
-    stored = whole_value(store, execution_id, key, "error") if is_cut else clipped
+    try:
+        stored = whole_value(store, execution_id, key, "error") if is_cut else clipped
+    except EncryptionKeyError as missing:
+        return Fault(type(missing).__name__, Value(str(missing), False), None, None)
     if stored is None:
         return None
     error = store.values.describe_failure(stored)

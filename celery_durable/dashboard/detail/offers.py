@@ -13,10 +13,9 @@ from celery_durable.core.filters.conditions import MISSING, look_up
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.dashboard.detail import examples, typed_json
 from celery_durable.errors import UsageError
-from celery_durable.insight.events import listed_payload
 from celery_durable.insight.misses.corrections import corrected, moved, put, respelt
 from celery_durable.insight.misses.fields import is_same, namesakes
-from celery_durable.insight.misses.verdicts import Kinship, Miss
+from celery_durable.insight.misses.verdicts import Candidate, Kinship, Miss
 
 #: How the id of an event that was sent from a form begins.
 BY_HAND = "dashboard-"
@@ -32,8 +31,9 @@ def source_among(misses: Iterable[Miss]) -> Row | None:
 class Offer:
     def __init__(self, store: SqlStore, wait: Row, source: Row | None) -> None:
         self._store, self._event, self._filter = store, wait.event, Filter(wait.filter)
-        is_readable, sent = listed_payload(store.values, source) if source else (False, {})
-        self.source = source if is_readable else None
+        near = None if source is None else Candidate(store.values, source)
+        self.source = source if near and near.is_readable else None
+        sent = near.payload if near and near.is_readable else {}
         #: The paths whose values come from no event, and which the filter leaves open.
         self.made_up: list[str] = []
         self._payload = respelt(self._filter, sent)
@@ -84,8 +84,8 @@ class Offer:
         """Those of every recent event of that name that a wait took. The task may need them."""
         values = self._store.values
         rows = delivered_events(self._store, self._event)
-        sent = [listed_payload(values, row) for row in rows if not row.event_id.startswith(BY_HAND)]
-        others = [payload for is_readable, payload in sent if is_readable]
+        sent = [Candidate(values, row) for row in rows if not row.event_id.startswith(BY_HAND)]
+        others = [each.payload for each in sent if each.is_readable]
         if not (others and all(isinstance(each, dict) for each in others)):
             return
         usual = [key for key in others[0] if all(key in each for each in others)]

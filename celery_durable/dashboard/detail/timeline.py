@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from celery_durable.backends.db.sealed import Note
 from celery_durable.backends.db.sql import Row
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.filters.matcher import Filter
@@ -103,7 +104,7 @@ def draw(
 
 
 def _note(step: Row, status: str) -> str | None:
-    if step.kind == Kind.MAP and step.result:
+    if step.kind == Kind.MAP and step.result and not isinstance(step.result, Note):
         return f"children: {maps.summary(Tally.load(step.result), status)}"
     if maps.is_unbegun(step):
         return "waits for its turn" if status in UNSETTLED else "never started"

@@ -19,6 +19,7 @@ from celery_durable.dashboard.pages import ROWS
 from celery_durable.dashboard.pages.events import REFRESH
 from celery_durable.dashboard.responses import problem, render
 from celery_durable.dashboard.visit import Visit
+from celery_durable.errors import EncryptionKeyError
 from celery_durable.insight.events import described
 from celery_durable.insight.misses.of_events import nearly_settled
 from celery_durable.insight.never_read import never_read
@@ -46,15 +47,21 @@ def event(visit: Visit) -> HttpResponse:
         return problem(visit.request, 404, NO_SUCH_EVENT)
     [info] = described(store, [row])
     reached = _reached(visit, row)
-    with for_a_page():
-        near = [] if info.matched or info.status == "pending" else nearly_settled(store, row)
-        misses = [(miss.execution, miss.predicate) for miss in near]
+    payload, misses, unreadable = None, [], None
+    try:
+        payload = previews.preview(store.values, "payload", whole_payload(store, row.seq))
+        with for_a_page():
+            near = [] if info.matched or info.status == "pending" else nearly_settled(store, row)
+            misses = [(miss.execution, miss.predicate) for miss in near]
+    except EncryptionKeyError as error:
+        unreadable = str(error)
     was_refused = row.taken and info.status == "unmatched"
     shown = {
         "event": info,
         "sent_at": row.sent_at,
         "addressee": _addressee(visit, row),
-        "payload": previews.preview(store.values, "payload", whole_payload(store, row.seq)),
+        "payload": payload,
+        "unreadable": unreadable,
         "why_nobody": None
         if info.matched
         else _REFUSED

@@ -38,9 +38,10 @@ from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import WaitTimeoutError
 from celery_durable.insight import limits, overview
 from celery_durable.insight.endings import awaits_cancel
-from celery_durable.insight.explanations import Case
+from celery_durable.insight.explanations import examine
 from celery_durable.insight.findings import Explanation
 from celery_durable.insight.merges import may_be_gathering
+from celery_durable.insight.misses.of_waits import NearMisses
 from celery_durable.insight.misses.verdicts import Sought
 from celery_durable.insight.never_read import never_read
 from celery_durable.insight.search.causes import Cause, causes_of
@@ -66,8 +67,8 @@ def show_execution(visit: Visit, refusal: str | None = None, **more: Any) -> Htt
     row = get_execution(store, visit.required("id"), CLIPPED)
     children = overview.children(store, row.id, ROWS + 1)
     with for_a_page():
-        case = Case(store, row.id)
-        explanation, waits = case.explanation(), _waits(visit, row, case)
+        explanation, near_misses = examine(store, row.id)
+        waits = _waits(visit, row, near_misses if visit.may_act else None)
     values = {name: previews.preview(store.values, name, getattr(row, name)) for name in _VALUES}
     if may_be_gathering(row) and (first_item := values["arguments"]):
         values["arguments"] = first_item._replace(cut=True)
@@ -80,7 +81,7 @@ def show_execution(visit: Visit, refusal: str | None = None, **more: Any) -> Htt
         "now": row.now,
         "refusal": refusal,
         "notice": notice(visit, row) if visit.request.method != "POST" else None,
-        "refresh": _refresh(row, case, explanation) if visit.request.method != "POST" else None,
+        "refresh": _refresh(row, explanation) if visit.request.method != "POST" else None,
         "explanation": explanation,
         "fault": fault(store, row.id, None, row.error),
         "failed_at": cause.step,
@@ -108,7 +109,7 @@ def _may_cancel(row: Row, explanation: Explanation) -> bool:
     return awaits_cancel(explanation) if row.ended_at else row.ending != Status.CANCELLED
 
 
-def _refresh(row: Row, case: Case, explanation: Explanation) -> int | None:
+def _refresh(row: Row, explanation: Explanation) -> int | None:
     """Seconds until it is worth another look, if it is about to change with nobody's help."""
     if row.status != explanation.status:  # It moved while the page was read.
         return 1
@@ -120,7 +121,7 @@ def _refresh(row: Row, case: Case, explanation: Explanation) -> int | None:
         return _OFTEN
     if due_in is not None and due_in <= _NEAR:
         return _SELDOM if due_in < -_NEAR else min(max(due_in, _OFTEN), _SELDOM)
-    follows_others = "child" in kinds or case.limits.in_line or row.run_at is row.awaiting is None
+    follows_others = kinds & {"child", "limit"} or row.run_at is row.awaiting is None
     return _SELDOM if follows_others else None
 
 
@@ -157,18 +158,19 @@ def _steps(visit: Visit, row: Row) -> dict[str, Any]:
     }
 
 
-def _waits(visit: Visit, row: Row, case: Case) -> list[dict[str, Any]]:
+def _waits(visit: Visit, row: Row, near_misses: NearMisses | None) -> list[dict[str, Any]]:
+    """Without `near_misses` they have no forms."""
     if row.ended_at is not None or row.ending:
         return []
     waits = open_waits(visit.store, row.id, _MOST_WAITS)
-    misses = case.near_misses.of(list(map(Sought, waits))) if visit.may_act else {}
+    misses = near_misses.of(list(map(Sought, waits))) if near_misses else {}
     forms = []
     for wait in waits:
         form: dict[str, Any] = {
             "wait": wait,
             "filter": previews.filter_preview(Filter(wait.filter)),
         }
-        if visit.may_act:
+        if near_misses:
             offer = offers.Offer(visit.store, wait, offers.source_among(misses[wait.key]))
             typed = visit.request.POST.get("payload") if visit.name("key") == wait.key else None
             form |= {

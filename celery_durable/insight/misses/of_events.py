@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from celery_durable.backends.db.sealed import Note
 from celery_durable.backends.reads.events import own_matches
 from celery_durable.backends.reads.near_waits import (
     owners_of,
@@ -32,6 +33,7 @@ def nearly_settled(store: SqlStore, row: Any) -> list[Miss]:
     steps = [step for step in steps if step.event in names]
     if event.is_readable:
         steps += subscribed_waits(store, names, list(_as_meant(event.payload, steps)))
+    steps = [step for step in steps if not isinstance(step.filter, Note)]
     waits = {(step.execution_id, step.key): _sought(step) for step in steps}
     # A wait's row has its execution's id and end, which is enough to tell who is concerned.
     misses = [Miss(wait.step, wait, event, {}) for wait in waits.values()]

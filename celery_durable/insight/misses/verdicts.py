@@ -9,6 +9,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
+from celery_durable.backends.db.sealed import Note
 from celery_durable.core.filters.conditions import Condition, look_up
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.states import KEPT, EventStatus
@@ -63,7 +64,8 @@ class Candidate:
 
     def __init__(self, values: Values, row: Any) -> None:
         self.row = row
-        self.is_readable, self.payload = listed_payload(values, row)
+        is_listed, self.payload = listed_payload(values, row)
+        self.is_readable = is_listed and not isinstance(row.payload, Note)
 
 
 def the_event(event: Any) -> str:
