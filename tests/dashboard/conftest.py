@@ -69,6 +69,16 @@ def mounted(tmp_path_factory):
 
 
 @pytest.fixture
+def shop(standalone):
+    return standalone.shop
+
+
+@pytest.fixture
+def visitor(standalone):
+    return standalone.visitor
+
+
+@pytest.fixture
 def serve(tmp_path):
     """`serve(setup)` starts a standalone server for the `app` that this code makes."""
     with contextlib.ExitStack() as stack:

@@ -19,16 +19,6 @@ class Colour(enum.Enum):
     RED = "red"
 
 
-@pytest.fixture
-def shop(standalone):
-    return standalone.shop
-
-
-@pytest.fixture
-def visitor(standalone):
-    return standalone.visitor
-
-
 def started(shop, body):
     return shop.start(shop.task(body).name, f"id-{uuid.uuid4().hex}")
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -19,16 +20,6 @@ from celery_durable.runtime.client.triggers import save_triggers
 from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
 from tests.dashboard.test_actions import fail, notice, started, waiting
 from tests.dashboard.test_pages import ids, is_script, pages_from
-
-
-@pytest.fixture
-def shop(standalone):
-    return standalone.shop
-
-
-@pytest.fixture
-def visitor(standalone):
-    return standalone.visitor
 
 
 def latest(visitor, name):
@@ -162,3 +153,19 @@ def test_the_queries_agree_on_every_database(database_url, monkeypatch):
 
         stray = get_event(store, everything[-2].seq)
         assert [miss.execution.id for miss in nearly_settled(store, stray)] == ["order-1"]
+
+
+def test_of_sends_that_race_for_a_wait_one_settles_it_and_the_rest_are_not_stored(database_url):
+    with contextlib.closing(Shop(database_url)) as shop, ThreadPoolExecutor(4) as threads:
+        id, store = shop.start("shop.approval", "contested", 1), shop.store
+
+        def send(n):
+            payload = {"order": {"id": 1}, "n": n}
+            return send_to_wait(
+                store, make_envelope(store.values, "approved", payload, id, n), "ok"
+            )
+
+        [winner] = [n for n, sent in enumerate(threads.map(send, range(4))) if not sent.refusal]
+        shop.drain()
+        assert shop.get(id).result["n"] == winner
+        assert [each.event_id for each in find_events(store).events] == [str(winner)]

@@ -14,16 +14,6 @@ from tests.support.browser import chromium_page
 from tests.support.encryption import NEW, OLD
 
 
-@pytest.fixture
-def shop(standalone):
-    return standalone.shop
-
-
-@pytest.fixture
-def visitor(standalone):
-    return standalone.visitor
-
-
 def badges(page, section):
     source = page.source.partition(f'id="{section}"')[2].partition("</section>")[0]
     return re.findall('class="badge ([a-z_]+)"', source)

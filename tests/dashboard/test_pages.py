@@ -22,16 +22,6 @@ from tests.support.merging import echo
 from tests.support.rig import RiggedHarness
 
 
-@pytest.fixture
-def shop(standalone):
-    return standalone.shop
-
-
-@pytest.fixture
-def visitor(standalone):
-    return standalone.visitor
-
-
 def ids(page):
     return [parse_qs(urlsplit(link).query)["id"][0] for link in page.links("execution?")]
 
