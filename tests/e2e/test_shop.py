@@ -8,6 +8,8 @@ import shutil
 import signal
 import sqlite3
 import sys
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -65,6 +67,25 @@ class Shop:
         form.setdefault("csrfmiddlewaretoken", self.http.cookies["csrftoken"])
         return self.http.post(self.url + path, form, timeout=30)
 
+    def log_in(self):
+        self.post("/login/", username="manager", password=self.password)
+        return self
+
+    @contextlib.contextmanager
+    def no_worker(self):
+        """Freezes the worker, at a moment when it holds no lock that the views need."""
+        worker = [child for child in self.process.children() if "worker" in child.cmdline()]
+        with contextlib.ExitStack() as frozen:
+            with contextlib.ExitStack() as locks:
+                for name in ("shop.sqlite3", "broker.sqlite3"):
+                    database = sqlite3.connect(self.data / name, timeout=30)
+                    locks.callback(database.close)
+                    database.execute("BEGIN EXCLUSIVE")
+                for process in worker:
+                    process.suspend()
+                    frozen.callback(process.resume)
+            yield
+
     def stock(self, product):
         return int(re.search(rf'id="{product}".*?(\d+) in stock', self.get("/").text, re.DOTALL)[1])
 
@@ -103,7 +124,8 @@ class Shop:
 
 @pytest.fixture(scope="module")
 def embedded_shop(tmp_path_factory):
-    with running_shop(tmp_path_factory.mktemp("shop"), "--no-redis") as shop:
+    directory = tmp_path_factory.mktemp("shop")
+    with running_shop(directory, "--no-redis", SHOP_PROVIDER_TIMEOUT="500ms") as shop:
         yield shop
 
 
@@ -124,19 +146,48 @@ def test_only_a_signed_payment_of_the_right_amount_confirms_an_order_and_only_on
 
     shop.wait_for_status(order, "confirmed")
     shop.wait_for_refund(order, "short")
-    payments = sorted(note for note in shop.history(order) if "payment" in note)
+    payments = sorted(
+        note for note in shop.history(order) if note.startswith(("Received", "Refunded"))
+    )
     assert payments == ["Received payment right.", "Refunded payment short."]
     assert shop.stock("beans") == before - 2
     assert shop.events_sent_to(order) == 1
 
 
-def test_an_order_for_more_than_there_is_reserves_nothing_and_is_refunded(shop):
+def at_once(*requests):
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(lambda send: send(), requests))
+
+
+def test_a_form_that_is_sent_twice_at_once_reserves_once(shop):
     before = shop.stock("kettle")
-    order = shop.order("kettle", before + 1, becomes=None)
-    shop.pay(order, 64 * (before + 1), "hasty")
-    shop.wait_for_refund(order, "hasty")
-    assert shop.status(order) == "sold_out"
-    assert shop.stock("kettle") == before
+    form = {"product": "kettle", "quantity": 2, "page": str(uuid.uuid4())}
+    [address] = {answer.url for answer in at_once(*[lambda: shop.post("/orders/", **form)] * 4)}
+    shop.wait_for_status(address.split("/")[-2], "awaiting_payment")
+    assert shop.stock("kettle") == before - 2
+
+
+def test_of_two_decisions_at_once_one_stands_and_the_other_is_too_late(shop):
+    order = shop.order("machine")
+    shop.pay(order, "890.00", "contested")
+    shop.wait_for_status(order, "awaiting_approval")
+    one, other = shop.log_in(), Shop(shop.process).log_in()
+    approval, refusal = at_once(
+        lambda: one.post(f"/approvals/{order}/", verdict="approve"),
+        lambda: other.post(f"/approvals/{order}/", verdict="decline"),
+    )
+    assert ("too late" in approval.text) != ("too late" in refusal.text)
+    shop.wait_for_status(order, "confirmed" if "too late" in refusal.text else "declined")
+
+
+def test_an_order_that_is_cancelled_before_a_worker_sees_it_is_closed_and_refunded(shop):
+    before = shop.log_in().stock("kettle")
+    with shop.no_worker():
+        order = shop.order("kettle", becomes=None)
+        shop.pay(order, "64.00", "early")
+        shop.post(f"/durable/cancel?id=order-{order}")
+    shop.wait_for_refund(order, "early")
+    assert (shop.status(order), shop.stock("kettle")) == ("cancelled", before)
 
 
 def test_a_form_needs_its_csrf_token_and_a_sensible_quantity(shop):
@@ -196,16 +247,71 @@ def test_a_large_order_is_placed_paid_and_approved_in_a_browser(shop, page, tmp_
     assert hosts == {urlsplit(shop.url).netloc}
 
 
-def test_an_unpaid_order_expires_and_a_late_payment_is_refunded(tmp_path):
-    with running_shop(tmp_path, "--no-redis", SHOP_PAY_WITHIN="100ms") as shop:
-        before = shop.stock("kettle")
-        order = shop.order("kettle", 3, becomes="expired")
-        assert "Reserved 3 from stock." in shop.history(order)
-        assert shop.stock("kettle") == before
+def test_back_and_order_reserves_once_and_a_login_in_another_tab_does_not_stop_paying(shop, page):
+    before = shop.stock("beans")
+    page.goto(shop.url)
+    order_button = page.locator("#beans").get_by_role("button", name="Order")
+    order_button.click()
+    expect(page.get_by_role("status")).to_have_text("Awaiting payment", timeout=30_000)
+    first = page.url
+    page.go_back()
+    order_button.click()
+    expect(page).to_have_url(first)
 
-        assert shop.pay(order, "192.00", "late") == 204
-        shop.wait_for_refund(order, "late")
-        assert shop.status(order) == "expired"
+    form = {"username": "manager", "password": shop.password}
+    [token] = [each["value"] for each in page.context.cookies() if each["name"] == "csrftoken"]
+    page.request.post(f"{shop.url}/login/", form={**form, "csrfmiddlewaretoken": token})
+    page.get_by_role("button", name="Pay $18.00").click()
+    expect(page.get_by_role("status")).to_have_text("Confirmed", timeout=30_000)
+    expect(page.get_by_role("button", name="Log out")).to_be_visible()
+    assert shop.stock("beans") == before - 1
+
+
+def test_a_refund_on_which_the_provider_hangs_is_mended_in_the_dashboard_and_paid_once(shop):
+    before = shop.log_in().stock("kettle")
+    order = shop.order("kettle")
+    shop.post("/provider/", mode="hang")
+    shop.post(f"/durable/cancel?id=order-{order}")
+    shop.wait_for_status(order, "cancelled")
+    shop.pay(order, "64.00", "hung")
+    until(lambda: "refund-hung" in shop.get("/durable/?status=failed").text, "it to be given up")
+    assert "refund-hung" in shop.get("/orders/all/").text
+    assert "Refunded payment hung." not in shop.history(order)
+
+    shop.post("/provider/", mode="work")
+    shop.post("/durable/retry?id=refund-hung")
+    shop.wait_for_refund(order, "hung")
+    assert shop.get("/provider/").text.count("<li>hung</li>") == 1
+    assert shop.stock("kettle") == before
+
+
+@pytest.fixture(scope="module")
+def hasty_shop(tmp_path_factory):
+    settings = {"SHOP_PAY_WITHIN": "100ms", "SHOP_PROVIDER_TIMEOUT": "10 minutes"}
+    with running_shop(tmp_path_factory.mktemp("hasty"), "--no-redis", **settings) as shop:
+        yield shop
+
+
+def test_an_unpaid_order_expires_and_a_late_payment_is_refunded(hasty_shop):
+    shop = hasty_shop
+    before = shop.stock("kettle")
+    order = shop.order("kettle", 3, becomes="expired")
+    assert "Reserved 3 from stock." in shop.history(order)
+    assert shop.stock("kettle") == before
+
+    assert shop.pay(order, "192.00", "late") == 204
+    shop.wait_for_refund(order, "late")
+    assert shop.status(order) == "expired"
+
+
+def test_orders_go_on_while_the_provider_hangs_on_refunds(hasty_shop):
+    """This leaves a refund hanging for good, so it is the last to use this shop."""
+    shop = hasty_shop.log_in()
+    order = shop.order("beans", becomes="expired")
+    shop.post("/provider/", mode="hang")
+    for payment in ("one", "two", "three"):  # more than the worker has processes
+        shop.pay(order, "18.00", payment)
+    shop.order("beans", becomes="expired")
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="redis-server is not on PATH")
@@ -217,8 +323,12 @@ def test_with_redis_flower_watches_an_approval_expire_and_ctrl_c_leaves_nothing(
         shop.wait_for_refund(order, "unanswered")
         assert (shop.status(order), shop.stock("machine")) == ("expired", before)
 
-        in_flower = shop.printed(r"Flower +(\S+)/tasks") + "/task/refund-unanswered"
-        until(lambda: "SUCCESS" in shop.http.get(in_flower, timeout=30).text, "Flower to see it")
+        links = re.findall(r'href="(\S+)">Flower', shop.log_in().get(f"/orders/{order}/").text)
+        assert len(links) == 2  # the order's and the refund's
+        until(
+            lambda: all("SUCCESS" in shop.http.get(link, timeout=30).text for link in links),
+            "Flower to see them end",
+        )
 
         children = shop.process.children()
         sockets = [found for child in children for found in child.net_connections()]

@@ -4,13 +4,36 @@ import os
 from decimal import Decimal
 from pathlib import Path
 
-DATA = Path(os.environ["SHOP_DATA"])
-SECRET_KEY = os.environ["SHOP_SECRET_KEY"]
+from django.core.exceptions import ImproperlyConfigured
+
+from celery_durable import Debounce, UsageError
+
+
+def text(name):
+    if not (value := os.environ.get(name, "")).strip():
+        raise ImproperlyConfigured(f"{name} is empty or not set. Give it a value.")
+    return value
+
+
+def duration(name, default):
+    """Checked now: in a task, a bad one would fail each order that came to it."""
+    value = os.environ.get(name, default).strip()
+    try:
+        Debounce(value)  # It takes the same durations as a timeout does, except zero.
+    except UsageError:
+        problem = f"{name} is {value!r}. Give a duration above zero, such as '30s' or '10 minutes'."
+        raise ImproperlyConfigured(problem) from None
+    return f"{value} seconds" if value[-1].isdigit() else value
+
+
+DATA = Path(text("SHOP_DATA"))
+SECRET_KEY = text("SHOP_SECRET_KEY")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "celery_durable.django",  # the whole set-up: the store is the default database
@@ -22,6 +45,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 DATABASES = {
@@ -36,7 +60,13 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
-        "OPTIONS": {"context_processors": ["django.contrib.auth.context_processors.auth"]},
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
     }
 ]
 LOGGING = {
@@ -54,9 +84,12 @@ LOGIN_REDIRECT_URL = "approvals"
 LOGOUT_REDIRECT_URL = "catalogue"
 
 CELERY_BROKER_URL = os.environ.get("SHOP_BROKER_URL", f"sqla+sqlite:///{DATA}/broker.sqlite3")
+CELERY_DURABLE_FLOWER_URL = os.environ.get("SHOP_FLOWER_URL")
+CELERY_TASK_SEND_SENT_EVENT = True  # so that Flower knows of an order before a worker does
 
-SHOP_URL = os.environ["SHOP_URL"]
-SHOP_WEBHOOK_SECRET = os.environ["SHOP_WEBHOOK_SECRET"]
+SHOP_URL = text("SHOP_URL")
+SHOP_WEBHOOK_SECRET = text("SHOP_WEBHOOK_SECRET")
 SHOP_LARGE_ORDER = Decimal(500)
-SHOP_PAY_WITHIN = os.environ.get("SHOP_PAY_WITHIN", "2 minutes")
-SHOP_APPROVE_WITHIN = os.environ.get("SHOP_APPROVE_WITHIN", "10 minutes")
+SHOP_PAY_WITHIN = duration("SHOP_PAY_WITHIN", "2 minutes")
+SHOP_APPROVE_WITHIN = duration("SHOP_APPROVE_WITHIN", "10 minutes")
+SHOP_PROVIDER_TIMEOUT = duration("SHOP_PROVIDER_TIMEOUT", "3 seconds")

@@ -14,7 +14,10 @@ class Payment(BaseModel):
 
 class Decision(BaseModel):
     approved: bool
-    manager: str
+    manager: str = Field(max_length=150)
+
+    def __str__(self):
+        return f"{'Approved' if self.approved else 'Declined'} by {self.manager}."
 
 
 PAID = define_event("order.paid", Payment)

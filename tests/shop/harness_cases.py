@@ -1,4 +1,4 @@
-"""The example shop's own tests, as its authors would write them. `test_shop.py` runs them."""
+"""The harness under Django's test runner, as the shop's authors would use it."""
 
 from contextlib import suppress
 
@@ -6,31 +6,12 @@ from config.celery import app
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import TestCase, TransactionTestCase
-from shop import provider
-from shop.events import Payment
 from shop.models import Order, Product, Status
 from shop.tasks import fulfil
 
 from celery_durable import UsageError, executions
 from celery_durable.testing import Harness, explore
-
-
-def buy(client, product):
-    client.post("/orders/", {"product": product, "quantity": 1})
-    return Order.objects.latest("placed_at")
-
-
-def pay(client, order):
-    body = Payment(id="pay-1", order_id=order.pk, amount=order.total).model_dump_json().encode()
-    signed = {"X-Signature": provider.sign(body)}
-    assert (
-        client.post("/webhooks/payment/", body, "application/json", headers=signed).status_code
-        == 204
-    )
-
-
-def status(order):
-    return Order.objects.get(pk=order.pk).status
+from tests.shop.visits import buy, pay, status
 
 
 class Shop(TestCase):
@@ -58,7 +39,7 @@ class Shop(TestCase):
     def test_a_start_that_is_rolled_back_never_runs(self):
         with Harness(app) as durable:
             with suppress(UsageError), transaction.atomic():
-                fulfil.delay("no order")
+                fulfil.delay(1001)
                 durable.drain()  # Refused inside a transaction.
             durable.drain()
             assert executions.list() == []
@@ -66,12 +47,12 @@ class Shop(TestCase):
     def test_an_unanswered_order_is_restocked_and_refunded_once_under_any_fault(self):
         def scenario(durable):
             keys = set()
-            durable.stub("refund", lambda payment_id, key: keys.add(key))
+            durable.stub("refund", lambda _, idempotency_key: keys.add(idempotency_key))
             order = buy(self.client, "machine")
             pay(self.client, order)
             durable.advance("10m")
             assert (status(order), Product.objects.get(pk="machine").stock) == (Status.EXPIRED, 5)
-            assert (len(keys), order.notes.count(), Order.objects.count()) == (1, 6, 1)
+            assert (len(keys), order.notes.count(), Order.objects.count()) == (1, 7, 1)
 
         assert explore(scenario, app) > 20
 
