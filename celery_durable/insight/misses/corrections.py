@@ -82,7 +82,7 @@ def _choices(conditions: list[Condition], found: Any) -> list[Any]:
     listed = [v for each in conditions if each.op in ("$eq", "$prefix") for v in each.operand]
     same = [value for value in listed if is_same(value, found)]
     bounds = [each.operand for each in conditions if each.op in ORDERINGS]
-    numbers = [value for bound in bounds for value in (bound, bound + 1, bound - 1)]
+    numbers = [value for bound in bounds for value in (bound, bound + 1, bound - 1, bound * 2)]
     if exact := [number for number in map(as_number, bounds) if number is not None]:
         numbers.append((max(exact) + min(exact)) / 2)
     if bounds and (number := as_a_number(found)) is not None:

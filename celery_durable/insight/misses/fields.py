@@ -9,6 +9,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -95,7 +96,7 @@ def agrees(condition: Condition, value: object) -> bool:
 
 def search_text(value: object) -> str | None:
     """Lower-case letters or digits that the stored text of the same value must hold."""
-    if isinstance(value, bytes) or not (text := _text(value).lower()):
+    if isinstance(value, (bytes, timedelta)) or not (text := _text(value).lower()):
         return None
     if (number := as_a_number(text)) is not None:
         return str(abs(int(number)))
@@ -107,7 +108,9 @@ def unwrapped(payload: Any) -> Any:
     """What a payload holds, if it is JSON that was encoded twice."""
     if isinstance(payload, (str, bytes)):
         with suppress(ValueError, RecursionError):
-            return json.loads(payload)
+            inner = json.loads(payload)
+            json.dumps(inner, allow_nan=False)  # No payload can hold NaN or infinity.
+            return inner
     return payload
 
 
