@@ -13,7 +13,7 @@ from django.middleware.csrf import get_token
 from django.urls import NoReverseMatch, reverse
 from django.views.decorators.csrf import csrf_protect
 
-from celery_durable.dashboard.responses import problem
+from celery_durable.dashboard.responses import link, problem
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import (
     ConfigurationError,
@@ -37,6 +37,11 @@ _STATUSES[EncryptionKeyError] = 503
 
 def page(handler: Handler) -> View:
     return _guard(handler, ("GET", "HEAD"), (VIEW,))
+
+
+def question(handler: Handler) -> View:
+    """The page that asks before an action."""
+    return _guard(handler, ("GET", "HEAD"), (VIEW, ACT))
 
 
 def action(handler: Handler) -> View:
@@ -81,13 +86,23 @@ def _refusal(request: HttpRequest, permissions: tuple[str, ...]) -> HttpResponse
         # It imports the auth models, which the standalone server does not install.
         from django.contrib.auth.views import redirect_to_login
 
-        return redirect_to_login(request.get_full_path(), _login_url())
+        return redirect_to_login(_after_login(request), _login_url())
     if not (user.is_active and getattr(user, "is_staff", False)):
         return problem(request, 403, "The dashboard is for staff only.")
     for permission in permissions:
         if not user.has_perm(permission):
             return problem(request, 403, f"Ask an administrator for the permission {permission}.")
     return None
+
+
+def _after_login(request: HttpRequest) -> str:
+    """A form cannot be sent again by a redirect, so it leads to the page that has the form."""
+    if request.method != "POST":
+        return request.get_full_path()
+    if "do" in request.GET:
+        return link(request, "bulk", **{**request.GET.dict(), "logged_out": 1})
+    execution_id = request.GET.get("id")
+    return link(request, "execution" if execution_id else "", id=execution_id, logged_out=1)
 
 
 def _login_url() -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from celery_durable.backends.reads.executions import CLIP
 from celery_durable.core.filters.matcher import Filter
-from celery_durable.core.values.boundary import ErrorInfo, Values
+from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UnreadableValueError
 
 _SHOWN, _GLIMPSE = 4_000, 300
@@ -75,11 +75,3 @@ def filter_preview(wanted: Filter) -> Value | None:
 
 def _cut(text: str, length: int = _SHOWN) -> Value:
     return Value(text[:length], len(text) > length)
-
-
-def failure(values: Values, stored: str | None) -> ErrorInfo | None:
-    if stored is None:
-        return None
-    if len(stored) > CLIP:
-        return ErrorInfo("An error too long to show here", "", None)
-    return values.describe_failure(stored)

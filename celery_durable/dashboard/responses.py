@@ -18,6 +18,7 @@ from celery_durable.dashboard.visit import Visit
 _HERE = Path(__file__).parent
 ASSETS = {
     "style.css": "text/css",
+    "lists.css": "text/css",
     "detail.css": "text/css",
     "live.js": "text/javascript",
     "icon.svg": "image/svg+xml",

@@ -4,11 +4,13 @@ from django.urls import path
 
 from celery_durable.dashboard import actions, responses
 from celery_durable.dashboard.pages import (
+    bulk,
     erase,
     event,
     events,
     execution,
     execution_list,
+    failures,
     limits,
     value,
     verify,
@@ -20,6 +22,9 @@ app_name = "celery_durable"
 # slash either, which is how `responses.link` finds the mount point.
 urlpatterns = [
     path("", execution_list.execution_list, name="executions"),
+    path("failures", failures.failures, name="failures"),
+    path("bulk", bulk.ask, name="bulk"),
+    path("apply", bulk.apply, name="apply"),
     path("execution", execution.execution, name="execution"),
     path("events", events.events, name="events"),
     path("event", event.event, name="event"),

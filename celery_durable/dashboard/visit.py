@@ -32,11 +32,20 @@ class Visit:
         text = self.request.GET.get(parameter)
         return check_name(text, parameter) if text else None
 
+    def typed(self, parameter: str) -> str:
+        """What a person has typed, without the spaces around it."""
+        text = self.request.GET.get(parameter, "").strip()
+        return text and check_name(text, parameter)
+
     def required(self, parameter: str) -> str:
         return check_name(self.request.GET.get(parameter, ""), parameter)
 
     def number(self, parameter: str) -> int | None:
-        text = self.request.GET.get(parameter)
-        if text and not (text.isdecimal() and len(text) <= _MOST_DIGITS):
-            raise UsageError(f"{parameter} must be a whole number, not {brief(text)}.")
-        return int(text) if text else None
+        return next(reversed(self.numbers(parameter)), None)
+
+    def numbers(self, parameter: str) -> list[int]:
+        texts = list(filter(None, self.request.GET.getlist(parameter)))
+        for text in texts:
+            if not (text.isdecimal() and len(text) <= _MOST_DIGITS):
+                raise UsageError(f"{parameter} must be a whole number, not {brief(text)}.")
+        return list(map(int, texts))

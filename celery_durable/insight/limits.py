@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from celery_durable.core.keys import TASK_KEY, show_key, split
 from celery_durable.core.names import check_name
 from celery_durable.core.per import WHOLE, Value
 from celery_durable.core.states import Holder, Status, TicketStatus
+from celery_durable.errors import EncryptionKeyError
 from celery_durable.insight.findings import quoted
 
 #: Holders, and waiters, that are named for each of several limits.
@@ -104,10 +106,10 @@ def find(store: SqlStore, name: str | None, value: str | None, limit: int) -> li
         ):
             return list(exact.values())
     ids = reads.find_gates(store, name, value, limit)
-    if (
-        name is not None and value is None
-    ):  # The limit as a whole must not be lost among its values.
-        ids.append(WHOLE.digest(name, store.values))
+    if name is not None and value is None:
+        # The limit as a whole must not be lost among its values. Its id takes the key.
+        with suppress(EncryptionKeyError):
+            ids.append(WHOLE.digest(name, store.values))
     found = reads.read_gates(store, ids).values()
 
     def order(gate: GateRow) -> tuple[Any, ...]:

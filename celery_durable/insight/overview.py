@@ -24,6 +24,11 @@ class Stats:
     #: Running executions whose heartbeat is not getting through.
     overdue_leases: int
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether anything is running, or is ready to."""
+        return bool(self.counts[Status.RUNNING] or self.timer_lag or self.pending_events)
+
 
 def stats(store: SqlStore, *, cap: int | None = None) -> Stats:
     """With a `cap`, each count stops there."""

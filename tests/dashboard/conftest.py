@@ -9,6 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from celery_durable.backends import schema
+from tests.dashboard.orders import Orders
 from tests.dashboard.shop import Shop
 from tests.dashboard.visitor import Visitor
 from tests.support.processes import Process
@@ -35,15 +37,40 @@ def serving(setup, log, **env):
         yield SimpleNamespace(address=found[0].strip(), root=found[1], visitor=visitor, log=log)
 
 
+def app_on(url):
+    """The code that makes an `app` for `serving`."""
+    return (
+        "from celery import Celery; app = Celery(broker='memory://'); "
+        f"app.conf.durable_database_url = {url!r}"
+    )
+
+
+@pytest.fixture(scope="session")
+def _reused_site(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("emptied")
+    url = f"sqlite:///{directory / 'store.sqlite3'}"
+    with contextlib.closing(Orders(url)) as shop:
+        shop.store.open()
+    with serving(app_on(url), directory / "log") as site:
+        site.url = url
+        yield site
+
+
+@pytest.fixture
+def empty_site(_reused_site):
+    """A standalone server whose store has only what this test puts there."""
+    with contextlib.closing(Orders(_reused_site.url)) as shop:
+        for table in set(schema.metadata.tables.values()) - {schema.store}:
+            shop.store.work(lambda tx, table=table: tx.run(table.delete()))
+        _reused_site.shop = shop
+        yield _reused_site
+
+
 @pytest.fixture(scope="session")
 def standalone(tmp_path_factory):
     directory = tmp_path_factory.mktemp("standalone")
     url = f"sqlite:///{directory / 'store.sqlite3'}"
-    setup = (
-        "from celery import Celery; app = Celery(broker='memory://'); "
-        f"app.conf.durable_database_url = {url!r}"
-    )
-    with contextlib.closing(Shop(url)) as shop, serving(setup, directory / "log") as site:
+    with contextlib.closing(Shop(url)) as shop, serving(app_on(url), directory / "log") as site:
         site.shop = shop
         shop.start_hostile()
         yield site

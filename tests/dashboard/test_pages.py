@@ -2,7 +2,6 @@ import asyncio
 import contextlib
 import json
 import uuid
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -17,13 +16,10 @@ from celery_durable.backends.reads.executions import (
 from celery_durable.backends.reads.steps import count_steps, open_waits, page_of_steps, whole_value
 from celery_durable.backends.retention import prune_in_batches
 from tests.dashboard.shop import HOSTILE, HOSTILE_ID, Shop
+from tests.dashboard.visitor import ids
 from tests.support.booking import Booking
 from tests.support.merging import echo
 from tests.support.rig import RiggedHarness
-
-
-def ids(page):
-    return [parse_qs(urlsplit(link).query)["id"][0] for link in page.links("execution?")]
 
 
 def is_script(tag, attrs):

@@ -2,7 +2,7 @@
 
 import http.client
 from html.parser import HTMLParser
-from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
 
 class Page(HTMLParser):
@@ -31,6 +31,14 @@ class Page(HTMLParser):
     def form(self, part):
         """The address and hidden fields of the first form with `part` in its address."""
         return next(form for form in self.forms.items() if part in form[0])
+
+
+def ids(page):
+    return [parse_qs(urlsplit(link).query)["id"][0] for link in page.links("execution?")]
+
+
+def words(page):
+    return " ".join(page.text.split())
 
 
 class Visitor:

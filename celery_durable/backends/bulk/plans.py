@@ -98,6 +98,11 @@ class Plan:
         place = self._place(seq)
         return bool(self.fates[place]) if place < len(self) and self._seqs[place] == seq else None
 
+    def leading_seqs(self) -> list[int]:
+        return [
+            self._seqs[each] for each, fate in zip(self.leaders, self.fates, strict=True) if fate
+        ]
+
     def skip(self, row: Row, reason: str) -> None:
         self.fates[self._place(row.seq)] = Fate.SKIPPED
         self.skipped[row.id] = self._reasons.setdefault(reason, reason)  # One copy of each.

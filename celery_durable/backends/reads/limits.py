@@ -44,8 +44,11 @@ _NAMED = _BY_NAME.where(G.name == arg("name"))
 _SOME_NAMED = _NAMED.limit(MOST_COUNTED).subquery()
 _NAMED_LINES = sa.select(_LINES.c.id).where(_LINES.c.name == arg("name"))
 
-_OF_ALL = (_LONGEST.limit(_ROWS), _BY_NAME.limit(_ROWS))
-_OF_NAME = (_NAMED_LINES.order_by(_LINES.c.waiters.desc()).limit(_ROWS), _NAMED.limit(_ROWS))
+_OF_ALL = tuple(each.with_only_columns(G.id).limit(_ROWS) for each in (_LONGEST, _BY_NAME))
+_OF_NAME = (
+    _NAMED_LINES.order_by(_LINES.c.waiters.desc()).limit(_ROWS),
+    _NAMED.with_only_columns(G.id).limit(_ROWS),
+)
 _OF_VALUE = tuple(
     query.add_columns(if_readable(column)).where(
         sa.or_(column == arg("value", JSON), is_sealed(column))

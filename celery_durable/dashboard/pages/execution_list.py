@@ -1,61 +1,71 @@
-"""The list of executions."""
+"""The executions, newest first."""
 
 from __future__ import annotations
 
-from collections import Counter
+from typing import Any
 
-from django.http import HttpResponse, HttpResponseRedirect
+from django.http import HttpResponse
 
-from celery_durable.backends.reads.executions import (
-    Selection,
-    find_executions,
-)
-from celery_durable.backends.reads.limits import other_branches
+from celery_durable.backends.reads.lookups import task_names
 from celery_durable.backends.reads.stats import read_clock
-from celery_durable.core.names import brief
-from celery_durable.core.states import Status
 from celery_durable.dashboard.access import page
+from celery_durable.dashboard.lists import rows as listed
+from celery_durable.dashboard.lists.filters import Filters
 from celery_durable.dashboard.pages import ROWS
+from celery_durable.dashboard.pages.search import show_search
 from celery_durable.dashboard.responses import link, render
 from celery_durable.dashboard.visit import Visit
-from celery_durable.errors import UsageError
+from celery_durable.errors import EncryptionKeyError, UsageError
 from celery_durable.insight import overview
 
 MOST_COUNTED = 10_000
+#: Seconds between refreshes while only the counts are expected to change.
+_WHILE_BUSY = 5
 
 
 @page
 def execution_list(visit: Visit) -> HttpResponse:
-    store, status, task = visit.store, visit.name("status"), visit.name("task")
-    if status is not None and status not in tuple(Status):
-        raise UsageError(f"There is no status {brief(status)}. They are {', '.join(Status)}.")
-    if search := (visit.name("q") or "").strip():
-        status = task = None
-        which = Selection(id_prefix=search, after_id=visit.name("after") or "")
-    else:
-        which = Selection(status, task, before=visit.number("before"))
-    rows = find_executions(store, which, ROWS + 1)
-    if search and [row.id for row in rows] == [search]:
-        return HttpResponseRedirect(link(visit.request, "execution", id=search))
-    following = None
-    if len(rows) > ROWS:
-        last = rows[ROWS - 1]
-        place = {"q": search, "after": last.id} if search else {"before": last.seq}
-        following = link(visit.request, status=status, task=task, **place)
+    if typed := visit.typed("q"):
+        return show_search(visit, typed)
+    store, filters, before = visit.store, Filters.of(visit), visit.number("before")
+    rows, status, refusal = list[Any](), None, None
+    try:
+        status = filters.search().status
+        filters, rows = filters.found(store, ROWS + 1, before)
+    except (UsageError, EncryptionKeyError) as error:
+        refusal = str(error)
     stats = overview.stats(store, cap=MOST_COUNTED + 1)
-    parked = [row.id for row in rows[:ROWS] if row.awaiting and not row.ended_at]
-    branches = Counter(wait.execution_id for wait in other_branches(store, parked))
+
+    def address(route: str = "", **changes: object) -> str:
+        return link(visit.request, route, **{**filters.query, **changes})
+
     shown = {
-        "rows": [(row, branches[row.id]) for row in rows[:ROWS]],
-        "following": following,
-        "is_later_page": "before" in visit.request.GET or "after" in visit.request.GET,
-        "counts": [(word, _capped(count)) for word, count in stats.counts.items()],
+        "filters": filters,
+        "status": status,
+        "refusal": refusal,
+        "task_names": task_names(store),
+        "sections": [listed.Section(listed.lines_of(store, rows[:ROWS]))] if rows else [],
+        "first": before and address(),
+        "following": len(rows) > ROWS and address(before=rows[ROWS - 1].seq),
+        "counts": [
+            (word, _capped(count), address(status=None if word == status else word, group=None))
+            for word, count in stats.counts.items()
+        ],
         "timer_lag": int(stats.timer_lag * 1e6),
         "dispatch_lag": int(stats.dispatch_lag * 1e6),
         "pending_events": _capped(stats.pending_events),
+        "now": read_clock(store),
+        "needs_script": bool(rows) and visit.may_act,
     }
-    asked = {"status": status, "task": task, "search": search}
-    return render(visit, "executions.html", {**shown, **asked, "now": read_clock(store)})
+    if not refusal:
+        is_busy = stats.is_busy and not before
+        shown["refresh"] = listed.next_change(rows, _WHILE_BUSY if is_busy else None)
+    if filters.query and rows:
+        shown["retry_all"] = status in (None, "failed", "cancelled") and address("bulk", do="retry")
+        shown["cancel_all"] = status not in ("completed", "failed", "cancelled") and address(
+            "bulk", do="cancel"
+        )
+    return render(visit, "executions.html", shown, 400 if refusal else 200)
 
 
 def _capped(count: int) -> str:

@@ -56,6 +56,10 @@ class Bulk:
         self.total, self.skipped, self.statuses = len(plan), plan.skipped, plan.statuses
         self.planned, self.done = plan.statuses.total(), 0
 
+    def leaders(self) -> list[int]:
+        """For each that is planned, the `seq` of the ancestor that it goes with, or its own."""
+        return self._plan.leading_seqs()
+
     def run(
         self,
         reason: str | None = None,
