@@ -52,11 +52,12 @@ class Outcome(NamedTuple):
 
 def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
     stats: dict[str, Any] = {}  # By worker. `_workers` asks for them.
+    known: set[str] = set()  # And for the tasks that they have.
     probes: dict[str, tuple[Callable[[Celery, float], Verdict], list[str]]] = {
         "store": (_store, []),
         "schema": (_schema, ["store"]),
         "broker": (_broker, []),
-        "workers": (partial(_workers, stats), ["broker"]),
+        "workers": (partial(_workers, stats, known), ["broker"]),
         "event": (_event, ["store", "schema", "broker", "workers"]),
     }
     searches: dict[str, Callable[[Celery], Iterator[Outcome]]] = {
@@ -86,6 +87,8 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
         yield from outcomes
     if "store" not in failed:
         yield from _keys(app, stats)
+    if not {"store", "schema"} & {*failed} and (problem := worker_health.unknown_tasks(app, known)):
+        yield Outcome("tasks", WARNING, problem)
     if problem := misplaced.problem(app):
         yield Outcome("limits", FAILED, problem)
     elif problem := misplaced.rivals():
@@ -171,7 +174,7 @@ def _shown_url(app: Celery) -> str:
     return url.partition("?")[0]  # Options may hold a password.
 
 
-def _workers(stats: dict[str, Any], app: Celery, timeout: float) -> Verdict:
+def _workers(stats: dict[str, Any], known: set[str], app: Celery, timeout: float) -> Verdict:
     try:
         with closing(connect(app, timeout)) as connection:
             broadcasts = connection.supports_exchange_type("fanout")
@@ -187,6 +190,7 @@ def _workers(stats: dict[str, Any], app: Celery, timeout: float) -> Verdict:
     if not tasks:
         return FAILED, "No worker answered. Start one: celery -A <your app> worker"
     stats.update(answers or {})
+    known.update(name.partition(" [")[0] for names in tasks.values() for name in names)
     return _with_health(app, _coverage(app, tasks, queues or {}), stats)
 
 

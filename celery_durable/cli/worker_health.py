@@ -1,14 +1,15 @@
-"""For `check`: whether the workers' sweepers and heartbeats are getting through."""
+"""For `check`: whether sweepers and heartbeats get through, and workers have the live tasks."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from celery import Celery
 
-from celery_durable.cli.terminal import span
+from celery_durable.backends.reads.recordings import count_live
+from celery_durable.cli.terminal import counted, span
 from celery_durable.errors import DurableError
 from celery_durable.insight import overview
 from celery_durable.insight.workers import store_findings
@@ -16,6 +17,7 @@ from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.worker import health
 
 _MOST_COUNTED = 10_000
+_MOST_NAMED = 10
 _STORE_SECONDS = 2
 
 
@@ -42,3 +44,22 @@ def problems(app: Celery, answers: Mapping[str, Any]) -> list[Problem]:
             stats = overview.stats(store, cap=_MOST_COUNTED)
         found += [Problem(str(each), False) for each in store_findings(stats, store.policy)]
     return found
+
+
+def unknown_tasks(app: Celery, of_workers: Collection[str]) -> str | None:
+    """If no worker has said which tasks it has, this process stands in for them."""
+    try:
+        live = count_live(runtime_of(app).store)
+    except DurableError as error:
+        return f"The live executions could not be counted: {error}"
+    # Workers do not list Celery's own tasks.
+    known = {*(of_workers or app.tasks), *(n for n in app.tasks if n.startswith("celery."))}
+    if not (unknown := [each for each in live if each.task not in known]):
+        return None
+    named = [f"{each.task} ({counted(each.total, 'live execution')})" for each in unknown]
+    more = f" and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
+    who = "No worker knows" if of_workers else "No worker has listed its tasks, and this app lacks"
+    return (
+        f"{who} {', '.join(named[:_MOST_NAMED])}{more}. Those stand still until a worker has the "
+        "task: put it back, or keep its name with name=."
+    )

@@ -14,14 +14,14 @@ from celery_durable.backends.events.receipts import receipt_of
 from celery_durable.core.engine.host import Host
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import Unwind
-from celery_durable.core.records import Claim, Receipt, Start
+from celery_durable.core.records import PLAIN, Claim, Receipt, Start
 from celery_durable.errors import UsageError
 from celery_durable.runtime.client import starts
 from celery_durable.runtime.client.calls import Intercepted
 from celery_durable.runtime.client.sender import SendEvent
 from celery_durable.runtime.compat import muting
 from celery_durable.runtime.compat.apps import as_app_of_thread
-from celery_durable.runtime.compat.tasks import running
+from celery_durable.runtime.compat.tasks import check_arguments, running
 from celery_durable.runtime.passes import arguments
 from celery_durable.runtime.passes.celery_pass import CeleryPass
 from celery_durable.runtime.passes.host import host_for
@@ -81,6 +81,9 @@ class DryRun(CeleryPass):
         def call_task() -> Any:
             self._check_limits(current)
             args, kwargs = arguments.load(current, task)
+            if task.name == PLAIN:
+                name, own_args, own_kwargs = args
+                check_arguments(task.app.tasks[name], own_args, own_kwargs)
             # Past the wrapper, and so past what Sentry has put around that.
             return super(DurableWrapper, task).__call__(*args, **kwargs)  # type: ignore[misc]
 

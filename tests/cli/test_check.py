@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from celery_durable import executions
 from tests.support.deployment import Deployment
 from tests.support.nodes import RedisBroker
 from tests.support.rig import RiggedHarness, app_on
@@ -58,6 +59,25 @@ def test_an_event_goes_round_and_leaves_nothing(cli_for, deployment):
     report = cli.json("check", "--timeout", "60s")
     assert statuses(report) == "store:ok schema:ok broker:ok workers:ok event:ok"
     assert stored_events(deployment) == 0
+
+
+@pytest.mark.usefixtures("worker")
+def test_live_executions_of_a_task_that_no_worker_knows_are_named(cli_for, deployment):
+    with closing(RiggedHarness(deployment.database_url)) as old:
+        task = old.task(lambda ctx: ctx.wait_for_event("go", "go"), name="shop.removed")
+        results = [old.run(task) for _ in range(3)]
+        executions.cancel(results.pop().id, app=old.app)
+        old.drain()
+    # That this process has the task is no help.
+    deployment.app.task(name="shop.removed", shared=False)(statuses)
+    try:
+        *_, tasks = cli_for(deployment.app).json("check", "--timeout", "60s")["checks"]
+    finally:
+        deployment.app.tasks.unregister("shop.removed")
+        with closing(RiggedHarness(deployment.database_url)) as old:
+            executions.cancel_many(task="shop.removed", app=old.app)
+    assert (tasks["name"], tasks["status"]) == ("tasks", "warning")
+    assert "No worker knows shop.removed (2 live executions)." in tasks["detail"]
 
 
 @pytest.mark.usefixtures("worker")

@@ -36,7 +36,11 @@ class SQLite(Dialect):
         return {"timeout": _BUSY_SECONDS, "check_same_thread": False}
 
     def prepare(self, connection: Any, stall_seconds: float) -> None:
-        connection.execute("PRAGMA journal_mode = WAL").close()
+        try:
+            connection.execute("PRAGMA journal_mode = WAL").close()
+        except connection.OperationalError as error:
+            if "readonly" not in str(error):  # A backup that cannot be written can still be read.
+                raise
         connection.execute("PRAGMA synchronous = FULL").close()
 
     def tune(self, connection: Any, lock_seconds: float) -> None:

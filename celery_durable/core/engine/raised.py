@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, NoReturn
 
 from celery_durable.core.interrupts import Interrupt, RetryTask
+from celery_durable.core.keys import split
 
 #: Not plain access to `__dict__`, which a class may refuse.
 _ATTRIBUTES = vars(BaseException)["__dict__"]
@@ -42,6 +43,10 @@ class RaisedFailures:
     #: One of the keys of the last one.
     latest_key = ""
 
+    def __init__(self) -> None:
+        #: By the user's key: the `place` at which its failure was first raised.
+        self.places: dict[str, int] = {}
+
     def get(self, error: BaseException) -> Raised | None:
         noted = _ATTRIBUTES.__get__(error)
         return noted.raised if isinstance(noted, _Noted) and noted.by is self else None
@@ -49,6 +54,8 @@ class RaisedFailures:
     def note(self, failure: BaseException, keys: Iterable[str], place: int) -> None:
         """For one that the task is given, and may raise itself."""
         self.latest_key = next(iter(keys), "")
+        for key in keys:
+            self.places.setdefault(split(key)[0], place)
         noted = _Noted(_ATTRIBUTES.__get__(failure))
         noted.by, noted.raised = self, Raised(keys, sys.exc_info()[1], place)
         _ATTRIBUTES.__set__(failure, noted)

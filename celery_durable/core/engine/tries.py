@@ -7,6 +7,7 @@ earlier one ran. To find that step's undo, the earlier try is replayed as it was
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -15,10 +16,11 @@ from typing import Any
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.keys import SEPARATOR, split
 from celery_durable.core.maps import is_member
-from celery_durable.core.records import Claim, Record
+from celery_durable.core.records import CARRIED, Claim, Record
 from celery_durable.core.states import Kind, StepStatus
 
 _STEPS = (Kind.STEP, Kind.TRANSACTION)
+_MOST_RANGES = 20
 
 
 @dataclass
@@ -33,11 +35,10 @@ class Notes:
     park: list[Any] | None = None
     #: The highest number in the order of an async body's outcomes. A retry clears some of those.
     handed: int = 0
-    #: How many tries have ended. Of the last: its `retries`, and whether its retry changed the
-    #: arguments. By these `verify` tells a retry that goes another way from a change of the code.
-    ended: int = 0
-    retries: int | None = None
-    had_other_arguments: bool = False
+    #: For `verify`, which must tell a retry that goes another way from a change of the code: the
+    #: ranges of positions that the last try came to before its failure, and its `retries`.
+    course: list[list[int]] | None = None
+    retries: int = 0
     #: The tries that were the first to come to some undo, so no more than there are steps.
     earlier: list[dict[str, Any]] = field(default_factory=list)
 
@@ -89,8 +90,9 @@ def note_end(
             cleared += (each for each in history if is_member(each) and split(each.key)[0] in maps)
         notes.reached, notes.parked_on = history.last_position(derived=True), claim.parked_on
         notes.failed_at, notes.park = min((each.position for each in cleared), default=None), None
-        notes.ended, notes.retries = notes.ended + 1, claim.retries
-        notes.had_other_arguments = arguments not in (None, claim.arguments)
+        # With its arguments gone, that try can no longer be replayed.
+        course = _course(current, cleared) if arguments in (None, claim.arguments) else []
+        notes.course, notes.retries = course, claim.retries
         own = (each for each in notes.earlier if each["generation"] == claim.generation)
         known = {key for each in own for key in each["undos"]}
         order = {each.key: each.handed for each in history if each.handed} | current.branching.order
@@ -107,6 +109,31 @@ def note_end(
                 own_order = {key: order.get(key) for key in outcomes}
                 notes.earlier[-1] |= {"handed": notes.handed, "order": own_order}
     _write(current, notes)
+
+
+def _course(current: Pass, cleared: Collection[Record]) -> list[list[int]]:
+    used, history = list(current.used), current.history
+    places = [current.raised.places.get(each.key, len(used)) for each in cleared]
+    # A retry decides anew a race that a failure has won.
+    places += (
+        used.index(r.key) + 1 for r in cleared if r.kind == Kind.ANY and r.key in current.used
+    )
+    records = filter(None, map(history.get, used[: min(places, default=None)]))
+    positions = [record.position for record in records if is_own_key(record)]
+    if current.claim.retries or current.claim.restarts:
+        # One that is out of order may depend on a later key, which `from_step` could forget.
+        positions = list(itertools.accumulate(positions, max))
+    ranges: list[list[int]] = []
+    on_course, every = set(positions), sorted(each.position for each in history if is_own_key(each))
+    for is_on_course, run in itertools.groupby(every, on_course.__contains__):
+        if is_on_course:
+            ranges.append([(whole := list(run))[0], whole[-1]])
+    return ranges[:_MOST_RANGES]
+
+
+def is_own_key(record: Record) -> bool:
+    """Not `patched`, which is meant to be removed, nor a handle that is only carried over."""
+    return SEPARATOR not in record.key and record.kind != Kind.PATCH and record.position != CARRIED
 
 
 def last_handed(current: Pass) -> int:
@@ -170,9 +197,12 @@ def notes_of(current: Pass) -> Notes:
         if notes.generation == claim.generation:
             return notes
         # `from_step` keeps some steps.
-        return Notes(
-            claim.generation, handed=notes.handed, ended=notes.ended, earlier=notes.earlier
-        )
+        kept: dict[str, Any] = {
+            "course": notes.course,
+            "retries": notes.retries,
+            "earlier": notes.earlier,
+        }
+        return Notes(claim.generation, handed=notes.handed, **kept)
     # The first release kept no notes. A step that it cleared has its error until it runs again.
     cleared = [record for record in history if record.kind in _STEPS and record.spent]
     if not (cleared or claim.retries):

@@ -51,6 +51,8 @@ class NewCall:
 
     key: str
     kind: Kind
+    #: The key that the code had last got past.
+    follows: str
     #: The positions of the recorded keys around it.
     after: int
     before: float = float("inf")
@@ -157,7 +159,9 @@ class DryPass(Pass):
         self._returned = []
 
     def _meet_new(self, key: str, kind: Kind) -> None:
-        call = self.new_calls[key] = NewCall(key, kind, self._last_met, is_short=self.is_short)
+        call = self.new_calls[key] = NewCall(
+            key, kind, self.latest_key, self._last_met, is_short=self.is_short
+        )
         handling = sys.exc_info()[1]
         if handling is not None and not diagnosis.is_expected(self, handling):
             call.handling = handling

@@ -40,7 +40,8 @@ def tell(replays: Replays, first: DryPass) -> list[Finding]:
     last = replays.run(plan)
     story = _Story(replays, first, plan)
     has_strayed = last.is_short and (last.new_calls or _error(last) or isinstance(last.end, Halt))
-    return story.findings() if has_strayed or story.lost(last) else []
+    is_wrong = story.lost(last) if expectations.is_noted(last) else has_strayed
+    return story.findings() if is_wrong else []
 
 
 def _is_wrong(current: DryPass) -> bool:
@@ -87,11 +88,8 @@ class _Story:
         """The keys that it ought to have come to."""
         if not current.is_last_try:
             return current.unreached
-        return [
-            record
-            for record in current.unreached
-            if expectations.is_certain(current, record) and not self._first.has_reached(record.key)
-        ]
+        unreached = current.unreached if expectations.is_noted(current) else []
+        return [record for record in unreached if not self._first.has_reached(record.key)]
 
     def _past(self, halt: Halt) -> Plan | None:
         """A way to go on without the record that the code has stopped at."""

@@ -101,7 +101,8 @@ def raised(error: BaseException, current: DryPass) -> Finding:
     if not current.has_called:
         message = f"The task cannot be called with its arguments: {summary(error)}."
         return Finding("unreadable", message, "Keep taking the arguments that were sent.")
-    key = show_key(current.latest_key) or None
+    follows = (call.follows for call in current.new_calls.values() if call.handling is error)
+    key = show_key(next(follows, current.latest_key)) or None
     where = f"after {quoted(key)}" if key else "before its first key"
     return Finding(
         "raises",
