@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from dataclasses import asdict, dataclass, field
 
 import click
@@ -101,7 +102,7 @@ def verify(app: Celery, execution_id: str | None, task: str | None, as_json: boo
     if execution_id is not None and task is not None:
         raise click.UsageError("Give an ID or --task, not both.")
     verifier, report = Verifier(runtime_of(app)), _Report()
-    with redirect_stdout(sys.stderr):  # What the tasks print must stay out of the JSON.
+    with closing(verifier), _output_to_stderr():
         if execution_id is None:
             _verify_live(app, verifier, task if task is None else task.strip(), report)
         else:
@@ -118,6 +119,21 @@ def verify(app: Celery, execution_id: str | None, task: str | None, as_json: boo
         raise click.ClickException(f"There are findings for {report.affected:,} of {checked}.")
     if not as_json:
         terminal.say(f"No findings in {checked}.")
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """What tasks print or log must stay out of the JSON. A log handler may have the real stream."""
+    with ExitStack() as stack:
+        with suppress(OSError, AttributeError):  # The caller's streams are no files.
+            out, err = sys.stdout.fileno(), sys.stderr.fileno()
+            sys.stdout.flush()
+            stack.callback(os.close, saved := os.dup(out))
+            stack.callback(os.dup2, saved, out)
+            stack.callback(sys.stdout.flush)
+            os.dup2(err, out)
+        stack.enter_context(redirect_stdout(sys.stderr))
+        yield
 
 
 def _verify_live(app: Celery, verifier: Verifier, task: str | None, report: _Report) -> None:

@@ -13,6 +13,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.tools import AgentDepsT
 from pydantic_ai.toolsets import AbstractToolset, DynamicToolset, ExternalToolset, FunctionToolset
 
+from celery_durable.core.dry_runs import is_dry_run
 from celery_durable.core.engine.replay import is_in_a_body
 from celery_durable.core.names import is_instance
 from celery_durable.pydantic_ai.runs import task_context
@@ -67,6 +68,8 @@ def _check_model(model: Model) -> None:
 
 
 def _keep_to_one_loop(holder: object, fix: str) -> None:
+    if is_dry_run():  # It runs no step, and so uses no connection.
+        return
     loop = asyncio.get_running_loop()
     if id(holder) not in _loops:
         weakref.finalize(holder, _loops.pop, id(holder), None)

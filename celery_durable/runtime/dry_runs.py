@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import threading
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from celery import Task
@@ -60,11 +61,10 @@ class DryRun(CeleryPass):
         super().__init__(runtime, task, claim, hint)
         self.calls_the_function = calls_the_function
 
-    def host(self) -> Host:
-        """A real one would send `before_task_publish` for each new child."""
+    def host(self, child: Callable[[Any, str], Start]) -> Host:
         return dataclasses.replace(
             host_for(self.runtime, self.task, self.claim, _no_undo),
-            child=lambda signature, child_id: Start(child_id, "", "", ""),
+            child=child,
             is_shutting_down=lambda: True,  # So that no branch which is away keeps it waiting.
             hooks=(),
         )

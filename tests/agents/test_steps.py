@@ -280,7 +280,7 @@ def test_a_replay_reports_no_span_again(rig, is_capability):
     traced = [Instrumentation(settings)] if is_capability else []
     agent = agent_of(model_of(call("pay")), *traced, tools=[counted(rig)])
     agent.instrument = None if is_capability else settings
-    finish(rig, agent).get()
+    assert executions.verify(finish(rig, agent).id) == []
     names = Counter(span.name.split()[0] for span in spans.get_finished_spans())
     assert names == {"chat": 2, "execute_tool": 1, "invoke_agent": 1}
 
@@ -375,5 +375,6 @@ def test_connections_that_two_threads_would_share_are_refused(rig, shared):
             finish(other, agent).get()
 
     assert [finish(rig, agent).get() for _ in range(2)] == ["done", "done"]
+    assert executions.verify(finish(rig, agent).id) == []  # It has a thread too, but sends nothing.
     with ThreadPoolExecutor(1) as thread, pytest.raises(ReplayMismatchError, match=shared):
         thread.submit(in_another_thread).result()

@@ -1,11 +1,15 @@
-import logging
+import asyncio
+import json
+import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from celery_durable import executions, send_event
 from celery_durable.insight import verification
 from celery_durable.insight.verification import replays
+from tests.support.rig import RiggedHarness
 from tests.support.statements import statements
 
 
@@ -17,7 +21,6 @@ def deploy(rig):
         @rig.task(name="shop.order")
         def order(ctx, number):
             print("printed")  # noqa: T201
-            logging.getLogger("shop").error("logged")
             ctx.step(f"{key}-{number}", rig.effect, key)
             between()
             ctx.wait_for_event("paid", "paid")
@@ -120,3 +123,44 @@ def test_a_task_that_hangs_is_waited_for_only_three_times(cli, deploy, monkeypat
     for each in cli.json("verify", code=1)["findings"]:
         counts[each["kind"]] += each["count"]
     assert counts == {"timed_out": 3, "unverified": 4}
+
+
+def test_async_tasks_share_one_loop_as_they_do_on_a_worker(cli, rig):
+    loops = []
+
+    @rig.task
+    async def task(ctx):
+        loops.append(asyncio.get_running_loop())
+        await ctx.sleep("rest", "1d")
+
+    for _ in range(2):
+        rig.run(task)
+    cli("verify")
+    assert loops[2] is loops[3]
+
+
+PROJECT = """
+import logging, sys
+from celery import Celery
+from celery_durable import durable_task
+
+app = Celery(broker="memory://")
+app.conf.durable_database_url = "sqlite:///store.db"
+log = logging.getLogger("shop")
+log.addHandler(logging.StreamHandler(sys.stdout))
+
+@durable_task(app=app, name="shop.order")
+def order(ctx):
+    log.error("logged")
+    ctx.sleep("rest", "1d")
+"""
+
+
+def test_a_log_handler_on_standard_output_stays_out_of_the_json(tmp_path):
+    (tmp_path / "proj.py").write_text(PROJECT)
+    with closing(RiggedHarness(f"sqlite:///{tmp_path}/store.db")) as old:
+        old.run(old.task(lambda ctx: ctx.sleep("rest", "1d"), name="shop.order"))
+    command = [sys.executable, "-m", "celery", "-A", "proj", "durable", "verify", "--json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["checked"] == 1
+    assert "logged" in done.stderr

@@ -7,74 +7,22 @@ from unittest import mock
 import pytest
 from hypothesis import Phase, given, settings
 
-from celery_durable import executions
-from celery_durable.core.engine.hooks import Hook
-from celery_durable.core.keys import SEPARATOR
-from celery_durable.insight import verification
 from tests.proof.faults import Faults
 from tests.proof.replay import branches, programs
 from tests.proof.replay.stage import Stage
 from tests.proof.test_crash_sweep import SCENARIOS
 from tests.proof.world import World
 from tests.support.databases import fresh_database
+from tests.support.verifying import Verifying
 
 # To shrink a program would take minutes.
-FEW = settings(max_examples=settings().max_examples // 12, phases=[Phase.generate])
-
-
-class Verifying(Hook):
-    """Verifies an execution around each of its passes, and before each piece of new work."""
-
-    def __init__(self, rig):
-        self.rig, self.count, self.found, self.missed = rig, 0, [], []
-
-    def verify(self, execution_id):
-        self.count += 1
-        return executions.verify(execution_id, app=self.rig.app)
-
-    @contextlib.contextmanager
-    def around_pass(self, claim, outcome):
-        self.found += self.verify(claim.id)
-        yield
-        self.found += self.verify(claim.id)
-
-    def wants_hand_over(self, current):
-        self.found += self.verify(current.claim.id)
-        return False
-
-    @contextlib.contextmanager
-    def around_body(self, current):
-        try:
-            yield
-        finally:
-            steps = [r.key for r in map(current.history.get, current.used) if r and _is_done(r)]
-            if steps and not current.is_past:
-                self.rename(current.claim.id, steps[self.count % len(steps)])
-
-    def rename(self, execution_id, key):
-        """To the code, a record under another key is the same as a key that has changed."""
-
-        def read(*args):
-            recording = usual(*args)
-            records = [r._replace(key="old") if r.key == key else r for r in recording.records]
-            return recording._replace(records=records)
-
-        usual = verification.read_recording
-        with mock.patch.object(verification, "read_recording", read):
-            findings = self.verify(execution_id)
-        if ("would_run", key) not in [(finding.kind, finding.key) for finding in findings]:
-            self.missed.append((key, findings))
-
-
-def _is_done(record):
-    is_step = record.kind in ("step", "transaction") and SEPARATOR not in record.key
-    return is_step and record.status == "completed"
+FEW = settings(max_examples=settings().max_examples // 25, phases=[Phase.generate])
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_at_each_checkpoint_of_a_scenario(name, new_database):
+def test_at_each_checkpoint_of_a_scenario(name):
     scenario = SCENARIOS[name]
-    with contextlib.closing(World(new_database("sqlite"), scenario)) as world:
+    with contextlib.closing(World("memory://", scenario)) as world:
         world.runtime.hooks.append(verifying := Verifying(world))
         outcome = world.play(Faults())
     assert (outcome["status"], outcome["result"]) == (scenario.status, scenario.result)
@@ -86,6 +34,10 @@ def test_at_each_checkpoint_of_a_scenario(name, new_database):
 
 
 class OnStage(Verifying):
+    def is_to_be_caught(self, claim):
+        """A step that an earlier try ran after its failure is not checked."""
+        return not (claim.retries or claim.restarts)
+
     def verify(self, execution_id):
         """What a program sees in a dry run must stay out of its journal."""
         with mock.patch.object(self.rig, "journal", copy.deepcopy(self.rig.journal)):

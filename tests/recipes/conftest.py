@@ -3,13 +3,16 @@ import contextlib
 import pytest
 
 from tests.support.rig import RiggedHarness
+from tests.support.verifying import Verifying
 
 
 @pytest.fixture
 def rig():
     """Its app becomes the current one, which the recipes' tasks and sends use."""
     with contextlib.closing(RiggedHarness("memory://")) as rig:
+        rig.runtime.hooks.append(verifying := Verifying(rig))
         yield rig
+    assert (verifying.found, verifying.missed) == ([], [])
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
 """What `verify` says of calls that are added, removed, renamed or changed."""
 
 import asyncio
+import contextlib
 import functools
 
 import pytest
 
-from celery_durable import Limit, executions, send_event
+from celery_durable import IdempotencyConflictError, Limit, executions, send_event
 
 LOCK = Limit("verify.lock", concurrency=1)
 
@@ -187,6 +188,23 @@ def test_a_handle_may_be_closed_but_a_child_not_cancelled_behind_the_point(shop,
     assert shop.verify() == []
     shop.deploy(lambda ctx: order(ctx, lambda stop, child: child.cancel()))
     assert shop.verify() == [run("child#cancel")]
+
+
+def test_a_child_whose_id_is_taken_is_not_recorded_and_no_finding(shop, rig):
+    child = rig.task(lambda ctx: None)
+    child.apply_async(task_id="taken")
+
+    def order(ctx, key):
+        with contextlib.suppress(IdempotencyConflictError):
+            ctx.start("refused", child.s().set(task_id="taken"))
+        ctx.start(key, child.s().set(task_id="own"))
+        ctx.wait_for_event("wait", "go")
+
+    shop.deploy(lambda ctx: order(ctx, "child"))
+    shop.start()
+    assert shop.verify() == []
+    shop.deploy(lambda ctx: order(ctx, "kid"))
+    assert shop.verify() == [run("kid"), gone("child")]
 
 
 def test_a_key_of_another_kind_hides_no_later_finding(shop, script):

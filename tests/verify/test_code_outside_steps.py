@@ -74,6 +74,20 @@ def test_no_handler_runs_a_step_or_is_taken_for_a_change(shop, is_broken, swallo
     assert shop.verify() == [("raises", None)] * is_broken
 
 
+def test_a_rename_in_the_handler_of_its_own_error_is_no_new_error(shop):
+    def order(ctx, key):
+        try:
+            raise LookupError("sold out")
+        except LookupError:
+            shop.step(ctx, "apologise")
+            shop.step(ctx, key)
+
+    shop.deploy(lambda ctx: order(ctx, "refund"))
+    shop.start()
+    shop.deploy(lambda ctx: order(ctx, "repay"))
+    assert shop.verify() == [("would_run", "repay"), ("not_reached", "refund")]
+
+
 def test_an_execution_that_fails_by_itself_is_no_finding(shop):
     @shop.deploy
     def order(ctx):
@@ -133,6 +147,7 @@ def test_nothing_that_it_sends_is_stored_published_or_heard_of(shop, between, ri
         self.update_state(state="BUSY")
         self.send_event("task-busy")
         ctx.emit("said")
+        ctx.label(order=7)
         ctx.set_progress(1)
         ctx.logger.error("logged")
         hooks.append("body")
@@ -150,6 +165,22 @@ def test_nothing_that_it_sends_is_stored_published_or_heard_of(shop, between, ri
     assert (rig.ran["plain"], rig.ran["started"]) == (1, 1)
 
 
+@pytest.mark.parametrize("store_kind", ["sqlite"])
+def test_an_async_body_and_its_branches_send_nothing_either(shop, rig):
+    other = rig.task(lambda ctx: None)
+
+    @shop.deploy
+    async def order(ctx):
+        await asyncio.gather(aio.start(other.s()), asyncio.to_thread(other.delay))
+        other.delay()
+        await ctx.wait_for_event("wait", "go")
+
+    shop.start()
+    before = len(executions.list())
+    assert shop.verify() == []
+    assert len(executions.list()) == before
+
+
 def test_any_other_write_to_the_store_is_refused(shop, between, rig):
     between(lambda self, ctx: executions.cancel(ctx.execution_id))
     assert shop.verify() == [("unverified", None)]
@@ -164,6 +195,11 @@ def test_an_endless_loop_is_given_up_and_ended(shop, between, monkeypatch):
     between(spin)
     monkeypatch.setattr(replays, "PATIENCE_SECONDS", 0.5)
     assert [kind for kind, _ in shop.verify()] == ["timed_out"]
+    until(lambda: "celery-durable-verify" not in [t.name for t in threading.enumerate()], "its end")
+
+
+def test_it_leaves_no_thread(shop, between):
+    assert shop.verify() == []
     until(lambda: "celery-durable-verify" not in [t.name for t in threading.enumerate()], "its end")
 
 

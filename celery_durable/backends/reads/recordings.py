@@ -53,6 +53,8 @@ class Recording(NamedTuple):
 @autocommit
 def find_lacking(tx: Tx) -> Lacking | None:
     """None if the store has no tables."""
+    if tx.db.is_open:  # Finding the caller's transaction may have opened it.
+        return frozenset()
     with tx.db.bounded(tx.connection):
         revision = migrations.revision_of(tx.connection)
         if revision is None or revision >= migrations.head():

@@ -39,6 +39,8 @@ class Notes:
     #: ranges of positions that the last try came to before its failure, and its `retries`.
     course: list[list[int]] | None = None
     retries: int = 0
+    #: After `from_step`: no key that was kept from an earlier try has a higher position.
+    kept_to: int = 0
     #: The tries that were the first to come to some undo, so no more than there are steps.
     earlier: list[dict[str, Any]] = field(default_factory=list)
 
@@ -202,6 +204,7 @@ def notes_of(current: Pass) -> Notes:
             "retries": notes.retries,
             "earlier": notes.earlier,
         }
+        kept["kept_to"] = notes.reached or notes.kept_to
         return Notes(claim.generation, handed=notes.handed, **kept)
     # The first release kept no notes. A step that it cleared has its error until it runs again.
     cleared = [record for record in history if record.kind in _STEPS and record.spent]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import closing
 
 from pydantic import ValidationError
 
@@ -25,6 +26,7 @@ from celery_durable.insight.findings import Finding, quoted
 from celery_durable.insight.verification import stories, wording
 from celery_durable.insight.verification.passes import DryPass
 from celery_durable.insight.verification.replays import Plan, Replays
+from celery_durable.insight.verification.threads import ReplayThread
 from celery_durable.runtime.client.starts import is_durable
 from celery_durable.runtime.runtime import Runtime
 
@@ -34,7 +36,8 @@ _MAY_VARY = ("value_error", "assertion_error", "date_future", "datetime_future")
 
 
 def verify(runtime: Runtime, execution_id: str) -> list[Finding]:
-    return Verifier(runtime).verify(execution_id)
+    with closing(Verifier(runtime)) as verifier:
+        return verifier.verify(execution_id)
 
 
 class Verifier:
@@ -42,7 +45,7 @@ class Verifier:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._store = runtime, runtime.store
-        store = self._store
+        store, self._thread = self._store, ReplayThread()
         with dry_run():
             lacking = frozenset[str]() if store.is_open else find_lacking(store)
             #: False for a store that will make its tables when it is first used.
@@ -50,6 +53,9 @@ class Verifier:
             self._lacking = lacking or frozenset()
             if self.has_tables and not lacking:
                 store.open()
+
+    def close(self) -> None:
+        self._thread.close()
 
     def count_live(self) -> list[Live]:
         with dry_run():
@@ -100,7 +106,7 @@ class Verifier:
                 return [wording.unknown_task(name)]
         if not is_durable(task := tasks.get(claim.task)):
             return [wording.unknown_task(claim.task, is_plain=task is not None)]
-        replays = Replays(self._runtime, task, recording, self._lacking)
+        replays = Replays(self._runtime, task, recording, self._lacking, self._thread)
         first = replays.run(Plan())
         return [*stories.tell(replays, first), *self._of_waits(recording, first)]
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.engine.tries import is_own_key, notes_of
 from celery_durable.core.records import Record
@@ -36,11 +34,9 @@ def retries_of_the_last_try(current: Pass) -> int:
     return notes_of(current).retries if is_noted(current) else max(current.claim.retries - 1, 0)
 
 
-def _end_of_earlier_tries(current: Pass) -> float:
+def _end_of_earlier_tries(current: Pass) -> int:
     notes, claim = notes_of(current), current.claim
     if claim.ending == Status.FAILED and not (claim.retries or claim.restarts):
         # It is noted as ended, but is the only one, unless Celery's `Reject` has cleared a step.
         return notes.reached if any(r.spent and r.attempts for r in current.history) else 0
-    # `from_step` keeps keys of earlier tries, and no note of where they end.
-    is_from_step = is_noted(current) and not notes.reached and claim.restarts and claim.generation
-    return math.inf if is_from_step else notes.reached
+    return notes.reached or notes.kept_to

@@ -100,6 +100,8 @@ class DryPass(Pass):
         self._looks_ahead = looks_ahead
         #: Like `position`, which an async body raises before it enters the key.
         self._last_met = 0
+        #: The error that it was handling at the last recorded key, so an earlier pass was too.
+        self._handled: BaseException | None = None
         #: The new calls since the last recorded key, and those of them that have returned.
         self._recent: list[NewCall] = []
         self._returned: list[NewCall] = []
@@ -148,6 +150,7 @@ class DryPass(Pass):
         super().reach(key)
 
     def _meet_recorded(self, record: Record) -> None:
+        self._handled = sys.exc_info()[1]
         for call in self._recent:
             call.before = record.position
         self._recent, self._last_met = [], max(self._last_met, record.position)
@@ -163,7 +166,8 @@ class DryPass(Pass):
             key, kind, self.latest_key, self._last_met, is_short=self.is_short
         )
         handling = sys.exc_info()[1]
-        if handling is not None and not diagnosis.is_expected(self, handling):
+        is_old = handling is self._handled
+        if handling is not None and not (is_old or diagnosis.is_expected(self, handling)):
             call.handling = handling
         self._recent.append(call)
         has_room = len(self._recent) <= _MOST_IN_A_ROW + len(self._expected)

@@ -1,32 +1,32 @@
-"""Running a dry pass, in a thread of its own: it may hang, and its caller may have a loop."""
+"""Running a dry pass over a recording, and giving it up if it hangs."""
 
 from __future__ import annotations
 
-import ctypes
 import dataclasses
-import threading
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, wait
-from contextvars import Context
+from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Any, cast
 
 from celery import Task
 
-from celery_durable.backends.reads.recordings import Lacking, Recording
+from celery_durable.backends.executions.scheduling import cannot_be_a_child
+from celery_durable.backends.reads.recordings import Lacking, Recording, task_of
 from celery_durable.core.dry_runs import dry_run
-from celery_durable.core.engine import refusals
+from celery_durable.core.engine import refusals, tries
 from celery_durable.core.history import History
 from celery_durable.core.interrupts import ClaimLost, ReplayAgain, StoreRefused, Unwind
 from celery_durable.core.keys import split
 from celery_durable.core.logs import subject
-from celery_durable.core.records import CARRIED, PLAIN, Claim, Record
+from celery_durable.core.records import PLAIN, Claim, Record, Start
 from celery_durable.core.states import Kind
 from celery_durable.core.store import Store
-from celery_durable.errors import StoreUnavailableError
+from celery_durable.errors import ExecutionNotFoundError, StoreUnavailableError
 from celery_durable.insight.verification.passes import HUNG, DryPass, Halt, stand_in
 from celery_durable.insight.verification.store import DryStore
+from celery_durable.insight.verification.threads import ReplayThread
 from celery_durable.runtime import lent_connections, surroundings
 from celery_durable.runtime.dry_runs import DryRun, mute_senders
 from celery_durable.runtime.runtime import Runtime
@@ -55,8 +55,14 @@ class Replays:
     """Those of one recording."""
 
     def __init__(
-        self, runtime: Runtime, task: Task, recording: Recording, lacking: Lacking
+        self,
+        runtime: Runtime,
+        task: Task,
+        recording: Recording,
+        lacking: Lacking,
+        thread: ReplayThread,
     ) -> None:
+        self._thread = thread
         self._runtime, self._task, self._lacking = runtime, task, lacking
         self._store, self.recording = runtime.store, recording
         self._current: DryPass | None = None
@@ -64,20 +70,15 @@ class Replays:
     def run(self, plan: Plan) -> DryPass:
         """Raises `ClaimLost` if the execution has started over since it was read."""
         mute_senders()
-        outcome: Future[DryPass] = Future()
-        self._current, began = None, time.monotonic()
-        arguments = self._in_thread, plan, lent_connections.find(), outcome
-        thread = threading.Thread(
-            target=Context().run, args=arguments, name="celery-durable-verify", daemon=True
-        )
-        thread.start()
+        self._current, began, loan = None, time.monotonic(), lent_connections.find()
+        outcome = self._thread.submit(lambda: self._in_thread(plan, loan))
         try:
             while not wait([outcome], _LOOK_EVERY_SECONDS).done:
                 if (hung := self._if_hung(began)) is not None:
                     return hung
         finally:
             if not outcome.done():
-                _interrupt(thread)
+                self._thread.abandon()
         current = outcome.result()
         if isinstance(current.end, StoreRefused):
             raise current.end.error
@@ -90,31 +91,39 @@ class Replays:
             if time.monotonic() - began > PATIENCE_SECONDS:
                 raise TimeoutError("its headers take too long to read")
             return None
+        idle = time.monotonic() - current.moved_at
+        if idle < min(PATIENCE_AT_THE_END_SECONDS, PATIENCE_SECONDS):
+            return None
         has_passed = current.used and not (current.is_short or current.unreached)
         patience = PATIENCE_AT_THE_END_SECONDS if has_passed else PATIENCE_SECONDS
-        if time.monotonic() - current.moved_at < patience:
+        if idle < patience:
             return None
         current.end = current.stopped or Halt(HUNG, f"{patience:g} s")
         current.stopped = current.end
         return current
 
-    def _in_thread(
-        self, plan: Plan, loan: lent_connections.Loan | None, outcome: Future[DryPass]
-    ) -> None:
+    def _in_thread(self, plan: Plan, loan: lent_connections.Loan | None) -> DryPass:
         subject.set(self.recording.claim.id)
         try:
-            try:
-                with dry_run(), lent_connections.borrowing(loan):
-                    current, late = self._replay(plan), set()
-                    while isinstance(current.end, ReplayAgain) and current.end.args not in late:
-                        late.add(current.end.args)
-                        current = self._replay(plan)
-            finally:
-                surroundings.close_djangos_connections()
-        except BaseException as error:
-            outcome.set_exception(error)
-        else:
-            outcome.set_result(current)
+            with dry_run(), lent_connections.borrowing(loan):
+                current, late = self._replay(plan), set()
+                while isinstance(current.end, ReplayAgain) and current.end.args not in late:
+                    late.add(current.end.args)
+                    current = self._replay(plan)
+                return current
+        finally:
+            surroundings.close_djangos_connections()
+
+    def _child(self, signature: Any, default_id: str) -> Start:
+        """The real one would send `before_task_publish`. This only refuses an id that is taken,
+        which is not recorded, so a task that has caught that error meets it on each pass.
+        """
+        given, current = getattr(signature, "options", {}).get("task_id"), self._current
+        if given and current and given not in (each.child_id for each in current.unreached):
+            with suppress(ExecutionNotFoundError):
+                task_of(self._store, str(given), self._lacking)
+                raise cannot_be_a_child(given)
+        return Start(given or default_id, "", "", "")
 
     def _replay(self, plan: Plan) -> DryPass:
         claim, whole = self._claim(plan), History()
@@ -124,13 +133,13 @@ class Replays:
         store = DryStore(self._store, self._lacking, history)
         refusals.record_kept_outcomes(cast("Store", store), claim)
         # With nothing recorded there is nothing to get back to, and a plain task is all work.
-        has_begun = any(record.position != CARRIED for record in self.recording.records)
+        has_begun = any(map(tries.is_own_key, history))
         calls = has_begun and claim.task != PLAIN
         run = DryRun(self._runtime, self._task, claim, calls_the_function=calls)
         current = self._current = DryPass(
             store,
             claim,
-            run.host(),
+            run.host(self._child),
             history,
             is_last_try=plan.as_last_try is not None,
             looks_ahead=plan.looks_ahead,
@@ -170,9 +179,3 @@ class Replays:
 def _renamed(key: str, plan: Plan) -> str:
     own = split(key)[0]
     return plan.renamed.get(own, own) + key[len(own) :]
-
-
-def _interrupt(thread: threading.Thread) -> None:
-    """It ends at its next line of Python, so that no endless loop outlives the check."""
-    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    raise_in(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(Unwind))

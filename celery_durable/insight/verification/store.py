@@ -33,7 +33,7 @@ class DryStore:
     def _drop(self, *args: Any, **kwargs: Any) -> None:
         pass
 
-    peek = set_progress = set_labels = give_back = _drop
+    peek = set_progress = give_back = _drop
 
     def record(self, claim: Claim, record: Record) -> None:
         """Only in memory, as for the answer of `patched`."""
@@ -44,8 +44,6 @@ class DryStore:
 
     def tickets(self, claim: Claim) -> Mapping[str, Any]:
         return {}
-
-    labels = tickets
 
     def withdraw_wait(self, claim: Claim, record: Record) -> bool:
         return False

@@ -25,7 +25,7 @@ _MOST_REPLAYS = 12
 #: Up to this many keys in one place, renames are matched by their spelling.
 _MOST_COMPARED = 20
 #: An execution in one of these has been seen to get past its last record without an error.
-_UNFAILED = (Status.WAITING, Status.SLEEPING, Status.COMPLETED)
+_UNFAILED = (Status.WAITING, Status.SLEEPING)
 
 
 def tell(replays: Replays, first: DryPass) -> list[Finding]:

@@ -49,6 +49,7 @@ def pack(ctx, text):
 @durable_task(app=app)
 def order(ctx):
     ctx.options(undo=lambda _: note("undone")).step("started", note, "started")
+    assert connection.schema_name == "acme"
     ctx.wait_for_event("paid", "paid")
     ctx.step("woken", note, "woken")
     ctx.sleep("nap", 0.05)

@@ -80,6 +80,9 @@ def check_notes(worker, texts, schema, request_id):
 def test_an_order_stays_with_the_tenant_and_request_that_placed_it(worker):
     order = visit("acme", "/place", "placing")
     worker.wait_for(lambda: executions.get(order, app=app).status == "waiting", "the wait")
+    with schema_context("globex"), transaction.atomic():
+        assert executions.verify(order, app=app) == []
+        assert connection.schema_name == "globex"
     visit("globex", f"/pay?order={order}", "paying")
 
     texts = ["started", "woken", "slept", "durable child", "plain child", "triggered"]

@@ -48,6 +48,16 @@ class Both:
         executions.delete(started.id)
         assert not executions.list()
 
+    def test_verify_sees_the_rows_of_its_caller_and_writes_none(self):
+        with transaction.atomic():
+            pending = listen.delay()
+            assert executions.verify(pending.id) == []
+        placed = place.delay("book")
+        Order.objects.all().delete()
+        with transaction.atomic():
+            assert executions.verify(placed.id) == executions.verify(pending.id) == []
+        assert not Order.objects.exists()
+
     def test_a_failed_step_leaves_the_test_usable(self):
         Order.objects.create(name="pen again")
         assert executions.get(place.delay("pen").id).status == "failed"
