@@ -247,3 +247,11 @@ def test_damaged_arguments_never_reach_the_task(fleet, old):
     assert "has been changed" in str(executions.explain(started.id, app=old.app))
     assert executions.cancel(started.id, app=old.app)
     assert fleet.ran == {}
+
+
+def test_an_execution_whose_key_is_lost_can_be_cancelled_and_erased(old, new, monkeypatch):
+    monkeypatch.setattr("celery_durable.runtime.client.erasing.PATIENCE_SECONDS", 0)
+    started = new.tasks.order.delay(1)
+    assert executions.cancel(started.id, app=old.app)
+    executions.delete(started.id, app=old.app)
+    assert executions.list(app=old.app) == []

@@ -133,7 +133,8 @@ def test_what_looks_into_values_sees_through_encryption(fleet):
     rig.send("paid", payload)
     with pytest.raises(LimitExceededError):
         rig.send("paid", {**payload, "note": "x" * 2000})
-    assert rig.run(rig.tasks.wait, "seventeen", lookback="1h").get() == payload
+    for each in (rig, fleet.process(*PLAIN)):
+        assert each.run(each.tasks.wait, "seventeen", lookback="1h").get() == payload
     rig.run(rig.tasks.hold, 1.5)
     assert [gate.value for gate in limits.find(rig.store, "account", "1.5", 5)] == ["1.5"]
     assert limits.find(rig.store, "account", "2.5", 5) == []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit, transaction
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import NOW, Row, arg, chunks, many
 from celery_durable.backends.executions.endings import not_found
 from celery_durable.backends.limits.reviews import review_batch
@@ -40,7 +41,8 @@ LOOSE_ENDS = (
 _MEMBERS = sa.select(
     *(E.id, E.seq, E.parent_id, E.task, E.status, E.merge, E.created_at, E.ended_at),
     *(E.restarts, E.passes, E.claim, E.run_at, E.is_bare, E.fingerprint, *LOOSE_ENDS),
-    sa.case((E.run_at.is_not(None), E.canvas)).label("canvas"),
+    # One whose key is lost can never be reported, and must still be erasable.
+    shown(sa.case((E.run_at.is_not(None), E.canvas)).label("canvas")),
     count(V.addressee == E.id).label("events"),
     (count(steps.c.execution_id == E.id) + sa.func.coalesce(E.emitted - E.dropped, 0)).label("own"),
 )
