@@ -60,17 +60,13 @@ def glimpse(values: Values, stored: str) -> Value:
     return _cut(stored if len(stored) > CLIP else whole(values, "value", stored), _GLIMPSE)
 
 
-def plain_preview(value: Any) -> Value:
-    return _cut(as_json(value))
-
-
 def one_line(value: Any) -> Value:
     """For a row of a list."""
     return _cut(json.dumps(_with_text_keys(value), ensure_ascii=False, default=str), _GLIMPSE)
 
 
 def filter_preview(wanted: Filter) -> Value | None:
-    return plain_preview(wanted.spec) if wanted.spec else None
+    return _cut(as_json(wanted.spec)) if wanted.spec else None
 
 
 def _cut(text: str, length: int = _SHOWN) -> Value:

@@ -30,7 +30,9 @@ def awaits_cancel(explanation: Explanation) -> bool:
     return any(each.kind in ("mismatch", "undos_held") for each in explanation.findings)
 
 
-def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[Finding]:
+def ending_findings(
+    store: SqlStore, row: Any, held: Sequence[Any], *, has_timed_out: bool
+) -> Iterator[Finding]:
     """`held` has the undos that are recorded as failed, but never ran."""
     if store.values.is_mismatch(row.error, row.id):
         error = store.values.load_failure(row.error)
@@ -57,20 +59,19 @@ def ending_findings(store: SqlStore, row: Any, held: Sequence[Any]) -> Iterator[
             f"Its parent {execution_link(parent.id)} has failed too.",
             "If this child is the cause, retry the parent, which resumes both.",
         )
-    yield Finding("ended", "It will not run again by itself.", _how_to_retry(store, row))
+    advice = _how_to_retry(store, row, has_timed_out=has_timed_out)
+    yield Finding("ended", "It will not run again by itself.", advice)
 
 
-def _how_to_retry(store: SqlStore, row: Any) -> str:
+def _how_to_retry(store: SqlStore, row: Any, *, has_timed_out: bool) -> str:
     if undone := first_undone(store, row.id):
         retry = worded("`celery durable retry`, with that key as --from-step,", on_a_page="“Retry”")
         return f"The step {quoted(undone.key)} was undone. {retry} runs it and all after it again."
     start = worded(
         "give its key as --from-step", on_a_page="open it in the timeline and use “Retry from here”"
     )
-    return (
-        f"{_action('retry')} resumes it, with its recorded steps. To repeat a wait that timed "
-        f"out, {start}."
-    )
+    again = f" To repeat a wait that timed out, {start}." if has_timed_out else ""
+    return f"{_action('retry')} resumes it, with its recorded steps.{again}"
 
 
 def _action(name: str) -> str:

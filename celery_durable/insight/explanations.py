@@ -23,7 +23,7 @@ from celery_durable.core.maps import Tally
 from celery_durable.core.names import brief
 from celery_durable.core.states import ENDED, UNSETTLED, Kind, Status, StepStatus
 from celery_durable.core.unread import Unread
-from celery_durable.errors import EncryptionKeyError
+from celery_durable.errors import EncryptionKeyError, ExecutionCancelledError
 from celery_durable.insight.branches import is_awaited
 from celery_durable.insight.cycles import cycle_findings
 from celery_durable.insight.endings import ending_findings
@@ -46,6 +46,7 @@ from celery_durable.insight.wording import execution_link, worded
 from celery_durable.insight.workers import dispatcher_findings, queue_of, worker_findings
 
 _MOST_BRANCHES = 10
+_LONGEST_CANCEL = 600
 _GROUPS = (Kind.ANY, Kind.ALL)
 _SUBSCRIPTIONS = (Kind.EVENT, Kind.STREAM, Kind.CANCEL_ON)
 _LOCKED = Finding(
@@ -141,14 +142,29 @@ class _Case:
         yield from never_read_findings(self.store, row)
         yield from merge_findings(self.store, row)
         if self.status in (Status.FAILED, Status.CANCELLED):
-            yield from ending_findings(self.store, row, self._failed_undos(held=True))
+            held = self._failed_undos(held=True)
+            yield from ending_findings(self.store, row, held, has_timed_out=bool(self._timed_out()))
 
     def _at(self, at: int) -> str:
         return moment(at, self.row.now)
 
     def _failure(self, text: str | None) -> str:
         values = self.store.values
-        return reason(str(values.describe_failure(text))) if text else "no recorded error"
+        if not text:
+            return "no recorded error"
+        return reason(str(values.describe_failure(text)).removesuffix("."))
+
+    def _cause(self) -> str:
+        """Of its end. The error of a cancel only repeats the id and the status."""
+        row = self.row
+        error = (
+            self.store.values.load_failure(row.error)
+            if row.ending == Status.CANCELLED and row.error
+            else None
+        )
+        if isinstance(error, ExecutionCancelledError) and error.execution_id == row.id:
+            return brief(error.reason, _LONGEST_CANCEL) if error.reason else "no stated reason"
+        return self._failure(row.error)
 
     def _state(self) -> str:
         row = self.row
@@ -156,11 +172,11 @@ class _Case:
             return f"completed at {self._at(row.ended_at)}"
         if not self.live:
             ended = "failed" if self.status == Status.FAILED else "was cancelled"
-            return f"{ended} at {self._at(row.ended_at)}: {self._failure(row.error)}"
+            return f"{ended} at {self._at(row.ended_at)}: {self._cause()}"
         if row.ending:
             return (
                 f"{self._activity()}. It ends as {row.ending} once its step in flight and its "
-                f"undos are done, because of {self._failure(row.error)}"
+                f"undos are done, because of {self._cause()}"
             )
         return self._activity()
 

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from celery_durable import executions
 from tests.dashboard.shop import Shop
 from tests.dashboard.test_actions import started, waiting
+from tests.dashboard.test_pages import ids
 from tests.support.browser import chromium_page
 from tests.support.encryption import NEW, OLD
 
@@ -142,3 +143,10 @@ def test_a_value_that_cannot_be_read_breaks_no_page(tmp_path, serve, keys):
         assert (page.status, "encrypted" in page.text) == (200, True), page.text
         assert "nearly settled" not in page.text
         assert not [address for address in page.forms if "send" in address]
+
+
+def test_a_label_links_to_those_who_share_it(shop, visitor):
+    task = shop.task(lambda ctx, buyer: None, labels=["buyer"])
+    first, second, _ = (shop.run(task, buyer).id for buyer in ("a&b", "a&b", "c"))
+    [link] = visitor.get("execution", id=first).links("label=")
+    assert set(ids(visitor.get(link))) == {first, second}

@@ -239,7 +239,8 @@ def test_an_event_after_a_cancel_is_too_late(desk):
     desk.rig.advance("1m")
     desk.send()
     assert "was cancelled" in desk.explain(result).summary
-    assert "fraud" in desk.explain(result).summary
+    assert desk.explain(result).summary.endswith("ago): 'fraud'.")
+    assert "timed out" not in desk.only(result, "ended").advice
     assert "closed by the execution's end" in desk.only(result, "too_late").message
 
 
