@@ -51,7 +51,8 @@ class _Group:
 
 
 class _Report:
-    def __init__(self) -> None:
+    def __init__(self, *, is_of_one: bool) -> None:
+        self._is_of_one = is_of_one
         self.checked = self.affected = 0
         self.groups: dict[tuple[str, ...], _Group] = {}
 
@@ -60,7 +61,8 @@ class _Report:
         self.affected += bool(findings)
         seen = set()
         for finding in findings:
-            name = (task, finding.kind, _VARYING.sub("", finding.message))
+            gist = finding.message if self._is_of_one else _VARYING.sub("", finding.message)
+            name = (task, finding.kind, gist)
             if name not in self.groups and len(self.groups) >= _MOST_GROUPS:
                 name = (task, finding.kind, "")
             if name not in seen:
@@ -101,7 +103,7 @@ def verify(app: Celery, execution_id: str | None, task: str | None, as_json: boo
     """
     if execution_id is not None and task is not None:
         raise click.UsageError("Give an ID or --task, not both.")
-    verifier, report = Verifier(runtime_of(app)), _Report()
+    verifier, report = Verifier(runtime_of(app)), _Report(is_of_one=execution_id is not None)
     with closing(verifier), _output_to_stderr():
         if execution_id is None:
             _verify_live(app, verifier, task if task is None else task.strip(), report)

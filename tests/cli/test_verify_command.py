@@ -79,6 +79,19 @@ def test_an_id_or_a_task_narrows_it(cli, deploy, rig, refund):
     assert finding["kind"] == "unknown_task"
 
 
+def test_for_one_execution_each_finding_is_listed(cli, rig):
+    def deploy(word):
+        rig.app.tasks.pop("shop.pages", None)
+        return rig.task(
+            lambda ctx: [ctx.step(f"{word}-{n}", dict) for n in (1, 2)], name="shop.pages"
+        )
+
+    result = rig.run(deploy("page"))
+    deploy("sheet")
+    keys = [each["key"] for each in cli.json("verify", result.id, code=1)["findings"]]
+    assert keys == ["sheet-1", "page-1", "sheet-2", "page-2"]
+
+
 @pytest.mark.parametrize("name", ["order", "shop.ordr", "Shop.Order"])
 def test_a_task_that_nobody_knows_is_no_pass(cli, deploy, name):
     deploy()

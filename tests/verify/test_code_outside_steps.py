@@ -88,6 +88,13 @@ def test_a_rename_in_the_handler_of_its_own_error_is_no_new_error(shop):
     assert shop.verify() == [("would_run", "repay"), ("not_reached", "refund")]
 
 
+def test_code_that_goes_another_way_at_each_replay_is_no_pass(shop):
+    keys = iter(["charge", "pay", "charge"])
+    shop.deploy(lambda ctx: shop.step(ctx, next(keys)))
+    shop.start()
+    assert shop.verify() == [("not_reached", "charge")]
+
+
 def test_an_execution_that_fails_by_itself_is_no_finding(shop):
     @shop.deploy
     def order(ctx):

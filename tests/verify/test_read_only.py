@@ -96,7 +96,7 @@ def test_with_only_read_access_and_no_broker_or_result_backend(database_url, no_
             with app_on(url, broker_url=no_server, result_backend=no_server) as app:
                 declare(app, key)
                 assert [each.kind for each in executions.verify(execution.id, app=app)] == kinds
-                report = Cli(app).json("verify", code=int(bool(kinds)))
+                report = Cli(app).json("verify", "--task", "shop.order", code=int(bool(kinds)))
                 assert (report["checked"], len(report["findings"])) == (1, len(kinds))
                 with pytest.raises(Exception, match=r"(?i)read.?only|denied"):
                     executions.cancel(execution.id, app=app)
@@ -115,6 +115,8 @@ def test_a_store_of_the_first_release_is_verified_and_not_migrated(kind, new_dat
         its = steps.c.execution_id == "undoing", steps.c.key == "hold"
         connection.execute(steps.update().where(*its).values(key="held"))
         assert [each.key for each in executions.verify("undoing")] == ["hold", "held"]
+        task = Cli(shop.app).json("verify", "undoing", code=1)["findings"][0]["task"]
+        assert Cli(shop.app).json("verify", "--task", task, code=1)["affected"] == 1
         assert migrations.revision_of(connection) == "0001"
         shop.get("undoing")  # Any other use still migrates.
         assert migrations.revision_of(connection) == migrations.head()

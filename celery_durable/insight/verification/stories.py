@@ -31,7 +31,7 @@ _UNFAILED = (Status.WAITING, Status.SLEEPING)
 def tell(replays: Replays, first: DryPass) -> list[Finding]:
     """`first` is the replay that a worker would make."""
     if _is_wrong(first):
-        return _Story(replays, first).findings()
+        return _Story(replays, first).findings() or _as_seen(first)
     earlier = expectations.of_the_last_try(first)
     if all(first.has_reached(record.key) for record in earlier):
         return []
@@ -42,6 +42,16 @@ def tell(replays: Replays, first: DryPass) -> list[Finding]:
     has_strayed = last.is_short and (last.new_calls or _error(last) or isinstance(last.end, Halt))
     is_wrong = story.lost(last) if expectations.is_noted(last) else has_strayed
     return story.findings() if is_wrong else []
+
+
+def _as_seen(current: DryPass) -> list[Finding]:
+    """A later replay may go another way than this one did, and must not make it a pass."""
+    if error := _error(current):
+        return [wording.raised(error, current)]
+    if isinstance(current.end, Halt):
+        return [wording.halted(current.end, current)]
+    unreached = [wording.not_reached(record) for record in current.unreached]
+    return unreached or [wording.not_awaited(current.yet_to_reach or "")]
 
 
 def _is_wrong(current: DryPass) -> bool:
