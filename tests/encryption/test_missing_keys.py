@@ -8,10 +8,11 @@ import pytest
 import sqlalchemy as sa
 from click.testing import CliRunner
 
-from celery_durable import ConfigurationError, DurableError, Limit, Unique, executions, using
+from celery_durable import Batch, ConfigurationError, DurableError, Limit, Unique, executions, using
 from celery_durable.backends import schema
 from celery_durable.backends.reads.executions import CLIPPED, get_execution
 from celery_durable.cli import durable
+from celery_durable.core import large_values
 from celery_durable.runtime.compat.requests import Requeue
 from tests.support.encryption import (
     NEW,
@@ -44,6 +45,7 @@ def define(rig):
     return {
         "order": rig.task(order, name="order"),
         "cart": rig.task(cart, name="cart", merge=Unique(per="user")),
+        "batch": rig.task(lambda ctx, items: items, name="batch", merge=Batch(9, "1m")),
         "export": rig.task(lambda ctx, user: user, name="export", limit=one_at_a_time),
     }
 
@@ -146,7 +148,13 @@ def test_an_execution_that_cannot_be_opened_is_left_for_another_worker(fleet, ol
 
 
 @on_each_database
-def test_a_step_that_cannot_be_opened_is_not_run_again_or_undone(fleet, old, new):
+@pytest.mark.parametrize("is_large", [False, True], ids=["in the history", "read later"])
+def test_a_step_that_cannot_be_opened_is_not_run_again_or_undone(
+    fleet, old, new, is_large, monkeypatch
+):
+    if is_large:
+        monkeypatch.setattr(large_values, "BUDGET", 1)
+        monkeypatch.setattr(large_values, "TINY", 1)
     started = old.run(old.tasks.order, 1)
     rewrite(old.store, S.result, under_the_new_key, S.key == "charge")
     old.send("paid", {"order": 1})
@@ -202,6 +210,15 @@ def test_a_start_that_cannot_be_opened_does_not_block_its_limit(fleet, old, new,
     assert old.get(old.run(old.tasks.export, "ann")).result == "ann"
     fleet.advance(new, "5m")
     assert new.get(theirs).result == "ann"
+
+
+def test_a_batch_with_an_item_that_cannot_be_opened_counts_no_death(fleet, old, new):
+    started, _ = old.tasks.batch.delay("first"), new.tasks.batch.delay("second")
+    for _ in range(old.store.policy.max_recoveries + 2):
+        fleet.advance(old, "2m")
+    assert get_execution(new.store, started.id).recoveries == 0
+    fleet.advance(new, "5m")
+    assert new.get(started).result == ["first", "second"]
 
 
 def test_a_cancel_under_a_new_key_does_not_lose_the_step_in_flight(fleet, old, new):

@@ -183,6 +183,9 @@ class Tx:
         self, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]
     ) -> Sequence[Mapping[str, Any]]:
         db, names = self.db, sealed.arguments_of(statement, self.connection.dialect)
+        if sealed.LITERAL in names and db.keyring.seals:
+            raise TypeError("A sealed column takes its value by `arg`, which encrypts it.")
+        names -= {sealed.LITERAL}
         if not any(row[name] for row in rows for name in names):
             return rows
         if db.vault.must_look:

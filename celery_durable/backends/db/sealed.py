@@ -81,11 +81,12 @@ def clip(column: Any, length: int) -> sa.Label[Any]:
     return sa.type_coerce(start, Sealed(clip=length, shown_as=column.name)).label(column.name)
 
 
+LITERAL = ""
 _arguments: weakref.WeakKeyDictionary[Any, frozenset[str]] = weakref.WeakKeyDictionary()
 
 
 def arguments_of(statement: Any, dialect: sa.Dialect) -> frozenset[str]:
-    """The names of those that go into sealed columns."""
+    """The names of those that go into sealed columns, and `LITERAL` if any other value does."""
     if (found := _arguments.get(statement)) is None:
         binds = statement.compile(dialect=dialect, column_keys=[]).bind_names
         names = set()
@@ -93,7 +94,7 @@ def arguments_of(statement: Any, dialect: sa.Dialect) -> frozenset[str]:
             if bind.key.startswith(ARG_PREFIX):
                 names.add(bind.key.removeprefix(ARG_PREFIX))
             elif bind.value not in NO_VALUES:
-                raise TypeError("A sealed column takes its value by `arg`, which encrypts it.")
+                names.add(LITERAL)
         found = _arguments[statement] = frozenset(names)
     return found
 

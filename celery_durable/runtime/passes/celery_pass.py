@@ -36,7 +36,12 @@ from celery_durable.core.names import brief
 from celery_durable.core.records import Hint
 from celery_durable.core.states import ENDED, Status
 from celery_durable.core.values.boundary import by_known_class
-from celery_durable.errors import ReplayMismatchError, StoreUnavailableError, UsageError
+from celery_durable.errors import (
+    EncryptionKeyError,
+    ReplayMismatchError,
+    StoreUnavailableError,
+    UsageError,
+)
 from celery_durable.runtime.client import sizes, starts
 from celery_durable.runtime.client.triggers import save_local_triggers
 from celery_durable.runtime.compat.tracers import Tracer, traced_error, untraced
@@ -163,7 +168,10 @@ class CeleryPass:
                 raise
             self.early_error = error  # Giving the claim up would count as a death.
         if claim.merge is not None and _may_lack_items(claim):
-            gather_for_pass(self.store, claim)
+            try:
+                gather_for_pass(self.store, claim)
+            except EncryptionKeyError as error:
+                self.early_error = error
         claim.reports = claim.status in ENDED or is_awaited(self.task, self.request)
         # Never None, or Celery would take this library's own fields for the user's headers.
         headers = messages.own_headers(self.request) or {}
