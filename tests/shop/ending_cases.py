@@ -150,6 +150,7 @@ class Refunding(ShopCase):
         assert refund.steps[0].attempts == attempts
         self.assertNotContains(self.client.get(order.get_absolute_url()), "Refunded")
         self.assertContains(self.manager.get("/orders/all/"), "/durable/execution?id=refund-pay-1")
+        self.assertContains(self.manager.get("/durable/failures"), error)
 
     def mend(self, order, from_step=None):
         self.manager.post("/provider/", {"mode": "work"})

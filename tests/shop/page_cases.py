@@ -104,6 +104,12 @@ class Managers(ShopCase):
         self.assertContains(answer, f"/approvals/{order.pk}/")
         assert executions.get(order.execution_id).status == "waiting"
 
+    def test_an_order_is_found_in_the_dashboard_by_the_name_that_its_shopper_knows(self):
+        order, other = buy(self.client, "beans"), buy(self.client, "beans")
+        found = manager().get("/durable/", {"q": f"order {order.number}"}, follow=True)
+        self.assertContains(found, order.execution_id)
+        self.assertNotContains(found, other.execution_id)
+
     def test_an_order_links_to_the_dashboard_and_for_a_manager_to_flower(self):
         order, ann = self.paid_order("machine"), manager()
         in_dashboard = f"/durable/execution?id={order.execution_id}"
