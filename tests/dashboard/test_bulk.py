@@ -1,13 +1,17 @@
 """Retrying and cancelling many executions from the lists."""
 
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+import sqlalchemy as sa
 
 from celery_durable import executions
 from celery_durable.dashboard.lists.jobs import PER_REQUEST
 from celery_durable.dashboard.pages.bulk import MOST_AT_ONCE
+from tests.dashboard.conftest import app_on
+from tests.dashboard.orders import Orders
 from tests.dashboard.visitor import Visitor, ids, words
 from tests.support.costs import copy_execution
 
@@ -51,13 +55,32 @@ def test_a_second_click_does_not_retry_what_has_failed_again(shop, visitor):
     assert shop.ran["bank"] == 4
 
 
-@pytest.mark.parametrize(("verb", "task"), [("retry", "shop.charge"), ("cancel", "shop.order")])
-def test_both_answers_to_a_double_click_are_true(shop, visitor, verb, task):
-    shop.start_many(task, 10)
-    form = visitor.get("bulk", do=verb, task=task).form("apply")
-    with ThreadPoolExecutor() as pool:
-        for report in pool.map(visitor.submit, [form, form]):
-            assert (" 10 executions" in words(report), "Skipped" in report.text) == (True, False)
+def test_both_answers_to_a_double_click_are_true(database_url, serve):
+    with contextlib.closing(Orders(database_url)) as shop:
+        shop.start_many("shop.charge", 10)
+        shop.start_many("shop.order", 10)
+    visitor = serve(app_on(database_url)).visitor
+    for verb, status in {"cancel": "waiting", "retry": "failed"}.items():
+        form = visitor.get("bulk", do=verb, status=status).form("apply")
+        with ThreadPoolExecutor() as pool:
+            for report in pool.map(visitor.submit, [form, form]):
+                assert "10 of 10" in report.text
+                assert "Skipped" not in report.text
+
+
+def test_an_outage_stops_it_and_it_can_go_on(shop, visitor):
+    group = shop.start_many("shop.charge", 2)
+    form = visitor.get("bulk", do="retry", status="failed").form("apply")
+
+    def rename(old, new):
+        shop.store.work(lambda tx: tx.run(sa.text(f"ALTER TABLE {old} RENAME TO {new}")))
+
+    rename("durable_executions", "away")
+    report = visitor.submit(form)
+    rename("away", "durable_executions")
+    assert (report.status, "data-go-on" in report.source) == (503, False)
+    assert "2 executions retried" in visitor.submit(report.form("apply")).text
+    assert statuses(shop, *group) == ["pending"] * 2
 
 
 def test_a_large_group_goes_in_parts_and_can_be_taken_up_again(shop, visitor):

@@ -15,7 +15,7 @@ from tests.dashboard.conftest import app_on
 from tests.dashboard.orders import Orders
 from tests.dashboard.shop import HOSTILE
 from tests.dashboard.visitor import ids, words
-from tests.support.costs import copy_execution, store_events
+from tests.support.costs import Meter, copy_execution, store_events
 from tests.support.encryption import NEW
 from tests.support.statements import statements
 
@@ -201,6 +201,17 @@ def test_the_queries_of_a_list_do_not_grow_with_its_rows(database_url):
         assert counts[0] == counts[1]
         assert [line.step for line in lines[::4]] == ["email", "charge", "payment"]
         assert lookups.task_names(shop.store) == ["shop.charge", "shop.notify", "shop.order"]
+
+
+def test_the_names_of_tasks_cost_the_same_however_many_executions_there_are(database_url):
+    with contextlib.closing(Orders(database_url)) as shop:
+        shop.start("shop.tally", "rare", 0)
+        shop.start("shop.approval", "other", 0)
+        meter, reads = Meter(shop.store), []
+        for count in (1000, 7000):
+            copy_execution(shop.store, "rare", count)
+            reads.append(meter.cost(lambda: lookups.task_names(shop.store)).reads)
+        assert reads[1] <= 2 * reads[0] + 10
 
 
 def test_an_old_broadcast_is_found_by_its_id_at_once(database_url, monkeypatch):

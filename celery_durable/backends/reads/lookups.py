@@ -8,8 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sql import PerDialect, Query, Row, arg, chunks, many, word
-from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.db.sql import Row, arg, chunks, many, word
 from celery_durable.backends.events.log import identity_for
 from celery_durable.backends.reads.executions import SUMMARY
 from celery_durable.backends.schema import events, executions
@@ -23,25 +22,34 @@ _MOST_NAMES = 1000
 EVENTS_SEARCHED = 50_000
 
 
-def _names_in(column: sa.Column[str]) -> PerDialect:
+_LAST = chr(0x10FFFF)
+
+
+class _Names:
     """The values of an index's first column, at the cost of one look into it for each."""
 
-    def build(dialect: Dialect) -> Query:
-        # The names of the library's own events hold ids, so there is no end to them.
-        wanted = column > arg("above", column.type), column < arg("below", column.type)
-        if dialect.name in ("mysql", "mariadb"):  # They skip from value to value by themselves.
-            return sa.select(column).where(*wanted).group_by(column).limit(_MOST_NAMES)
-        first = sa.select(column).order_by(column).limit(1)
-        found = sa.select(first.where(*wanted).scalar_subquery().label("name")).cte(recursive=True)
-        following = first.where(column > found.c.name, wanted[1]).scalar_subquery()
-        found = found.union_all(sa.select(following).where(found.c.name.is_not(None)))
-        return sa.select(found.c.name).where(found.c.name.is_not(None)).limit(_MOST_NAMES)
+    def __init__(self, column: sa.Column[str]) -> None:
+        first = sa.select(column).where(column < arg("below", column.type))
+        first = first.order_by(column).limit(1)
+        self._next = first.where(column > arg("above", column.type))
+        found = sa.select(self._next.scalar_subquery().label("name")).cte(recursive=True)
+        following = sa.select(first.where(column > found.c.name).scalar_subquery())
+        found = found.union_all(following.where(found.c.name.is_not(None)))
+        self._all = sa.select(found.c.name).where(found.c.name.is_not(None)).limit(_MOST_NAMES)
 
-    return PerDialect(build)
+    def read(self, tx: Tx, above: str = "", below: str = _LAST) -> list[str]:
+        if tx.db.dialect.name != "mysql":
+            return list(tx.run(self._all, above=above, below=below).scalars())
+        # MySQL would read the whole index, for that query and often for DISTINCT too.
+        names = [above]
+        while len(names) <= _MOST_NAMES and (
+            name := tx.run(self._next, above=names[-1], below=below).scalar()
+        ):
+            names.append(name)
+        return names[1:]
 
 
-_LAST = chr(0x10FFFF)
-_TASKS, _EVENT_NAMES = _names_in(E.task), _names_in(V.name)
+_TASKS, _EVENT_NAMES = _Names(E.task), _Names(V.name)
 _WRAPPED = (
     sa.select(E.plain_task)
     .where(E.task.in_([word(PLAIN)] * 2))
@@ -53,7 +61,7 @@ _WRAPPED = (
 @autocommit
 def task_names(tx: Tx) -> list[str]:
     """Of plain tasks, only those that were started lately."""
-    names = set(tx.run(_TASKS, above="", below=_LAST).scalars())
+    names = set(_TASKS.read(tx))
     if PLAIN in names:
         names.update(filter(None, tx.run(_WRAPPED).scalars()))
     return sorted(names - {PLAIN})
@@ -98,8 +106,9 @@ def events_with_id(
     rows = [*tx.run(_AMONG, oldest=oldest, newest=newest.seq, ids=list(ids), limit=limit)]
     unsearched = tx.run(_OLDER, before=rows[-1].seq if len(rows) == limit else oldest).first()
     if unsearched is not None and before is None:
-        ranges = ("", RESERVED_PREFIX), (RESERVED_PREFIX + _LAST, _LAST)
-        names = [n for a, b in ranges for n in tx.run(_EVENT_NAMES, above=a, below=b).scalars()]
+        # The library's own events are left out. Their names hold ids, so there is no end to them.
+        names = _EVENT_NAMES.read(tx, below=RESERVED_PREFIX)
+        names += _EVENT_NAMES.read(tx, above=RESERVED_PREFIX + _LAST)
         for some in chunks([identity_for(name, "", each) for name in names for each in ids]):
             rows += (r for r in tx.run(_BROADCASTS, identities=some) if r.seq <= unsearched.seq)
     return FoundEvents(sorted(rows, key=lambda row: -row.seq), unsearched)

@@ -94,8 +94,8 @@ class Job(BaseModel):
                 self.done, self.followed = self.done + size, self.followed + pin.followers
                 self.already += size if row.id in skipped else 0
         self.left = self.left[PER_REQUEST:]
-        if skipped:
-            logger.info("Dashboard: of those, these were skipped: %r.", list(skipped))
+        message = "Dashboard: the %s by %r acted on %d, and skipped %r."
+        logger.info(message, self.verb, visit.who, len(ids) - len(skipped), list(skipped))
 
     def _read(self, visit: Visit, pins: Sequence[Pin]) -> dict[int, Any]:
         rows = executions_at(visit.store, [pin.seq for pin in pins])
