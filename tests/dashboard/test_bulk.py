@@ -17,13 +17,9 @@ from tests.support.costs import copy_execution
 
 
 @pytest.fixture
-def shop(empty_site):
-    return empty_site.shop
-
-
-@pytest.fixture
-def visitor(empty_site):
-    return empty_site.visitor
+def standalone(empty_site):
+    """Which `shop` and `visitor` then use."""
+    return empty_site
 
 
 def statuses(shop, *names):
@@ -125,6 +121,18 @@ def test_a_group_that_is_retrying_can_be_cancelled(shop, visitor):
     group = shop.start_many("shop.notify", 2)
     visitor.submit(visitor.get(*visitor.get("failures").links("bulk?")).form("apply"))
     assert statuses(shop, *group) == ["cancelled"] * 2
+
+
+def test_one_whose_steps_were_undone_is_sent_to_its_own_page(shop, visitor):
+    @shop.task
+    def book(ctx):
+        ctx.options(undo=bool).step("room", int)
+        raise ValueError
+
+    shop.start(book.name, "undone")
+    question = visitor.get("bulk", do="retry", status="failed")
+    assert (ids(question), "Open the execution and use" in question.text) == (["undone"], True)
+    assert "from_step" not in question.text
 
 
 def test_a_child_is_left_to_its_parent(shop, visitor):

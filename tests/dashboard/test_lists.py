@@ -21,13 +21,9 @@ from tests.support.statements import statements
 
 
 @pytest.fixture
-def shop(empty_site):
-    return empty_site.shop
-
-
-@pytest.fixture
-def visitor(empty_site):
-    return empty_site.visitor
+def standalone(empty_site):
+    """Which `shop` and `visitor` then use."""
+    return empty_site
 
 
 def refresh_of(page):

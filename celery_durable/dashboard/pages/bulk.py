@@ -43,7 +43,7 @@ def ask(visit: Visit) -> HttpResponse:
         "unlisted": len(planned[ROWS:]),
         "now": now,
     }
-    return render(visit, "bulk_question.html", {**shown, **_about(visit, filters, job)})
+    return render(visit, "lists/bulk_question.html", {**shown, **_about(visit, filters, job)})
 
 
 @action
@@ -59,7 +59,7 @@ def apply(visit: Visit) -> HttpResponse:
         outage = str(error)
     shown = {"reason": reason, "outage": outage, "needs_script": job.left and not outage}
     shown |= _about(visit, filters, job)
-    return render(visit, "bulk_report.html", shown, 503 if outage else 200)
+    return render(visit, "lists/bulk_report.html", shown, 503 if outage else 200)
 
 
 def _matches(visit: Visit, verb: Verb) -> tuple[Filters, list[Any]]:

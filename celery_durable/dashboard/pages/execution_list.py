@@ -65,7 +65,7 @@ def execution_list(visit: Visit) -> HttpResponse:
         shown["cancel_all"] = status not in ("completed", "failed", "cancelled") and address(
             "bulk", do="cancel"
         )
-    return render(visit, "executions.html", shown, 400 if refusal else 200)
+    return render(visit, "lists/executions.html", shown, 400 if refusal else 200)
 
 
 def _capped(count: int) -> str:

@@ -59,7 +59,7 @@ def failures(visit: Visit) -> HttpResponse:
         "now": read_clock(store),
         "refresh": soon and max(soon, _RARELY),
     }
-    return render(visit, "failures.html", shown, 400 if refusal else 200)
+    return render(visit, "lists/failures.html", shown, 400 if refusal else 200)
 
 
 def _group(

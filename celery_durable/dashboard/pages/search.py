@@ -71,7 +71,7 @@ def show_search(visit: Visit, typed: str) -> HttpResponse:
         "refresh": soon and max(soon, _RARELY),
         "needs_script": bool(sections) and visit.may_act,
     }
-    return render(visit, "search.html", shown)
+    return render(visit, "lists/search.html", shown)
 
 
 def _indexed(visit: Visit, term: Term) -> Iterator[_Hits]:
