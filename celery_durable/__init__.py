@@ -17,6 +17,7 @@ from celery_durable.core.api.context import Context
 from celery_durable.core.api.handles import Cancellation, Stream, Subscription
 from celery_durable.core.api.permits import Permit
 from celery_durable.core.api.steps import Steps
+from celery_durable.core.durations import parse_duration
 from celery_durable.core.events import Event, EventType, define_event
 from celery_durable.core.limits import Limit
 from celery_durable.core.merging import Batch, Debounce, Unique
@@ -97,6 +98,7 @@ __all__ = [
     "durable_task",
     "executions",
     "migrations",
+    "parse_duration",
     "send_event",
     "signals",
     "using",

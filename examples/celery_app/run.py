@@ -12,6 +12,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 
+from celery_durable import UsageError
 from examples.services import HOST, Services, free_port, is_listening
 
 HERE = Path(__file__).resolve().parent
@@ -47,7 +48,7 @@ def set_up_database(password_file):
     sys.path.insert(0, str(HERE))
     try:
         django.setup()
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, UsageError) as error:
         sys.exit(str(error))
     from django.contrib.auth.models import Permission, User
 

@@ -54,5 +54,5 @@ def test_a_bad_setting_is_refused_at_the_start_by_name(tmp_path, name, value):
     done = run(*command, cwd=tmp_path, TMPDIR=str(tmp_path), **{name: value})
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
-    assert line.startswith(f"{name} is ")
+    assert line.startswith((f"{name} is ", f"The {name} {value!r} is not a duration."))
     assert list(tmp_path.iterdir()) == []

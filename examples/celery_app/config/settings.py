@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
-from celery_durable import Debounce, UsageError
+from celery_durable import parse_duration
 
 
 def text(name):
@@ -18,11 +18,8 @@ def text(name):
 def duration(name, default):
     """Checked now: in a task, a bad one would fail each order that came to it."""
     value = os.environ.get(name, default).strip()
-    try:
-        Debounce(value)  # It takes the same durations as a timeout does, except zero.
-    except UsageError:
-        problem = f"{name} is {value!r}. Give a duration above zero, such as '30s' or '10 minutes'."
-        raise ImproperlyConfigured(problem) from None
+    if not parse_duration(value, name):
+        raise ImproperlyConfigured(f"{name} is zero. Give a duration such as '10 minutes'.")
     return f"{value} seconds" if value[-1].isdigit() else value
 
 
