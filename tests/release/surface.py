@@ -136,6 +136,8 @@ def _commands():
     for name, command in durable.commands.items():
         required = [each.opts[0] for each in command.params if each.required]
         yield f"command {name} requires {', '.join(required) or 'nothing'}"
+        if not required:  # A call that gives what was once required is still enough.
+            yield from (f"command {name} requires {each.opts[0]}" for each in command.params)
         arguments = [each for each in command.params if isinstance(each, click.Argument)]
         yield from (f"command {name} takes {one.name} at {i}" for i, one in enumerate(arguments))
         for option in command.params:
