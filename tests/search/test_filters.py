@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import datetime, timedelta, timezone
+from unittest import mock
 from uuid import UUID
 
 import pytest
@@ -81,7 +82,27 @@ def test_error_and_step_find_what_failed_or_is_parked_there(rig):
     }
 
 
-def test_step_finds_each_branch_of_an_async_body(rig):
+def test_a_local_class_of_error_is_reported_and_found_after_a_replay(memory_rig, recwarn):
+    class DeclinedError(Exception):
+        pass
+
+    @memory_rig.task
+    def job(ctx):
+        try:
+            ctx.step("charge", mock.Mock(side_effect=DeclinedError))
+        except DeclinedError:
+            ctx.sleep("later", "1h")
+            raise
+
+    result = memory_rig.run(job)
+    memory_rig.advance("2h")
+    assert (result.state, [str(each.message) for each in recwarn]) == ("FAILURE", [])
+    assert [each.id for each in executions.list(error=DeclinedError)] == [result.id]
+
+
+def test_step_finds_each_branch_of_an_async_body(memory_rig):
+    rig = memory_rig
+
     @rig.task
     async def review(ctx):
         await ctx.subscribe("idle", "idle")

@@ -43,6 +43,12 @@ class StandIn:
     def __init_subclass__(cls) -> None:
         """The user's own hook may register its subclasses, so it must not see this one."""
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """Celery reports the first base that it can pickle, and this one is no exception."""
+        if type(self) is StandIn:
+            raise TypeError("Only its subclasses stand for anything.")
+        return super().__reduce_ex__(protocol)
+
 
 def identity(cls: Any) -> Record:
     if issubclass(cls, StandIn):
