@@ -147,6 +147,44 @@ def test_what_has_changed_since_it_was_counted_is_skipped(rig):
     assert [id_ for id_, status in statuses().items() if status != "waiting"] == ["order-2"]
 
 
+@pytest.mark.parametrize("filters", [{"labels": {"stage": "unpaid"}}, {"text": "unpaid"}])
+def test_one_whose_label_has_changed_since_it_was_counted_is_not_cancelled(memory_rig, filters):
+    rig = memory_rig
+
+    @rig.task
+    def task(ctx):
+        ctx.label(stage="unpaid")
+        ctx.wait_for_event("pay", "paid")
+        ctx.label(stage="shipping")
+        ctx.wait_for_event("ship", "shipped")
+
+    for order in range(4):
+        start(rig, task, f"order-{order}")
+    bulk = planned(rig, "cancel", **filters)
+
+    def pay(order):
+        send_event("paid", to=order)
+        rig.drain()
+
+    pay("order-2")
+    result = bulk.run(progress=lambda handled, total: handled == 1 and pay("order-1"))
+    assert (result.done, sorted(result.skipped)) == (2, ["order-1", "order-2"])
+    assert statuses()["order-1"] == statuses()["order-2"] == "waiting"
+
+
+def test_a_running_one_whose_label_changes_during_the_call_is_not_cancelled(memory_rig):
+    rig = memory_rig
+
+    def pay(ctx):
+        bulk = planned(rig, "cancel", labels={"stage": "unpaid"})
+        return bulk.run(progress=lambda handled, total: ctx.label(stage="paid")).done
+
+    first = rig.task(lambda ctx, stage: ctx.sleep("s", "1h"), labels=["stage"])
+    second = rig.task(lambda ctx, stage: ctx.step("pay", pay, ctx), labels=["stage"])
+    rig.run(first, "unpaid")
+    assert rig.get(rig.run(second, "unpaid")).result == 1
+
+
 def test_after_an_interruption_it_does_only_the_rest(memory_rig):
     rig = memory_rig
     task = orders(rig, 5)

@@ -74,6 +74,12 @@ def walk_candidates(
 
 
 @autocommit
+def meeting(tx: Tx, which: Criteria, seqs: list[int]) -> set[int]:
+    """Which of these executions are candidates."""
+    return set(tx.run(_meeting(which, sa.select(E.seq)), seqs=seqs).scalars()) if seqs else set()
+
+
+@autocommit
 def _round(
     tx: Tx, indexes: Sequence[_Index], query: Query, before: int | None, size: int
 ) -> tuple[list[int], Sequence[Row]]:

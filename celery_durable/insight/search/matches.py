@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import UsageError
 from celery_durable.insight.search.filters import Search
-from celery_durable.insight.search.pages import all_matches, with_cause
+from celery_durable.insight.search.pages import all_matches, matches_among
 
 
 def every_match(store: SqlStore, search: Search) -> Iterator[Any]:
@@ -26,11 +27,5 @@ def still_matching(
     store: SqlStore, search: Search
 ) -> Callable[[Sequence[Any]], Collection[int]] | None:
     """Gives the `seq` of each match that is still one. None if running cannot change that."""
-    if search.status is None and search.error is None and search.step is None:
-        return None
-    return functools.partial(_still, store, search)
-
-
-def _still(store: SqlStore, search: Search, rows: Sequence[Any]) -> set[int]:
-    rows = [row for row in rows if search.status in (None, row.status)]
-    return {row.seq for row in with_cause(store, search, rows)}
+    changeable = replace(search, task=None, since=None, until=None)
+    return None if changeable.is_empty else functools.partial(matches_among, store, changeable)

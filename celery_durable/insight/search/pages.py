@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from celery_durable.backends.db.sql import Query
-from celery_durable.backends.reads.candidates import Criteria, walk_candidates
+from celery_durable.backends.reads.candidates import Criteria, meeting, walk_candidates
 from celery_durable.backends.reads.executions import SUMMARY, get_execution
 from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.store import SqlStore
@@ -34,10 +34,14 @@ def all_matches(
     A batch may be empty. Each is read when it is asked for, below the `seq` of the last.
     """
     for rows in _apart_from_text(store, search, columns, before, 1000):
-        if search.text is None:
-            yield rows
-        else:
-            yield [row for row, is_match, _ in look_for(store, search.text, rows) if is_match]
+        yield [row for row, is_match, _ in _judged(store, search, rows) if is_match]
+
+
+def matches_among(store: SqlStore, search: Search, rows: Sequence[Any]) -> set[int]:
+    """The `seq` of each of these summaries that meets the filters."""
+    seqs = meeting(store, _criteria(store, search), [row.seq for row in rows])
+    rows = _with_cause(store, search, [row for row in rows if row.seq in seqs])
+    return {row.seq for row, is_match, _ in _judged(store, search, rows) if is_match}
 
 
 def seq_of(store: SqlStore, before: object) -> int | None:
@@ -65,7 +69,8 @@ def find(
     """One page. With text it may be short, or empty, and still have a `last`."""
     rows: list[Any] = []
     previous, searched, characters = None, 0, 0
-    for row, is_match, size in _judged(store, search, columns, before, limit + 1):
+    batches = _apart_from_text(store, search, columns, before, limit + 1)
+    for row, is_match, size in (it for batch in batches for it in _judged(store, search, batch)):
         is_spent = searched >= MOST_SEARCHED or characters >= MOST_CHARACTERS
         if is_spent or (is_match and len(rows) == limit):
             return Found(rows, previous, searched, previous if searched else None)
@@ -76,23 +81,21 @@ def find(
 
 
 def _judged(
-    store: SqlStore, search: Search, columns: Query, before: int | None, size: int
+    store: SqlStore, search: Search, rows: Sequence[Any]
 ) -> Iterator[tuple[Any, bool, int]]:
-    for rows in _apart_from_text(store, search, columns, before, size):
-        if search.text is None:
-            yield from ((row, True, 0) for row in rows)
-        else:
-            yield from look_for(store, search.text, rows)
+    if search.text is None:
+        return ((row, True, 0) for row in rows)
+    return look_for(store, search.text, rows)
 
 
 def _apart_from_text(
     store: SqlStore, search: Search, columns: Query, before: int | None, size: int
 ) -> Iterator[Sequence[Any]]:
     for rows in walk_candidates(store, _criteria(store, search), columns, before, size):
-        yield with_cause(store, search, rows)
+        yield _with_cause(store, search, rows)
 
 
-def with_cause(store: SqlStore, search: Search, rows: Sequence[Any]) -> Sequence[Any]:
+def _with_cause(store: SqlStore, search: Search, rows: Sequence[Any]) -> Sequence[Any]:
     """Those that have the search's error and step."""
     if search.error is None and search.step is None:
         return rows

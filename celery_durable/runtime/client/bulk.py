@@ -111,6 +111,8 @@ class Bulk:
     ) -> bool:
         if self._plan.is_restarted(place, row):
             raise UsageError(RESTARTED)
+        if self._still and row.status == Status.RUNNING:  # Nothing in its row shows a new label.
+            matching = self._still([row])
         if matching is not None and row.seq not in matching:
             raise UsageError("It has moved on since it was counted, and no longer matches.")
         status = act(self._store, self._action, row, reason, as_seen=matching is not None)
