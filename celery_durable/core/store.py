@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -64,8 +64,8 @@ class Store(Protocol):
     def labels(self, claim: Claim, /) -> dict[str, set[str]]:
         """The digests under each name."""
 
-    def set_labels(self, claim: Claim, /, new: Labels, then: Callable[[], object]) -> None:
-        """Replace those of these names, and `then` is called. Under a lost claim, do nothing."""
+    def set_labels(self, claim: Claim, /, new: Labels) -> None:
+        """Replace those of these names. Under a lost claim, do nothing."""
 
     def pin(self, claim: Claim, /, seen: Mapping[str | None, str]) -> None:
         """Store the `seen` of these keys. None stands for the arguments."""

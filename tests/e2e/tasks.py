@@ -63,6 +63,13 @@ def refund(ctx: Context, order_id: str, timeout="24h") -> str:
     return do(ctx, "pay", "paid") if event.payload["approved"] else "declined"
 
 
+@durable_task(labels=["ref"])
+def labelled(ctx, ref):
+    ctx.transaction("pay", lambda connection: ctx.label(payment=f"pay-{ref}"))
+    ctx.label(stage="paid")
+    return ref
+
+
 @durable_task
 def echo(ctx, value):
     return do(ctx, "echo", value)

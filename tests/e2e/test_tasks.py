@@ -35,10 +35,11 @@ def test_a_repeated_start_runs_once(effects, ref):
     assert effects.names(ref) == ["pass", "post-card", "pass", "pay"]
 
 
-def test_an_execution_can_be_erased_as_soon_as_its_result_is_there(deployment, ref):
-    assert tasks.echo.apply_async(["first"], task_id=ref).get(timeout=30) == "first"
+def test_an_execution_can_be_found_and_erased_as_soon_as_its_result_is_there(deployment, ref):
+    assert tasks.labelled.apply_async([ref], task_id=ref).get(timeout=30) == ref
 
-    executions.delete(ref)
+    [found] = executions.list(labels={"ref": ref, "payment": f"pay-{ref}", "stage": "paid"})
+    executions.delete(found.id)
 
     backend = deployment.app.backend
     assert backend.get(backend.get_key_for_task(ref)) is None

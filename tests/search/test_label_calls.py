@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+from unittest import mock
 
 import pytest
 
 from celery_durable import RetryPolicy, send_event
 from celery_durable.backends import schema
+from celery_durable.backends.db.outer_transactions import OuterConnection
 from tests.support.searches import ids
 from tests.support.statements import statements
 
@@ -110,15 +112,18 @@ def test_a_transactional_steps_label_goes_with_its_commit(rig):
     @rig.task
     def job(ctx):
         def write(connection, name):
-            ctx.label(**{name: 1})
+            ctx.label(stage="busy", **{name: 1})
             if name == "rolled_back":
                 raise ValueError
+            ctx.label(stage="open")
 
+        ctx.label(stage="open", kept=0)
         ctx.transaction("first", write, "kept")
         with contextlib.suppress(ValueError):
             ctx.transaction("second", write, "rolled_back")
 
-    assert rig.get(rig.run(job)).labels == {"kept": 1}
+    with mock.patch.object(OuterConnection, "committed"):  # As if it died just after the commit.
+        assert rig.get(rig.run(job)).labels == {"stage": "open", "kept": 1}
 
 
 def test_a_pass_that_has_lost_its_claim_labels_nothing(rig):

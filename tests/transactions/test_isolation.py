@@ -54,26 +54,29 @@ def beat(rig):
 
 @on("postgresql", "psycopg2", "pgbouncer", "mysql")
 def test_a_step_keeps_its_snapshot_through_heartbeats_and_events(rig, sql, orders, listen):
-    def step(connection, execution_id):
+    def step(connection, ctx):
         rig.effect("step")
         count = "SELECT count(*) FROM orders"
         sql("INSERT INTO orders VALUES (7)")
         before = connection.exec_driver_sql(count).scalar()
         sql("INSERT INTO orders VALUES (8)")
         beat(rig)
-        elsewhere(send_event, "note", "meanwhile", to=execution_id, app=rig.app)
+        elsewhere(send_event, "note", "meanwhile", to=ctx.execution_id, app=rig.app)
         elsewhere(listen.apply_async, task_id="repeated")
         listen.apply_async(task_id="repeated")
         send_event.delay("note", "inside", to="repeated")
         connection.execute(WRITE)
+        ctx.label(stage="paid")
         return [before, connection.exec_driver_sql(f"{count} WHERE id > 1").scalar()]
 
     @rig.task
     def task(ctx):
         note = ctx.subscribe("note", "note")
-        return ctx.transaction("step", step, ctx.execution_id), note.wait().payload
+        ctx.label(stage="open")
+        return ctx.transaction("step", step, ctx), note.wait().payload
 
-    assert rig.get(rig.run(task)).result == ([1, 1], "meanwhile")
+    found = rig.get(rig.run(task))
+    assert (found.result, found.labels) == (([1, 1], "meanwhile"), {"stage": "paid"})
     assert (rig.ran["step"], orders(), rig.get("repeated").result) == (1, [1, 7, 8], "inside")
 
 

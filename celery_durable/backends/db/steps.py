@@ -18,7 +18,7 @@ from celery_durable.backends.dialects.sessions import (
     Settings,
     changed,
 )
-from celery_durable.core.records import Claim
+from celery_durable.core.records import Claim, Labels
 from celery_durable.errors import StoreUnavailableError, UsageError
 
 T = TypeVar("T")
@@ -105,6 +105,8 @@ class StepTransaction:
         self.unchecked: tuple[Claim, str] | None = None
         #: The executions that the function has locked by a cancel. Its own may be among them.
         self.locked: set[str] = set()
+        #: Those that the function has set. To write them sooner would lock the execution.
+        self.labels: Labels = {}
         #: The settings that `begin_checkpoint` has replaced, if they outlast the transaction.
         self.replaced: Settings = {}
         self._db = db

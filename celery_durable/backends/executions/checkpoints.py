@@ -20,6 +20,7 @@ from celery_durable.backends.executions.claims import (
     update_claim,
 )
 from celery_durable.backends.executions.fences import put_up_fence
+from celery_durable.backends.executions.labels import save_with_checkpoint
 from celery_durable.backends.schema import executions, steps, subscriptions
 from celery_durable.core.keys import child_key, split
 from celery_durable.core.records import Claim, Envelope, Record, Resume
@@ -113,6 +114,8 @@ def record(db: Database, claim: Claim, record: Record) -> None:
     if isinstance(step, StepTransaction):
         step.begin_checkpoint()
         db.work(lambda tx: _record_in_step(tx, step, claim, record, under_claim))
+        if step.labels:
+            save_with_checkpoint(db, claim, step)
     else:
         db.work(under_claim, atomic=not is_one)
 

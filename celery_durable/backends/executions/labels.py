@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.outer_transactions import joining
 from celery_durable.backends.db.sql import PerDialect, Row, arg, args
+from celery_durable.backends.db.steps import StepTransaction
 from celery_durable.backends.executions.claims import HELD, retry_on_outage, write_for_show
 from celery_durable.backends.schema import executions, labels
 from celery_durable.core.labels import ANY_NAME, digest
@@ -103,12 +105,36 @@ _LOCK = sa.select(E.seq).where(HELD).with_for_update()
 
 
 @retry_on_outage
-def set_labels(db: Database, claim: Claim, new: Labels, then: Callable[[], object]) -> None:
-    """Locks the execution. `then` is not called if a transactional step is rolled back."""
+def set_labels(db: Database, claim: Claim, new: Labels) -> None:
+    """Locks the execution. A transactional step keeps them for `save_with_checkpoint`."""
 
     def write(tx: Tx) -> None:
         locked = tx.run(_LOCK, id=claim.id, token=claim.token)
         if tx.is_pipelined or locked.first():
             replace_if_held(tx, claim, new)
 
-    write_for_show(db, lambda: (db.work(write), then()))
+    if isinstance(step := db.outer_transaction(), StepTransaction):
+        step.labels.update(new)
+    else:
+        write_for_show(db, lambda: db.work(write))
+
+
+_KEYS = sa.select(E.seq, E.created_at, L.name, L.digest).outerjoin(labels, ITS_OWN).where(_THIS)
+_REMOVE_ONE = DELETE_LABELS.where(L.digest == arg("digest"), L.created_at == arg("created_at"))
+
+
+def save_with_checkpoint(db: Database, claim: Claim, step: StepTransaction) -> None:
+    """In a step's transaction, once its record is written."""
+    if step.unchecked is None:
+        db.work(lambda tx: replace_if_held(tx, claim, step.labels))
+        return
+    # Its claim is checked on another connection, which even a read of the execution could block.
+    with joining(db, None):
+        rows = db.work(lambda tx: tx.run(_KEYS, id=claim.id).all(), atomic=False)
+
+    def write(tx: Tx) -> None:
+        tx.run_each(_REMOVE_ONE, (row._asdict() for row in rows if row.name in step.labels))
+        add_to_row(tx, rows[0], step.labels)
+
+    if rows:
+        db.work(write)

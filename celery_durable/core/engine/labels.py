@@ -31,4 +31,7 @@ def set_labels(current: Pass, labels: Labels) -> None:
     if changed := {
         name: labels[name] for name in sorted(names) if wanted[name] != stored.get(name)
     }:
-        current.call(current.store.set_labels, changed, lambda: stored.update(wanted))
+        current.call(current.store.set_labels, changed)
+        # A transaction may yet be rolled back, so the next call writes whatever its value.
+        is_certain = not current.store.in_transaction()
+        stored.update({name: wanted[name] if is_certain else set() for name in changed})
