@@ -77,9 +77,10 @@ def _stored(values: Values, scalars: Iterable[Any]) -> dict[str, str]:
 def paths_in(option: object, task: str) -> Per:
     """Celery makes any option an attribute, so a `labels=` of another type is the user's own."""
     owner = f"The task {task}"
-    if not (isinstance(option, (list, tuple)) and all(isinstance(each, str) for each in option)):
+    paths = list(option) if isinstance(option, (list, tuple, set, frozenset)) else [option]
+    if not all(isinstance(each, str) for each in paths):
         return Per((), owner)
-    per = Per.parse(option or None, owner, "labels")
+    per = Per.parse(paths or None, owner, "labels")
     if len({check_name(path, "label's path") for path in per.paths}) > MOST_NAMES:
         raise UsageError(f"{owner} has over {MOST_NAMES} labels. Keep those that you search by.")
     return per

@@ -88,11 +88,16 @@ def test_a_bad_path_is_refused_at_definition(memory_rig, labels, message):
         memory_rig.task(lambda ctx, order_id, note: None, labels=labels)
 
 
-@pytest.mark.parametrize("own", [{"team": "billing"}, "order_id", 7, [1, 2]])
-def test_labels_of_another_type_stay_an_attribute(memory_rig, own, caplog):
+@pytest.mark.parametrize("own", [{"team": "billing"}, "billing", "a, b", "", 7, [1, 2]])
+def test_labels_of_another_type_stay_an_attribute(memory_rig, own):
     job = memory_rig.task(lambda ctx, order_id: None, labels=own)
     assert (job.labels, memory_rig.get(memory_rig.run(job, 1)).labels) == (own, {})
-    assert ("indexes nothing" in caplog.text) == (own == "order_id")
+
+
+@pytest.mark.parametrize("given", ["order_id", {"order_id"}, ("order_id",)], ids=repr)
+def test_a_path_need_not_be_in_a_list(memory_rig, given):
+    job = memory_rig.task(lambda ctx, order_id: None, labels=given)
+    assert memory_rig.get(job.delay(1)).labels == {"order_id": 1}
 
 
 def test_per_values_are_labels_without_asking(memory_rig):

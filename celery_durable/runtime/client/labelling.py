@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from celery_durable.core.labels import Labelling, paths_in
 from celery_durable.core.limits import Limit, per_paths
-from celery_durable.core.logs import logger
 from celery_durable.core.merging import Batch, Rule
 from celery_durable.core.names import check_name
 from celery_durable.errors import DurableError
@@ -16,9 +15,8 @@ from celery_durable.errors import DurableError
 
 def check_declared(option: object, rule: object, task: str, signature: inspect.Signature) -> None:
     """`signature` is the task's, without `self` and `ctx`."""
-    if isinstance(option, str) and option.partition(".")[0] in signature.parameters:
-        message = "%s has labels=%r, which indexes nothing. Give a list: labels=[%r]."
-        logger.warning(message, task, option, option)
+    if not isinstance(option, (list, tuple)):  # Other text may be the user's own attribute.
+        return
     paths = paths_in(option, task)
     if not isinstance(rule, Batch):  # Nothing says what its items hold.
         paths.check(task, signature, "labels")
