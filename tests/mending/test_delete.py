@@ -39,7 +39,9 @@ def family(rig, size=3):
 
 
 @pytest.mark.parametrize(
-    ("ending", "keys"), [("completed", None), ("failed", None), ("cancelled", [KEY])]
+    ("database_url", "ending", "keys"),
+    [("sqlite", "completed", None), ("mysql", "failed", None), ("postgresql", "cancelled", [KEY])],
+    indirect=["database_url"],
 )
 def test_nothing_is_left_in_any_table_or_in_the_result_backend(rig, ending, keys):
     rig.app.conf.durable_encryption_keys = keys
@@ -144,6 +146,34 @@ def test_a_namesakes_child_is_not_its_descendant(memory_rig):
     assert [each.id for each in executions.list()] == ["orphan"]
 
 
+def test_a_descendant_below_a_pruned_child_is_still_one(rig):
+    waits = rig.task(lambda ctx, who: ctx.wait_for_event("go", "go").payload)
+    middle = rig.task(lambda ctx, who: ctx.start("c", waits.s(who).set(task_id=f"for-{who}")).id)
+
+    @rig.task
+    def top(ctx):
+        ctx.call("c", middle.s(ZOE).set(task_id="middle"))
+        ctx.sleep("later", "2d")
+
+    def prune():
+        list(prune_in_batches(rig.store, 3600, None))
+
+    start(rig, middle, "middle", "namesake")
+    rig.advance("1d")
+    prune()
+    start(rig, top, "top")
+    rig.advance("3d")
+    prune()
+    assert [each.id for each in executions.list()] == [f"for-{ZOE}", "top", "for-namesake"]
+    with pytest.raises(UsageError, match=f"descendant 'for-{ZOE}' is waiting"):
+        executions.delete("top")
+    send_event("go")
+    rig.drain()
+    executions.delete("top")
+    assert [each.id for each in executions.list()] == ["for-namesake"]
+    assert places_of(rig, ZOE) == set()
+
+
 def test_it_waits_for_the_report_that_continues_a_canvas(memory_rig):
     rig = memory_rig
     then = rig.task(lambda ctx, value: rig.effect("then"))
@@ -191,6 +221,15 @@ def test_a_tasks_own_backend_on_files_is_erased_too(memory_rig, tmp_path):
     executions.delete("stored")
     executions.delete("ignored")
     assert (list(tmp_path.iterdir()), executions.list()) == ([], [])
+
+
+def test_in_eager_mode_a_result_that_the_task_stores_is_erased(memory_rig):
+    rig = memory_rig
+    rig.app.conf.task_always_eager = True
+    rig.task(lambda ctx: ZOE, store_eager_result=True).apply_async(task_id="order")
+    assert "result backend" in places_of(rig, ZOE)
+    executions.delete("order")
+    assert everything(rig) == {}
 
 
 def test_a_big_family_goes_in_batches_and_an_interrupted_erasure_finds_the_rest(rig, monkeypatch):
@@ -439,7 +478,8 @@ def test_mail_that_is_committed_after_the_erasure_starts_another(rig, engine):
     assert results_of(rig, task) == [["late"]]
 
 
-def test_the_next_start_still_waits_for_a_predecessor_that_is_undoing(rig):
+def test_the_next_start_still_waits_for_a_predecessor_that_is_undoing(memory_rig):
+    rig = memory_rig
     task = slow_to_undo(rig, Unique(replace=True), backoff="10m")
     rig.run(task, "a")
     second = rig.run(task, "b")

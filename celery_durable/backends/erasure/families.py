@@ -28,7 +28,7 @@ from celery_durable.backends.waits.delivery import PENDING
 from celery_durable.backends.waits.dispatch import dispatch_one
 from celery_durable.core.events import child_event
 
-E, V, C = executions.c, events.c, merge_chores.c
+E, S, V, C = executions.c, steps.c, events.c, merge_chores.c
 
 #: Work on an ended execution that others depend on, such as a successor or the next in line.
 LOOSE_ENDS = (
@@ -44,11 +44,19 @@ _MEMBERS = sa.select(
     # One whose key is lost can never be reported, and must still be erasable.
     shown(sa.case((E.run_at.is_not(None), E.canvas)).label("canvas")),
     count(V.addressee == E.id).label("events"),
-    (count(steps.c.execution_id == E.id) + sa.func.coalesce(E.emitted - E.dropped, 0)).label("own"),
+    (count(S.execution_id == E.id) + sa.func.coalesce(E.emitted - E.dropped, 0)).label("own"),
 )
 _ROOT = _MEMBERS.where(E.id == arg("id"))
 _THESE = _MEMBERS.where(E.seq.in_(many("seqs")))
 _CHILDREN = sa.select(E.seq, E.parent_id).where(E.parent_id.in_(many("ids")))
+_CHILD = executions.alias("child").c
+# The record of a child still has its id, and the times between which it lived.
+_BELOW_PRUNED_CHILDREN = sa.select(E.seq).where(
+    S.execution_id.in_(many("ids")),
+    E.parent_id == S.child_id,
+    E.created_at.between(S.created_at, S.updated_at),
+    ~has_any(_CHILD.id == S.child_id, _CHILD.seq < E.seq),
+)
 
 
 @autocommit
@@ -61,10 +69,12 @@ def read_family(tx: Tx, execution_id: str) -> list[Row]:
     while level:
         family += level
         parents = {row.id: row.seq for row in level}
-        found = (row for ids in chunks(list(parents)) for row in tx.run(_CHILDREN, ids=ids))
-        # An older one is a namesake's child.
-        seqs = [row.seq for row in found if row.seq > parents[row.parent_id]]
-        level = [row for part in chunks(seqs) for row in tx.run(_THESE, seqs=part)]
+        seqs: set[int] = set()
+        for ids in chunks(list(parents)):
+            # An older one is a namesake's child.
+            seqs.update(seq for seq, id_ in tx.run(_CHILDREN, ids=ids) if seq > parents[id_])
+            seqs.update(tx.run(_BELOW_PRUNED_CHILDREN, ids=ids).scalars())
+        level = [row for part in chunks(sorted(seqs)) for row in tx.run(_THESE, seqs=part)]
     return sorted(family, key=lambda row: -row.seq)
 
 

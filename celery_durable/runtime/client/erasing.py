@@ -182,17 +182,19 @@ def _refuse_in_transaction(runtime: Runtime, call: str) -> None:
     if runtime.store.in_transaction():
         raise UsageError(
             f"executions.{call} cannot be part of a transaction: it also erases from the result "
-            "backend, which no rollback would restore. Call it after the commit; in Django, with "
-            "transaction.on_commit."
+            "backend, which no rollback would restore. Call it after the commit. In Django, use "
+            f"transaction.on_commit(lambda: executions.{call}(...)), or exempt the view from "
+            "ATOMIC_REQUESTS with @transaction.non_atomic_requests."
         )
 
 
 def _forget(runtime: Runtime, ids: Iterable[str], task: str | None = None) -> None:
-    app = runtime.app
-    if runtime.eager and not app.conf.task_store_eager_result:  # It need not even be running.
+    app, own = runtime.app, runtime.app.tasks.get(task)
+    is_stored = app.conf.task_store_eager_result or getattr(own, "store_eager_result", False)
+    if runtime.eager and not is_stored:  # It need not even be running.
         return
     # A task may have a backend of its own. `rpc://` keeps no copy.
-    for backend in {app.backend, getattr(app.tasks.get(task), "backend", app.backend)}:
+    for backend in {app.backend, getattr(own, "backend", app.backend)}:
         if isinstance(backend, (DisabledBackend, RPCBackend)):
             continue
         for task_id in ids:

@@ -1,5 +1,6 @@
 """A project's own tests, as `manage.py test` runs them: eager, with ATOMIC_REQUESTS."""
 
+import functools
 import sys
 import types
 import uuid
@@ -41,6 +42,7 @@ class Both:
     def test_exactly_once_steps_write_to_the_test_database(self):
         assert executions.get(place.delay("book").id).status == "completed"
         assert {order.name for order in Order.objects.all()} == {"book", "book again"}
+        assert executions.list(labels={"name": "book", "order": Order.objects.get(name="book").pk})
 
     def test_executions_are_cancelled_in_bulk_and_erased(self):
         started = listen.delay()
@@ -90,6 +92,14 @@ class Wrapped(Both, TestCase):
         with self.captureOnCommitCallbacks(execute=True):
             self.client.post("/form", {"name": "Ann"})
         assert executions.get("from-view").result == {"name": "Ann"}
+
+    def test_a_view_erases_after_its_commit(self):
+        erase = functools.partial(executions.delete, place.delay("book").id)
+        with self.captureOnCommitCallbacks(execute=True), transaction.atomic():
+            with pytest.raises(UsageError, match="non_atomic_requests"):
+                erase()
+            transaction.on_commit(erase)
+        assert not executions.list()
 
     def test_the_manuals_view_asks_outside_the_requests_transaction(self):
         page = sys.modules["page"] = types.ModuleType("page")

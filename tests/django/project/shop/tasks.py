@@ -26,9 +26,9 @@ def collect(ctx):
     return ctx.wait_for_event("paid", PAID).payload.amount
 
 
-@durable_task
+@durable_task(labels=["name"])
 def place(ctx, name):
-    ctx.atomic("orm", lambda: Order.objects.create(name=name).pk)
+    ctx.atomic("orm", lambda: ctx.label(order=Order.objects.create(name=name).pk))
     ctx.transaction("sql", insert, f"{name} again")
 
 
