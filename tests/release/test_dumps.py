@@ -5,9 +5,12 @@ import contextlib
 import pytest
 
 from celery_durable import executions, migrations, send_event
+from celery_durable.core.filters.matcher import is_guessable
+from tests.cli.conftest import Cli
 from tests.release import dumps
 from tests.release.workload import FAR, Shop
 from tests.support.databases import DATABASES
+from tests.support.encryption import OLD, dump_of
 from tests.support.searches import ids
 
 RESULTS = {
@@ -69,6 +72,24 @@ def test_every_execution_runs_to_its_end_and_repeats_no_step(shop):
     assert [shop.step(name, "hold").status for name in unsuccessful] == ["undone", "undone"]
     assert [each.result for each in ended].count("by its trigger") == 1
     assert shop.ran == {"pending": 1, "running": 1, "delayed": 1, "released": 1}
+
+
+@pytest.mark.parametrize("kind", ["sqlite"])
+def test_rekey_leaves_none_of_its_values_or_their_hashes(shop):
+    def stored():
+        found = dump_of(shop.store)
+        buckets = filter(is_guessable, found["durable_subscriptions", "bucket"])
+        return repr(found), {*buckets, *filter(None, found["durable_executions", "fingerprint"])}
+
+    values = ("from the outbox", "not yet")
+    before, hashes = stored()
+    shop.app.conf.update(durable_encryption_keys=[OLD], worker_enable_remote_control=False)
+    Cli(shop.app)("rekey")
+    after, _ = stored()
+    assert all(each in before for each in (*values, *hashes))
+    assert [each for each in (*values, *hashes) if each in after] == []
+    shop.start("completed")
+    assert send_event("paid", {"order": {"id": "8"}, "cents": 6})["matched"] == 1
 
 
 def test_its_executions_are_found_by_error_step_and_text(shop):
