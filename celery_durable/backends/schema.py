@@ -92,8 +92,8 @@ executions = sa.Table(
     sa.Column("limited", sa.Boolean),
     # Whether its start came as a bare message. See `erasure.tombstones`.
     sa.Column("is_bare", sa.Boolean),
-    # Its task's `merge=` and its value; and the ids of the starts that its batch has gathered.
-    sa.Column("merge", SEALED),
+    # Its task's `merge=` with its slot; and the ids of the starts that its batch has gathered.
+    sa.Column("merge", JSON),
     sa.Column("merged", JSON),
     # Of its output: the last item's number, the size of all, and the last that the cap has dropped.
     sa.Column("emitted", sa.BigInteger),

@@ -78,10 +78,6 @@ class Keyring:
     def key_ids(self) -> tuple[str, ...]:
         return tuple(self._keys)
 
-    def is_current(self, text: str) -> bool:
-        """Whether this is as `seal` would write it now."""
-        return key_id_of(text) == self.current_id
-
     def seal(self, text: str) -> str:
         if self.current_id is None:
             return text

@@ -23,9 +23,8 @@ class Merge(NamedTuple):
     period: int = 0
     max_wait: int | None = None
     size: int = 0
-    #: Names the task and its value.
+    #: Names the task and its value, which only the labels show: this is never encrypted.
     digest: str = ""
-    shown: str | None = None
     #: The `send_id` of the event for which the execution was started.
     started_for: str | None = None
     #: Where the events are that earlier executions have left for it, if there were many.
@@ -43,7 +42,7 @@ class Merge(NamedTuple):
 
     def of(self, task: str, value: Value, values: Values) -> Merge:
         # With the kind, so that after a deploy no start merges into an execution of another kind.
-        return self._replace(digest=value.digest(f"{self.kind} {task}", values), shown=value.shown)
+        return self._replace(digest=value.digest(f"{self.kind} {task}", values))
 
     def at_once(self) -> Merge:
         """For eager mode, which waits for no countdown either."""

@@ -16,11 +16,8 @@ from celery_durable.insight.wording import execution_link
 
 
 def described(row: Any) -> str | None:
-    """Its rule and its value."""
-    if row.merge is None:
-        return None
-    merge = Merge.load(row.merge)
-    return merge.kind.title() + ("" if merge.shown is None else f", for {quoted(merge.shown)}")
+    """Its rule. The value is among its labels."""
+    return None if row.merge is None else Merge.load(row.merge).kind.title()
 
 
 def may_be_gathering(row: Any) -> bool:

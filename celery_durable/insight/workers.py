@@ -7,6 +7,7 @@ from typing import Any
 
 from celery_durable.backends.reads.stats import OVERDUE_LEASE
 from celery_durable.core.durations import to_micros
+from celery_durable.core.keyring import SETTING
 from celery_durable.core.policy import Policy
 from celery_durable.core.states import ENDED, Status
 from celery_durable.insight.findings import Finding, quoted, span
@@ -66,13 +67,14 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
     ready = "has had an end to report to Celery" if row.status in ENDED else "has been ready to run"
     if row.hinted_at is not None and row.hinted_at >= row.run_at:
         if waited > _patience(policy):
+            keys = f" and {SETTING}" if policy.encryption_keys else ""
             yield Finding(
                 "no_worker",
                 f"{subject} {ready} for {span(waited)}. A message was sent to {queue}, but no "
                 "worker has taken it.",
                 f"Start a worker on {queue} that has the task {quoted(row.task)} and the same "
-                "durable_database_url. If there is one, it is busy or the message was lost, and "
-                "will be sent again.",
+                f"durable_database_url{keys}. If there is one, it is busy or the message was lost, "
+                "and will be sent again.",
             )
         if row.now - row.due_at > _sweep_patience(policy):
             yield Finding(

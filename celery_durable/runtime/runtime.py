@@ -22,7 +22,7 @@ from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.sweeps import note_unhinted, read_agenda, take_due
 from celery_durable.backends.limits.upkeep import serve_due
 from celery_durable.backends.store import SqlStore
-from celery_durable.core import concealing
+from celery_durable.core import concealing, keyring
 from celery_durable.core.engine.hooks import Hook
 from celery_durable.core.events import RESERVED_PREFIX
 from celery_durable.core.records import Hint
@@ -84,6 +84,8 @@ class Runtime:
     def _seen_settings(self) -> _Seen:
         changed = changed_settings(self.app)
         current = [changed.get(name, self) for name in settings.NAMES]
+        if isinstance(keys := changed.get(keyring.SETTING), list):  # It may be changed in place.
+            current += keys
         # A URL may also come late in another spelling, in another source, or as a default.
         current += [len(changed), id(config_source(self.app)), len(self.app.conf.defaults)]
         return _Seen([*current, os.environ.get(settings.URL_VARIABLE), framework.current.version()])

@@ -106,6 +106,7 @@ class Worker(Runtime):
                 "work no worker would see yet. Call drain() or advance() after it."
             )
         misplaced.refuse(self.app)
+        self.store.vault.check()  # A worker would only log it, and drop the messages.
         save_local_triggers(self)
         runs: Counter[str] = Counter()
         while message := self._next():

@@ -201,7 +201,8 @@ def test_show_gives_a_batchs_value_and_all_its_items_so_far(cli, rig):
     task = echo(rig, Batch(5, "1h", per="0"))
     result, _ = task.delay(["eu", 1]), task.delay(["eu", 2])
     shown = " ".join(cli("show", result.id).stdout.split())
-    assert "Merges Batch, for 'eu' Pending its batch has 2 of 5 items" in shown
+    assert "Merges Batch Pending its batch has 2 of 5 items" in shown
+    assert 'Label 0="eu"' in shown
     assert cli.json("show", result.id)["args"] == [[["eu", 1], ["eu", 2]]]
 
 

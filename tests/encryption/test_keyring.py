@@ -52,13 +52,11 @@ def test_each_value_has_a_key_of_its_own(monkeypatch):
 def test_the_first_key_seals_and_any_opens():
     old = read_keyring(OLD).seal("1")
     assert (BOTH.open(old), BOTH.open("1")) == ("1", "1")
-    assert [BOTH.is_current(text) for text in (old, "1", BOTH.seal("1"))] == [False, False, True]
 
 
 def test_plain_first_reads_ciphertext_and_writes_none():
     keys = read_keyring([" Plain", NEW])
     assert (keys.seal("1"), keys.open(BOTH.seal("1"))) == ("1", "1")
-    assert [keys.is_current(text) for text in ("1", BOTH.seal("1"))] == [True, False]
 
 
 @pytest.mark.parametrize("setting", [None, OLD])

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
+from celery import exceptions
 from click.testing import CliRunner
 
 from celery_durable import Batch, ConfigurationError, DurableError, Limit, Unique, executions, using
@@ -13,18 +14,20 @@ from celery_durable.backends import schema
 from celery_durable.backends.reads.executions import CLIPPED, get_execution
 from celery_durable.cli import durable
 from celery_durable.core import large_values
+from celery_durable.core.keyring import PREFIX, key_id_of
 from celery_durable.runtime.compat.requests import Requeue
 from tests.support.encryption import (
     NEW,
     OLD,
-    Fleet,
     damaged,
     dump_of,
     id_of,
+    on_each_database,
     rewrite,
     under_the_new_key,
+    with_and_without_a_pipeline,
 )
-from tests.support.rig import plain_message
+from tests.support.rig import RiggedHarness, plain_message
 
 E, S, V = schema.executions.c, schema.steps.c, schema.events.c
 NAMED = f"{id_of(NEW)}, but durable_encryption_keys"
@@ -48,19 +51,6 @@ def define(rig):
         "batch": rig.task(lambda ctx, items: items, name="batch", merge=Batch(9, "1m")),
         "export": rig.task(lambda ctx, user: user, name="export", limit=one_at_a_time),
     }
-
-
-@pytest.fixture
-def fleet(new_database, request):
-    url = new_database(getattr(request, "param", "sqlite"))
-    with contextlib.closing(Fleet(url, define)) as fleet:
-        fleet.url = url
-        yield fleet
-
-
-on_each_database = pytest.mark.parametrize(
-    "fleet", ["sqlite", "postgresql", "mysql"], indirect=True
-)
 
 
 @pytest.fixture
@@ -147,7 +137,7 @@ def test_an_execution_that_cannot_be_opened_is_left_for_another_worker(fleet, ol
     assert (new.get(theirs).status, fleet.ran) == ("waiting", {"charge": 2})
 
 
-@on_each_database
+@with_and_without_a_pipeline
 @pytest.mark.parametrize("is_large", [False, True], ids=["in the history", "read later"])
 def test_a_step_that_cannot_be_opened_is_not_run_again_or_undone(
     fleet, old, new, is_large, monkeypatch
@@ -166,7 +156,7 @@ def test_a_step_that_cannot_be_opened_is_not_run_again_or_undone(
     assert (new.get(started).result, fleet.ran) == (["ch_1", 1], {"charge": 1})
 
 
-@on_each_database
+@with_and_without_a_pipeline
 def test_no_wait_times_out_past_an_event_that_cannot_be_opened(fleet, old, new, caplog):
     waiting, bystander = old.run(old.tasks.order, 1), old.run(old.tasks.cart, "ann")
     new.send("paid", {"order": 1})
@@ -192,7 +182,7 @@ def test_nor_past_one_whose_sender_died_after_its_commit(fleet, old, new, monkey
     assert new.get(waiting).result == "hat"
 
 
-@on_each_database
+@with_and_without_a_pipeline
 def test_a_filter_that_cannot_be_opened_holds_up_only_its_own_wait(fleet, old, new):
     theirs, ours = new.run(new.tasks.order, 1), old.run(old.tasks.order, 1)
     old.send("paid", {"order": 1})
@@ -266,9 +256,65 @@ def test_damaged_arguments_never_reach_the_task(fleet, old):
     assert fleet.ran == {}
 
 
-def test_an_execution_whose_key_is_lost_can_be_cancelled_and_erased(old, new, monkeypatch):
+@pytest.mark.parametrize("task", ["order", "cart", "batch", "export"])
+def test_an_execution_whose_key_is_lost_can_be_cancelled_and_erased(old, new, task, monkeypatch):
     monkeypatch.setattr("celery_durable.runtime.client.erasing.PATIENCE_SECONDS", 0)
-    started = new.tasks.order.delay(1)
-    assert executions.cancel(started.id, app=old.app)
-    executions.delete(started.id, app=old.app)
-    assert executions.list(app=old.app) == []
+    started = {getattr(new.tasks, task).delay(1).id for _ in range(2)}
+    for each in started:
+        assert executions.cancel(each, app=old.app)
+        executions.delete(each, app=old.app)
+    assert f"{PREFIX}{id_of(NEW)}" not in repr(dump_of(old.store))
+    assert old.run(getattr(old.tasks, task), 1).id not in started
+
+
+def test_a_cancelled_batch_that_could_not_be_opened_keeps_its_items(fleet, old, new):
+    started, _ = old.tasks.batch.delay("first"), new.tasks.batch.delay("second")
+    executions.cancel(started.id, app=old.app)
+    fleet.advance(new, "5m")
+    executions.retry(started.id, app=new.app)
+    fleet.advance(new, "5m")
+    assert new.get(started).result == ["first", "second"]
+
+
+@with_and_without_a_pipeline
+def test_a_sender_that_dropped_the_old_key_too_soon_works_after_rekey(fleet, new):
+    early = fleet.process(NEW)
+    with pytest.raises(ConfigurationError, match=id_of(OLD)):
+        early.tasks.order.delay(1)
+    new.app.conf.worker_enable_remote_control = False
+    run(new, "rekey")
+    assert early.get(early.run(early.tasks.order, 1)).status == "waiting"
+
+
+@pytest.mark.parametrize("keys", [None, [NEW]], ids=["none", "wrong"])
+def test_the_harness_stops_by_name_and_goes_on_with_the_key(keys):
+    with contextlib.closing(RiggedHarness("memory://", durable_encryption_keys=[OLD])) as rig:
+        started = rig.task(lambda ctx: "done").delay()
+        rig.app.conf.durable_encryption_keys = keys
+        with pytest.raises(ConfigurationError, match="durable_encryption_keys"):
+            rig.drain()
+        rig.app.conf.durable_encryption_keys = [OLD]
+        rig.drain()
+        assert rig.get(started).result == "done"
+
+
+def test_a_key_that_is_added_to_the_list_in_place_is_used(old):
+    old.app.conf.durable_encryption_keys.insert(0, NEW)
+    old.tasks.order.delay(1)
+    assert key_id_of(*dump_of(old.store)["durable_executions", "arguments"]) == id_of(NEW)
+
+
+def test_a_wait_for_a_result_that_cannot_be_opened_names_the_key(fleet, new, caplog):
+    started = new.run(new.tasks.order, 1)
+    waiter = fleet.process(OLD)
+    result = waiter.tasks.order.AsyncResult(started.id)
+    with pytest.raises(exceptions.TimeoutError, match=NAMED):
+        result.get(timeout=0.01)
+    assert NAMED in caplog.text
+
+
+def test_explain_suspects_the_keys_of_workers_that_take_nothing(old):
+    started = old.tasks.order.delay(1)
+    old.skip("10s")
+    [finding] = executions.explain(started.id, app=old.app).findings
+    assert "durable_encryption_keys" in finding.advice

@@ -107,31 +107,26 @@ def test_parked_executions_outlast_every_change_of_keys(site):
     site.finish("kept")
 
 
-def test_a_write_that_comes_meanwhile_is_kept(site, monkeypatch):
-    site.use(KEY_A)
-    site.park("one")
-    site.use(KEY_B, KEY_A)
+def test_a_write_that_comes_meanwhile_is_kept(small, monkeypatch):
     rewrite, late = rekeying._rewrite, [read_keyring(KEY_A).seal('"written late"')]
 
     def after_a_write(db, walk, wanted):
         if walk.columns[0].table is schema.executions and late:
-            site.overwrite("one", progress=late.pop())
+            small.overwrite("one", progress=late.pop())
         return rewrite(db, walk, wanted)
 
     monkeypatch.setattr(rekeying, "_rewrite", after_a_write)
-    site.cli("rekey")
-    assert (site.get("one").progress, set(site.by_key())) == ("written late", {B})
+    small.cli("rekey")
+    assert (small.get("one").progress, set(small.by_key())) == ("written late", {B})
 
 
 @pytest.mark.parametrize("kind", ["postgresql", "mysql"])
 def test_a_locked_row_is_neither_waited_for_nor_overwritten(kind, new_database):
     url = new_database(kind)
     with contextlib.closing(Site(url)) as site:
+        site.use(KEY_A)
         site.park("held")
         site.park("free")
-        site.use(KEY_A)
-        site.store.vault.mark_encrypted()
-        site.cli("rekey")
         site.use(KEY_B, KEY_A)
         late = sa.literal(read_keyring(KEY_A).seal('"written late"'), sa.Text)
         engine = sa.create_engine(site.store.connections.url, poolclass=sa.NullPool)

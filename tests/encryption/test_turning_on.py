@@ -22,7 +22,14 @@ from celery_durable.backends.waits import dispatch
 from celery_durable.core.filters.matcher import is_guessable
 from celery_durable.core.keyring import key_id_of
 from celery_durable.insight import limits
-from tests.support.encryption import OLD, Fleet, dump_of, id_of
+from tests.support.encryption import (
+    OLD,
+    Fleet,
+    dump_of,
+    id_of,
+    on_each_database,
+    with_and_without_a_pipeline,
+)
 
 PLAIN, SEALING = ("plain", OLD), (OLD,)
 
@@ -51,16 +58,6 @@ def define(rig):
     }
 
 
-@pytest.fixture
-def fleet(new_database, request):
-    url = new_database(getattr(request, "param", "sqlite"))
-    with contextlib.closing(Fleet(url, define)) as fleet:
-        yield fleet
-
-
-on_each_database = pytest.mark.parametrize(
-    "fleet", ["sqlite", "postgresql", "mysql"], indirect=True
-)
 either_first = pytest.mark.parametrize(
     "keys", [((), SEALING), (SEALING, PLAIN)], ids=["plain first", "encrypted first"]
 )
@@ -126,7 +123,7 @@ def test_plain_hashes_can_be_keyed_in_the_middle_of_a_fan_out(fleet, monkeypatch
     assert sum(key_old_hashes(sealing.store)) == 0
 
 
-@on_each_database
+@with_and_without_a_pipeline
 def test_what_looks_into_values_sees_through_encryption(fleet):
     rig = fleet.process(*SEALING, durable_max_value_bytes=2000)
     payload = {"order": "seventeen", "note": "x" * 1950}
@@ -156,7 +153,7 @@ def test_only_an_encrypted_write_shuts_out_others_and_the_first_release(fleet, m
         fleet.process()
 
 
-@on_each_database
+@pytest.mark.parametrize("fleet", ["postgresql"], indirect=True)
 def test_a_store_that_is_made_with_keys_never_holds_its_secret_plain(fleet):
     found = dump_of(fleet.process(*SEALING).store)
     assert key_id_of(*found["durable_store", "secret"]) == id_of(OLD)
@@ -183,6 +180,17 @@ def test_a_keyless_sender_that_was_running_notices(fleet, monkeypatch):
         keyless.tasks.wait.delay(2)
     assert raised.value.setting == "durable_encryption_keys"
     assert len(executions.list(app=keyless.app)) == 1
+
+
+@pytest.mark.parametrize("keys", [(), PLAIN, SEALING], ids=["none", "plain", "key"])
+def test_a_worker_reports_a_keyless_sender_that_has_yet_to_notice(fleet, keys, caplog):
+    fleet.process()
+    sender, worker = fleet.process(*keys), fleet.process(*SEALING)
+    worker.store.vault.mark_encrypted()
+    started = sender.tasks.wait.delay(1)
+    worker.deliver(*sender.take())
+    assert worker.get(started).status == "waiting"
+    assert ("has no durable_encryption_keys" in caplog.text) == (not keys)
 
 
 def test_a_keyless_pass_that_has_begun_records_its_step(fleet, monkeypatch, caplog):

@@ -124,7 +124,7 @@ def test_a_retry_is_refused_while_another_has_the_value_and_else_takes_it(rig):
     first = rig.run(task, 1, "a")
     executions.cancel(first.id, app=rig.app)
     second = rig.run(task, 1, "b")
-    with pytest.raises(UsageError, match=f"Unique, and '{second.id}' is now its execution for '1'"):
+    with pytest.raises(UsageError, match=f"Unique, and '{second.id}' is now the execution for its"):
         executions.retry(first.id, app=rig.app)
     go(rig, second)
     executions.retry(first.id, app=rig.app)

@@ -6,15 +6,23 @@ import os
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
+import pytest
 import sqlalchemy as sa
 
 from celery_durable import send_event
 from celery_durable.backends.db.database import Database
 from celery_durable.backends.db.sealed import raw
 from celery_durable.core.keyring import read_keyring
+from tests.support.databases import DATABASES
 from tests.support.rig import RiggedHarness
 
 OLD, NEW = (base64.urlsafe_b64encode(bytes([number]) * 32).decode() for number in (1, 2))
+
+on_each_database = pytest.mark.parametrize("fleet", DATABASES, indirect=True)
+#: For what only Python decides. A pipeline opens its rows by itself.
+with_and_without_a_pipeline = pytest.mark.parametrize(
+    "fleet", ["sqlite", "postgresql"], indirect=True
+)
 
 
 def id_of(key):
@@ -35,11 +43,11 @@ class Fleet:
     """Processes with keys of their own, on one store. `define(rig)` gives each its tasks."""
 
     def __init__(self, url, define):
-        self._url, self._define = url, define
+        self.url, self._define = url, define
         self.rigs, self.ran = [], Counter()
 
     def process(self, *keys, **settings):
-        rig = RiggedHarness(self._url, durable_encryption_keys=list(keys) or None, **settings)
+        rig = RiggedHarness(self.url, durable_encryption_keys=list(keys) or None, **settings)
         rig.ran, rig.store.skew = self.ran, max((r.store.skew for r in self.rigs), default=0)
         self.rigs.append(rig)
         rig.tasks = SimpleNamespace(**self._define(rig))

@@ -11,6 +11,7 @@ from __future__ import annotations
 import hmac
 import json
 import math
+import secrets
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -80,7 +81,7 @@ class Vault:
         self._fits = False
         self._secret: bytes | None = None
         self._passes: list[None] = []
-        self._log = Throttle()
+        self.throttle = Throttle()
 
     @property
     def is_encrypted(self) -> bool:
@@ -112,17 +113,18 @@ class Vault:
     def keyed(self, text: str) -> str:
         """A hash from which the text cannot be guessed without the secret."""
         if self._secret is None:
-            self._db.open()
-            self.learn(self._stored)  # Its keys may have changed since.
-        if self._secret is None:
-            raise self._refusal()
+            self.check()
+        assert self._secret is not None
         return hmac.digest(self._secret, text.encode("utf-8", "surrogatepass"), "sha256").hex()
 
     def unmark(self, connection: sa.Connection) -> None:
         """For a test's store that has been emptied, since the next test may have other keys."""
-        if self.is_encrypted and self._secret is not None:
-            connection.execute(schema.store.update().values(secret=self._secret.decode()))
-            self.learn(self._secret.decode())
+        stored = connection.execute(READ_SECRET).scalar_one()
+        if is_sealed(stored):
+            self.learn(stored)
+            plain = self._secret.decode() if self._secret else secrets.token_hex(32)
+            connection.execute(schema.store.update().values(secret=plain))
+            self.learn(plain)
 
     @contextmanager
     def finishing(self) -> Iterator[None]:
@@ -166,13 +168,11 @@ class Vault:
         except StoreUnavailableError as error:
             self.log("The store is not marked as encrypted yet, and the next write tries", error)
 
-    def open(self, column: Sealed, text: str) -> str | None:
+    def open(self, column: Sealed, text: str) -> str:
         """For text that begins as sealed text does."""
         if column.clip is not None and text == sealed.TOO_LARGE:
             return "(encrypted, and too large to preview)".ljust(column.clip)
         try:
-            if not is_sealed(text):
-                raise BrokenSealError("An encrypted value has been changed since it was written.")
             return self._db.keyring.open(text)[: column.clip]
         except (MissingKeyError, BrokenSealError) as cause:
             error = self._error(f"holds what this process cannot read. {cause}", cause, "row")
@@ -180,8 +180,7 @@ class Vault:
             self._looked_at = -math.inf
         if column.shown_as is not None:
             why = "is damaged" if error.is_damaged else f"{SETTING} lacks the key {error.key_id}"
-            note = _note(column, f"(encrypted, and {why})")
-            return None if note is None else sealed.Note(note)
+            return sealed.Note(_note(column, f"(encrypted, and {why})"))
         if not column.may_fail:
             raise error
         unopened = sealed.Unopened(text)
@@ -189,7 +188,7 @@ class Vault:
         return unopened
 
     def log(self, what: str, error: Exception, execution_id: str | None = None) -> None:
-        if self._log.allows(what, _LOG_EVERY_SECONDS):
+        if self.throttle.allows(what, _LOG_EVERY_SECONDS):
             which = "" if execution_id is None else f" ({execution_id!r})"
             logger.error("%s%s: %s", what, which, error)
 
@@ -212,10 +211,8 @@ class Vault:
         return error
 
 
-def _note(column: Sealed, text: str) -> str | None:
+def _note(column: Sealed, text: str) -> str:
     """In the shape that the column's readers expect."""
-    if column.shown_as == "merge":
-        return None
     if column.shown_as == "text":
         return text
     if column.shown_as == "filter":

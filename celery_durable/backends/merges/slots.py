@@ -15,6 +15,7 @@ from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.outer_transactions import joining
 from celery_durable.backends.db.sql import NOW, PerDialect, Query, Row, arg, args, word
 from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.executions.claims import HINT_COLUMNS
 from celery_durable.backends.schema import executions, merges
 from celery_durable.core.merging import Merge
 from celery_durable.core.states import Status
@@ -86,7 +87,8 @@ def save(tx: Tx, slot: Slot) -> None:
 #: Whether no pass has had it, so that its arguments may still change.
 HAS_NOT_BEGUN = sa.and_(E.passes == 0, E.restarts == 0, E.ending.is_(None))
 STATE = sa.select(
-    *(E.id, E.seq, E.task, E.route, E.status, E.ending, E.ended_at, E.run_at, E.version, E.limited),
+    *HINT_COLUMNS,
+    *(E.seq, E.status, E.ending, E.ended_at, E.run_at, E.version, E.limited),
     HAS_NOT_BEGUN.label("has_not_begun"),
 ).where(E.id == arg("id"))
 

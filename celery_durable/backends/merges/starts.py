@@ -111,9 +111,8 @@ def _refuse_if_taken(tx: Tx, execution: Row, merge: Merge, slot: slots.Slot | Ro
         state = slots.state_of(tx, other)
         is_live = state is not None and state.ended_at is None
         if is_live or (other == slot.execution_id and slots.is_joined(merge, slot, state)):
-            value = "" if merge.shown is None else f" for {merge.shown!r}"
             fix = "Wait for its end, or cancel it" if is_live else "Wait until within= has passed"
             raise UsageError(
                 f"The execution {execution.id!r} cannot be retried: {execution.task} is Unique, "
-                f"and {other!r} is now its execution{value}. {fix}, and then retry."
+                f"and {other!r} is now the execution for its value. {fix}, and then retry."
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 
 import sqlalchemy as sa
 
@@ -23,7 +24,7 @@ from celery_durable.core.logs import logger
 from celery_durable.core.merging import Merge
 from celery_durable.core.records import Start
 from celery_durable.core.states import ENDED, Status
-from celery_durable.errors import StoreUnavailableError
+from celery_durable.errors import EncryptionKeyError, StoreUnavailableError
 
 C, E, V, M = merge_chores.c, executions.c, events.c, matches.c
 
@@ -235,7 +236,8 @@ def _pass_items_on(tx: Tx, chore: Row, merge: Merge) -> None:
     the first release ran it, which saw none but those in the arguments.
     """
     if chore.status == Status.CANCELLED:
-        batches.gather(tx, chore.execution_id)
+        with suppress(EncryptionKeyError):  # They stay rows, and a retry's pass gathers them.
+            batches.gather(tx, chore.execution_id)
     elif rows := batches.take_items(tx, chore.execution_id):
         task, route, canvas = tx.run(_AS_STARTED, id=chore.execution_id).one()
         arguments = tx.db.values.as_batch([row.item for row in rows])

@@ -8,18 +8,16 @@ from celery_durable.backends.db.database import Tx, autocommit
 from celery_durable.backends.db.sealed import COLUMNS, is_sealed
 from celery_durable.backends.db.sql import arg
 from celery_durable.backends.schema import executions, steps
-from celery_durable.core.keyring import PREFIX
+from celery_durable.core.keyring import HEADER_SIZE
 
 E, S = executions.c, steps.c
 
-#: With the key's id.
-_HEADER_LENGTH = len(PREFIX) + 9
 _OWN = sa.select(*(each for each in COLUMNS if each.table is executions)).where(E.id == arg("id"))
 _ITS = S.execution_id == arg("id")
 
 
 def _one_for_each_key(column: sa.Column[str]) -> sa.Executable:
-    header = sa.func.substr(column, sa.literal_column("1"), sa.literal_column(str(_HEADER_LENGTH)))
+    header = sa.func.substr(column, sa.literal_column("1"), sa.literal_column(str(HEADER_SIZE)))
     firsts = sa.select(sa.func.min(S.key)).where(_ITS, is_sealed(column)).group_by(header)
     return sa.select(column).where(_ITS, S.key.in_(firsts.correlate(None)))
 

@@ -17,6 +17,7 @@ from celery_durable.core.names import stored_under
 from celery_durable.core.records import IGNORED
 from celery_durable.core.states import Status
 from celery_durable.errors import (
+    EncryptionKeyError,
     EventNotFoundError,
     EventValidationError,
     ExecutionNotFoundError,
@@ -51,6 +52,8 @@ class _StoredResult(ResultWithFallback):
     sql_only = False
     #: Whether its task runs in this process, with no sweeper to fire its timers.
     eager = False
+    #: Why SQL could not be read at the last look, if that was for want of a key.
+    _unreadable = ""
 
     def __init__(
         self,
@@ -83,10 +86,14 @@ class _StoredResult(ResultWithFallback):
         if meta["status"] == states.SUCCESS:
             return meta
         try:
-            stored = self.stored_meta()
-        except StoreUnavailableError:
+            stored, self._unreadable = self.stored_meta(), ""
+        except StoreUnavailableError as error:
             if not self._uses_backend:
                 raise
+            if isinstance(error, EncryptionKeyError):  # In a deploy, the result may still come.
+                self._unreadable = f" {error}"
+                what = "Only the result backend can be asked for a result"
+                runtime_of(self.app).store.vault.log(what, error, self.id)
             return meta
         own_state = meta["status"] not in (*states.ALL_STATES, *CELERY_STATES.values())
         if stored is None or stored["status"] == meta["status"]:
@@ -109,7 +116,7 @@ class _StoredResult(ResultWithFallback):
                 break
             self.check_not_lost()
             if time.monotonic() >= give_up:
-                raise exceptions.TimeoutError("The operation timed out.")
+                raise exceptions.TimeoutError(f"The operation timed out.{self._unreadable}")
             if not self._uses_backend:
                 if options.get("disable_sync_subtasks", True):
                     assert_will_not_block()

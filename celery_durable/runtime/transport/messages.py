@@ -22,6 +22,7 @@ from kombu.utils import json
 
 from celery_durable.backends.db.database import Database
 from celery_durable.core import concealing
+from celery_durable.core.keyring import SETTING
 from celery_durable.core.logs import logger
 from celery_durable.core.records import STARTS, Envelope, Hint
 from celery_durable.errors import SerializationError
@@ -60,6 +61,7 @@ _STAYING = (
 )
 #: In a route that has all of its start's headers. The first release left some to the message.
 _WHOLE = "whole"
+_HAS_KEYS = "has_keys"
 _REPR_SIZE = 1024
 NO_CANVAS = dict.fromkeys(("callbacks", "errbacks", "chain", "chord"))
 
@@ -219,6 +221,8 @@ def destination(route: str) -> tuple[str | None, int | None]:
 
 
 def mark(store: Database, **fields: Any) -> dict[str, Any]:
+    if store.keyring:
+        fields[_HAS_KEYS] = True
     return {HEADER: {"store": store.id, "url": store.shown_url, "at": time.time(), **fields}}
 
 
@@ -285,6 +289,8 @@ def _dump(fields: Mapping[str, Any]) -> str:
 def is_for_this_store(store: Database, request: Mapping[str, Any]) -> bool:
     sender = request[HEADER]
     if sender.get("store", store.id) == store.id:
+        if store.keyring.seals and "store" in sender and _HAS_KEYS not in sender:
+            _report_keyless(store, request)
         return True
     logger.error(
         "%s[%r] was stored in %r, but this worker uses another store, %r, and cannot run it. Give "
@@ -295,3 +301,13 @@ def is_for_this_store(store: Database, request: Mapping[str, Any]) -> bool:
         store.shown_url,
     )
     return False
+
+
+def _report_keyless(store: Database, request: Mapping[str, Any]) -> None:
+    """One that was running takes a while to notice that the store is encrypted, or never does."""
+    if store.vault.throttle.allows("keyless sender", 60):
+        logger.warning(
+            "%s[%r] was sent by %r, which has no %s, and so stores plain values. Give it the keys, "
+            "and then run `celery durable rekey`.",
+            *(request.get("task"), request.get("id"), request.get("origin"), SETTING),
+        )
