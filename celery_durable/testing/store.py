@@ -75,10 +75,15 @@ class HarnessStore(SqlStore):
             firsts = (sa.select(t.c.seq).limit(1) for t in (schema.executions, schema.events))
             return any(tx.run(first).first() for first in firsts)
 
+        def empty(tx: Tx) -> None:
+            for table in tables:
+                tx.run(table.delete())
+            self.vault.unmark(tx.connection)
+
         was_in_use = self.work(in_use)
         yield
         if not was_in_use:
-            self.work(lambda tx: [tx.run(table.delete()) for table in tables])
+            self.work(empty)
 
     @contextmanager
     def _driver(self) -> Iterator[Any]:

@@ -64,7 +64,7 @@ def tables(url, schema=None):
 def test_a_projects_tests_use_the_test_database_alone(database_url):
     database = database_at(database_url, ATOMIC_REQUESTS=True)
     output = manage("test under_the_runner --noinput", database, CELERY_TASK_ALWAYS_EAGER=True)
-    assert "Ran 36 tests" in output
+    assert "Ran 39 tests" in output
     assert "skipped" not in output
     assert tables(database_url) == []
 

@@ -23,6 +23,7 @@ from celery_durable import (
     executions,
     send_event,
 )
+from celery_durable.testing import Harness
 from tests.docs.pages import ROOT, blocks
 
 
@@ -183,6 +184,26 @@ class BeEncrypted(TransactionTestCase):
         with connection.cursor() as cursor:
             cursor.execute("SELECT secret, arguments FROM durable_store, durable_executions")
             assert [text[:6] for text in cursor.fetchone()] == ["~enc1:"] * 2
+
+
+class BeEncryptedInTheHarness(TransactionTestCase):
+    def test_each_may_have_other_keys(self):
+        self.addCleanup(app.conf.pop, "durable_encryption_keys")
+        for keys in (["B" * 43], ["C" * 43], None):
+            app.conf.durable_encryption_keys = keys
+            with Harness(app):
+                listen.delay()
+
+    def test_one_that_leaves_rows_is_flushed(self):
+        listen.delay()
+        app.conf.durable_encryption_keys = ["B" * 43]
+        self.addCleanup(app.conf.pop, "durable_encryption_keys")
+        with Harness(app):
+            listen.delay()
+
+    def test_the_next_needs_no_key(self):
+        with Harness(app):
+            listen.delay()
 
 
 class Committed(Both, TransactionTestCase):
