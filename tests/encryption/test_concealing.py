@@ -1,6 +1,8 @@
 """Log records and messages, with and without keys. `tests/e2e` has a real worker's."""
 
+import asyncio
 import contextlib
+import gc
 import logging
 
 import pytest
@@ -110,6 +112,18 @@ def test_an_error_outside_the_body(rig, monkeypatch):
     with pytest.warns(RuntimeWarning, match="outside body") as warned:
         rig.run(rig.task(lambda ctx: 1))
     assert MARK not in "".join(str(each.message) for each in warned)
+
+
+def test_a_failed_branch_that_is_not_awaited_before_a_park(rig, caplog):
+    async def body(ctx):
+        branch = asyncio.create_task(ctx.step("refuse", private_tasks.refuse, MARK))
+        await ctx.sleep("nap", "1h")
+        await branch
+
+    rig.run(rig.task(body))
+    gc.collect()
+    assert "never retrieved" in caplog.text
+    assert MARK not in logged(caplog)
 
 
 def test_a_plain_task_is_logged_as_ever(rig, caplog):

@@ -11,6 +11,7 @@ from concurrent import futures
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from celery_durable.core import concealing
 from celery_durable.core.engine.loops.job import CLEANUP_SECONDS, Job, new_event_loop
 from celery_durable.core.engine.surroundings import Surroundings
 
@@ -69,6 +70,7 @@ class Loop:
         with self._opening:
             if self._loop is None or self._loop.is_closed():
                 self._loop = new_event_loop()
+                self._loop.set_exception_handler(_report)
                 weakref.finalize(self, _close, self._loop, self.pid)
             return self._loop
 
@@ -80,6 +82,15 @@ class Loop:
 
     def _leave(self, job: Job) -> None:
         """The caller waits no longer, though the job may not be over."""
+
+
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """asyncio logs an error that nobody has awaited, as when a park comes first."""
+    if concealing.is_on():
+        what = context["message"].partition("(")[0]  # A callback's arguments may follow.
+        error = context.get("exception")
+        context = {"message": f"{what}\n{concealing.traceback_of(error)}" if error else what}
+    loop.default_exception_handler(context)
 
 
 def _close(loop: asyncio.AbstractEventLoop, pid: int) -> None:
