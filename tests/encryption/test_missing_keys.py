@@ -109,9 +109,11 @@ def test_people_without_the_key_are_shown_what_there_is(fleet):
     right = fleet.process(NEW)
     waiting, merged = right.run(right.tasks.order, 1), right.run(right.tasks.cart, 1)
     right.send("other", "private")
+    gathering, _ = right.tasks.batch.delay(1), right.tasks.batch.delay(2)
     wrong = fleet.process(task_always_eager=True)
     assert waiting.id in (listed := run(wrong, "list"))
     assert merged.id in listed
+    assert gathering.id in listed
     assert f"lacks the key {id_of(NEW)}" in run(wrong, "events")
     assert "is waiting" in (explained := run(wrong, "explain", waiting.id))
     assert NAMED in explained
