@@ -205,6 +205,35 @@ def test_an_endless_loop_is_given_up_and_ended(shop, between, monkeypatch):
     until(lambda: "celery-durable-verify" not in [t.name for t in threading.enumerate()], "its end")
 
 
+def test_an_await_that_never_ends_is_given_up_and_ended(shop, monkeypatch):
+    async def order(ctx, hangs):
+        await shop.step(ctx, "charge")
+        if hangs:
+            await asyncio.Event().wait()
+        await ctx.wait_for_event("wait", "go")
+
+    shop.deploy(lambda ctx: order(ctx, False))
+    shop.start()
+    shop.deploy(lambda ctx: order(ctx, True))
+    monkeypatch.setattr(replays, "PATIENCE_SECONDS", 0.5)
+    assert [kind for kind, _ in shop.verify()] == ["timed_out"]
+    until(lambda: "celery-durable-verify" not in [t.name for t in threading.enumerate()], "its end")
+
+
+def test_other_threads_send_while_it_runs(shop, between, rig):
+    other = rig.task(lambda ctx: rig.effect("started"))
+
+    def another_request(*_):
+        thread = threading.Thread(target=other.delay)
+        thread.start()
+        thread.join()
+
+    between(another_request)
+    assert executions.verify(shop.id) == []
+    rig.drain()
+    assert rig.ran["started"] == 1
+
+
 def test_it_leaves_no_thread(shop, between):
     assert shop.verify() == []
     until(lambda: "celery-durable-verify" not in [t.name for t in threading.enumerate()], "its end")

@@ -59,6 +59,12 @@ class Loop:
             job.cancel()
             self._leave(job)
 
+    def nudge(self) -> None:
+        """From any thread: have the loop's own stop waiting for a socket, and run some Python."""
+        with suppress(RuntimeError):  # It is closed.
+            if self._loop is not None:
+                self._loop.call_soon_threadsafe(lambda: None)
+
     def is_running_here(self) -> bool:
         return self._loop is not None and asyncio._get_running_loop() is self._loop
 
