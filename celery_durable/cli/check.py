@@ -87,8 +87,8 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
         yield from outcomes
     if "store" not in failed:
         yield from _keys(app, stats)
-    if not {"store", "schema"} & {*failed} and (problem := worker_health.unknown_tasks(app, known)):
-        yield Outcome("tasks", WARNING, problem)
+    if not {"store", "schema"} & {*failed} and (unknown := worker_health.unknown_tasks(app, known)):
+        yield Outcome("tasks", FAILED if unknown.is_vital else WARNING, unknown.text)
     if problem := misplaced.problem(app):
         yield Outcome("limits", FAILED, problem)
     elif problem := misplaced.rivals():

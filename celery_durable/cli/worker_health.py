@@ -23,7 +23,7 @@ _STORE_SECONDS = 2
 
 class Problem(NamedTuple):
     text: str
-    #: Whether a worker says that it fires no timers, or renews no leases.
+    #: Whether it fails the check, as when a worker says that it fires no timers.
     is_vital: bool
 
 
@@ -46,12 +46,15 @@ def problems(app: Celery, answers: Mapping[str, Any]) -> list[Problem]:
     return found
 
 
-def unknown_tasks(app: Celery, of_workers: Collection[str]) -> str | None:
-    """If no worker has said which tasks it has, this process stands in for them."""
+def unknown_tasks(app: Celery, of_workers: Collection[str]) -> Problem | None:
+    """If no worker has said which tasks it has, this process stands in for them.
+
+    It is vital if both lack a task. One that this process has may only have its worker down.
+    """
     try:
         live = count_live(runtime_of(app).store)
     except DurableError as error:
-        return f"The live executions could not be counted: {error}"
+        return Problem(f"The live executions could not be counted: {error}", False)
     # Workers do not list Celery's own tasks.
     known = {*(of_workers or app.tasks), *(n for n in app.tasks if n.startswith("celery."))}
     if not (unknown := [each for each in live if each.task not in known]):
@@ -59,7 +62,8 @@ def unknown_tasks(app: Celery, of_workers: Collection[str]) -> str | None:
     named = [f"{each.task} ({counted(each.total, 'live execution')})" for each in unknown]
     more = f" and {len(named) - _MOST_NAMED:,} more" if len(named) > _MOST_NAMED else ""
     who = "No worker knows" if of_workers else "No worker has listed its tasks, and this app lacks"
-    return (
+    return Problem(
         f"{who} {', '.join(named[:_MOST_NAMED])}{more}. Those stand still until a worker has the "
-        "task: put it back, or keep its name with name=."
+        "task: put it back, keep its name with name=, or end them with `cancel --task`.",
+        bool(of_workers) and any(each.task not in app.tasks for each in unknown),
     )

@@ -68,16 +68,31 @@ def test_live_executions_of_a_task_that_no_worker_knows_are_named(cli_for, deplo
         results = [old.run(task) for _ in range(3)]
         executions.cancel(results.pop().id, app=old.app)
         old.drain()
-    # That this process has the task is no help.
-    deployment.app.task(name="shop.removed", shared=False)(statuses)
+    cli = cli_for(deployment.app)
     try:
-        *_, tasks = cli_for(deployment.app).json("check", "--timeout", "60s")["checks"]
+        *_, gone = cli.json("check", "--timeout", "60s", code=1)["checks"]
+        deployment.app.task(name="shop.removed", shared=False)(statuses)
+        *_, tasks = cli.json("check", "--timeout", "60s")["checks"]
     finally:
-        deployment.app.tasks.unregister("shop.removed")
+        deployment.app.tasks.pop("shop.removed", None)
         with closing(RiggedHarness(deployment.database_url)) as old:
             executions.cancel_many(task="shop.removed", app=old.app)
-    assert (tasks["name"], tasks["status"]) == ("tasks", "warning")
-    assert "No worker knows shop.removed (2 live executions)." in tasks["detail"]
+    assert (gone["name"], gone["status"]) == ("tasks", "failed")
+    assert "No worker knows shop.removed (2 live executions)." in gone["detail"]
+    # This process has it now, so its worker may only be down.
+    assert tasks == {**gone, "status": "warning"}
+
+
+def test_where_no_worker_can_be_asked_it_warns_of_tasks_that_this_app_lacks(cli_for, tmp_path):
+    url = f"sqlite:///{tmp_path}/store.db"
+    with closing(RiggedHarness(url)) as old:
+        for name in ("shop.kept", "shop.removed"):
+            old.task(lambda ctx: None, name=name).delay()
+    with app_on(url, task_always_eager=True) as app:
+        app.task(name="shop.kept", shared=False)(statuses)
+        [tasks] = [each for each in cli_for(app).json("check")["checks"] if each["name"] == "tasks"]
+    assert tasks["status"] == "warning"
+    assert "this app lacks shop.removed (1 live execution)." in tasks["detail"]
 
 
 @pytest.mark.usefixtures("worker")
