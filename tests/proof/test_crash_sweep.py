@@ -87,17 +87,8 @@ def test_no_crash_runs_a_plain_replacement_twice():
     assert outcomes == {None, WorkerLostError}
 
 
-def test_the_scenarios_cover_every_kind_of_checkpoint():
-    covered = set()
-    for scenario in SCENARIOS.values():
-        with contextlib.closing(World("memory://", scenario)) as world:
-            world.play(Faults())
-            covered |= world.kinds
-    assert covered == set(Kind), "Add a scenario for each missing kind to scenarios.py"
-
-
-def test_the_store_changes_a_status_only_as_the_state_table_allows():
-    made = set()
+def test_the_scenarios_cover_every_kind_and_change_a_status_only_as_the_state_table_allows():
+    covered, made = set(), set()
     for scenario in SCENARIOS.values():
         with contextlib.closing(World("memory://", scenario)) as world:
             with world.store.connections.borrow() as connection:
@@ -108,6 +99,8 @@ def test_the_store_changes_a_status_only_as_the_state_table_allows():
                     "WHEN old.status <> new.status BEGIN SELECT note(old.status, new.status); END"
                 )
             world.play(Faults())
+            covered |= world.kinds
+    assert covered == set(Kind), "Add a scenario for each missing kind to scenarios.py"
     assert made <= {(old, new) for old, allowed in TRANSITIONS.items() for new in allowed}
     assert {new for _, new in made} == set(Status)
 
