@@ -312,6 +312,51 @@ def test_a_rename_beside_a_failure_is_found(shop, rig, tries):
     assert shop.verify() == [run("pay"), gone("charge")]
 
 
+@pytest.mark.parametrize(
+    "state", ["retrying", "retrying again", "retrying a child", "failed", "retried"]
+)
+def test_a_rename_after_a_failure_is_found_but_no_other_change(shop, rig, state):
+    child = rig.task(lambda ctx: ctx.step("ship", refuse))
+
+    def deploy(tidy):
+        def order(ctx):
+            try:
+                ctx.call("ship", child.s()) if "child" in state else ctx.step("ship", refuse)
+            except ConnectionError:
+                tidy(ctx)
+                raise
+
+        options = {"autoretry_for": (ConnectionError,), "default_retry_delay": 3600}
+        shop.deploy(order, max_retries=9 if "retrying" in state else 1, **options)
+
+    deploy(lambda ctx: shop.step(ctx, "refund"))
+    shop.start()
+    if state != "retrying":
+        rig.advance("90m")
+    if state == "retried":
+        executions.retry(shop.id)
+    assert shop.verify() == []
+    deploy(lambda ctx: shop.step(ctx, "repay"))
+    assert shop.verify() == [run("repay"), gone("refund")]
+    deploy(lambda ctx: shop.step(ctx, "repay" if ctx.patched("v2") else "refund"))
+    assert shop.verify() == []
+    deploy(lambda ctx: [shop.step(ctx, "mail") == 1, shop.step(ctx, "refund")])
+    assert shop.verify() == []
+
+
+def test_a_rename_is_found_after_a_retry_with_other_arguments(shop):
+    def order(self, ctx, page, key):
+        shop.step(ctx, key)
+        shop.step(ctx, f"poll-{page}")
+        raise self.retry([page + 1], countdown=3600)
+
+    shop.deploy(lambda self, ctx, page: order(self, ctx, page, "charge"), bind=True)
+    shop.start(0)
+    assert shop.verify() == []
+    shop.deploy(lambda self, ctx, page: order(self, ctx, page, "pay"), bind=True)
+    assert shop.verify() == [run("pay"), gone("charge")]
+
+
 @pytest.mark.parametrize("counter", ["retries", "arguments"])
 @pytest.mark.parametrize("fails", [False, True])
 def test_a_retry_may_use_keys_of_its_own(shop, rig, counter, fails):

@@ -21,6 +21,8 @@ from celery_durable.core.states import Kind, StepStatus
 
 _STEPS = (Kind.STEP, Kind.TRANSACTION)
 _MOST_RANGES = 20
+#: Each park stores the notes again, so they keep no longer arguments for `verify`.
+_LONGEST_ARGUMENTS = 4096
 
 
 @dataclass
@@ -36,9 +38,11 @@ class Notes:
     #: The highest number in the order of an async body's outcomes. A retry clears some of those.
     handed: int = 0
     #: For `verify`, which must tell a retry that goes another way from a change of the code: the
-    #: ranges of positions that the last try came to before its failure, and its `retries`.
+    #: ranges of positions that the last try came to before its failure, its `retries`, and its
+    #: arguments if the retry has changed them.
     course: list[list[int]] | None = None
     retries: int = 0
+    arguments: str | None = None
     #: After `from_step`: no key that was kept from an earlier try has a higher position.
     kept_to: int = 0
     #: The tries that were the first to come to some undo, so no more than there are steps.
@@ -92,9 +96,10 @@ def note_end(
             cleared += (each for each in history if is_member(each) and split(each.key)[0] in maps)
         notes.reached, notes.parked_on = history.last_position(derived=True), claim.parked_on
         notes.failed_at, notes.park = min((each.position for each in cleared), default=None), None
-        # With its arguments gone, that try can no longer be replayed.
-        course = _course(current, cleared) if arguments in (None, claim.arguments) else []
-        notes.course, notes.retries = course, claim.retries
+        notes.course, notes.retries = _course(current, cleared), claim.retries
+        notes.arguments = None if arguments in (None, claim.arguments) else claim.arguments
+        if len(notes.arguments or "") > _LONGEST_ARGUMENTS:
+            notes.course, notes.arguments = [], None
         own = (each for each in notes.earlier if each["generation"] == claim.generation)
         known = {key for each in own for key in each["undos"]}
         order = {each.key: each.handed for each in history if each.handed} | current.branching.order
@@ -199,13 +204,15 @@ def notes_of(current: Pass) -> Notes:
         if notes.generation == claim.generation:
             return notes
         # `from_step` keeps some steps.
-        kept: dict[str, Any] = {
-            "course": notes.course,
-            "retries": notes.retries,
-            "earlier": notes.earlier,
-        }
-        kept["kept_to"] = notes.reached or notes.kept_to
-        return Notes(claim.generation, handed=notes.handed, **kept)
+        return dataclasses.replace(
+            notes,
+            generation=claim.generation,
+            reached=0,
+            kept_to=notes.reached or notes.kept_to,
+            parked_on=None,
+            failed_at=None,
+            park=None,
+        )
     # The first release kept no notes. A step that it cleared has its error until it runs again.
     cleared = [record for record in history if record.kind in _STEPS and record.spent]
     if not (cleared or claim.retries):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn, cast
 
@@ -77,7 +78,7 @@ class DryPass(Pass):
         host: Host,
         history: History,
         *,
-        is_last_try: bool,
+        expect: Callable[[Pass], list[Record]],
         looks_ahead: bool,
     ) -> None:
         super().__init__(cast("Store", store), claim, host, history)
@@ -91,10 +92,9 @@ class DryPass(Pass):
         self.end: BaseException | None = None
         #: When the code last came to a key, on `time.monotonic`.
         self.moved_at = time.monotonic()
-        self.is_last_try = is_last_try
+        self.is_last_try = expect is not expectations.of_this_try
         #: False if only its arguments are tried.
         self.has_called = True
-        expect = expectations.of_the_last_try if is_last_try else expectations.of_this_try
         self._expected = expected = expect(self)
         self._last_expected = max((record.position for record in expected), default=0)
         self._looks_ahead = looks_ahead

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,14 +16,16 @@ from celery_durable.backends.executions.scheduling import cannot_be_a_child
 from celery_durable.backends.reads.recordings import Lacking, Recording, task_of
 from celery_durable.core.dry_runs import dry_run
 from celery_durable.core.engine import refusals, tries
+from celery_durable.core.engine.replay import Pass
 from celery_durable.core.history import History
 from celery_durable.core.interrupts import ClaimLost, ReplayAgain, StoreRefused, Unwind
 from celery_durable.core.keys import split
 from celery_durable.core.logs import subject
 from celery_durable.core.records import PLAIN, Claim, Record, Start
-from celery_durable.core.states import Kind
+from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.core.store import Store
 from celery_durable.errors import ExecutionNotFoundError, StoreUnavailableError
+from celery_durable.insight.verification import expectations
 from celery_durable.insight.verification.passes import HUNG, DryPass, Halt, stand_in
 from celery_durable.insight.verification.store import DryStore
 from celery_durable.insight.verification.threads import ReplayThread
@@ -42,13 +44,21 @@ class Plan:
     """How a replay differs from the pass that a worker would make next."""
 
     looks_ahead: bool = False
-    #: Whether it is the try before the last retry, and the `retries` that this had.
-    as_last_try: int | None = None
+    #: For the try before the last retry: the claim that it had.
+    as_last_try: Claim | None = None
+    #: For that try to go on past its failure: the cleared steps, which are to fail again.
+    failing: frozenset[str] | None = None
     #: The new key of each record that is taken to be renamed.
     renamed: Mapping[str, str] = field(default_factory=dict)
     #: The keys whose results cannot be read, and those that are now another kind of call's.
     unreadable: frozenset[str] = frozenset()
     dropped: frozenset[str] = frozenset()
+
+    @property
+    def expect(self) -> Callable[[Pass], list[Record]]:
+        if self.as_last_try is None:
+            return expectations.of_this_try
+        return expectations.of_the_last_try if self.failing is None else expectations.of_all_tries
 
 
 class Replays:
@@ -141,7 +151,7 @@ class Replays:
             claim,
             run.host(self._child),
             history,
-            is_last_try=plan.as_last_try is not None,
+            expect=plan.expect,
             looks_ahead=plan.looks_ahead,
         )
         current.has_called, raised = calls, None
@@ -159,9 +169,10 @@ class Replays:
         return current
 
     def _claim(self, plan: Plan) -> Claim:
-        claim = dataclasses.replace(self.recording.claim, limited=None, taken=set(), unsaved=[])
-        if plan.as_last_try is not None:
-            claim.retries, claim.parked_on = plan.as_last_try, None
+        claim = plan.as_last_try or self.recording.claim
+        claim = dataclasses.replace(claim, limited=None, taken=set(), unsaved=[])
+        if plan.failing is not None:  # So `patched` is false all the way.
+            claim.ending = Status.FAILED
         claim.parked_on = claim.parked_on and _renamed(claim.parked_on, plan)
         return claim
 
@@ -173,7 +184,8 @@ class Replays:
                 # A wait that is scanning shows the store which events the code wants of it.
                 is_open = record.key in self.recording.waits and record.kind != Kind.CHILD
                 key, scanning = _renamed(record.key, plan), record.scanning or is_open
-                yield record._replace(key=key, scanning=scanning)
+                status = StepStatus.FAILED if record.key in (plan.failing or ()) else record.status
+                yield record._replace(key=key, status=status, scanning=scanning)
 
 
 def _renamed(key: str, plan: Plan) -> str:

@@ -32,16 +32,30 @@ def tell(replays: Replays, first: DryPass) -> list[Finding]:
     """`first` is the replay that a worker would make."""
     if _is_wrong(first):
         return _Story(replays, first).findings() or _as_seen(first)
-    earlier = expectations.of_the_last_try(first)
-    if all(first.has_reached(record.key) for record in earlier):
+    if all(first.has_reached(record.key) for record in expectations.of_all_tries(first)):
         return []
     # It goes another way than the last try. So would that try, if the code has changed.
-    plan = Plan(as_last_try=expectations.retries_of_the_last_try(first))
+    plan = Plan(as_last_try=expectations.claim_of_the_last_try(first))
+    return _before_the_failure(replays, first, plan) or _after_the_failure(replays, first, plan)
+
+
+def _before_the_failure(replays: Replays, first: DryPass, plan: Plan) -> list[Finding]:
+    if all(first.has_reached(record.key) for record in expectations.of_the_last_try(first)):
+        return []
     last = replays.run(plan)
     story = _Story(replays, first, plan)
     has_strayed = last.is_short and (last.new_calls or _error(last) or isinstance(last.end, Halt))
     is_wrong = story.lost(last) if expectations.is_noted(last) else has_strayed
     return story.findings() if is_wrong else []
+
+
+def _after_the_failure(replays: Replays, first: DryPass, plan: Plan) -> list[Finding]:
+    """The next try is free to change there, but a step that is renamed would be done twice."""
+    failing = expectations.cleared_failures(first, replays.recording.records)
+    # A retry forgets the order in which branches got their outcomes.
+    if failing is None or first.branching.has_begun:
+        return []
+    return _Story(replays, first, replace(plan, failing=failing)).renames()
 
 
 def _as_seen(current: DryPass) -> list[Finding]:
@@ -79,6 +93,16 @@ class _Story:
         self._records = {record.key: record for record in replays.recording.records}
 
     def findings(self) -> list[Finding]:
+        current, found = self._replay_to_the_end()
+        return [*self._of_keys(current), *found, *self._of_end(current)]
+
+    def renames(self) -> list[Finding]:
+        current = self._replay_to_the_end()[0]
+        pairs = {} if current.branching.has_begun else self._all_pairs(current)
+        return [finding for pair in pairs.items() for finding in wording.renamed(*pair)]
+
+    def _replay_to_the_end(self) -> tuple[DryPass, list[Finding]]:
+        """The replay that gets furthest, and what stopped those before it."""
         current = self._first
         if current.new_calls or self._plan.as_last_try is not None:
             current = self._replays.run(self._plan)
@@ -92,7 +116,7 @@ class _Story:
                 self._plan, current = further
             else:
                 break
-        return [*self._of_keys(current), *found, *self._of_end(current)]
+        return current, found
 
     def lost(self, current: DryPass) -> list[Record]:
         """The keys that it ought to have come to."""
@@ -156,14 +180,14 @@ class _Story:
         calls = (each for each in current.new_calls.values() if each.key not in self._plan.dropped)
         return list(itertools.takewhile(lambda call: not _follows_an_error(call), calls))
 
-    def _of_keys(self, current: DryPass) -> Iterator[Finding]:
-        def is_missed(record: Record) -> bool:
-            return is_conclusive or record.position < current.position
-
-        is_conclusive = _is_conclusive(current)
-        pairs = self._pairs(current, list(filter(is_missed, self._unreached(current))))
+    def _all_pairs(self, current: DryPass) -> dict[str, Record]:
+        pairs = self._pairs(current, _missed(current, self._unreached(current)))
         pairs |= {new: self._records[old] for old, new in self._plan.renamed.items()}
-        for new, old in sorted(pairs.items(), key=lambda pair: pair[1].position):
+        return dict(sorted(pairs.items(), key=lambda pair: pair[1].position))
+
+    def _of_keys(self, current: DryPass) -> Iterator[Finding]:
+        pairs = self._all_pairs(current)
+        for new, old in pairs.items():
             yield from wording.renamed(new, old)
         calls = self._new_calls(current)
         # Of the calls after the last recorded key, only the first is surely out of its turn.
@@ -175,12 +199,13 @@ class _Story:
                 yield wording.would_run(call.key, call.kind)
         told = {*pairs, *(old.key for old in pairs.values())}
         if self._raised(current) is None:
-            for record in filter(is_missed, self.lost(current)):
+            for record in _missed(current, self.lost(current)):
                 if record.key not in told:
                     told.add(record.key)
                     yield wording.not_reached(record)
         park = current.yet_to_reach
-        if is_conclusive and tries.misses_its_park(current) and park and split(park)[0] not in told:
+        is_unawaited = _is_conclusive(current) and tries.misses_its_park(current)
+        if is_unawaited and park and split(park)[0] not in told:
             yield wording.not_awaited(park)
 
     def _of_end(self, current: DryPass) -> Iterator[Finding]:
@@ -221,6 +246,13 @@ def _is_conclusive(current: DryPass) -> bool:
         call.is_short and (call.kind == Kind.STREAM or not current.history.get(call.key))
         for call in calls
     )
+
+
+def _missed(current: DryPass, unreached: list[Record]) -> list[Record]:
+    """Not those that the code may come to after the point where this replay had to stop."""
+    if _is_conclusive(current):
+        return unreached
+    return [record for record in unreached if record.position < current.position]
 
 
 def _matched(new: list[str], olds: list[Record], *, in_order: bool) -> dict[str, Record]:
