@@ -161,6 +161,7 @@ def retry_many(
     error: str | type[BaseException] | None = None,
     step: str | None = None,
     text: str | None = None,
+    from_step: str | None = None,
     dry_run: bool = False,
     app: Celery | None = None,
 ) -> BulkResult:
@@ -168,7 +169,7 @@ def retry_many(
     which = Search.of(
         status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
     )
-    return _plan("retry", which, app).run(dry_run=dry_run)
+    return _plan("retry", which, app, from_step).run(dry_run=dry_run)
 
 
 def cancel_many(
@@ -192,9 +193,15 @@ def cancel_many(
     return _plan("cancel", which, app).run(None if reason is None else str(reason), dry_run=dry_run)
 
 
-def _plan(action: Literal["retry", "cancel"], which: Search, app: Celery | None) -> Bulk:
+def _plan(
+    action: Literal["retry", "cancel"],
+    which: Search,
+    app: Celery | None,
+    from_step: str | None = None,
+) -> Bulk:
     store = (runtime := runtime_of(app)).store
-    return Bulk(runtime, action, every_match(store, which), still=still_matching(store, which))
+    rows, still = every_match(store, which), still_matching(store, which)
+    return Bulk(runtime, action, rows, from_step=from_step, still=still)
 
 
 def delete(id: str, *, app: Celery | None = None) -> None:

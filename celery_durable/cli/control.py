@@ -41,7 +41,7 @@ def cancel(app: Celery, /, execution_id: str | None, reason: str | None, **optio
     code has held them back.
     """
     if execution_id is None or _needs_a_plan(**options):
-        _many(app, "cancel", execution_id, reason, **options)
+        _many(app, "cancel", execution_id, reason=reason, **options)
         return
     had_ended = executions.get(execution_id, app=app).status in ENDED
     accepted = executions.cancel(execution_id, reason, app=app)
@@ -85,9 +85,7 @@ def retry(app: Celery, /, execution_id: str | None, from_step: str | None, **opt
     it, are resumed too.
     """
     if execution_id is None or _needs_a_plan(**options):
-        if from_step is not None:
-            raise click.UsageError("--from-step takes one ID, and no filter, --dry-run or --json.")
-        _many(app, "retry", execution_id, None, **options)
+        _many(app, "retry", execution_id, from_step=from_step, **options)
         return
     executions.retry(execution_id, from_step, app=app)
     where = "" if from_step is None else f" from the step {from_step}"
@@ -102,8 +100,9 @@ def _many(
     app: Celery,
     action: Literal["retry", "cancel"],
     execution_id: str | None,
-    reason: str | None,
     *,
+    reason: str | None = None,
+    from_step: str | None = None,
     search: Search,
     yes: bool,
     dry_run: bool,
@@ -118,12 +117,15 @@ def _many(
     else:
         rows = [get_execution(store, check_id(execution_id), SUMMARY)]
     still = still_matching(store, search)
-    bulk = Bulk(runtime, action, rows, still=still, progress=Progress("Looked at"))
+    bulk = Bulk(
+        runtime, action, rows, from_step=from_step, still=still, progress=Progress("Looked at")
+    )
     if bulk.planned and not dry_run and execution_id is None:
         statuses = ", ".join(f"{count:,} {status}" for status, count in bulk.statuses.most_common())
         others = f", and skip {len(bulk.skipped):,}" if bulk.skipped else ""
         planned = terminal.counted(bulk.planned, "execution")
-        confirm(f"{action} {planned} ({statuses}){others}", yes=yes)
+        where = "" if from_step is None else f" from the step {from_step!r}"
+        confirm(f"{action} {planned} ({statuses}){where}{others}", yes=yes)
 
     def so_far() -> str:
         return f"{_PAST[action]} {bulk.done:,} of {bulk.planned:,}."

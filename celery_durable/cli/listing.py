@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -25,6 +25,7 @@ from celery_durable.insight.events import EventInfo, find_events
 from celery_durable.insight.search.causes import Cause, causes_of
 from celery_durable.insight.search.filters import Search
 from celery_durable.insight.search.pages import Found, find, seq_of
+from celery_durable.insight.snapshots import labels_of
 from celery_durable.runtime.runtime import runtime_of
 
 _LONGEST_READ = 4000
@@ -56,11 +57,25 @@ def list_executions(
         details = [_detail(store, *pair, row) for pair, row in zip(listed, found.rows, strict=True)]
         print_executions(app, page, details)
     else:
-        task = search.task
-        guess = did_you_mean(task, app.tasks) if task and task not in app.tasks else ""
-        terminal.note(f"No executions found in {store.shown_url}.{guess}")
+        guesses = "".join(_likely_slips(app, store, search))
+        terminal.note(f"No executions found in {store.shown_url}.{guesses}")
     if (ending := _ending(found)) and (search.text or not as_json):
         terminal.note(ending)
+
+
+def _likely_slips(app: Celery, store: SqlStore, search: Search) -> Iterator[str]:
+    if search.task and search.task not in app.tasks:
+        yield did_you_mean(search.task, app.tasks)
+    for asked, values in search.labels:
+        rows = find(store, Search(label_value=values), 1).rows
+        held = [labels for labels in labels_of(store, rows).values() if asked not in labels]
+        for name, value in (pair for labels in held for pair in labels.items()):
+            if str(value) in map(str, values):
+                yield f" But the label {name} has that value."
+    if search.text and " " in search.text:
+        yield " The text is looked for as one phrase, in one value."
+    if search.step and search.step != search.step.lower():
+        yield " In a step's key, capitals count."
 
 
 def _ending(found: Found) -> str:

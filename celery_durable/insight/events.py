@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from celery_durable.backends.events.receipts import outcome_word
 from celery_durable.backends.reads.event_lists import OUTCOMES, EventSelection, list_events
 from celery_durable.backends.reads.events import matches_of
-from celery_durable.backends.reads.stats import read_clock
 from celery_durable.backends.reads.unread import read_notes
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.durations import to_datetime
@@ -20,6 +19,7 @@ from celery_durable.core.values.boundary import Values
 from celery_durable.errors import UsageError
 from celery_durable.insight.never_read import never_read
 from celery_durable.insight.search.filters import Search
+from celery_durable.insight.search.pages import span_of
 
 MOST_EVENTS = 1000
 
@@ -77,7 +77,7 @@ def find_events(
         None if name is None else check_name(name, "event name"),
         None if to is None else check_name(to, "execution id"),
         None if outcome is None else _outcome(outcome),
-        *_times(store, since, until),
+        *span_of(store, Search.typed(since=since, until=until)),
         before=None if before is None else max(0, min(before, 2**63 - 1)),
     )
     rows, stopped_at = list_events(store, which, limit + 1)
@@ -98,16 +98,6 @@ def _outcome(typed: str) -> str:
             f"{', '.join(OUTCOMES)}."
         )
     return word
-
-
-def _times(store: SqlStore, since: str | None, until: str | None) -> tuple[int | None, int | None]:
-    search = Search.typed(since=since, until=until)
-    now = read_clock(store) if since or until else 0
-    first, last = (
-        None if time is None else time.at if time.after is None else now - time.after
-        for time in (search.since, search.until)
-    )
-    return first, last
 
 
 def described(store: SqlStore, rows: Sequence[Any]) -> list[EventInfo]:

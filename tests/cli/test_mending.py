@@ -62,7 +62,7 @@ def test_dry_run_json_and_the_names_from_python(cli, rig, three):
         ("cancel", "--yes"),
         ("cancel", "--text", "", "--yes"),
         ("cancel", "refund-1", "--status", "waiting"),
-        ("retry", "--status", "failed", "--from-step", "approve"),
+        ("retry", "--from-step", "approve"),
     ],
 )
 def test_what_is_unclear_is_refused(cli, three, args):
@@ -97,3 +97,11 @@ def test_erasing_a_broadcast_and_then_its_holder(cli, rig, refund):
     assert "no broadcast" in cli("delete-event", "decided", 17, "--yes", code=1).stderr
     assert cli.json("delete", "refund-1", "--yes")["erased"] == 1
     assert (cli.json("list"), cli.json("events")) == ([], [])
+
+
+def test_retry_takes_from_step_with_filters(cli, three, rig):
+    cli("cancel", "--status", "waiting", "--yes")
+    rig.drain()
+    asked = ("retry", "--status", "cancelled", "--yes", "--from-step")
+    assert len(cli.json(*asked, "no such")["skipped"]) == 3
+    assert cli.json(*asked, "approve")["done"] == 3

@@ -27,6 +27,10 @@ def test_list_finds_by_what_people_type(cli, rig):
         ids("--error", "zerodivisionerror", "--task", "shop.order ") == ids("--text", "ZOË") == "b"
     )
     assert (ids("--step", "ship"), ids("--step", "charge")) == ("ca", "b")
+    assert "the label order_id has" in cli("list", "--label", "order=1017").stderr
+    assert "the label" not in cli("list", "--label", "order_id=1017", "--until", "9d").stderr
+    assert "one phrase" in cli("list", "--text", "order 1017").stderr
+    assert "capitals" in cli("list", "--step", "Charge").stderr
     assert "NAME=VALUE" in cli("list", "--label", "1017", code=2).stderr
 
     rows = [row.partition("shop.order  ")[2] for row in cli("list").stdout.splitlines()[1:]]

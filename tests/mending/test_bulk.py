@@ -391,3 +391,42 @@ def test_the_child_of_one_that_was_undone_does_not_run_by_itself(memory_rig, has
     rig.drain()
     assert (result.done, len(result.skipped)) == ((2, 1) if has_parent else (0, 2))
     assert rig.ran["charge 0"] == 1 + has_parent
+
+
+def test_from_step_runs_again_those_that_were_undone(rig):
+    leaf = orders(rig, 1)
+
+    @rig.task
+    def order(ctx, number):
+        ctx.step("before", rig.effect, "before")
+        ctx.options(undo=lambda _: rig.effect("release")).step("hold", rig.effect, "hold")
+        return ctx.call("c", leaf.s(number))
+
+    for number in (1, 2, 3):
+        start(rig, order, f"top-{number}", number)
+    leaf.is_mended = True
+    assert planned(rig, "retry", task=order).undone == {"hold": 3}
+    result = foretold(rig, executions.retry_many, status="failed", from_step="hold")
+    rig.drain()
+    assert (result.done, len(result.skipped)) == (3, 4)
+    assert "recorded no key 'hold'" in result.skipped["order-0"]
+    assert [rig.get(f"top-{number}").status for number in (1, 2, 3)] == ["completed"] * 3
+    assert [rig.ran[name] for name in ("before", "hold", "release", "charge 1")] == [3, 6, 3, 2]
+
+
+def test_from_step_leaves_a_child_that_has_the_same_key_to_its_parent(memory_rig):
+    rig = memory_rig
+    leaf = orders(rig, 0)
+
+    @rig.task
+    def order(ctx):
+        ctx.step("reserve", lambda: 1)
+        with contextlib.suppress(Exception):
+            ctx.call("c", leaf.s(0))
+        assert leaf.is_mended
+
+    start(rig, order, "top")
+    leaf.is_mended = True
+    result = foretold(rig, executions.retry_many, status="failed", from_step="reserve")
+    rig.drain()
+    assert (result.done, len(result.skipped), rig.ran["charge 0"]) == (1, 1, 2)

@@ -491,3 +491,15 @@ def test_the_next_start_still_waits_for_a_predecessor_that_is_undoing(memory_rig
     assert (rig.ran["undo a"], rig.ran["book c"]) == (1, 0)
     rig.advance("1h")
     assert (rig.ran["undo a"], rig.ran["book c"]) == (2, 1)
+
+
+def test_one_that_is_being_cancelled_is_not_to_be_cancelled_again(memory_rig):
+    @memory_rig.task
+    def order(ctx):
+        ctx.options(undo=lambda result: None).step("hold", lambda: 1)
+        ctx.wait_for_event("go", "go")
+
+    start(memory_rig, order, "order")
+    executions.cancel("order")
+    with pytest.raises(UsageError, match=r"has yet to end as cancelled\. Wait for the end\."):
+        executions.delete("order")

@@ -6,6 +6,7 @@ import pytest
 
 from celery_durable import Batch, EventNotFoundError, UsageError, executions, send_event
 from celery_durable.backends.waits.dispatch import dispatch_batch
+from celery_durable.insight.events import find_events
 from tests.support.races import interleavings, reply_lost
 from tests.support.remains import everything, on_servers, places_of, start
 
@@ -98,3 +99,16 @@ def test_a_lookback_in_a_race_gets_the_whole_event_and_is_named_or_gets_none(rig
         seen.add(outcome := (found.status, found.result, holders == [result.id]))
         assert outcome in {("completed", ZOE, True), ("waiting", None, False)}
     assert len(seen) == 2
+
+
+def test_a_broadcast_stays_delivered_when_those_whom_it_reached_are_erased(rig, waits):
+    for name in ("zoe-1", "zoe-2"):
+        start(rig, waits, name)
+    send_event("signup", event_id=17)
+    rig.drain()
+    for name in ("zoe-1", "zoe-2"):
+        executions.delete(name)
+    [event] = find_events(rig.store, outcome="delivered").events
+    assert (event.matched, len(event.pruned)) == (2, 2)
+    assert not places_of(rig, "zoe-")
+    assert executions.delete_event("signup", 17) == []

@@ -143,6 +143,13 @@ def test_since_and_until_go_by_the_start(rig):
     assert ids(rig, since="1m") == ids(rig, since="1m", until="1d") == []
 
 
+def test_since_finds_a_start_in_the_same_tick_of_sqlites_clock(memory_rig):
+    memory_rig.task(lambda ctx: None).apply_async(task_id="job")
+    late_in_its_tick = memory_rig.get("job").created_at + timedelta(microseconds=999)
+    assert ids(memory_rig, since=late_in_its_tick) == ["job"]
+    assert ids(memory_rig, since=late_in_its_tick + timedelta(microseconds=1)) == []
+
+
 def test_text_is_found_in_ids_and_arguments_as_people_read_them(rig):
     job = rig.task(lambda ctx, *args, **kwargs: None)
     uuid = UUID(int=0xABCDEF)
@@ -199,7 +206,7 @@ def test_pages_have_each_match_once(memory_rig, filters):
         ({"labels": {"order": []}}, "'order' cannot be"),
         ({"labels": {"order": object()}}, "'order' cannot be"),
         ({"since": datetime(2026, 1, 1)}, "naive datetime"),
-        ({"since": "yesterday"}, "not a duration"),
+        ({"since": "yesterday"}, "not a duration.*2026-03-01"),
         ({"until": "2026-13-45"}, "not a time"),
         ({"text": "  "}, "text is empty"),
         ({"error": ""}, "error is empty"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable
 
 import sqlalchemy as sa
@@ -51,16 +52,26 @@ class Retry(Action):
     should it fail again before the parent's replay comes to it, and would overfill a map's window.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, from_step: str | None) -> None:
+        self._from_step = from_step
+        #: Those that were skipped for having been undone, counted by their first undone key.
+        self.undone: Counter[str] = Counter()
         #: The `Unique` values that earlier executions of the plan take back.
         self._taken: dict[str, str] = {}
 
     def plan(self, tx: Tx, row: Row, relatives: Relatives, planned: Planned) -> Row | None:
         if row.status not in (Status.FAILED, Status.CANCELLED):
             raise UsageError(f"It is {row.status}. Only a failed or cancelled one can be retried.")
+        if self._from_step and any(planned(each.seq) for each in relatives.ancestors(row)):
+            # That ancestor may well start a new child in this one's place.
+            raise UsageError(f"An ancestor is retried from {self._from_step!r}.")
         if (ancestor := self._resumed_by(row, relatives, planned)) is not None:
             return ancestor
-        retries.check_nothing_is_undone(tx, row.id)
+        if self._from_step:
+            retries.check_from_step(tx, row.id, self._from_step)
+        elif undone := retries.first_undone(tx, row.id):
+            self.undone[undone.key] += 1
+            raise retries.was_undone(undone)
         if row.merge is not None and (merge := Merge.load(row.merge)).kind == "unique":
             check_value_is_free(tx, row, merge)
             if (first := self._taken.setdefault(merge.digest, row.id)) != row.id:
@@ -87,7 +98,7 @@ class Retry(Action):
         return None
 
     def perform(self, tx: Tx, row: Row, reason: str | None) -> Status:
-        retry_locked(tx, row, None)
+        retry_locked(tx, row, self._from_step)
         return Status.PENDING
 
     def shows_in(self, row: Row, before: Row) -> bool:

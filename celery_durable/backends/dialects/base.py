@@ -24,6 +24,8 @@ class Dialect(ABC):
     extra: str
     #: SQL for the time in microseconds since 1970, fixed for the length of a statement.
     clock: str
+    #: The microseconds by which it goes up at a time.
+    tick = 1
     contention_codes: tuple[str, ...]
     #: How the codes begin by which a server that is still connected says that it cannot serve.
     outage_codes: tuple[str, ...]

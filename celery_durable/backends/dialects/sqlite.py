@@ -20,6 +20,7 @@ class SQLite(Dialect):
     drivers = {"pysqlite": "sqlite3"}  # noqa: RUF012
     extra = ""
     clock = "(CAST(ROUND((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)"
+    tick = 1000
     row_locks = False
     contention_codes = ("locked",)
     outage_codes = ("unable to open", "disk I/O error", "database or disk is full")

@@ -40,7 +40,7 @@ LOOSE_ENDS = (
 )
 _MEMBERS = sa.select(
     *(E.id, E.seq, E.parent_id, E.task, E.status, E.merge, E.created_at, E.ended_at),
-    *(E.restarts, E.passes, E.claim, E.run_at, E.is_bare, E.fingerprint, *LOOSE_ENDS),
+    *(E.ending, E.restarts, E.passes, E.claim, E.run_at, E.is_bare, E.fingerprint, *LOOSE_ENDS),
     # One whose key is lost can never be reported, and must still be erasable.
     shown(sa.case((E.run_at.is_not(None), E.canvas)).label("canvas")),
     count(V.addressee == E.id).label("events"),

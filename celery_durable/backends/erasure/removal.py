@@ -7,6 +7,7 @@ Nothing here waits for a lock on an execution, event or slot, so it takes them i
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Mapping, Sequence
 
 import sqlalchemy as sa
@@ -169,9 +170,14 @@ def _leave_slot(tx: Tx, row: Row) -> None:
     slots.save(tx, slot)
 
 
-_DELETE_MATCH = matches.delete().where(
-    M.event_seq == arg("seq"), M.execution_id == arg("id"), M.key == arg("key")
+_THIS_MATCH = (M.event_seq == arg("seq"), M.execution_id == arg("id"), M.key == arg("key"))
+# A broadcast that was taken must not come to look as if it had reached nobody.
+_UNNAME_MATCH = (
+    matches.update()
+    .where(*_THIS_MATCH, M.rejection.is_(None))
+    .values(execution_id=arg("stand_in", M.execution_id.type), key=arg("no_key", M.key.type))
 )
+_DELETE_MATCH = matches.delete().where(*_THIS_MATCH)
 _SUBSCRIBED = sa.select(S.execution_id, S.key).where(
     S.execution_id.in_(many("ids")), S.event.is_not(None), ~S.addressed_only
 )
@@ -185,7 +191,9 @@ _BLANK_GATE = (
 
 
 def _remove_traces(tx: Tx, ids: Sequence[str], traces: Mapping[str, Traces]) -> None:
-    taken = ({"id": each, "seq": n, "key": key} for each in ids for n, key in traces[each].matches)
+    taken = [{"id": each, "seq": n, "key": key} for each in ids for n, key in traces[each].matches]
+    unnamed = ({**it, "stand_in": f"erased-{uuid.uuid4().hex}", "no_key": "erased"} for it in taken)
+    tx.run_each(_UNNAME_MATCH, unnamed)
     tx.run_each(_DELETE_MATCH, taken)
     waits = tx.run(_SUBSCRIBED, ids=ids).all()
     tx.run_each(_CLEAR_SHELF, ({"shelf": set_aside_for(*wait)} for wait in waits))

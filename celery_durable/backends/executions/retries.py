@@ -138,17 +138,21 @@ def ended_with(
 _ANY_UNDO = sa.select(S.key).where(S.execution_id == arg("id"), S.kind == word(Kind.UNDO)).limit(1)
 
 
-def _outline_if_undone(tx: Tx, execution_id: str) -> dict[str, Row]:
-    return _outline(tx, execution_id) if tx.run(_ANY_UNDO, id=execution_id).first() else {}
-
-
 def first_undone(tx: Tx, execution_id: str) -> Row | None:
-    return _first_undone(_outline_if_undone(tx, execution_id))
+    has_undos = tx.run(_ANY_UNDO, id=execution_id).first()
+    return _first_undone(_outline(tx, execution_id)) if has_undos else None
 
 
-def check_nothing_is_undone(tx: Tx, execution_id: str) -> None:
-    """Raises as a retry with no `from_step` would."""
-    _cleared(_outline_if_undone(tx, execution_id), None)
+def check_from_step(tx: Tx, execution_id: str, from_step: str) -> None:
+    """Raises as a retry would."""
+    _cleared(_outline(tx, execution_id), from_step)
+
+
+def was_undone(step: Row) -> UsageError:
+    return UsageError(
+        f"Step {step.key!r} was undone, so its recorded result no longer holds. Retry with "
+        f"from_step={step.key!r}, or an earlier key, to run it again."
+    )
 
 
 def _first_undone(records: Mapping[str, Row]) -> Row | None:
@@ -166,10 +170,7 @@ def _cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:
         )
     first = float("inf") if from_step is None else records[from_step].position
     if (earliest := _first_undone(records)) is not None and earliest.position < first:
-        raise UsageError(
-            f"Step {earliest.key!r} was undone, so its recorded result no longer holds. Retry with "
-            f"from_step={earliest.key!r}, or an earlier key, to run it again."
-        )
+        raise was_undone(earliest)
     return [
         record
         for record in records.values()

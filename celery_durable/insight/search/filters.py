@@ -20,6 +20,7 @@ from celery_durable.errors import UsageError
 
 _MOST_LABELS = 20
 _MOST_ALTERNATIVES = 100
+_TIMES = "2026-03-01 or 2026-03-01T09:30+01:00"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -103,12 +104,15 @@ def _time(value: object, what: str) -> Deadline | None:
         moment = _as_datetime(text)
         if moment is None:
             raise UsageError(
-                f"The {what} {brief(value)} is not a time. Write like 2026-03-01 or "
-                "2026-03-01T09:30+01:00, or give a duration ago, such as '2h'."
+                f"The {what} {brief(value)} is not a time. Write like {_TIMES}, or give a "
+                "duration ago, such as '2h'."
             )
         value = moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
     elif isinstance(value, str):
-        value = re.sub(r"(?i)\s+ago\s*$", "", value)
+        try:
+            return parse_deadline(re.sub(r"(?i)\s+ago\s*$", "", value), what)
+        except UsageError as error:
+            raise UsageError(f"{error} Or give a time, like {_TIMES}.") from None
     return None if value is None else parse_deadline(value, what)
 
 

@@ -108,25 +108,32 @@ def _with_cause(store: SqlStore, search: Search, rows: Sequence[Any]) -> Sequenc
     ]
 
 
+def span_of(store: SqlStore, search: Search) -> tuple[int | None, int | None]:
+    """Its `since` and `until`, as the store's clock would read them."""
+
+    def time(when: Deadline | None) -> int | None:
+        if when is None or when.after is None:
+            at = None if when is None else when.at
+            return None if at is None else at - at % store.dialect.tick
+        return read_clock(store) - when.after
+
+    return time(search.since), time(search.until)
+
+
 def _criteria(store: SqlStore, search: Search) -> Criteria:
     def digests(name: str, values: Sequence[Any]) -> tuple[str, ...]:
         return tuple(labels.digest(name, labels.identity(it), store.values) for it in values)
 
-    def time(when: Deadline | None) -> int | None:
-        if when is None or when.after is None:
-            return None if when is None else when.at
-        return read_clock(store) - when.after
-
     if search.text or search.error:  # Without the key it would seem that nothing matches.
         store.vault.check()
-    step = search.step
+    step, (since, until) = search.step, span_of(store, search)
     return Criteria(
         status=search.status,
         task=search.task,
         labels=tuple(digests(name, values) for name, values in search.labels),
         label_value=digests(labels.ANY_NAME, search.label_value),
-        since=time(search.since),
-        until=time(search.until),
+        since=since,
+        until=until,
         has_error=search.error is not None,
         keys=() if step is None else (step, step.rpartition("#")[0] or step),
     )

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from celery_durable.backends.bulk.actions import RESTARTED, Cancel, Retry, act
 from celery_durable.backends.bulk.plans import ANCESTOR_SKIPPED, Fate, Plan, is_its_own
 from celery_durable.backends.db.sql import Row
+from celery_durable.core.names import check_name
 from celery_durable.core.states import Status
 from celery_durable.errors import DurableError, StoreUnavailableError, UsageError
 from celery_durable.runtime.client.control import report_cancelled
@@ -45,11 +46,13 @@ class Bulk:
         action: Literal["retry", "cancel"],
         counted: Iterable[Any],
         *,
+        from_step: str | None = None,
         still: StillMatching | None = None,
         progress: Progress = lambda handled, total: None,
     ) -> None:
         self._runtime, self._store, self._still = runtime, runtime.store, still
-        self._action = {"retry": Retry, "cancel": Cancel}[action]()
+        retry = Retry(None if from_step is None else check_name(from_step, "from_step"))
+        self._action, self.undone = (retry if action == "retry" else Cancel()), retry.undone
         self._plan = plan = Plan(self._store, self._action, counted)
         for handled in plan.make():
             progress(handled, len(plan))

@@ -101,11 +101,16 @@ class Erasure:
 
     def _refuse_if_live(self) -> None:
         live = [row for row in reversed(self.family) if row.ended_at is None]
-        named = [f"{self._name(row.id)} is {row.status}" for row in live[:_MOST_NAMED]]
+        named = [
+            f"{self._name(row.id)} is {row.status}"
+            + (f", and has yet to end as {row.ending}" if row.ending else "")
+            for row in live[:_MOST_NAMED]
+        ]
         if len(live) > _MOST_NAMED:
             named.append(f"and {len(live) - _MOST_NAMED:,} more are live")
         if live:
-            raise self._refusal(f"{', '.join(named)}. Cancel it, or wait for the end.")
+            fix = "Wait" if all(row.ending for row in live) else "Cancel it, or wait"
+            raise self._refusal(f"{', '.join(named)}. {fix} for the end.")
 
     def _name(self, execution_id: str) -> str:
         return "it" if execution_id == self._root.id else f"its descendant {execution_id!r}"
