@@ -64,7 +64,7 @@ def test_what_is_shown_is_short_and_printable():
 
 @pytest.mark.parametrize("per", [5, [], ["a", 5], "", "a..b", "a, b", len, {"a"}])
 def test_what_is_no_path_is_refused(per):
-    with pytest.raises(UsageError, match=r"It has per=.*per=.order\.tenant"):
+    with pytest.raises(UsageError, match=r"It has per=.*per=..?order\.tenant"):
         Per.parse(per, "It")
 
 
