@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -29,14 +30,17 @@ class Problem(NamedTuple):
 
 def problems(app: Celery, answers: Mapping[str, Any]) -> list[Problem]:
     """What the workers admit in their `answers` to `inspect stats`, and what the store shows."""
+    by_cause: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
+    for worker, answer in sorted(answers.items()):
+        for each in answer.get(health.FIELD, {}).get("failing", ()):  # An older worker has none.
+            by_cause[worker, each["part"], each["cause"]][each["job"]] = each["seconds"]
     found = [
         Problem(
-            f"The {each['part']} of {worker} has failed to {each['job']} for "
-            f"{span(each['seconds'])}: {each['cause']}",
-            each["job"] in health.VITAL,
+            f"The {part} of {worker} has failed to {' and to '.join(jobs)} for "
+            f"{span(max(jobs.values()))}: {cause}",
+            any(job in health.VITAL for job in jobs),
         )
-        for worker, answer in sorted(answers.items())
-        for each in answer.get(health.FIELD, {}).get("failing", ())  # An older worker has none.
+        for (worker, part, cause), jobs in by_cause.items()
     ]
     with suppress(DurableError):  # The store has a probe of its own.
         store = runtime_of(app).store

@@ -31,6 +31,11 @@ def _ask() -> str:
     )
 
 
+def _or_keys(policy: Policy) -> str:
+    """A worker that lacks the store's key writes nothing there, so it leaves no trace."""
+    return f" A worker whose {SETTING} lacks a key takes nothing." if policy.encryption_keys else ""
+
+
 def queue_of(row: Any) -> str:
     queue = destination(row.route)[0]
     return f"the queue {quoted(queue)}" if queue else "its queue"
@@ -67,14 +72,13 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
     ready = "has had an end to report to Celery" if row.status in ENDED else "has been ready to run"
     if row.hinted_at is not None and row.hinted_at >= row.run_at:
         if waited > _patience(policy):
-            keys = f" and {SETTING}" if policy.encryption_keys else ""
             yield Finding(
                 "no_worker",
                 f"{subject} {ready} for {span(waited)}. A message was sent to {queue}, but no "
                 "worker has taken it.",
                 f"Start a worker on {queue} that has the task {quoted(row.task)} and the same "
-                f"durable_database_url{keys}. If there is one, it is busy or the message was lost, "
-                "and will be sent again.",
+                "durable_database_url. If there is one, it is busy or the message was lost, and "
+                f"will be sent again.{_or_keys(policy)}",
             )
         if row.now - row.due_at > _sweep_patience(policy):
             yield Finding(
@@ -88,14 +92,16 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
             "no_sweeper",
             f"{subject} {ready} for {span(waited)}, but no message has gone to {queue}. "
             f"{_NO_SWEEPER}",
-            f"Start a worker. {_ask()}",
+            f"Start a worker. {_ask()}{_or_keys(policy)}",
         )
 
 
 def unswept_findings(what: str, lag: int, policy: Policy) -> Iterator[Finding]:
     if lag > _sweep_patience(policy):
         yield Finding(
-            "no_sweeper", f"{what} for {span(lag)}. {_NO_SWEEPER}", f"Start a worker. {_ask()}"
+            "no_sweeper",
+            f"{what} for {span(lag)}. {_NO_SWEEPER}",
+            f"Start a worker. {_ask()}{_or_keys(policy)}",
         )
 
 
@@ -119,5 +125,5 @@ def dispatcher_findings(row: Any, policy: Policy) -> Iterator[Finding]:
             "The dispatcher is behind: the oldest event that it has not matched was sent "
             f"{span(row.now - oldest)} ago.",
             "Start or add workers on the queue that celery_durable.send_event is routed to. An "
-            "event that was sent in time still beats the timeout.",
+            f"event that was sent in time still beats the timeout.{_or_keys(policy)}",
         )

@@ -47,7 +47,8 @@ def test_plain_tasks_never_wait_for_the_store(new_database, celery_broker, celer
         until(
             lambda: (
                 (probe := workers_probe(site.app))["status"] == "failed"
-                and "The sweeper of worker1@localhost has failed to look for" in probe["detail"]
+                and "The sweeper of worker1@localhost has failed to" in probe["detail"]
+                and "to look for" in probe["detail"]
             ),
             "check",
         )

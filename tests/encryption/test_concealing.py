@@ -13,6 +13,7 @@ from celery_durable import executions, send_event
 from celery_durable.core import concealing
 from celery_durable.core.logs import Troubles, logger
 from celery_durable.errors import MissingKeyError, SerializationError
+from celery_durable.runtime.transport.states import restate
 from tests.support import private_tasks
 from tests.support.private_tasks import KEY_A, MARK
 from tests.support.rig import RiggedHarness
@@ -124,6 +125,18 @@ def test_a_failed_branch_that_is_not_awaited_before_a_park(rig, caplog):
     gc.collect()
     assert "never retrieved" in caplog.text
     assert MARK not in logged(caplog)
+
+
+def test_an_ignored_result_gives_the_backend_no_value(rig, monkeypatch):
+    stored = []
+    monkeypatch.setattr(type(rig.app.backend), "store_result", lambda *a, **_: stored.append(a))
+    cancelled = rig.run(rig.task(lambda ctx: ctx.sleep("nap", "1h"), ignore_result=True))
+    executions.cancel(cancelled.id, MARK)
+    completed = rig.run(rig.task(lambda ctx: MARK, ignore_result=True))
+    for each in (cancelled, completed):
+        restate(rig.store, rig.app.backend, each.id)  # As after a write that came late.
+    assert len(stored) == 3
+    assert MARK not in repr(stored)
 
 
 def test_a_plain_task_is_logged_as_ever(rig, caplog):

@@ -10,7 +10,7 @@ from celery_durable import send_event
 from celery_durable.backends import rekeying, schema
 from celery_durable.backends.db import sealed
 from celery_durable.cli import rekeying as command
-from celery_durable.cli import worker_keys
+from celery_durable.cli import worker_health, worker_keys
 from celery_durable.cli.check import _keys as check_keys
 from celery_durable.core.keyring import key_id_of, read_keyring
 from celery_durable.runtime.worker import health
@@ -233,6 +233,14 @@ def test_check_compares_the_workers_keys(small, worker, status, said):
     [line] = check_keys(small.app, {"w1": worker})
     assert line.status == status
     assert said in line.detail
+
+
+def test_check_tells_a_workers_cause_once(small):
+    jobs = [("look for due work", 9), ("fire timers", 70)]
+    failing = [{"part": "sweeper", "job": job, "cause": "No key.", "seconds": s} for job, s in jobs]
+    [problem] = worker_health.problems(small.app, {"w1": {health.FIELD: {"failing": failing}}})
+    assert problem.is_vital
+    assert "failed to look for due work and to fire timers for 1m" in problem.text
 
 
 def test_check_has_a_line_only_with_keys(small):

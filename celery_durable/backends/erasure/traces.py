@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit
+from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import Row, arg, many, word
 from celery_durable.backends.limits.gates import OWNER_LENGTH, owner_mark
 from celery_durable.backends.merges.starts import MERGED
@@ -43,7 +44,8 @@ _OWNER = sa.func.substr(A.ticket, 1, OWNER_LENGTH)
 _ADMITTED = sa.select(_OWNER, A.gate).where(_OWNER.in_(many("marks")))
 _MERGED = sa.select(E.id, E.merged).where(E.id.in_(many("ids")), E.merged.is_not(None))
 _NOTES = (
-    sa.select(V.seq, V.send_id, V.payload)
+    # One that cannot be opened holds only ids, and must not hold up the erasure.
+    sa.select(V.seq, V.send_id, shown(V.payload))
     .where(V.name == word(MERGED), V.sent_at >= arg("since", sa.BigInteger))
     .where(V.seq > arg("after"))
     .order_by(V.seq)

@@ -49,6 +49,8 @@ def report_cancelled(runtime: Runtime, execution_id: str, reason: str | None) ->
     """A worker reports it in full, but there may be none for a while."""
     if not runtime.eager:
         backend = runtime.app.backend
+        if runtime.store.keyring:  # Only the worker knows whether the result is to be ignored.
+            reason = None
         revoke = functools.partial(backend.mark_as_revoked, execution_id, reason or "cancelled")
         runtime.store.after_commit(
             lambda: tell_backend(runtime.store, backend, execution_id, revoke)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from celery import exceptions, states
@@ -47,6 +48,8 @@ def restate(store: SqlStore, backend: Any, execution_id: str, request: Any = Non
             return
         stated = row.status
         meta = ended_meta(store.values, row) if row.ended_at else meta_of(CELERY_STATES[stated])
+        if store.keyring and json.loads(row.canvas).get("ignore_result"):
+            meta = meta_of(states.PENDING)
         backend.store_result(
             execution_id, meta["result"], meta["status"], meta["traceback"], request=request
         )
