@@ -135,7 +135,7 @@ def test_other_executions_events_are_no_near_misses(desk):
 @pytest.mark.parametrize(
     ("spec", "payload", "words"),
     [
-        (ORDER, {"order_id": 41}, "expected 'order_id' = 42; the event has 'order_id' = 41"),
+        (ORDER, {"order_id": "#42"}, "expected 'order_id' = 42; the event has 'order_id' = '#42'"),
         (ORDER, {"data": {"order_id": 42}}, "the event has 'data.order_id' = 42"),
         ({"order.id": 42}, {"order_id": 42}, "the event has 'order_id' = 42"),
         (ORDER, {"total": 1}, "no such field, only ['total']"),

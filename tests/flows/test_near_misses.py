@@ -26,6 +26,8 @@ MISTAKES = {
     "spelling and text": lambda n: {"OrderID": str(n)},
     "nesting": lambda n: {"id": "evt", "data": {"order": {"id": n}}},
     "another's id is ours": lambda n: {"orderId": n, "customer": {"id": 1020}},
+    "a typo": lambda n: {"oder_id": n},
+    "a word short": lambda n: {"order": n},
     "a list": lambda n: [{"order_id": n}],
     "another name": lambda n: {"reference": n, "amount": 1020},
     "a prefix": lambda n: {"order_id": f"ORD-{n}"},
@@ -61,11 +63,29 @@ def test_a_field_that_all_orders_share_makes_no_event_its_own(memory_rig, spec, 
     assert misses(memory_rig, "ours") == [("field_mismatch", "1")]
 
 
-def test_events_that_nobody_waits_for_are_no_near_misses(memory_rig):
-    wait(memory_rig, "ours", {"order_id": 1020})
-    for n in (1021, 1022):
-        send(memory_rig, n, {"order_id": n})
+@pytest.mark.parametrize(
+    ("spec", "payload"),
+    [
+        ({"order_id": 1020}, {"order_id": 1021}),
+        ({"order_id": 1020}, {"order_id": "1021"}),
+        ({"order_id": 1020}, {"oder_id": 1021}),
+        ({"order_id": 1020}, {"order": 1021}),
+        ({"room": "lobby"}, {"room": "attic"}),
+        ({"shop_id": 1, "parcel": 1020}, {"shop_id": 1, "parcel": 1021}),
+        ({"shop_id": 1, "user": "ada"}, {"shop_id": 1, "user": "bob"}),
+    ],
+)
+def test_even_a_lone_event_of_another_order_is_no_near_miss(memory_rig, spec, payload):
+    wait(memory_rig, "ours", spec)
+    send(memory_rig, "theirs", payload)
     assert misses(memory_rig, "ours") == []
+
+
+@pytest.mark.parametrize("payload", [{"order_id": None}, {"order_id": ""}, {"total": 5}])
+def test_a_lone_event_that_names_no_order_is_mentioned(memory_rig, payload):
+    wait(memory_rig, "ours", {"order_id": 1020})
+    send(memory_rig, "nameless", payload)
+    assert misses(memory_rig, "ours") == [("field_mismatch", "nameless")]
 
 
 def test_a_wrong_addressee_counts_only_for_the_execution_that_it_resembles(memory_rig):
@@ -114,3 +134,11 @@ def test_its_own_is_found_behind_a_thousand_others(memory_rig):
         ("field_mismatch", "7"),
         ("similar_name", "misnamed"),
     }
+
+
+def test_a_misspelt_event_from_before_the_wait_may_be_an_earlier_waits(memory_rig):
+    send(memory_rig, "first-instalment", {"orderId": 7})
+    memory_rig.drain()
+    memory_rig.skip("1h")
+    wait(memory_rig, "ours", {"order_id": 7})
+    assert "may have been for an earlier one" in str(executions.explain("ours", app=memory_rig.app))

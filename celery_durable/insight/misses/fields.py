@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import functools
 import itertools
 import json
@@ -12,21 +13,25 @@ from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from celery_durable.core.filters.conditions import MISSING, Condition, look_up, token
 from celery_durable.core.names import MAX_NAME, brief
 
 _MOST_FIELDS = 500
 _ID_WORDS = {"id", "ids", "uuid", "guid", "pk", "key", "ref", "reference", "number", "no"}
+_OWNER_WORDS = {"account", "customer", "email", "name", "order", "owner", "user", "username"}
 #: Fields that many executions' filters share, and so do not say whose an event is.
 _SHARED_WORDS = {
     *("status", "state", "type", "kind", "action", "result", "outcome", "decision"),
-    *("version", "currency", "amount", "total"),
+    *("version", "currency", "amount", "total", "price", "cents", "quantity", "count"),
 }
 _NUMBER = re.compile(r"\s*[-+]?[0-9]{1,40}(\.[0-9]{1,40})?\s*")
 _DIGITS = re.compile("[0-9]+")
 #: A value this long is no coincidence, under whatever name it comes.
 _DISTINCTIVE = 8
+#: Names that are this much alike are taken for one, misspelt.
+SIMILARITY = 0.8
 
 
 class Field(NamedTuple):
@@ -59,6 +64,14 @@ def is_identifying(condition: Condition) -> bool:
     if condition.op != "$eq" or _words(condition.path[-MAX_NAME:])[-1] in _SHARED_WORDS:
         return False
     return not any(each is None or isinstance(each, bool) for each in condition.operand)
+
+
+def names_an_owner(condition: Condition) -> bool:
+    """Whether an identifying field is surely one execution's, as a region or a carrier is not."""
+    if _words(condition.path[-MAX_NAME:])[-1] in _ID_WORDS | _OWNER_WORDS:
+        return True
+    codes = (_text(each) for each in condition.operand if isinstance(each, (int, str, UUID)))
+    return any(re.search("[0-9@]", each) for each in codes)
 
 
 def as_a_number(value: object) -> Decimal | None:
@@ -133,10 +146,21 @@ def look_alike(condition: Condition, payload: Any) -> Field | None:
     related = namesakes(condition.path.rpartition(".")[2], payload)
     others = []
     if is_identifying(condition):
+        related = related or [each for each in _fields(payload) if _misspells(condition.path, each)]
         others = [each for each in _fields(payload) if _may_stand_for(condition.path, each)]
         others = others or [Field((), payload)] * (token(payload) is not None)
     agreeing = (each for each in (*related, *others) if agrees(condition, each.value))
     return next(itertools.chain(agreeing, related, filter(_is_id_field, others)), None)
+
+
+def _misspells(path: str, field: Field) -> bool:
+    name = str(field.place[-1])[:MAX_NAME]
+    return token(field.value) is not None and _are_alike(path.rpartition(".")[2], name)
+
+
+@functools.lru_cache(maxsize=4096)
+def _are_alike(wanted: str, name: str) -> bool:
+    return bool(difflib.get_close_matches(plain(wanted), [plain(name)], 1, SIMILARITY))
 
 
 def _is_id_field(field: Field) -> bool:
@@ -164,6 +188,11 @@ class Difference:
             self.value = self.alike.value
         #: Whether the value is right, and only its place or its form is not.
         self.agrees = self.value is not MISSING and agrees(condition, self.value)
+
+    @property
+    def has_a_value(self) -> bool:
+        """An empty or missing id names nobody."""
+        return self.value is not MISSING and self.value is not None and bool(_text(self.value))
 
     def __str__(self) -> str:
         path, payload = brief(self.condition.path), self._payload

@@ -13,13 +13,12 @@ from celery_durable.backends.reads.near_events import events_near
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.states import KEPT
 from celery_durable.insight.findings import Finding, moment
-from celery_durable.insight.misses.fields import is_an_id, plain, search_text
+from celery_durable.insight.misses.fields import SIMILARITY, is_an_id, plain, search_text
 from celery_durable.insight.misses.verdicts import Candidate, Kinship, Miss, Sought, the_event
 
 MOST_WAITS = 5
 _MOST_OF_A_KIND = 3
 _MOST_SIMILAR_NAMES = 3
-_SIMILARITY = 0.8
 _MOST_SEARCH_TEXTS = 10
 
 
@@ -107,7 +106,7 @@ def similar(wanted: str, names: Iterable[str]) -> list[str]:
     spellings = defaultdict(list)
     for name in sorted(set(names) - {wanted}):
         spellings[plain(name)].append(name)
-    close = difflib.get_close_matches(plain(wanted), spellings, _MOST_SIMILAR_NAMES, _SIMILARITY)
+    close = difflib.get_close_matches(plain(wanted), spellings, _MOST_SIMILAR_NAMES, SIMILARITY)
     return [name for each in close for name in spellings[each]][:_MOST_SIMILAR_NAMES]
 
 

@@ -16,7 +16,7 @@ from celery_durable.core.states import KEPT, EventStatus
 from celery_durable.core.values.boundary import Values
 from celery_durable.insight.events import listed_payload
 from celery_durable.insight.findings import Finding, moment, quoted, reason, span
-from celery_durable.insight.misses.fields import Difference, is_an_id, is_identifying, is_same
+from celery_durable.insight.misses.fields import Difference, is_identifying, is_same, names_an_owner
 from celery_durable.insight.wording import event_link, execution_link, worded
 
 SEND_BUTTON = "use “Send this event”"
@@ -36,7 +36,7 @@ class Kinship(IntEnum):
     LIKELY = 2
     #: Nothing tells this wait's events from those of others.
     ANYONES = 3
-    #: It may as well be another's, so it counts only if it is the one of its kind.
+    #: It does not say whose it is, so it counts only if it is the one of its kind.
     DOUBTFUL = 4
     ANOTHERS = 5
 
@@ -122,10 +122,13 @@ class Miss:
             return Kinship.OWN
         if not wrong:
             return Kinship.ANYONES
-        if len(self.differences) > 1 or (wrong[0].alike and wrong[0].condition in identifying):
+        if len(self.differences) > 1:
             return Kinship.ANOTHERS
-        ids = [each for each in identifying if is_an_id(each.path)]
-        return Kinship.LIKELY if ids and wrong[0].condition not in ids else Kinship.DOUBTFUL
+        [only], ids = wrong, list(filter(names_an_owner, identifying))
+        if ids and only.condition not in ids:
+            return Kinship.LIKELY
+        names_another = only.condition in identifying and only.has_a_value
+        return Kinship.ANOTHERS if names_another else Kinship.DOUBTFUL
 
     @property
     def remoteness(self) -> tuple[Kinship, int, bool, int]:
@@ -291,6 +294,8 @@ class Miss:
         count = "one field" if len(self.differences) == 1 else f"{len(self.differences)} fields"
         unread = ", and lies unread" if self.ours and self.event.status in KEPT else ""
         doubt = "It may be another execution's. " if self.kinship == Kinship.DOUBTFUL else ""
+        if self._early:
+            doubt = "It was sent before this wait began, and may have been for an earlier one. "
         return self._say(
             "field_mismatch",
             f"differed from the filter of {self.the_wait} in {count}{unread}: {differences}.",
