@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.db.transaction import non_atomic_requests
 from django.http import HttpRequest, HttpResponse
-from django.middleware.csrf import get_token
+from django.middleware.csrf import CsrfViewMiddleware, get_token
 from django.urls import NoReverseMatch, reverse
-from django.views.decorators.csrf import csrf_protect
+from django.utils.decorators import decorator_from_middleware
+from django.views.decorators.csrf import csrf_exempt
 
+from celery_durable.core.logs import logger
 from celery_durable.dashboard.responses import link, problem
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import (
@@ -56,12 +58,14 @@ def _guard(handler: Handler, methods: tuple[str, ...], permissions: tuple[str, .
         refusal["Allow"] = ", ".join(methods)
         return refusal
 
-    @csrf_protect  # whether or not the project has the middleware
     def answer_staff(request: HttpRequest) -> HttpResponse:
         app = runtime_of().app
         user: Any = request.user
         who, may_act = user.get_username(), user.has_perm(ACT)
         return answer(Visit(request, app, who, may_act, get_token(request), read_flower_url(app)))
+
+    # Whether or not the project has the middleware.
+    checked = cast(View, decorator_from_middleware(_CsrfCheck)(answer_staff))
 
     @functools.wraps(handler)
     def view(request: HttpRequest) -> HttpResponse:
@@ -69,13 +73,28 @@ def _guard(handler: Handler, methods: tuple[str, ...], permissions: tuple[str, .
             # The standalone server has made its own checks.
             if isinstance(visit := getattr(request, "durable_visit", None), Visit):
                 return answer(visit)
-            return _refusal(request, permissions) or answer_staff(request)
+            return _refusal(request, permissions) or checked(request)
         except DurableError as error:
             return problem(request, _STATUSES.get(type(error), 400), str(error))
 
     # Outside ATOMIC_REQUESTS a send is matched at once, so its outcome can be shown.
-    guarded: View = non_atomic_requests(view)
+    # A project's CSRF middleware would refuse first, and with a bare page: `_CsrfCheck` does it.
+    guarded: View = csrf_exempt(non_atomic_requests(view))
     return guarded
+
+
+class _CsrfCheck(CsrfViewMiddleware):
+    def _reject(self, request: HttpRequest, reason: str) -> HttpResponse:
+        logger.warning("Dashboard: a form failed the CSRF check: %r.", reason)
+        return stale_form(request)
+
+
+def stale_form(request: HttpRequest) -> HttpResponse:
+    message = (
+        "Nothing was done: the form failed the CSRF check. That happens to a page that was "
+        "opened before a login, or a restart. Open it again, and repeat your click."
+    )
+    return problem(request, 403, message, back=_page_of_the_form(request))
 
 
 def _refusal(request: HttpRequest, permissions: tuple[str, ...]) -> HttpResponse | None:
@@ -99,10 +118,14 @@ def _after_login(request: HttpRequest) -> str:
     """A form cannot be sent again by a redirect, so it leads to the page that has the form."""
     if request.method != "POST":
         return request.get_full_path()
+    return _page_of_the_form(request, logged_out=1)
+
+
+def _page_of_the_form(request: HttpRequest, **more: int) -> str:
     if "do" in request.GET:
-        return link(request, "bulk", **{**request.GET.dict(), "logged_out": 1})
+        return link(request, "bulk", **{**request.GET.dict(), **more})
     execution_id = request.GET.get("id")
-    return link(request, "execution" if execution_id else "", id=execution_id, logged_out=1)
+    return link(request, "execution" if execution_id else "", id=execution_id, **more)
 
 
 def _login_url() -> str:

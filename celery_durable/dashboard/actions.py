@@ -27,6 +27,7 @@ from celery_durable.errors import (
     UnknownEventError,
     UsageError,
 )
+from celery_durable.insight.wording import for_buttons
 from celery_durable.runtime.tracing.headers import sending
 
 _REFUSALS = (
@@ -66,6 +67,11 @@ def _send(visit: Visit, row: Row) -> ByHand:
     source = visit.number("source")
     offer = Offer(store, wait, None if source is None else get_event(store, source))
     payload = offer.read(form.get("payload", ""))
+    if (blanks := offer.still_blank(payload)) and "as_is" not in form:
+        raise UsageError(
+            f"The value of {', '.join(map(brief, blanks))} is still the one that this form made "
+            "up. Put in the real one, or tick “Send made-up values as they are”."
+        )
     if (lacking := offer.lacking(payload)) and "anyway" not in form:
         raise _LackingError(
             f"The payload lacks {', '.join(map(brief, lacking))}, which the task may need. Put "
@@ -112,7 +118,7 @@ def retry(visit: Visit) -> HttpResponse:
     try:
         is_new = retry_execution(visit.store, execution_id, key, visit.number("restarts"))
     except _REFUSALS as error:
-        return show_execution(visit, refusal=str(error))
+        return show_execution(visit, refusal=for_buttons(str(error)))
     return _done(visit, "retry", "retry", _execution(visit).restarts, is_repeat=not is_new)
 
 

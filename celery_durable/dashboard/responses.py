@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.template import Context, Engine
+from django.urls import get_script_prefix
 from django.utils.encoding import escape_uri_path
 
 from celery_durable.dashboard.visit import Visit
@@ -59,8 +60,8 @@ def render(visit: Visit, template: str, values: dict[str, Any], status: int = 20
     return _html(visit.request, template, given, status)
 
 
-def problem(request: HttpRequest, status: int, message: str) -> HttpResponse:
-    values = {"title": HTTPStatus(status).phrase, "message": message}
+def problem(request: HttpRequest, status: int, message: str, back: str = "") -> HttpResponse:
+    values = {"title": HTTPStatus(status).phrase, "message": message, "back": back}
     return _html(request, "problem.html", values, status)
 
 
@@ -71,6 +72,13 @@ def asset(request: HttpRequest, name: str) -> HttpResponse:
     return response
 
 
+def _site(request: HttpRequest) -> str | None:
+    """The front page of the project that has mounted the dashboard, if one has."""
+    is_mounted = hasattr(request, "user") and link(request) != get_script_prefix()
+    return str(get_script_prefix()) if is_mounted else None
+
+
 def _html(request: HttpRequest, template: str, values: dict[str, Any], status: int) -> HttpResponse:
-    context = Context({"request": request, **values}, use_l10n=False, use_tz=False)
+    values = {"request": request, "site": _site(request), **values}
+    context = Context(values, use_l10n=False, use_tz=False)
     return respond(_engine().get_template(template).render(context), "text/html", status)

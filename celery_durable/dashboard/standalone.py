@@ -26,6 +26,7 @@ from django.utils.crypto import constant_time_compare
 
 from celery_durable.core.logs import logger
 from celery_durable.dashboard import urls
+from celery_durable.dashboard.access import stale_form
 from celery_durable.dashboard.responses import ASSETS, asset, problem
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import ConfigurationError
@@ -127,7 +128,7 @@ class _Site:
         if not (in_address or in_cookie):
             return problem(request, 403, "Open the address that was printed, with its token.")
         if request.method == "POST" and not self._is_from_own_form(request):
-            return problem(request, 403, "The CSRF check failed. Reload the page and try again.")
+            return stale_form(request)
         vars(request)["durable_visit"] = Visit(
             request, self._app, "the token's holder", True, self._csrf_token, self._flower_url
         )

@@ -6,6 +6,7 @@ from celery_durable.dashboard import actions, responses
 from celery_durable.dashboard.pages import (
     bulk,
     erase,
+    erase_many,
     event,
     events,
     execution,
@@ -36,6 +37,7 @@ urlpatterns = [
     path("verify", verify.verify, name="verify"),
     path("erase", erase.confirm_execution, name="erase"),
     path("delete", erase.erase_execution, name="delete"),
+    path("delete-many", erase_many.erase, name="delete-many"),
     path("erase-event", erase.confirm_event, name="erase-event"),
     path("delete-event", erase.erase_event, name="delete-event"),
     *(path(name, responses.asset, {"name": name}) for name in responses.ASSETS),

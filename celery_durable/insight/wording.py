@@ -29,6 +29,13 @@ def worded(text: str, *, on_a_page: str) -> str:
     return on_a_page if _is_for_a_page.get() else text
 
 
+def for_buttons(refusal: str) -> str:
+    """The store's refusal of a retry, whose advice is for Python."""
+    advice = "Open the execution and use “Retry”, which runs that step again."
+    refusal = re.sub("Retry with from_step=.*", advice, refusal)
+    return refusal.removesuffix(" See executions.get(id).steps.")
+
+
 def execution_link(execution_id: str) -> str:
     return _link("execution", execution_id, quoted(execution_id))
 

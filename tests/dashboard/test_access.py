@@ -8,7 +8,7 @@ from tests.dashboard.visitor import Visitor
 
 PAGES = ["", "events", "execution?id=guarded", "value?id=guarded&name=arguments"]
 ACTIONS = ["cancel?id=guarded", "retry?id=guarded", "send?id=guarded&key=ok"]
-ACTIONS += ["verify?id=guarded", "delete?id=guarded", "delete-event?seq=1"]
+ACTIONS += ["verify?id=guarded", "delete?id=guarded", "delete-event?seq=1", "delete-many"]
 PAYLOAD = {"payload": '{"order": {"id": 1}}'}
 
 
@@ -57,6 +57,19 @@ def test_an_action_takes_a_post_from_our_own_form(mounted, standalone, address):
         wrong = {**fields, "csrfmiddlewaretoken": "a" * 64}
         assert visitor.request("POST", address, wrong).status == 403
         assert visitor.request("POST", address, fields, Origin="http://other.test").status == 403
+
+
+def test_a_stale_form_says_that_nothing_was_done_and_leads_back(mounted):
+    fields = {**csrf_field(mounted.operator), "csrfmiddlewaretoken": "a" * 64}
+    page = mounted.operator.request("POST", "cancel?id=guarded", fields)
+    assert (page.status, "Nothing was done" in page.text) == (403, True)
+    assert page.links("execution?") == ["/ops/durable/execution?id=guarded"]
+
+
+def test_only_a_mounted_dashboard_links_to_its_site(mounted, standalone):
+    for user in mounted.viewer, mounted.staff:
+        assert user.get().links(id="site") == ["/"]
+    assert standalone.visitor.get().links(id="site") == []
 
 
 def test_an_operators_cancel_names_them(mounted):
@@ -109,17 +122,11 @@ def test_the_standalone_server_answers_only_to_loopback_names(standalone):
     assert {h: standalone.visitor.request("GET", "", Host=h).status for h in hosts} == hosts
 
 
-def test_a_django_projects_app_can_be_served_standalone(mounted, serve):
-    env = {**mounted.env, "PROJECT_HOSTS": "shop.test"}
-    visitor = serve("from tests.dashboard.project import app", **env).visitor
-    mounted.shop.start("shop.approval", "native", 3)
-    assert "Cancelled." in visitor.submit(visitor.get("execution", id="native").form("cancel")).text
-    assert mounted.shop.get("native").status == "cancelled"
-
-
 @pytest.mark.parametrize("logging_setup", ["pass", "import logging; logging.basicConfig()"])
-def test_the_standalone_server_shows_each_action_once(mounted, serve, logging_setup):
-    site = serve(f"{logging_setup}; from tests.dashboard.project import app", **mounted.env)
+def test_a_projects_app_is_served_standalone_and_logs_an_action_once(mounted, serve, logging_setup):
+    env = {**mounted.env, "PROJECT_HOSTS": "shop.test"}
+    site = serve(f"{logging_setup}; from tests.dashboard.project import app", **env)
     name = mounted.shop.start("shop.approval", f"logged-{len(logging_setup)}", 3)
     site.visitor.submit(site.visitor.get("execution", id=name).form("cancel"))
+    assert mounted.shop.get(name).status == "cancelled"
     assert site.log.read_text().count(f"asked to cancel '{name}'") == 1

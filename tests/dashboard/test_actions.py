@@ -37,9 +37,9 @@ def notice(page):
     return found and html.unescape(re.sub("<[^>]*>", "", found[1]))
 
 
-def send_as_offered(shop, visitor, id):
+def send_as_offered(shop, visitor, id, **fields):
     page = visitor.get("execution", id=id)
-    answer = visitor.submit(page.form("send"), payload=offered(page))
+    answer = visitor.submit(page.form("send"), payload=offered(page), **fields)
     assert notice(answer) == "The event was delivered."
     shop.advance("5m")
     return shop.get(id).result
@@ -56,10 +56,13 @@ def test_a_send_settles_the_wait_whose_form_it_is(shop, visitor):
         return ctx.wait_for_event("second", "signed").payload
 
     id = started(shop, body)
-    answer = visitor.submit(visitor.get("execution", id=id).form("key=second"), payload="1")
+    page = visitor.get("execution", id=id)
+    assert re.findall(r"send\?[^ ]*key=(\w+)", page.source) == ["first", "second"]
+    answer = visitor.submit(page.form("key=second"), payload="1")
     shop.advance("5m")
     assert (shop.get(id).result, shop.step(id, "first").result) == (1, None)
     assert notice(answer) == "The event was delivered."
+    assert offered(answer) == "{}", "What one wait has taken is not offered to the other."
 
 
 @pytest.mark.parametrize(
@@ -120,12 +123,38 @@ def test_a_payload_that_lacks_what_all_others_had_needs_a_second_look(shop, visi
     assert notice(sent) == "The event was delivered."
 
 
+def test_a_made_up_value_is_sent_only_if_the_sender_says_so(shop, visitor):
+    event, _ = waiting(shop, {"order_id": 1})
+    shop.send(event, {"order_id": 1, "paid": {"amount": Decimal("84.50"), "by": "Ann"}})
+    _, id = waiting(shop, {"order_id": 2}, event)
+    page = visitor.get("execution", id=id)
+    half_edited = offered(page).replace('""', '"Bob"')
+    refused = visitor.submit(page.form("send"), payload=half_edited)
+    assert (refused.status, "value of 'paid.amount' is still" in notice(refused)) == (400, True)
+    assert "as_is" in [attrs.get("name") for _, attrs in refused.elements]
+    assert notice(visitor.submit(refused.form("send"), payload=half_edited, as_is="on")) == (
+        "The event was delivered."
+    )
+    _, id = waiting(shop, {"order_id": 3}, event)
+    real = '{"order_id": 3, "paid": {"amount": "7.10", "by": "Cy"}}'
+    visitor.submit(visitor.get("execution", id=id).form("send"), payload=real)
+    shop.advance("5m")
+    assert shop.get(id).result["paid"]["amount"] == Decimal("7.10")
+
+
+def test_the_form_says_which_of_the_near_misses_values_it_has_replaced(shop, visitor):
+    event, id = waiting(shop, {"order_id": 7, "amount": 890})
+    shop.send(event, {"order_id": 7, "amount": 89})
+    assert "That event had amount = 89, which" in visitor.get("execution", id=id).text
+
+
 SCHEMA = """
 import dataclasses, datetime, decimal, typing, uuid, pydantic, celery, celery_durable
 Line = dataclasses.make_dataclass("Line", [("sku", uuid.UUID), ("on", datetime.date)])
 celery_durable.define_event("typed", pydantic.create_model(
     "Paid", order_id=(int, ...), net_total=(decimal.Decimal, ...), line=(Line, ...),
     count=(pydantic.PositiveInt, ...), how=(typing.Literal["card"], ...), memo=(str, "")))
+celery_durable.define_event("bare", decimal.Decimal)
 app = celery.Celery(broker="memory://")
 """
 
@@ -136,16 +165,20 @@ def test_the_form_offers_what_the_schema_needs(shop, serve):
     _, id = waiting(shop, {"order_id": 7}, "typed")
     refused = visitor.submit(visitor.get("execution", id=id).form("send"), payload='{"order_id":7}')
     assert "net_total" in notice(refused)
-    assert set(send_as_offered(shop, visitor, id)) == {
+    assert json.loads(offered(page := visitor.get("execution", id=id)))["net_total"] == "0"
+    assert "made up" in notice(visitor.submit(page.form("send"), payload=offered(page)))
+    assert set(send_as_offered(shop, visitor, id, as_is="on")) == {
         "order_id",
         "net_total",
         "line",
         "count",
         "how",
     }
+    page = visitor.get("execution", id=waiting(shop, None, "bare")[1])
+    assert "made up" in notice(visitor.submit(page.form("send"), payload=offered(page)))
     _, id = waiting(shop, {"order_id": 8}, "typed")
     shop.send("typed", {"orderId": 8, "netTotal": "5.50"})
-    assert send_as_offered(shop, visitor, id)["net_total"] == "5.50"
+    assert send_as_offered(shop, visitor, id, as_is="on")["net_total"] == "5.50"
 
 
 def test_a_double_click_on_send_sends_once_and_says_so(shop, visitor):
@@ -225,6 +258,9 @@ def test_retry_starts_from_the_first_step_that_was_undone(shop, visitor):
     page = visitor.get("execution", id=id)
     assert "The step 'hold' was undone" in str(executions.explain(id, app=shop.app))
     assert all("from_step=hold" in address for address in page.forms if "retry" in address)
+    address, fields = page.form("retry")
+    stale = notice(visitor.submit((address.partition("&from_step")[0], fields)))
+    assert ("use “Retry”" in stale, "from_step" in stale) == (True, False)
     assert "will run again" in notice(visitor.submit(page.form("retry")))
 
 

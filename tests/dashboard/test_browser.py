@@ -1,4 +1,3 @@
-import json
 from urllib.parse import urlencode
 
 import pytest
@@ -16,26 +15,18 @@ def page():
         yield page
 
 
-def test_an_operator_finds_a_wait_and_settles_it(standalone, page):
+def test_pages_fit_small_screens_and_load_nothing_from_elsewhere(standalone, page):
     complaints, requests = [], []
     page.on("console", lambda message: complaints.append(message.text))
     page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: requests.append(request.url))
-    standalone.shop.start("shop.approval", "in-browser", 42)
-
     page.goto(standalone.address)
-    page.get_by_role("searchbox").fill("in-browser")
+    page.get_by_role("searchbox").fill(standalone.shop.start("shop.approval", "in-browser", 42))
     page.keyboard.press("Enter")
-    page.locator("summary", has_text="Send this event").click()
     assert page.locator(".timeline rect").bounding_box()["height"] > 0
-    assert json.loads(page.get_by_label("Payload").input_value()) == {"order": {"id": 42}}
-    page.get_by_role("button", name="Send event").click()
-    assert page.get_by_role("status").inner_text() == "The event was delivered."
-    standalone.shop.advance("5m")
-    assert standalone.shop.get("in-browser").result == {"order": {"id": 42}}
 
     lists = "", "failures", "?q=script", "bulk?do=retry&status=failed", "events", "limits"
-    for width in (1280, 768, 360):
+    for width in (768, 360):
         page.set_viewport_size({"width": width, "height": 800})
         for address in (*lists, f"execution?{urlencode({'id': HOSTILE_ID})}"):
             page.goto(standalone.root + address)

@@ -165,7 +165,7 @@ def test_what_cannot_be_done_is_refused_with_a_reason(shop, visitor):
     copy_execution(shop.store, "first", MOST_AT_ONCE)
     for page, reason in [
         (visitor.get("bulk", do="cancel"), "Give a filter"),
-        (visitor.get("bulk", do="erase", task="charge"), "retry or cancel"),
+        (visitor.get("bulk", do="pause", task="charge"), "retry, cancel or erase"),
         (visitor.get("bulk", do="retry", picked=1), "No execution is selected"),
         (visitor.get("bulk", do="retry", task="charge"), "More than 10,000"),
         (visitor.submit(form, job="{"), "damaged"),

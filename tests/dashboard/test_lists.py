@@ -120,8 +120,7 @@ def test_a_row_says_what_it_was_given_and_what_holds_it(shop, visitor):
     shop.start("shop.checkout", "d", HOSTILE)
     page = visitor.get()
     for part in (
-        '1017, "ada", "long long',
-        "customer=adaorder_id=1017",
+        'customer=adaorder_id=1017 "long long',
         'the event paid with {"order_id": 1017}',
         "1.50",
         "charge ConnectionError No answer",
@@ -134,6 +133,21 @@ def test_a_row_says_what_it_was_given_and_what_holds_it(shop, visitor):
     assert [attrs for tag, attrs in page.elements if tag == "script"] == [
         {"src": "/live.js", "defer": None}
     ]
+
+
+def test_a_row_shows_a_labelled_argument_once(shop):
+    shop.start("shop.order", "twice", 7, "bob", 7)
+    shop.app.tasks["shop.order"].delay(8, note="ada", customer="ada")
+    shop.start("shop.order", "cut", 9, "x" * 60)
+    lines = lines_of(shop.store, find_executions(shop.store, Selection(), 3))
+    assert [line.arguments for line in lines] == [f'"{"x" * 60}"', 'note="ada"', "7"]
+
+
+def test_a_search_that_finds_nothing_leads_on_to_errors_and_event_names(shop, visitor):
+    shop.start("shop.charge", "refused", 7)
+    shop.send("parcel.lost", "in the post")
+    assert "No answer" in visitor.get(*visitor.get(q="ConnectionError").links("error=")).text
+    assert "in the post" in visitor.get(*visitor.get(q="parcel.lost").links("name=")).text
 
 
 def test_any_start_of_a_value_can_be_shown(shop):

@@ -265,6 +265,10 @@ def test_back_and_order_reserves_once_and_a_login_in_another_tab_does_not_stop_p
     expect(page.get_by_role("status")).to_have_text("Confirmed", timeout=30_000)
     expect(page.get_by_role("button", name="Log out")).to_be_visible()
     assert shop.stock("beans") == before - 1
+    stale = page.request.post(
+        f"{shop.url}/durable/cancel?id=a", form={"csrfmiddlewaretoken": token}
+    )
+    assert (stale.status, "Nothing was done" in stale.text()) == (403, True)
 
 
 def test_a_refund_on_which_the_provider_hangs_is_mended_in_the_dashboard_and_paid_once(shop):

@@ -48,7 +48,10 @@ def example_of(schema: Mapping[str, Any]) -> Any:
         if listed := node.get("examples") or node.get("enum"):
             return listed[0]
         if options := node.get("anyOf") or node.get("oneOf") or node.get("allOf"):
-            return example(options[0], depth)
+            first = example(options[0], depth)
+            # A Decimal may be a number or text, and only text keeps all of its digits.
+            is_decimal = [each.get("type") for each in options[:2]] == ["number", "string"]
+            return str(first) if is_decimal else first
         if node.get("type") == "object":
             fields = node.get("properties", {})
             return {name: example(field, depth + 1) for name, field in fields.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from celery_durable.backends.db.sql import Row
@@ -11,6 +11,7 @@ from celery_durable.backends.store import SqlStore
 from celery_durable.core.events import invalid_places, is_defined, json_schema_of
 from celery_durable.core.filters.conditions import MISSING, look_up
 from celery_durable.core.filters.matcher import Filter
+from celery_durable.core.names import brief
 from celery_durable.dashboard.detail import examples, typed_json
 from celery_durable.errors import UsageError
 from celery_durable.insight.misses.corrections import corrected, moved, put, respelt
@@ -20,12 +21,13 @@ from celery_durable.insight.misses.verdicts import Candidate, Kinship, Miss
 #: How the id of an event that was sent from a form begins.
 BY_HAND = "dashboard-"
 _MOST_USUAL_FIELDS = 50
+_WHOLE = "the payload"
 
 
 def source_among(misses: Iterable[Miss]) -> Row | None:
-    """The near miss to start from. One that may be another execution's is none."""
+    """The near miss to start from. One that may be another's, or has counted already, is none."""
     sure = (miss for miss in misses if miss.kinship < Kinship.DOUBTFUL and miss.compared)
-    return next((miss.event for miss in sure), None)
+    return next((miss.event for miss in sure if all(miss.matched.values())), None)
 
 
 class Offer:
@@ -36,8 +38,18 @@ class Offer:
         sent = near.payload if near and near.is_readable else {}
         #: The paths whose values come from no event, and which the filter leaves open.
         self.made_up: list[str] = []
-        self._payload = respelt(self._filter, sent)
+        #: Those of them that not even the filter has suggested.
+        self.blanks: list[str] = []
+        self._payload = as_sent = respelt(self._filter, sent)
         self._fit_the_filter()
+        #: The near miss's values that the filter refuses, such as an amount that fell short.
+        self.replaced = [
+            f"{path} = {brief(typed_json.untyped(was))}"
+            for path in self._filter.spec
+            if (was := look_up(as_sent, path)) is not MISSING
+            and was != (now := look_up(self._payload, path))
+            and not is_same(was, now)
+        ]
         if is_defined(wait.event):
             self._fit_the_schema()
         elif isinstance(self._payload, dict):
@@ -62,6 +74,16 @@ class Offer:
         given = payload if isinstance(payload, dict) else {}
         return [str(key) for key in self._payload if key not in given]
 
+    def still_blank(self, payload: Any) -> list[str]:
+        """The blanks that came back as they were offered."""
+        if self.blanks == [_WHOLE]:
+            return self.blanks if payload == self._payload else []
+        return [
+            place
+            for path in self.blanks
+            for place in _unchanged(path, look_up(self._payload, path), look_up(payload, path))
+        ]
+
     def _fit_the_filter(self) -> None:
         before, self._payload = self._payload, corrected(self._filter, self._payload)
         for path, test in self._filter.spec.items():
@@ -78,6 +100,8 @@ class Offer:
                 self._fill(path, look_up(example, path))
             elif not place:
                 self._payload = example
+                if example is not None:
+                    self.made_up, self.blanks = [_WHOLE], [_WHOLE]
         self._fit_the_filter()
 
     def _add_usual_fields(self) -> None:
@@ -103,3 +127,12 @@ class Offer:
         else:
             self._payload = put(self._payload, path, example)
             self.made_up += [path] * (path not in self.made_up)
+            self.blanks += [path] * (path not in self.blanks)
+
+
+def _unchanged(path: str, offered: Any, given: Any) -> Iterator[str]:
+    if isinstance(offered, dict) and isinstance(given, dict):
+        for key in offered:
+            yield from _unchanged(f"{path}.{key}", offered[key], given.get(key, MISSING))
+    elif given is not MISSING and given == offered:
+        yield path

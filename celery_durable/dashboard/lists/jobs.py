@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple
@@ -14,6 +13,7 @@ from celery_durable.core.logs import logger
 from celery_durable.core.states import Status
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import UsageError
+from celery_durable.insight.wording import for_buttons
 from celery_durable.runtime.client.bulk import Bulk, StillMatching
 from celery_durable.runtime.runtime import runtime_of
 
@@ -23,8 +23,6 @@ _Number = Annotated[int, Field(ge=0, lt=2**63)]
 PER_REQUEST = 100
 _MOST_NAMED = 100
 _LONGEST_REASON = 500
-_ADVICE_FOR_CODE = re.compile(r"Retry with from_step=.*")
-_ADVICE = "Open the execution and use “Retry”, which runs that step again."
 
 
 class Pin(NamedTuple):
@@ -113,5 +111,4 @@ class Job(BaseModel):
     def _skip(self, execution_id: str | None, reason: str, size: int = 1) -> None:
         self.skipped += size
         if len(self.reasons) < _MOST_NAMED:
-            reason = _ADVICE_FOR_CODE.sub(_ADVICE, reason)
-            self.reasons.append((execution_id, reason[:_LONGEST_REASON]))
+            self.reasons.append((execution_id, for_buttons(reason)[:_LONGEST_REASON]))

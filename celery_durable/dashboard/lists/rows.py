@@ -91,11 +91,15 @@ def lines_of(store: SqlStore, rows: Sequence[Any]) -> list[Line]:
         if row.limited and not (awaited or event or row.run_at or row.ended_at):
             awaited = "a limit"
         its = [(name, each) for name, many in labels.get(row.seq, {}).items() for each in many]
+        shown = [Label(*each) for each in its[:_MOST_LABELS]]
+        whole = [label for label in shown if label.shown == label.typed]
         return Line(
             row=row,
             task=row.plain_task or row.task,
-            arguments=starts.arguments_line(values, start.arguments, is_wrapped=row.plain_task),
-            labels=[Label(*each) for each in its[:_MOST_LABELS]],
+            arguments=starts.arguments_line(
+                values, start.arguments, is_wrapped=row.plain_task, but=whole
+            ),
+            labels=shown,
             more_labels=len(its[_MOST_LABELS:]),
             step=causes[row.seq].step,
             branches=branches[row.id],

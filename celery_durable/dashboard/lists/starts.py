@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -41,8 +41,10 @@ def _attempts(start: str) -> Iterator[str]:
     yield from closed[::-1][:_MOST_TRIES]
 
 
-def arguments_line(values: Values, start: str, *, is_wrapped: bool) -> str:
-    """As they would be written in a call."""
+def arguments_line(
+    values: Values, start: str, *, is_wrapped: bool, but: Iterable[tuple[str, Any]] = ()
+) -> str:
+    """As they would be written in a call, but for those that these labels show already."""
     stored, is_whole = load_start(values, start)
     if not isinstance(stored, dict):
         return UNREADABLE
@@ -50,6 +52,9 @@ def arguments_line(values: Values, start: str, *, is_wrapped: bool) -> str:
     if is_wrapped:  # The wrapper of a plain task gets that task's name, and then its arguments.
         args, kwargs = args[1] if args[1:] else [], args[2] if args[2:] else {}
     parts = [*map(as_text, args), *(f"{name}={as_text(each)}" for name, each in kwargs.items())]
+    for name, value in but:
+        if (part := f"{name}={as_text(value)}" if name in kwargs else as_text(value)) in parts:
+            parts.remove(part)
     return one_line(", ".join(parts), is_whole=is_whole)
 
 

@@ -14,7 +14,7 @@ from celery_durable.dashboard.access import action, question
 from celery_durable.dashboard.lists import rows as listed
 from celery_durable.dashboard.lists.filters import Filters
 from celery_durable.dashboard.lists.jobs import Job, Verb
-from celery_durable.dashboard.pages import ROWS
+from celery_durable.dashboard.pages import ROWS, erase_many
 from celery_durable.dashboard.responses import link, render
 from celery_durable.dashboard.visit import Visit
 from celery_durable.errors import StoreUnavailableError, UsageError
@@ -30,8 +30,10 @@ _UNLESS_TOLD = {"retry": [Status.FAILED], "cancel": sorted(set(Status) - ENDED)}
 
 @question
 def ask(visit: Visit) -> HttpResponse:
+    if visit.typed("do") == "erase":
+        return erase_many.ask(visit)
     if (verb := _VERBS.get(visit.typed("do"))) is None:
-        raise UsageError("do must be retry or cancel.")
+        raise UsageError("do must be retry, cancel or erase.")
     filters, rows = _matches(visit, verb)
     bulk, now = Bulk(runtime_of(visit.app), verb, rows), read_clock(visit.store)
     job = Job.count(verb, bulk, rows, now)

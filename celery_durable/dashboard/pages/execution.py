@@ -162,7 +162,7 @@ def _waits(visit: Visit, row: Row, near_misses: NearMisses | None) -> list[dict[
     """Without `near_misses` they have no forms."""
     if row.ended_at is not None or row.ending:
         return []
-    waits = open_waits(visit.store, row.id, _MOST_WAITS)
+    waits = open_waits(visit.store, row.id, _MOST_WAITS)[::-1]  # In the timeline's order.
     misses = near_misses.of(list(map(Sought, waits))) if near_misses else {}
     forms = []
     for wait in waits:
