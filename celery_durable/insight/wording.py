@@ -31,7 +31,7 @@ def worded(text: str, *, on_a_page: str) -> str:
 
 def for_buttons(refusal: str) -> str:
     """The store's refusal of a retry, whose advice is for Python."""
-    advice = "Open the execution and use “Retry”, which runs that step again."
+    advice = "To run that step again, use “Retry” from there."
     refusal = re.sub("Retry with from_step=.*", advice, refusal)
     return refusal.removesuffix(" See executions.get(id).steps.")
 

@@ -123,16 +123,24 @@ def test_a_group_that_is_retrying_can_be_cancelled(shop, visitor):
     assert statuses(shop, *group) == ["cancelled"] * 2
 
 
-def test_one_whose_steps_were_undone_is_sent_to_its_own_page(shop, visitor):
-    @shop.task
-    def book(ctx):
-        ctx.options(undo=bool).step("room", int)
+def test_those_that_were_undone_are_retried_from_that_step_and_no_others(shop, visitor):
+    @shop.task(name="shop.book")
+    def book(ctx, number, undone):
+        for key in ("room", "seat"):
+            steps = ctx.options(undo=bool) if key == undone else ctx
+            steps.step(key, shop.effect, f"{key} {number}")
         raise ValueError
 
-    shop.start(book.name, "undone")
-    question = visitor.get("bulk", do="retry", status="failed")
-    assert (ids(question), "Open the execution and use" in question.text) == (["undone"], True)
-    assert "from_step" not in question.text
+    for number, undone in enumerate(["room", "room", "seat", None]):
+        shop.start("shop.book", f"trip-{number}", number, undone)
+    question = visitor.get(*visitor.get("failures").links("do=retry"))
+    assert ("Retry 1 execution?" in question.text, "from_step" in question.text) == (True, False)
+    question = visitor.get(*question.links("from_step=room"))
+    assert "Retry 2 executions from room?" in words(question)
+    for _ in range(2):
+        assert "2 executions retried" in visitor.submit(question.form("apply")).text
+        shop.advance("5m")
+    assert [shop.ran[f"room {number}"] for number in range(4)] == [2, 2, 1, 1]
 
 
 def test_a_child_is_left_to_its_parent(shop, visitor):

@@ -36,6 +36,7 @@ class Pin(NamedTuple):
 
 class Job(BaseModel):
     verb: Verb
+    from_step: str | None = None
     counted_at: _Number
     #: Oldest first.
     left: list[Pin]
@@ -50,11 +51,14 @@ class Job(BaseModel):
     reasons: list[tuple[str | None, str]] = []
 
     @classmethod
-    def count(cls, verb: Verb, bulk: Bulk, rows: Sequence[Any], now: int) -> Job:
+    def count(
+        cls, verb: Verb, bulk: Bulk, rows: Sequence[Any], now: int, from_step: str | None
+    ) -> Job:
         """`bulk` is the plan for these rows."""
         sizes, restarts = Counter(bulk.leaders()), {row.seq: row.restarts for row in rows}
         pins = [Pin(seq, restarts[seq], sizes[seq] - 1) for seq in sorted(sizes)]
-        job = cls(verb=verb, counted_at=now, left=pins, total=bulk.planned + len(bulk.skipped))
+        total = bulk.planned + len(bulk.skipped)
+        job = cls(verb=verb, from_step=from_step, counted_at=now, left=pins, total=total)
         for execution_id, reason in bulk.skipped.items():
             job._skip(execution_id, reason)
         return job
@@ -83,7 +87,8 @@ class Job(BaseModel):
             "Dashboard: %r asked to %s %d at once: %r.", visit.who, self.verb, len(ids), ids
         )
         stored = [pin for pin in pins if pin.seq in before]
-        skipped = Bulk(runtime_of(visit.app), self.verb, stored, still=still).run(reason).skipped
+        bulk = Bulk(runtime_of(visit.app), self.verb, stored, from_step=self.from_step, still=still)
+        skipped = bulk.run(reason).skipped
         after = self._read(visit, pins)
         for pin in pins:
             row, size = after.get(pin.seq), 1 + pin.followers

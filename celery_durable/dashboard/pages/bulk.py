@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpResponse
 
 from celery_durable.backends.reads.lookups import executions_at
 from celery_durable.backends.reads.stats import read_clock
+from celery_durable.backends.reads.steps import first_undone
 from celery_durable.core.states import ENDED, Status
 from celery_durable.dashboard.access import action, question
 from celery_durable.dashboard.lists import rows as listed
@@ -22,6 +24,7 @@ from celery_durable.runtime.client.bulk import Bulk
 from celery_durable.runtime.runtime import runtime_of
 
 MOST_AT_ONCE = 10_000
+_MOST_UNDONE_KEYS = 10
 _VERBS: dict[str, Verb] = {"retry": "retry", "cancel": "cancel"}
 _DONE = {"retry": "retried", "cancel": "cancelled"}
 #: For a filter without a status. Somebody meant the cancelled ones to stop, so a retry leaves them.
@@ -35,8 +38,12 @@ def ask(visit: Visit) -> HttpResponse:
     if (verb := _VERBS.get(visit.typed("do"))) is None:
         raise UsageError("do must be retry, cancel or erase.")
     filters, rows = _matches(visit, verb)
-    bulk, now = Bulk(runtime_of(visit.app), verb, rows), read_clock(visit.store)
-    job = Job.count(verb, bulk, rows, now)
+    if from_step := visit.name("from_step") if verb == "retry" else None:
+        # In any other, that step may still stand, and must not run a second time.
+        rows = [row for row in rows if _was_undone_from(visit, row, from_step)]
+    bulk = Bulk(runtime_of(visit.app), verb, rows, from_step=from_step)
+    now = read_clock(visit.store)
+    job = Job.count(verb, bulk, rows, now, from_step)
     planned = [row for row in rows if row.id not in bulk.skipped]
     kinds = Counter((row.plain_task or row.task, row.status) for row in planned)
     shown = {
@@ -44,6 +51,10 @@ def ask(visit: Visit) -> HttpResponse:
         "sections": [listed.Section(listed.lines_of(visit.store, planned[:ROWS]))],
         "unlisted": len(planned[ROWS:]),
         "now": now,
+        "undone": [
+            (key, count, f"{visit.request.get_full_path()}&{urlencode({'from_step': key})}")
+            for key, count in bulk.undone.most_common(_MOST_UNDONE_KEYS)
+        ],
     }
     return render(visit, "lists/bulk_question.html", {**shown, **_about(visit, filters, job)})
 
@@ -62,6 +73,11 @@ def apply(visit: Visit) -> HttpResponse:
     shown = {"reason": reason, "outage": outage, "needs_script": job.left and not outage}
     shown |= _about(visit, filters, job)
     return render(visit, "lists/bulk_report.html", shown, 503 if outage else 200)
+
+
+def _was_undone_from(visit: Visit, row: Any, key: str) -> bool:
+    step = first_undone(visit.store, row.id)
+    return step is not None and step.key == key
 
 
 def _matches(visit: Visit, verb: Verb) -> tuple[Filters, list[Any]]:
