@@ -392,3 +392,19 @@ def test_a_step_whose_undo_would_be_lost_is_named_also_while_undos_run(shop, rig
     shop.deploy(lambda ctx: order(ctx, False))
     assert shop.verify() == [gone("hold")]
     assert "Its undo could not run." in shop.findings[0].message
+
+
+def test_an_undo_that_is_removed_is_named_before_and_after(shop, rig):
+    def order(ctx, undo):
+        ctx.options(undo=undo).step("hold", dict)
+        ctx.wait_for_event("wait", "go")
+
+    shop.deploy(lambda ctx: order(ctx, print))
+    shop.start()
+    shop.deploy(lambda ctx: order(ctx, None if ctx.patched("v2") else print))
+    assert shop.verify() == []
+    shop.deploy(lambda ctx: order(ctx, None))
+    assert shop.verify() == [("undo_removed", "hold")]
+    executions.cancel(shop.id)
+    rig.drain()
+    assert "no longer gives it one" in rig.step(shop.id, "hold#undo").error.message

@@ -8,6 +8,7 @@ import pytest
 
 from celery_durable import ExecutionNotFoundError, Limit, executions, send_event
 from celery_durable.core import large_values
+from tests.support.databases import DATABASES
 from tests.support.deploys import Deploys
 from tests.support.rig import RiggedHarness
 
@@ -72,6 +73,99 @@ def test_each_value_that_cannot_be_read_is_named(
         monkeypatch.setattr(large_values, "BUDGET", 1000)
     assert shop.verify() == [("unreadable", key) for key in keys]
     assert all(finding.advice for finding in shop.findings)
+
+
+FEES = """
+class Money(pydantic.BaseModel):
+    cents: int
+{kind}
+    {field}
+PAID = define_event("deployed.paid", Fee)
+
+@rig.task(name="deployed.order")
+def order(ctx):
+    ctx.options(undo=lambda _: rig.effect("undo")).step("hold", dict)
+    value = {read}
+    ctx.wait_for_event("wait", "go")
+    return {use}
+"""
+MODEL, DATACLASS = "class Fee(pydantic.BaseModel):", "@dataclass\nclass Fee:"
+STEP, PAYLOAD = 'ctx.step("fee", lambda: Fee(fee=150))', 'ctx.wait_for_event("fee", PAID).payload'
+
+
+@pytest.fixture
+def change_fee(shop, rig):
+    def change(kind, read, new, old="fee: int", use="0"):
+        code = deploys(shop=FEES.format(kind=kind, field=old, read=read, use="0"))
+        shop.id = rig.run(code.order).id
+        if read == PAYLOAD:
+            send_event(code.PAID, {"fee": 150})
+        rig.drain()
+        assert shop.verify() == []
+        deploys(shop=FEES.format(kind=kind, field=new, read=read, use=use))
+        return shop.verify()
+
+    with contextlib.closing(Deploys(rig)) as deploys:
+        yield change
+
+
+@pytest.mark.parametrize(
+    ("kind", "read", "field", "is_found"),
+    [
+        (MODEL, STEP, "cost: int = 0", True),
+        (DATACLASS, STEP, "cost: int = 0", True),
+        (MODEL, PAYLOAD, "cost: int = 0", True),
+        (MODEL, PAYLOAD, "cost: int = pydantic.Field(0, alias='fee')", False),
+        (MODEL, STEP, "pass", False),
+        (MODEL, STEP, "fee: str", True),
+        (MODEL, STEP, "fee: float | None", False),
+        (MODEL, STEP, "fee: int | Money", False),
+    ],
+)
+def test_a_field_that_would_lose_its_value_or_type_is_named(
+    change_fee, kind, read, field, is_found
+):
+    assert change_fee(kind, read, field) == [("unreadable", "fee")] * is_found
+
+
+@pytest.mark.parametrize(("kind", "read"), [(MODEL, STEP), (DATACLASS, STEP), (MODEL, PAYLOAD)])
+def test_an_error_from_a_field_of_another_type_undoes_nothing(shop, rig, change_fee, kind, read):
+    found = change_fee(kind, read, "fee: Money", use="value.fee.cents")
+    send_event("go")
+    rig.drain()
+    assert (rig.get(shop.id).error.type, rig.ran["undo"]) == ("ReplayMismatchError", 0)
+    assert found == [("unreadable", "fee")]
+
+
+def test_a_dataclass_that_never_kept_to_its_annotation_is_no_finding(change_fee):
+    assert change_fee(DATACLASS, STEP, "fee: str", old="fee: str") == []
+
+
+@pytest.mark.parametrize(
+    ("store_kind", "is_plain"), [("memory", True), *((kind, False) for kind in DATABASES)]
+)
+def test_the_children_of_a_map_that_are_still_in_line_are_tried(shop, rig, is_plain):
+    def declare(fn):
+        rig.app.tasks.pop("shop.item", None)
+        if is_plain:
+            rig.app.task(name="shop.item", shared=False)(fn)
+        else:
+            rig.task(fn, name="shop.item")
+
+    def old(ctx, number=None): ...
+    def new(ctx, number, currency): ...
+
+    first = rig.task(lambda ctx: ctx.sleep("rest", "1d"))
+    # The last is on the second page, in the order of their keys.
+    children = [*(first.s() for _ in range(59)), rig.app.signature("shop.item", [1])]
+    declare(old)
+    shop.deploy(lambda ctx: ctx.map("all", children, concurrency=1))
+    shop.start()
+    assert shop.verify() == []
+    declare(new)
+    assert shop.verify() == [("unreadable", "all")]
+    del rig.app.tasks["shop.item"]
+    assert shop.verify() == [("unknown_task", "all")]
 
 
 def test_an_event_that_is_delivered_and_would_be_skipped_is_named(shop, rig, deploy):

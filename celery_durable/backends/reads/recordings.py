@@ -16,10 +16,11 @@ from celery_durable.backends.executions.budgets import budget, within_budget
 from celery_durable.backends.executions.endings import not_found
 from celery_durable.backends.executions.histories import as_record
 from celery_durable.backends.executions.lookups import THESE_STEPS
+from celery_durable.backends.executions.maps.members import ALL_MEMBERS, members_of, unpack
 from celery_durable.backends.schema import events, executions, steps
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.large_values import Texts
-from celery_durable.core.records import VALUES, Claim, Record
+from celery_durable.core.records import VALUES, Claim, Record, Start
 from celery_durable.core.states import ENDED, Status, StepStatus
 
 E, S, V = executions.c, steps.c, events.c
@@ -37,6 +38,12 @@ _SAME_RUN = sa.exists().where(
 )
 _OPEN_WAITS = sa.select(S.key, S.event, S.filter).where(
     S.execution_id == arg("id"), S.status == word(StepStatus.WAITING), S.event.is_not(None)
+)
+_IN_LINE = (
+    sa.select(S.key, S.child_start)
+    .where(ALL_MEMBERS, S.status == word(StepStatus.WAITING), S.child_start.is_not(None))
+    .order_by(S.key)
+    .limit(50)
 )
 _WAS_CHECKED = sa.select(V.checked).where(V.seq == arg("seq"))
 
@@ -112,6 +119,14 @@ def read_texts(tx: Tx, claim: Claim, keys: Sequence[str], lacking: Lacking) -> d
         key: {name: text for name, text in zip(VALUES, values, strict=True) if text is not None}
         for key, *values in tx.run(_queries(lacking)[2], keys=list(keys), **run).all()
     }
+
+
+@autocommit
+def starts_in_line(tx: Tx, claim: Claim, key: str, after: str | None) -> dict[str, Start]:
+    """By member: the next few children of a map whose turn has not come."""
+    bounds = members_of(claim.id, key) | ({} if after is None else {"after": after})
+    rows = tx.run(_IN_LINE, **bounds).all()
+    return {member: unpack(text, claim.id, claim.now) for member, text in rows}
 
 
 @autocommit

@@ -126,6 +126,8 @@ class Steps:
         # An async body closes a step that is cancelled before it starts.
         if record.result is None and record.status in (StepStatus.RETRYING, StepStatus.CLOSED):
             return record._replace(status=StepStatus.RETRYING, undoable=self._undo is not None)
+        if record.undoable and self._undo is None and record.result is not None:
+            self._pass.removed_undos.append(key)
         return record
 
     def _attempt(self, record: Record, call: Call) -> Attempt:

@@ -148,13 +148,15 @@ def _lacks_a_field(error: Exception) -> bool:
 
 
 def _note(current: Pass, source: Source, reading: Reading) -> None:
-    for loss in (*reading.losses, *reading.dropped):
+    for loss in (*reading.losses, *reading.dropped, *reading.doubts):
         if loss not in current.losses:
             current.losses.add(loss)
             told = concealing.private(loss, "has a part that no longer fits its class")
             logger.warning("The %s %s.", source, told, extra={"key": source.key})
-    if reading.losses and current.degraded is None:
-        current.degraded = f"The {source} {reading.losses[0]}."
+    if reading.doubts:
+        current.doubts.setdefault(source.key, f"The {source} {reading.doubts[0]}.")
+    if (causes := reading.losses or reading.doubts) and current.degraded is None:
+        current.degraded = f"The {source} {causes[0]}."
 
 
 def _heading(source: Source, purpose: str) -> str:
@@ -182,11 +184,13 @@ def _pin(current: Pass, source: Source, purpose: str, pin: _Pin) -> None:
 
 
 def _load_pin(current: Pass, source: Source, pin: _Pin, annotation: Any, purpose: str) -> Any:
-    reading = Reading(own=True)
+    reading = Reading(own=True, is_validated_again=purpose == _VALIDATED)
     try:
         found = current.values.load(pin.text, annotation, reading=reading) if pin.text else _NOTHING
     except UnreadableValueError:
         return _NOTHING
+    if reading.doubts:
+        _note(current, source, Reading(own=True, doubts=reading.doubts))
     if reading.unsteady and (text := current.values.dump_whole(found, annotation)):
         _pin(current, source, purpose, pin._replace(text=text))
     return found

@@ -122,6 +122,8 @@ class Pass:
         self.pins: dict[str | None, str | LeftOut] = {}
         #: What came back as less than was stored.
         self.losses: set[str] = set()
+        #: By key: how its value has lost a field to a rename, or has one of another type.
+        self.doubts: dict[str | None, str] = {}
         #: Says which value, if any, came back without its type.
         self.degraded: str | None = None
         #: Whether its first new work was done in an `except` or `finally` block.
@@ -134,6 +136,8 @@ class Pass:
         self.on_new_work_in_handler: Callable[[Pass, BaseException], None] | None = None
         #: How to undo the steps so far, oldest first.
         self.undos: dict[str, Call] = {}
+        #: The steps that were recorded with an undo, and that the code now gives none.
+        self.removed_undos: list[str] = []
         self.undoing = False
         #: The limits of each `ctx.acquire` that the code is inside, outermost first.
         self.permits: dict[str, tuple[Demand, ...]] = {}

@@ -51,7 +51,7 @@ def undo_all(current: Pass, deaths: str | None = None) -> None:
     """
     current.begin_undoing()
     current.permits = {}
-    missed = [(key, Call(_unreachable, (key,), {})) for key in missed_undos(current)]
+    missed = [(key, _stand_in(current, key)) for key in missed_undos(current)]
     for key, call in [*missed, *reversed(current.undos.items())]:
         record = _record_for(current, key)
         if deaths and record.status == StepStatus.RETRYING:
@@ -99,9 +99,15 @@ def without_result(undo: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *args: finish(value) if hasattr(value := undo(*args), "__await__") else None
 
 
-def _unreachable(key: str) -> None:
+def _stand_in(current: Pass, key: str) -> Call:
+    is_removed = key in current.removed_undos
+    why = "the code no longer gives it one" if is_removed else "replay did not reach it"
+    return Call(functools.partial(_unknown, why), (key,), {})
+
+
+def _unknown(why: str, key: str) -> None:
     raise ReplayMismatchError(
-        f"Step {key!r} was recorded with an undo, but replay did not reach it, so that function is "
-        "unknown. Undo its work by hand.",
+        f"Step {key!r} was recorded with an undo, but {why}, so that function is unknown. Undo its "
+        "work by hand.",
         key=key,
     )

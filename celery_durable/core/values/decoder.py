@@ -12,12 +12,13 @@ from typing import Any
 from uuid import UUID
 
 from kombu.utils.json import object_hook
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from celery_durable.core.names import brief
 from celery_durable.core.values import objects, variants
 from celery_durable.core.values.annotations import KEY, Classes, Place
 from celery_durable.core.values.classes import is_gone, moved_class
+from celery_durable.core.values.misfits import misfits
 from celery_durable.core.values.reading import Reading
 from celery_durable.core.values.sets import is_ordered_by_chance, steadied, steady_set
 from celery_durable.core.values.tags import TYPE, VALUE, is_tag
@@ -166,17 +167,23 @@ class Decoder:
         names = objects.field_names(cls)
         if names != list(stored):
             dropped = ", ".join(repr(name) for name in stored if name not in names)
-            added = ", ".join(repr(name) for name in names if name not in stored)
-            if dropped:
-                reading.dropped.append(
-                    f"was stored with {dropped}, which {cls.__name__} no longer has"
-                    + (
-                        f". It takes the default for {added}: a rename loses the value"
-                        if added
-                        else ""
-                    )
+            added = [name for name in names if name not in stored]
+            if reading.is_validated_again and issubclass(cls, BaseModel):
+                added = [name for name in added if not cls.model_fields[name].validation_alias]
+            change = f"was stored with {dropped}, which {cls.__name__} no longer has"
+            if dropped and added:
+                reading.doubts.append(
+                    f"{change}. It takes the default for {', '.join(map(repr, added))}: a rename "
+                    "loses the value"
                 )
+            elif dropped:
+                reading.dropped.append(change)
             reading.unsteady |= objects.has_unsteady_default(cls, stored)
+        reading.doubts += (
+            f"has a value of the type {type(stored[name]).__name__} in {cls.__name__}.{name}, "
+            "which is now declared as another"
+            for name in misfits(cls, stored)
+        )
 
     def _class_of(
         self,

@@ -176,7 +176,8 @@ def _default(cls: Any, name: str, earlier: dict[str, Any]) -> Any:
     if value is dataclasses.MISSING and _is_required(cls, name):
         raise SerializationError(
             f"A stored {cls.__name__} lacks the field {name!r}, which the class now requires. "
-            "Give that field a default, so that values stored earlier can be read."
+            "Give that field a default if it is new, but keep its old name if it is renamed: a "
+            "default would take the place of the stored value."
         )
     return value
 

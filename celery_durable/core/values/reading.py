@@ -20,6 +20,10 @@ class Reading:
     losses: list[str] = field(default_factory=list)
     #: The same for fields that their class no longer has, and that the code should not miss.
     dropped: list[str] = field(default_factory=list)
+    #: The same for fields that are renamed or of another type, so that the code gets a wrong value.
+    doubts: list[str] = field(default_factory=list)
+    #: Whether the value is also validated anew, which fills a field from its alias.
+    is_validated_again: bool = False
     #: Whether a new field took a default that would be different next time, such as `uuid4()`.
     unsteady: bool = False
     #: For each exception that lacked its own class: whether the process has that class by now.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,13 +16,16 @@ from celery_durable.backends.reads.recordings import (
     find_lacking,
     page_of_live,
     read_recording,
+    starts_in_line,
     task_of,
     was_checked,
 )
 from celery_durable.core.dry_runs import dry_run
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.interrupts import ClaimLost
-from celery_durable.core.records import PLAIN
+from celery_durable.core.keys import undo_key
+from celery_durable.core.records import PLAIN, Claim, Start
+from celery_durable.core.states import Kind, Status, StepStatus
 from celery_durable.errors import EncryptionKeyError, ExecutionNotFoundError
 from celery_durable.insight.findings import Finding, quoted
 from celery_durable.insight.verification import stories, wording
@@ -108,7 +113,27 @@ class Verifier:
             return [wording.unknown_task(claim.task, is_plain=task is not None)]
         replays = Replays(self._runtime, task, recording, self._lacking, self._thread)
         first = replays.run(Plan())
-        return [*stories.tell(replays, first), *self._of_waits(recording, first)]
+        found = [*stories.tell(replays, first), *self._of_waits(recording, first)]
+        told = {finding.key for finding in found if finding.kind == "unreadable"}
+        found += (doubt for doubt in wording.doubts(first) if doubt.key not in told)
+        if claim.status != Status.COMPLETED:
+            found += map(wording.undo_removed, _removed_undos(first))
+        for record in recording.records:
+            if (record.kind, record.status) == (Kind.MAP, StepStatus.WAITING):
+                found += self._of_children_in_line(claim, record.key)
+        return found
+
+    def _of_children_in_line(self, parent: Claim, key: str) -> Iterator[Finding]:
+        """They are no executions yet. Of each task's, only the first that has findings is told."""
+        after, told = None, set()
+        while starts := starts_in_line(self._store, parent, key, after):
+            after = next(reversed(starts))
+            for start in starts.values():
+                if (task := start.plain_task or start.task) in told:
+                    continue
+                for finding in self._check(Recording(_claim_for(start, parent), [], {})):
+                    told.add(task)
+                    yield wording.of_a_child_in_line(finding, key, task)
 
     def _of_waits(self, recording: Recording, current: DryPass) -> Iterator[Finding]:
         """A wait keeps its event and filter. That matters if senders are likely to change too."""
@@ -124,6 +149,20 @@ class Verifier:
             seq = record.event_seq
             if seq and _is_for_its_shape(invalid) and was_checked(self._store, seq):
                 yield wording.skips_its_event(record, str(invalid))
+
+
+def _removed_undos(current: DryPass) -> Iterator[str]:
+    for key in dict.fromkeys(current.removed_undos):
+        undo = current.history.get(undo_key(key))
+        if undo is None or undo.status != StepStatus.COMPLETED:
+            yield key
+
+
+def _claim_for(start: Start, parent: Claim) -> Claim:
+    """As its first pass would have it."""
+    own = {name: getattr(start, name) for name in ("id", "task", "arguments", "route", "canvas")}
+    unused: dict[str, Any] = dict.fromkeys(("seen", "tries", "unread", "parked_on", "ending"))
+    return replace(parent, **own, **unused, status=Status.PENDING, retries=0, parent_id=parent.id)
 
 
 def _is_for_its_shape(invalid: Exception) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from celery_durable.core.keys import show_key, split
 from celery_durable.core.records import Record
@@ -134,6 +135,22 @@ def unknown_task(name: str, *, is_plain: bool = False) -> Finding:
         f"There is no {what} {quoted(name)} in the loaded code, so it would stand still.",
         "Put the task back, or keep its name with name=. If another app has it, verify it there.",
     )
+
+
+def of_a_child_in_line(finding: Finding, key: str, task: str) -> Finding:
+    where = f"The map {quoted_key(key)} has a child of {quoted(task)} in line."
+    return replace(finding, message=f"{where} {finding.message}", key=key)
+
+
+def doubts(current: DryPass) -> Iterator[Finding]:
+    advice = "Keep the field as it was, beside any new one, until these executions are over."
+    for key, message in current.doubts.items():
+        yield Finding("unreadable", message, advice, key and show_key(key))
+
+
+def undo_removed(key: str) -> Finding:
+    message = f"The step {quoted_key(key)} was recorded with an undo, which the code no longer has."
+    return Finding("undo_removed", f"{message} Nothing could undo it.", _KEEP, key)
 
 
 def lacks_a_key(error: Exception) -> Finding:

@@ -120,7 +120,7 @@ def _pack(start: Start, now: int) -> str:
     return f"{json.dumps(fields)}\n{start.arguments}"
 
 
-def _unpack(text: str, parent_id: str, now: int) -> Start:
+def unpack(text: str, parent_id: str, now: int) -> Start:
     first_line, _, arguments = text.partition("\n")
     fields = json.loads(first_line)
     at, fields["demands"] = fields.pop("at"), load_demands(fields.get("demands", ()))
@@ -150,7 +150,7 @@ def start_children(tx: Tx, parent_id: str, members: Sequence[Row], now: int) -> 
     for member in members:
         this, is_large = {"id": parent_id, "key": member.key}, size_in(member.child_start)
         text = tx.run(_WHOLE_START, **this).scalar_one() if is_large else member.child_start
-        start = _unpack(text, parent_id, now)
+        start = unpack(text, parent_id, now)
         if start.has_new_id and not is_large:
             together[member.key] = start
         elif _start_unless_taken(tx, start):
