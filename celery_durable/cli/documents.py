@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import math
 from collections.abc import Iterable, Mapping
-from datetime import date, time, timedelta
 from typing import Any
 
 import click
@@ -15,7 +13,7 @@ from celery_durable.cli.terminal import cut
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.values.boundary import ErrorInfo, as_plain
 from celery_durable.insight.events import EventInfo
-from celery_durable.insight.findings import Explanation
+from celery_durable.insight.findings import Explanation, time_or_bytes_as_json
 from celery_durable.insight.limits import Party, Usage
 from celery_durable.insight.search.causes import Cause
 from celery_durable.insight.snapshots import Execution
@@ -138,12 +136,8 @@ def _as_json(value: Any) -> Any:
 def _scalar(value: Any) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
-    if isinstance(value, (date, time)):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
+    if (written := time_or_bytes_as_json(value)) is not None:
+        return written
     plain = as_plain(value)
     return str(plain) if type(plain) is type(value) else _as_json(plain)
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import base64
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
@@ -74,5 +75,16 @@ def span(micros: float) -> str:
     return " ".join(filter(None, parts[:2]))
 
 
-def utc(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
+def utc(at: datetime) -> str:
+    return f"{at:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def time_or_bytes_as_json(value: object) -> str | float | None:
+    """None for a value of any other type."""
+    if isinstance(value, (date, time)):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return None

@@ -12,6 +12,7 @@ from uuid import UUID
 
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
+from celery_durable.insight.findings import time_or_bytes_as_json
 
 _READERS: dict[type, Callable[[str], Any]] = {
     Decimal: Decimal,
@@ -30,12 +31,8 @@ def untyped(value: Any) -> Any:
         return {str(untyped(key)): untyped(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(untyped, value))
-    if isinstance(value, (date, time)):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
+    if (simple := time_or_bytes_as_json(value)) is not None:
+        return simple
     return value if value is None or isinstance(value, (str, int, float)) else str(value)
 
 
