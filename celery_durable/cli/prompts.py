@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import select
+import selectors
 import signal
 import sys
 import threading
@@ -40,8 +40,10 @@ def confirm(what: str, *, yes: bool) -> None:
 def _read_answer() -> str:
     if sys.stdin is None or sys.stdin.closed:
         return ""
-    with suppress(OSError, ValueError):  # It is no file, or this is Windows.
-        if not (sys.stdin.isatty() or select.select([sys.stdin], [], [], _PIPE_SECONDS)[0]):
+    # It raises for what is not a pipe or a terminal, and on Windows.
+    with suppress(OSError, ValueError), selectors.DefaultSelector() as selector:
+        selector.register(sys.stdin, selectors.EVENT_READ)
+        if not (sys.stdin.isatty() or selector.select(_PIPE_SECONDS)):
             return ""
     try:
         return sys.stdin.readline()

@@ -1,6 +1,8 @@
 """The commands that change many executions, or erase: they count, ask, and can be run again."""
 
+import fcntl
 import os
+import resource
 import signal
 from unittest import mock
 
@@ -35,9 +37,14 @@ def test_it_shows_the_count_and_asks(cli, three, stdin, code, says):
     assert count("cancelled") == (0 if code else 3)
 
 
-def test_a_pipe_that_stays_silent_is_no_answer(monkeypatch):
+@pytest.mark.parametrize("lowest", [0, 1024])  # `select` takes no descriptor from 1024 up.
+def test_a_pipe_that_stays_silent_is_no_answer(monkeypatch, lowest):
     monkeypatch.setattr(prompts, "_PIPE_SECONDS", 0.01)
-    reading, writing = os.pipe()
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, 4096), most))
+    first, writing = os.pipe()
+    reading = fcntl.fcntl(first, fcntl.F_DUPFD_CLOEXEC, lowest)
+    os.close(first)
     with os.fdopen(reading) as pipe, os.fdopen(writing, "w"):
         monkeypatch.setattr("sys.stdin", pipe)
         with pytest.raises(Exception, match="add --yes"):
