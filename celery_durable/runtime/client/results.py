@@ -126,7 +126,7 @@ class _StoredResult(ResultWithFallback):
     wait = get
 
     def then(self, callback: Any, on_error: Any = None, weak: bool = False) -> Any:
-        if self.eager:  # The backend has nothing to say, and need not be running.
+        if self.eager or self.settled:  # The backend has nothing to say, and need not be running.
             promise = self.on_ready.then(callback, on_error)
         else:
             promise = super().then(callback, on_error, weak)

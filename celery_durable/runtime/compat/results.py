@@ -9,11 +9,13 @@ from celery.result import AsyncResult
 
 from celery_durable.runtime.compat import require
 
-require("celery.result:AsyncResult", "_get_task_meta", "_set_cache")
+require("celery.result:AsyncResult", "_get_task_meta", "_set_cache", "__del__")
 
 
 class ResultWithFallback(AsyncResult):  # type: ignore[misc]
     """An `AsyncResult` whose subclass decides where its state comes from."""
+
+    _cache: Any = None
 
     def read_meta(self) -> dict[str, Any]:
         meta: dict[str, Any] = self.backend.get_task_meta(self.id)
@@ -34,3 +36,9 @@ class ResultWithFallback(AsyncResult):  # type: ignore[misc]
     @property
     def settled(self) -> bool:
         return self._cache is not None
+
+    def __del__(self) -> None:
+        # A settled one has unsubscribed, and is in a cycle. So the garbage collector frees it,
+        # perhaps in the middle of another command to Redis, where one more can deadlock.
+        if not self.settled:
+            super().__del__()
