@@ -141,12 +141,21 @@ def follow(
 
 
 def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> bool:
-    """No new step starts after this. False if the execution had already ended."""
+    """No new step starts after this. False if the execution had already ended.
+
+    A running step finishes, undos run, and children are cancelled. An execution that is already
+    failing still ends as `failed`. For one that a deploy has stopped, this runs the undos that were
+    held back.
+    """
     return control.cancel(runtime_of(app), check_id(id), None if reason is None else str(reason))
 
 
 def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -> None:
-    """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on."""
+    """Resume a failed or cancelled execution. Recorded steps stand, except from `from_step` on.
+
+    Its count of retries is reset, unless a mismatch stopped it. A `Unique` execution takes its
+    value back, which raises `UsageError` while another has it.
+    """
     key = None if from_step is None else check_name(from_step, "from_step")
     retry_execution(runtime_of(app).store, check_id(id), key)
 

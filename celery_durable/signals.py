@@ -1,6 +1,9 @@
 """Celery-style signals. A receiver that raises is logged, and harms nothing.
 
 Each is sent after the commit that it tells of, so a crash in between can lose one.
+
+`execution_parked` has `key=None` in a backoff. Replay sends no `step_recorded`, and a rejected
+event no `event_dispatched`.
 """
 
 from celery.utils.dispatch import Signal

@@ -65,7 +65,11 @@ class Deadline:
 
 
 def parse_duration(value: object, what: str = "duration") -> float:
-    """Give a duration in seconds. `what` names the argument or setting in errors."""
+    """Give a duration in seconds. `what` names the argument or setting in errors.
+
+    Units may be spelt out, as in "1 hour and 5 min". Months, years, "1M", "1,5h" and negative
+    values raise `UsageError`.
+    """
     seconds: float | Decimal | Fraction
     if isinstance(value, str):
         seconds = _parse_text(value, what)

@@ -1,4 +1,14 @@
-"""`merge=`: what a start does when its value already has an execution."""
+"""`merge=`: what a start does when its value already has an execution.
+
+Under any rule:
+
+- A value of `None` is refused, or unrelated starts would merge.
+- A task that merges can be another's `link`, but cannot be a child or a replacement.
+- A trigger's starts merge in the order of their events. If a payload lacks the value, an execution
+  fails and says so. With an `EventType`, every item of a batch is validated.
+- A bare message that merges, as from `send_task`, ends as `REVOKED` under its own id, with the
+  execution that took it in the reason. One that is revoked or has expired changes nothing.
+"""
 
 from __future__ import annotations
 
@@ -83,7 +93,14 @@ class Rule:
 
 @dataclass(frozen=True)
 class Unique(Rule):
-    """One live execution for each value. A later start joins it, or with `replace` cancels it."""
+    """One live execution for each value. A later start joins it, or with `replace` cancels it.
+
+    Once the live one is failing or cancelled, a start goes to a successor, which begins after the
+    undos. With `within`, a start also joins one that has completed, for that long from its start. A
+    `countdown` or `eta` delays only a new execution.
+
+    A task that starts itself only joins itself, with a warning: use `ctx.continue_as_new`.
+    """
 
     per: Paths = None
     replace: bool = False
@@ -103,7 +120,12 @@ class Unique(Rule):
 
 @dataclass(frozen=True)
 class Debounce(Rule):
-    """Runs with the latest arguments, once no start has come for `period`."""
+    """Runs with the latest arguments, once no start has come for `period`.
+
+    A later start also replaces the options. `max_wait` counts from the first start. An execution
+    that is in line for its limit has not begun, so a start takes it out of the line until it is
+    due. `countdown` and `eta` are refused.
+    """
 
     period: Duration
     per: Paths = None
@@ -122,7 +144,12 @@ class Debounce(Rule):
 
 @dataclass(frozen=True)
 class Batch(Rule):
-    """Each start adds one item. The task gets `size` of them, or those that came in `max_wait`."""
+    """Each start adds one item. The task gets `size` of them, or those that came in `max_wait`.
+
+    `per` is a path into one item, and the options are the first start's. A batch closes early if
+    the next item would take it past `durable_max_value_bytes`. One that is in line for its limit
+    has not begun, and goes on gathering. `countdown` and `eta` are refused.
+    """
 
     size: int
     max_wait: Duration

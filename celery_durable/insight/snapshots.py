@@ -29,7 +29,15 @@ _OPEN = (StepStatus.WAITING, StepStatus.SLEEPING)
 @stored_under("celery_durable.runtime.views")
 @dataclass(frozen=True)
 class Step:
-    """What is recorded under one key. An event wait's result is the payload."""
+    """What is recorded under one key. An event wait's result is the payload.
+
+    Some keys are derived: `KEY#undo` is a step's undo, and `KEY#cancel` a child's `cancel`.
+    `KEY#1`, `KEY#2` and so on are a stream's events and timeouts. `KEY#0`, `KEY#1` and so on,
+    padded with zeros, are a map's children, which have no `child_id` until they begin.
+
+    A map's `result` counts its children, and a reply's names the event. The status is `closed` if
+    the handle was closed, or the execution ended while it was open.
+    """
 
     key: str
     kind: str

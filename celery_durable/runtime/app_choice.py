@@ -2,6 +2,13 @@
 
 Celery's current app is not enough. It belongs to one thread, any later `Celery(...)` takes its
 place, and a thread that has none gets a blank fallback app.
+
+The order is in the reference. Beyond that, an app made with `set_as_current=False` comes last, and
+a closed app gives way to an open one. Passing over the current app logs a warning. One that was set
+up on purpose is never passed over: it is eager, has a `@durable_task(app=app)`, or is also the
+default, as a worker's app is. If it would get the default SQLite file while another app has a
+store, the call raises. A signature that names, by text, a task of one app alone follows Celery's
+own rule.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""Eager mode: hints are acted on in this process instead of being published."""
+"""Eager mode: hints are acted on in this process instead of being published.
+
+As on a worker, the `task_id` of a chain or a chord goes to its last task alone. That holds for
+plain tasks too once this library is imported, though Celery's own `apply` gives a chain's id to
+every task.
+"""
 
 from __future__ import annotations
 

@@ -45,7 +45,12 @@ _CANCEL_POLL_SECONDS = 0.2
 
 
 class Context(Steps, Generic[P]):
-    """Checkpoints for one execution. Replay goes by key, so each call needs a key of its own."""
+    """Checkpoints for one execution. Replay goes by key, so each call needs a key of its own.
+
+    `Context[int, str]` has a type checker check the arguments of `continue_as_new` by position, and
+    `Context[[]]` says that there are none. mypy compares them with the function's parameters only
+    if there are as many.
+    """
 
     _cancel_polled = 0.0
 

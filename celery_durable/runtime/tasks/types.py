@@ -48,7 +48,16 @@ if TYPE_CHECKING:
 
 
 class DurableTask(Protocol[P, R_co]):
-    """A durable task, as type checkers see it: a Celery task whose callers pass no `ctx`."""
+    """A durable task, as type checkers see it: a Celery task whose callers pass no `ctx`.
+
+    `.s` may leave out the first one, two or three arguments, or all, for a chain, a chord or an
+    error callback. For any other partial use `.signature`, which is not checked. A child's
+    signature must be complete. With `merge=Batch(...)`, a start takes one item of the list, by
+    position.
+
+    With `--strict`, a function that takes `**kwargs` needs a positional-only `ctx`: `def task(ctx:
+    Context, /, **kwargs: str)`.
+    """
 
     name: str
 
