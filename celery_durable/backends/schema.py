@@ -1,4 +1,7 @@
-"""The tables. `migrations/` creates them, and a test keeps the two alike."""
+"""The tables. `migrations/` creates them, and a test keeps the two alike.
+
+One more, `durable_version`, is Alembic's, and has the current revision.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +32,7 @@ def _flag(name: str) -> sa.Column[bool]:
     return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
 
 
+# One row, for the store itself.
 store = sa.Table(
     "durable_store",
     metadata,
@@ -41,6 +45,7 @@ store = sa.Table(
     sa.Column("secret", SEALED),
 )
 
+# One row for each execution: its arguments, Celery options, status, claim, timer and outcome.
 executions = sa.Table(
     "durable_executions",
     metadata,
@@ -115,6 +120,7 @@ executions = sa.Table(
     sa.Index("durable_executions_by_task", "task", "seq"),
 )
 
+# One row for each key of an execution: a step's outcome, or a wait with its filter and deadline.
 steps = sa.Table(
     "durable_steps",
     metadata,
@@ -172,6 +178,7 @@ subscriptions = sa.Table(
     sa.Index("durable_subscriptions_bucket", "bucket", "execution_id"),
 )
 
+# One row for each event, with its sender's trace headers. The addressed ones are also the inbox.
 events = sa.Table(
     "durable_events",
     metadata,
@@ -229,7 +236,8 @@ holds = sa.Table(
     sa.Index("durable_holds_event", "event_seq"),
 )
 
-# Lists of events that spare a wait from searching. See `events.shelves`.
+# Lists of events that spare a wait from searching: those of a long inbox, under a hash of the
+# values that a filter compares, and those that a dispatcher has set aside. See `events.shelves`.
 shelves = sa.Table(
     "durable_shelves",
     metadata,
@@ -269,6 +277,7 @@ merges = sa.Table(
     sa.Column("size", sa.BigInteger, nullable=False, server_default="0"),
 )
 
+# Reasons to look at a slot, such as an end, or a start that a trigger has left. See `merges`.
 merge_chores = sa.Table(
     "durable_merge_chores",
     metadata,
@@ -288,6 +297,7 @@ merge_chores = sa.Table(
     sa.Index("durable_merge_chores_execution", "execution_id"),
 )
 
+# The items of batches that are still gathering. See `merges.batches`.
 batch_items = sa.Table(
     "durable_batch_items",
     metadata,
@@ -387,7 +397,7 @@ output = sa.Table(
     _partial("durable_output_by_age", "execution_id", "replied_at", where="replied_at IS NOT NULL"),
 )
 
-# See `Mark`.
+# One row for each emit of a task's body, and each run of a step that has emitted. See `Mark`.
 output_marks = sa.Table(
     "durable_output_marks",
     metadata,
@@ -414,6 +424,7 @@ labels = sa.Table(
     sa.Index("durable_labels_by_value", "value_digest", "execution_seq"),
 )
 
+# One row for each task that has `on=`. See `waits.triggers`.
 triggers = sa.Table(
     "durable_triggers",
     metadata,

@@ -1,5 +1,10 @@
 """A store's encryption: sealing what goes in, opening what comes out, and its secret.
 
+A column that may hold a user's value has the type `SEALED`. `Tx` seals the arguments that go into
+one, and the type opens what comes out, so all other code sees plain text. What cannot be opened
+raises a refusal. `sealed` has other ways to read: for people, and for a statement in which one row
+must not hold up the rest.
+
 The secret keys every stored hash of a user's value. It is made with the tables and never changes,
 so a lock has one name for processes with any keys or none. A migration by a process that encrypts
 seals it, or else the first encrypted write. From then on the store *is encrypted*, and a process

@@ -1,4 +1,8 @@
-"""An id may be used again once its execution is pruned. The new one inherits nothing."""
+"""An id may be used again once its execution is pruned. The new one inherits nothing.
+
+`seq` tells an execution from an earlier one with its id: a child's is higher than its parent's.
+Pruning takes an execution's events out of its inbox.
+"""
 
 from __future__ import annotations
 

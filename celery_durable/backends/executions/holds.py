@@ -2,6 +2,10 @@
 
 A lock is waited for once, because most are gone in a moment. If it stays, whoever has an event or a
 hint for that execution leaves a hold, and goes on. A sweeper makes the holds good once it is free.
+
+The server ends that wait after a second, and the unit then runs again without waiting. A held
+event stays pending until `waits.arrears` has offered it, so that a deadline or an older worker
+still sees it.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Writing an execution's labels."""
+"""Writing an execution's labels.
+
+A start carries its labels, and they are written wherever arguments are. For `ctx.label`, see
+`core.engine.labels`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Reading what has become of events that were asked, for any number of askers."""
+"""Reading what has become of events that were asked, for any number of askers.
+
+An event's reply, its present addressee and that one's status are read in one snapshot. The end of
+a merged execution counts only once its chore has passed the mail on.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 It is kept under its event's `identity`, which a repeat of the ask has too. It belongs to the
 event's addressee, whoever gave it, so that the primary key lets only the first one in.
+The event is found by the name, id and time of the `Event` that the task answers.
 """
 
 from __future__ import annotations

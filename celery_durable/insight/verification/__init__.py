@@ -1,4 +1,16 @@
-"""`verify`: whether the loaded code would get an execution back to where it is."""
+"""`verify`: whether the loaded code would get an execution back to where it is.
+
+A `DryPass` is a `Pass` that stops at any new work, on a store that answers from one reading
+(`backends.reads.recordings`). Meanwhile `core.dry_runs` makes the real store refuse writes, and
+turns on the patches of `runtime.compat.muting`. A new method of `Store` ends a dry pass, unless
+`DryStore` has it.
+
+One replay decides whether anything is wrong: it must come to every key of this try. A retry may go
+another way, so a key on the last try's `course` may instead be reached by a replay with that try's
+`retries` and arguments. Another, in which its failures are raised again, looks for renames past
+them. If anything is wrong, `stories` replays again to find all the causes. It passes new calls with
+a result that ends the replay when it is looked at.
+"""
 
 from __future__ import annotations
 

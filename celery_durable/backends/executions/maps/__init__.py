@@ -8,4 +8,9 @@ start, and no execution exists. So there is nothing to cancel, and nothing that 
 | in line | no `child_id`, and is `waiting`; or `closed`, once the map has failed |
 | in line again, after a retry | the status `failed`, and a `Resume` in `spent` |
 | running | a `child_id`, and is `waiting` |
+
+The map's own key holds a tally of its members. The dispatcher that settles one updates that, and
+starts the next child or cancels the rest (`windows`). It wakes the parent only for the outcome.
+After a retry, `reruns` reads each unfinished child's row, and puts those that are to run again
+back in line.
 """
