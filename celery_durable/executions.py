@@ -71,7 +71,16 @@ def list(
     text: str | None = None,
     app: Celery | None = None,
 ) -> Page:
-    """Those that meet every filter, newest first. To go on, pass `next_before` as `before`."""
+    """Those that meet every filter, newest first. To go on, pass `next_before` as `before`.
+
+    A list as a label's value means any of its values. `since` and `until` include their ends.
+    `error` is a type or its name, with or without the module; subclasses do not count. An error
+    that the body raises by itself has no `step`. `text` ignores case.
+
+    A search by labels, status or task costs what the rarest of them does. `error` and `step` read
+    through all executions that have not completed. For one page, `text` looks in 10,000 executions
+    or 32 million characters, and `searched_back_to` says how far that was.
+    """
     which = Search.of(
         status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
     )
@@ -79,7 +88,24 @@ def list(
 
 
 def explain(id: str, *, app: Celery | None = None) -> Explanation:
-    """Why it is not moving, with the events that nearly settled its waits. It changes nothing."""
+    """Why it is not moving, with the events that nearly settled its waits. It changes nothing.
+
+    The search is bounded, so it costs the same in a store of any size:
+
+    - It examines five waits, the awaited ones first, and names three near misses of each kind.
+    - It seeks a wait's own events among the latest 2,500 of that name, and 2,500 on either side of
+      the subscription and of the timeout, up to 16 MiB. It seeks others among 50 at each place, and
+      among the latest 50 that were addressed to the execution.
+    - It seeks similar names among the latest 10,000 events, and unread events in 1,000 handles.
+    - It counts 10,000 places in a line, and follows a cycle through 500 executions.
+
+    An event is a wait's own if it was addressed to the execution, or has the filter's identifying
+    values, however they are spelt or nested. Booleans, None and fields such as `status` or `amount`
+    identify nothing. An event with another order's id is never named.
+
+    `no_worker`, `no_sweeper` and `dispatcher_behind` appear after five seconds, or after
+    `durable_redeliver_after` if that is shorter.
+    """
     return explanations.explain(runtime_of(app).store, check_id(id))
 
 
@@ -174,7 +200,12 @@ def retry_many(
     dry_run: bool = False,
     app: Celery | None = None,
 ) -> BulkResult:
-    """Retry all that meet every filter, as in `list`. After an interruption, run it again."""
+    """Retry all that meet every filter, as in `list`. After an interruption, run it again.
+
+    It counts first, and acts once on each that it counted. `text` looks all the way back. With
+    `from_step`, one that lacks that key is skipped. A child that its parent's retry reaches is left
+    to that parent, and counts as done or skipped with it.
+    """
     which = Search.of(
         status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
     )
@@ -195,7 +226,11 @@ def cancel_many(
     dry_run: bool = False,
     app: Celery | None = None,
 ) -> BulkResult:
-    """Cancel all that meet every filter, as in `list`. After an interruption, run it again."""
+    """Cancel all that meet every filter, as in `list`. After an interruption, run it again.
+
+    It counts first, and acts once on each that it counted. A child that its parent's cancel reaches
+    is left to that parent, and counts as done or skipped with it.
+    """
     which = Search.of(
         status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
     )
@@ -216,7 +251,13 @@ def _plan(
 def delete(id: str, *, app: Celery | None = None) -> None:
     """Erase an ended execution and its descendants, from the store and the result backend.
 
-    Raises `UsageError` if any of them is live.
+    Raises `UsageError` if any of them is live, or in a transaction, since no rollback could restore
+    the backend. It waits five seconds for a lock, or for an end to reach Celery, a parent or a
+    successor, and then raises too. If the backend is down, it raises `StoreUnavailableError`.
+    After any interruption, run it again: a big family goes in batches, children first.
+
+    A parent that stays keeps the outcome, and never runs the child again. Each call reads through
+    `durable_matches`, so it takes longer where many events are kept.
     """
     erasing.Erasure(runtime_of(app), check_id(id)).run()
 
@@ -224,5 +265,9 @@ def delete(id: str, *, app: Celery | None = None) -> None:
 def delete_event(
     name: str | EventType[Any], event_id: Id, *, app: Celery | None = None
 ) -> builtins.list[str]:
-    """Erase a broadcast, and give the ids of the executions that still hold a copy."""
+    """Erase a broadcast, and give the ids of the executions that still hold a copy.
+
+    One that is still on its way is delivered first. A copy is in a wait, or in the arguments of a
+    triggered execution: `delete` those in turn.
+    """
     return erasing.erase_event(runtime_of(app), event_name(name), check_name(event_id, "event_id"))

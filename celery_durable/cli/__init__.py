@@ -50,7 +50,12 @@ class _Commands(click.Group):
 )
 @click.pass_context
 def durable(ctx: click.Context, /, **preload_options: Any) -> None:
-    """Manage durable tasks."""
+    """Manage durable tasks.
+
+    Answers go to standard output; errors, progress and paging hints to standard error. In JSON,
+    times are ISO 8601, durations are seconds, decimals are text and bytes are Base64. Steps, waits,
+    errors and findings have the fields that they have in Python.
+    """
     ctx.obj = ctx.obj.app
     # As a worker does. It sets Django up, and loads the event definitions. What those modules
     # print must stay out of the JSON.

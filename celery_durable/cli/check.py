@@ -281,6 +281,13 @@ def check(app: Celery, timeout: float, as_json: bool) -> None:
     """Try the store, broker and workers.
 
     It sends a real event, waits for a worker to dispatch it, and removes it again.
+
+    Each line is ok, warning, failed or skipped. Besides store, schema, broker, workers and event, a
+    line appears where there is something to say of: encoding, packet, isolation, standby, grants,
+    sequence, limits, keys, tasks or pool. It advances a sequence that is behind the rows, and
+    creates missing tables if durable_auto_migrate is on.
+
+    JSON: ok, and checks: a list of name, status and detail.
     """
     if timeout <= 0:
         raise click.UsageError("--timeout must be longer than zero, such as 10s.")

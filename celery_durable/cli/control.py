@@ -39,6 +39,8 @@ def cancel(app: Celery, /, execution_id: str | None, reason: str | None, **optio
 
     Children are cancelled too. It also runs the undos of an ended execution, if a change of the
     code has held them back.
+
+    JSON: done (a count), skipped (a reason for each id) and dry_run.
     """
     if execution_id is None or _needs_a_plan(**options):
         _many(app, "cancel", execution_id, reason=reason, **options)
@@ -83,6 +85,8 @@ def retry(app: Celery, /, execution_id: str | None, from_step: str | None, **opt
 
     It must be failed or cancelled. The children that it failed with, or that were cancelled with
     it, are resumed too.
+
+    JSON: done (a count), skipped (a reason for each id) and dry_run.
     """
     if execution_id is None or _needs_a_plan(**options):
         _many(app, "retry", execution_id, from_step=from_step, **options)

@@ -24,6 +24,8 @@ def delete(app: Celery, execution_id: str, yes: bool, dry_run: bool, as_json: bo
     """Erase an ended execution and its descendants.
 
     Their steps, events and output go too, and so does the result backend's copy.
+
+    JSON: id, erased (a count) and dry_run.
     """
     erasure = erasing.Erasure(runtime_of(app), check_id(execution_id))
     count = len(erasure.family)
@@ -50,7 +52,10 @@ def delete(app: Celery, execution_id: str, yes: bool, dry_run: bool, as_json: bo
 def delete_event(
     app: Celery, name: str, event_id: str, yes: bool, dry_run: bool, as_json: bool
 ) -> None:
-    """Erase a broadcast, and list who has a copy."""
+    """Erase a broadcast, and list who has a copy.
+
+    JSON: event_id, holders and dry_run.
+    """
     event = (runtime_of(app), event_name(name), check_name(event_id, "event id"))
     what, holders = f"the event {name} with the id {event_id}", erasing.holders_of_event(*event)
     if not dry_run:

@@ -26,7 +26,9 @@ def follow(
 ) -> None:
     """Print an execution's output until it ends.
 
-    Each item is one line. In JSON it also has its cursor.
+    Each item is one line.
+
+    JSON: value, cursor, step and attempt.
     """
     for output in executions.follow(execution_id, after=after, timeout=timeout, app=app):
         if as_json:

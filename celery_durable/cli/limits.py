@@ -27,6 +27,14 @@ def limits(app: Celery, name: str | None, value: str | None, limit: int, as_json
     """List limits, their holders and lines.
 
     The longest lines come first. Give a NAME, and a VALUE if it has values, to see more of one.
+
+    Write a VALUE as it is shown, such as "acme, 7". One that is not text, a whole number or a UUID
+    is sought among 10,000 of the limit's values, and the 10,000 longest lines. "woken" marks a
+    holder that no worker has taken yet. A waiter for several limits is in the line of each.
+
+    JSON: a list of name, value, concurrency, rate, rate_used, room_at, held, waiting, holders and
+    line. The last two list execution_id, key, status, woken and asked_at, and are cut to three
+    where several limits are listed.
     """
     store = runtime_of(app).store
     try:

@@ -42,7 +42,11 @@ _LISTED = SUMMARY.add_columns(clip(E.arguments, _LONGEST_READ))
 def list_executions(
     app: Celery, search: Search, limit: int, before: str | None, as_json: bool
 ) -> None:
-    """List the executions that meet every filter, newest first."""
+    """List the executions that meet every filter, newest first.
+
+    JSON: a list of id, task, status, retries, parent_id, created_at, ended_at, labels, error_type
+    and step.
+    """
     store = runtime_of(app).store
     try:
         found = find(store, search, limit, before=seq_of(store, before), columns=_LISTED)
@@ -128,7 +132,16 @@ def print_executions(
 @json_option
 @click.pass_obj
 def events(app: Celery, /, as_json: bool, **asked: Any) -> None:
-    """List events and what each matched."""
+    """List events and what each matched.
+
+    "never read" marks an execution that ended without reading the event. "pruned" marks one that is
+    gone, so one that has its id now is another. With --outcome, --since or --until, one call looks
+    through 200,000 events.
+
+    JSON: a list of seq, event_id, name, to, to_pruned, sent_at, status, error, payload,
+    payload_omitted (it is too large to list), matched and matches. The last has the execution_id,
+    key, never_read and pruned of the first ten waits.
+    """
     store = runtime_of(app).store
     try:
         page, following, searched_to = find_events(store, **asked)

@@ -43,6 +43,8 @@ def prune(
     """Remove old events and ended executions.
 
     Workers do this by themselves. It works in small batches, and is safe to interrupt.
+
+    JSON: executions, events and dry_run.
     """
     store = runtime_of(app).store
     if retention is None:

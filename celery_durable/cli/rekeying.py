@@ -42,6 +42,13 @@ def rekey(app: Celery, dry_run: bool, as_json: bool) -> None:
     """Rewrite stored values under the newest key.
 
     It works in small batches beside the workers, and is safe to interrupt.
+
+    It refuses to start while a worker lacks the first key. It exits with 1 if a value cannot be
+    read, a row stays locked, or a process still writes under another key. Drop no key then.
+    Messages in the broker need no key.
+
+    JSON: key, done, droppable, dry_run, rewritten, missing and damaged. The last three count values
+    by key id, or "plain".
     """
     store, own = runtime_of(app).store, worker_keys.own(app)
     if not own.reads:

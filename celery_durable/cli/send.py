@@ -46,7 +46,10 @@ def send(
 ) -> None:
     """Send an event.
 
-    PAYLOAD is JSON, or - to read it from standard input.
+    PAYLOAD is JSON, or - to read it from standard input. Without one, the payload is null. A file
+    may be UTF-8 or UTF-16.
+
+    JSON: event_id, status and matched.
     """
     runtime = runtime_of(app)
     envelope = make_envelope(runtime.store.values, event, _read(payload, file), to, event_id)

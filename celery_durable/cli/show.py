@@ -32,6 +32,13 @@ def show(app: Celery, execution_id: str, as_json: bool) -> None:
     """Show an execution and its timeline.
 
     Long values are cut short, except in JSON.
+
+    AT is when a key was first recorded: the start of a wait, or the end of a step's first attempt.
+    TOOK is how long a wait was open, or a step's last attempt ran.
+
+    JSON: id, task, started_as, status, retries, parent_id, created_at, ended_at, labels, args,
+    kwargs, result, error, progress, steps, waiting_for, children and limits. Each limit has name,
+    value, key and held.
     """
     store = runtime_of(app).store
     execution = executions.get(execution_id, app=app)
@@ -139,7 +146,10 @@ def _joined(*parts: object) -> str:
 @json_option
 @click.pass_obj
 def explain(app: Celery, execution_id: str, as_json: bool) -> None:
-    """Say why an execution is not moving."""
+    """Say why an execution is not moving.
+
+    JSON: execution_id, status, summary and findings.
+    """
     explanation = executions.explain(execution_id, app=app)
     if as_json:
         documents.print_json(documents.explanation(explanation))

@@ -34,7 +34,15 @@ _MOST_LIMITS = 100
 @click.option("--prometheus", is_flag=True, help="Print Prometheus's text format.")
 @click.pass_obj
 def stats(app: Celery, as_json: bool, prometheus: bool) -> None:
-    """Count executions, and measure the lags."""
+    """Count executions, and measure the lags.
+
+    It totals the 100 limits with the most waiters, from 10,000 values of each and the 10,000
+    longest lines. Past that a total is a lower bound, marked + or capped.
+
+    JSON: executions (by status), pending_events, timer_lag_seconds, dispatch_lag_seconds,
+    sweep_lag_seconds, overdue_leases and limits. Each limit has name, values, held, waiting,
+    longest_wait_seconds and capped.
+    """
     if as_json and prometheus:
         raise click.UsageError("Choose one of --json and --prometheus.")
     store = runtime_of(app).store

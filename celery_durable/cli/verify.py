@@ -100,6 +100,9 @@ def verify(app: Celery, execution_id: str | None, task: str | None, as_json: boo
 
     It runs no step and writes nothing, but the code outside steps does run. It exits with 1 if
     any execution would not get back to where it is.
+
+    JSON: ok, checked, affected and findings. Each finding stands for a group of like ones, with its
+    task, a count of executions and five ids.
     """
     if execution_id is not None and task is not None:
         raise click.UsageError("Give an ID or --task, not both.")

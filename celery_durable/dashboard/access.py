@@ -1,4 +1,8 @@
-"""Who may see and who may act. Every view but the assets goes through here."""
+"""Who may see and who may act. Every view but the assets goes through here.
+
+Every action is a POST with a CSRF check. A visitor who is not logged in goes to the admin's login
+page, or to `LOGIN_URL` if there is no admin.
+"""
 
 from __future__ import annotations
 

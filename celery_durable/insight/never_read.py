@@ -1,4 +1,13 @@
-"""Events that were delivered to an execution, which ended without reading them."""
+"""Events that were delivered to an execution, which ended without reading them.
+
+An event that reached several waits of one execution counts as read if any of them read it. So does
+one that an earlier try read, unless `from_step` has started the execution over. A replay that only
+collects undos reads nothing.
+
+There is no mark where the store cannot tell: `continue_as_new` dropped the event or never came back
+to its handle; a mismatch or a death stopped the replay, and no later pass got as far; or a worker
+of the first release ran the last pass.
+"""
 
 from __future__ import annotations
 

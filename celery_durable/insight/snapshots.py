@@ -58,7 +58,10 @@ class Step:
 @stored_under("celery_durable.runtime.views")
 @dataclass(frozen=True)
 class Wait:
-    """A wait or a sleep that is not settled, or a place in line for a limit."""
+    """A wait or a sleep that is not settled, or a place in line for a limit.
+
+    In line, an undo has the key `KEY#undo`, and a task's own limit has `#task`.
+    """
 
     key: str
     event: str | None

@@ -2,6 +2,10 @@
 
 Needs the programs of Redis and of the chosen database and broker, and starts servers of its own on
 loopback. Exits with 1 if a guarantee is broken or a target is missed.
+
+The parts: run is the run and its audit. child, dead-host and frozen-host time the recovery from a
+killed pool process, a killed worker and a frozen one. send times a start and a send while the
+broker is down. backlog measures how much redelivery grows a deep queue.
 """
 
 import argparse

@@ -1,4 +1,16 @@
-"""Judging a run by its log of side effects, and by what callers were told in the end."""
+"""Judging a run by its log of side effects, and by what callers were told in the end.
+
+The log is kept outside the store. With the audits beside it, this finds:
+
+- a start or an event that was lost, or an execution that is stuck;
+- a recorded step that ran again, other than in a frozen worker's hand;
+- a wait with two outcomes, a timer that fired early, events out of order, or a wrong result;
+- a transaction that did not commit exactly once, or a child or trigger that started twice;
+- a limit or a map over its numbers, or a limit that has left rows behind;
+- a merged start or event taken twice or out of order, or two executions of a `Unique` value;
+- an undo that was missed, uncalled for or out of order;
+- unrelated work that a stall held up. Its deadline is long: it catches a hang, not a delay.
+"""
 
 from collections import Counter, defaultdict
 

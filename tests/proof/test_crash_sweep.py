@@ -1,4 +1,10 @@
-"""Play each scenario once to find its commits and publishes, then once for a fault at each."""
+"""Play each scenario once to find its commits and publishes, then once for a fault at each.
+
+The faults are a crash before and after each, and a dropped connection after each commit. Every play
+must reach the same outcome and leave nothing behind. Workers and the broker are simulated in one
+process. By default it samples the points, most densely on SQLite in memory;
+`HYPOTHESIS_PROFILE=long` takes every point on every database.
+"""
 
 import contextlib
 import math

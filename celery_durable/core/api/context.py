@@ -309,7 +309,11 @@ class Context(Steps, Generic[P]):
             current.call(current.store.set_progress, text)
 
     def label(self, /, **values: object) -> None:
-        """Set labels, by which `executions.list` finds this execution. Also from a step."""
+        """Set labels, by which `executions.list` finds this execution. Also from a step.
+
+        A value is text, a number, a UUID or the like, or a list of those. It replaces the old one,
+        also after `continue_as_new`, and other labels stay. Replay changes no label that is set.
+        """
         current = self._pass
         if current.step is None:
             current.check_caller()

@@ -1,4 +1,9 @@
-"""The payload that a wait's form starts from, and the checks on what comes back."""
+"""The payload that a wait's form starts from, and the checks on what comes back.
+
+It starts from the wait's own near miss, corrected, or else from its filter. Fields that the schema
+requires are added. With no schema, so are those that the last 20 delivered events of that name all
+had, and leaving one out takes a second confirmation. Made-up values must be changed or confirmed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Retrying or cancelling many executions: the question, the progress and the report."""
+"""Retrying or cancelling many executions: the question, the progress and the report.
+
+Unlike `retry_many`, a filter retries cancelled executions only if that is its status. A double
+click or a reload retries nothing twice.
+"""
 
 from __future__ import annotations
 

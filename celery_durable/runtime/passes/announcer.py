@@ -1,4 +1,9 @@
-"""Telling the result backend, monitors and the log how a pass is going. Any of it may be lost."""
+"""Telling the result backend, monitors and the log how a pass is going. Any of it may be lost.
+
+Monitors get `task-received` and `task-started` once, at the first pass, so that they count an
+execution once. A later pass sends `task-STARTED`: the capitals make them show that state without
+counting a new task. A doubled or late message sends nothing.
+"""
 
 from __future__ import annotations
 

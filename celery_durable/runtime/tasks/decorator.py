@@ -72,6 +72,10 @@ def durable_task(fn: Any = None, /, *, app: Celery | None = None, **options: Any
     """Make a function of `(ctx, ...)` a durable Celery task. Takes any Celery task option.
 
     It registers with every app, like `shared_task`, or with `app` alone.
+
+    `labels` is a path into the arguments, or a list of them, and each path is its label's name.
+    With `Batch`, it leads into each item. An argument that is absent is left out. So is one that
+    cannot be a label, with a warning.
     """
     if fn is None:
         return functools.partial(durable_task, app=app, **options)
