@@ -13,7 +13,7 @@ def test_the_tests_that_the_page_names_exist():
 
 
 def test_every_promise_has_its_limits_and_a_test():
-    _, *promises, _ = PAGE.split("\n## ")
+    _, *promises = PAGE.split("\n### ")
     assert promises
     for promise in promises:
         assert "**Limits.**" in promise
