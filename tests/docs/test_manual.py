@@ -56,9 +56,11 @@ def test_the_state_diagram_shows_the_transitions():
     assert drawn == {(source, to) for source, targets in TRANSITIONS.items() for to in targets}
 
 
-def test_the_architecture_lists_the_tables():
-    listed = re.findall(r"^\| `(durable_\w+)` \|", read("docs/architecture.md"), re.MULTILINE)
-    assert sorted(listed) == sorted([*schema.metadata.tables, VERSION_TABLE])
+def test_the_schema_says_what_each_table_holds():
+    source = read("celery_durable/backends/schema.py")
+    described = re.findall(r'^# .+\n\w+ = sa\.Table\(\s+"(\w+)"', source, re.MULTILINE)
+    assert sorted(described) == sorted(schema.metadata.tables)
+    assert f"`{VERSION_TABLE}`" in schema.__doc__
 
 
 def test_the_architecture_names_only_files_and_functions_that_exist():
