@@ -9,25 +9,52 @@ from sqlalchemy import make_url
 from tests.support.servers import HOST
 
 
+def _shut(end):
+    with contextlib.suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
+
+
 class _Link:
     def __init__(self, client, server):
         self.sockets = (client, server)
         self.requests, self.replies = threading.Event(), threading.Event()
         self.ended = False
+        self.threads = [
+            threading.Thread(target=self._pump, args=way, daemon=True)
+            for way in ((client, server, self.requests), (server, client, self.replies))
+        ]
+        self._closing = threading.Lock()
+        for end in self.sockets:
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    @property
+    def closed(self):
+        return self.sockets[-1].fileno() == -1
 
     def let(self, *, requests, replies):
         for gate, is_open in ((self.requests, requests), (self.replies, replies)):
             gate.set() if is_open else gate.clear()
 
-    def pump(self, source, target, gate):
+    def close(self):
+        with self._closing:
+            for end in self.sockets:
+                _shut(end)
+        self.let(requests=True, replies=True)
+        for thread in self.threads:
+            thread.join()
+
+    def _pump(self, source, target, gate):
         with contextlib.suppress(OSError):
             while data := source.recv(65536):
                 gate.wait()
                 target.sendall(data)
         gate.wait()  # Nor does the other side learn that a silent connection has closed.
-        with contextlib.suppress(OSError):
-            target.shutdown(socket.SHUT_RDWR)
-        self.ended = True
+        with self._closing:
+            _shut(target)
+            if self.ended:  # The other direction has finished with the sockets too.
+                for end in self.sockets:
+                    end.close()
+            self.ended = True
 
 
 class Proxy:
@@ -41,7 +68,8 @@ class Proxy:
         self.url = upstream.set(host=HOST, port=self.port).render_as_string(hide_password=False)
         self._links = []
         self._frozen = False
-        threading.Thread(target=self._accept, daemon=True).start()
+        self._acceptor = threading.Thread(target=self._accept, daemon=True)
+        self._acceptor.start()
 
     @property
     def links(self):
@@ -74,17 +102,16 @@ class Proxy:
                     continue
                 link = _Link(client, server)
                 link.let(requests=not self._frozen, replies=not self._frozen)
-                self._links = [*self.links, link]
-                for ends in ((client, server, link.requests), (server, client, link.replies)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=link.pump, args=ends, daemon=True).start()
+                self._links = [*(each for each in self._links if not each.closed), link]
+                for thread in link.threads:
+                    thread.start()
 
     def close(self):
-        for each in [self._listener, *(end for link in self._links for end in link.sockets)]:
-            with contextlib.suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
-            each.close()
-        self.resume()
+        _shut(self._listener)
+        self._listener.close()
+        self._acceptor.join()  # It may be adding a link.
+        for link in self._links:
+            link.close()
 
     def __enter__(self):
         return self
