@@ -1,4 +1,9 @@
-"""For async callers, such as FastAPI and Django's async views. Nothing here blocks their loop."""
+"""For async callers, such as FastAPI and Django's async views. Nothing here blocks their loop.
+
+A call runs in a thread, with its caller's context variables and Celery app. In a Django request or
+test that is the async ORM's thread, which has the tenant and any open `atomic()`. Otherwise it is
+one of 32 that are kept apart from the loop's own.
+"""
 
 from __future__ import annotations
 
@@ -120,7 +125,14 @@ async def result(
 @overload
 async def result(id: Id, timeout: Duration | None = None, *, app: Celery | None = None) -> Any: ...
 async def result(id: object, timeout: Duration | None = None, *, app: Celery | None = None) -> Any:
-    """Wait for the end of what was started, and give what it returned or raise its error."""
+    """Wait for the end of what was started, and give what it returned or raise its error.
+
+    For a canvas, a send or a plain task, pass the `AsyncResult`, or its id if that is among the
+    last 10,000 that `start` gave in this process. A group gives a list, and a chain raises its
+    first failure. A plain task needs a result backend, and must not ignore its result.
+
+    The errors for a cancel and a timeout are also Celery's `TaskRevokedError` and `TimeoutError`.
+    """
     return await outcomes.result(runtime_of(app), look_up(id), timeout)
 
 
@@ -150,5 +162,12 @@ def using(
     *,
     app: Celery | None = None,
 ) -> AbstractAsyncContextManager[None]:
-    """Starts and sends in this block take effect if, and when, that transaction commits."""
+    """Starts and sends in this block take effect if, and when, that transaction commits.
+
+    A blocking `.delay()` or `send_event` is written at the next call of `aio`, savepoint or commit,
+    or at the end of the block. A blocking call that needs the store's answer, such as a start that
+    merges or any of `executions`, raises `UsageError`: await its twin. Under `run_sync` and in ORM
+    events, every blocking call works at once. A call from an asyncio task that has outlived the
+    block is refused.
+    """
     return transactions.using(async_session, app)

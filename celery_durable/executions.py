@@ -148,6 +148,14 @@ def ask(
     """Send an event to an id or a signature, and give its reply or raise its error.
 
     Raises `WaitTimeoutError`, or `NoReplyError` as soon as no execution can still answer.
+
+    It waits on while the event is passed to a signature's next execution, or a descendant that was
+    started since is live. An id need not exist yet. `timeout=None` waits for ever. A
+    `WaitTimeoutError` has the `event_id` to ask again with, even if none was given, and a
+    `NoReplyError` has the execution's error as its cause. A reply's error whose class is not
+    imported here is raised as a `StepError`.
+
+    In a harness or in eager mode it runs what is due. A harness does not move its clock for it.
     """
     return Ask(runtime_of(app), to, event, payload, timeout, event_id).wait()
 
@@ -162,6 +170,14 @@ def follow(
     """What it emits, in order and as it comes, until it has ended. `after` is a `cursor`.
 
     Raises `WaitTimeoutError` after `timeout` with nothing new.
+
+    With `timeout=0`, it first gives all that is stored. It sits out an outage of the store. After
+    `retry`, follow again with the last cursor. `after=None`, or empty text, begins at the oldest
+    item that is kept. Only a malformed argument raises at the call; an unknown id or a foreign
+    cursor raises while you iterate.
+
+    In a harness or in eager mode it runs what is due, and raises at once if that cannot end the
+    execution.
     """
     return following.follow(runtime_of(app), check_id(id), after, timeout)
 

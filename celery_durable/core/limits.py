@@ -44,7 +44,16 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Limit:
-    """Holds for all that use its name. With `per` or `of`, each value has a limit of its own."""
+    """Holds for all that use its name. With `per` or `of`, each value has a limit of its own.
+
+    Values compare as in filters, so 42 is "42". Like any task option, `limit` may come from a base
+    class or `task_annotations`. On a step, a backoff holds no permit, and a replay takes none.
+
+    New numbers reach those who wait within seconds of a new worker's start, and stop nobody who is
+    running. If a deploy removes or renames a module-level limit, its waiters are woken, and go on
+    under the new code. For a limit that is made in the task, a starting worker has the first in
+    each line ask again, for up to 1,000 values; if it is removed, its line drains at the old pace.
+    """
 
     name: str
     concurrency: int | None = None

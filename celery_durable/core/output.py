@@ -12,7 +12,11 @@ MOST_SIZE = 64 * 2**20
 
 @dataclass(frozen=True)
 class Output:
-    """One value that an execution has emitted."""
+    """One value that an execution has emitted.
+
+    `step` is the key of the step or undo that emitted it, and `attempt` counts that step's runs
+    from 1, and anew after `continue_as_new`. Both are None for the body.
+    """
 
     value: Any
     #: As `after=`, it gives all that came after this one.

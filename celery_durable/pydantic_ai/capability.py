@@ -53,6 +53,18 @@ class CeleryDurability(ops.BaseDurabilityCapability[AgentDepsT]):
     """In an async durable task, makes steps of an agent's model requests and tool calls.
 
     Its waits for an external event become durable waits. Anywhere else it changes nothing.
+
+    It is refused in the body of a `def` task, where each replay would run the agent again.
+
+    With `stream=True`, each attempt at a request emits "" and then the pieces of its text, but no
+    thinking or tool calls. By default only runs that stream anyway do so, and with `stream=False`
+    none does. The task sees a streamed response once its step is recorded; `event_stream_handler`
+    sees the model's events live, and each other event in a step of its own.
+
+    An async tool with `durable=False` may await `ctx`, and an agent that it runs has steps of its
+    own. Runs may overlap, but one that begins after a slow await of anything but `ctx`, while other
+    branches go on, stops the task. An MCP session lasts until the pass ends, so not across a wait.
+    A run emits no `DeferredToolCallsWaitStartEvent`: tell the user from the handler.
     """
 
     # Each private name of Pydantic AI's in this class has a test in tests/agents/test_private.py.

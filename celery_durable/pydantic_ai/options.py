@@ -19,7 +19,17 @@ from celery_durable.errors import StepTimeoutError, UsageError
 
 
 class StepOptions(TypedDict, total=False):
-    """As `ctx.options` takes them."""
+    """As `ctx.options` takes them.
+
+    By default a model request has six attempts, for a 408, 429 or 5xx, a lost connection, an empty
+    response or the step's timeout, but not for a spent quota. The pauses double from a second, or
+    follow `Retry-After` up to five minutes. With `RetryOnModelErrors` or `ModelFallback` it has
+    one, so that those decide. No policy retries an error that Pydantic AI knows to be permanent,
+    and `ModelRetry` is a result.
+
+    `tool_options` also applies to listing a toolset, by its `id`, and to a handler that asks, by
+    its wait's `name`.
+    """
 
     retry: RetryPolicy | None
     timeout: Duration | None

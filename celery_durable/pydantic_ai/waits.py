@@ -1,4 +1,10 @@
-"""An agent's wait for the outside world, such as an approval, as a wait for an event."""
+"""An agent's wait for the outside world, such as an approval, as a wait for an event.
+
+The wait is open before the handler runs, so no answer is too early. A handler that takes a token
+runs as a step, and one that takes none on every pass. Any `wait_for_external_event` works alike,
+and returns `answer` as it is. Under `durable_strict_events`, a sender must import
+`celery_durable.pydantic_ai`, which defines the event.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""One trace for an execution, a span for each step that runs, and links to events' senders."""
+"""One trace for an execution, a span for each step that runs, and links to events' senders.
+
+If the sender was not traced, the first pass begins the trace. A triggered execution continues its
+sender's. With OpenTelemetry's `use_span_links=True`, each pass is a trace of its own.
+
+A park is no error, and `durable.key` names its wait. A step's span has `durable.attempt`, and
+`error.type` if it fails. A pass links to the senders of up to 128 events. Sweeps, heartbeats, hints
+and the store's own SQL make no span.
+
+In Sentry the operations are `durable.step`, `durable.undo` and `durable.send_event`. Its version 2
+has no links, so they are JSON in `sentry.links`. A step that is retried or caught makes no event.
+"""
 
 from __future__ import annotations
 

@@ -127,7 +127,20 @@ class AsyncSteps:
 
 
 class AsyncContext(AsyncSteps, Generic[P]):
-    """`Context` for an `async def` task. Calls that may reach the store are awaited."""
+    """`Context` for an `async def` task. Calls that may reach the store are awaited.
+
+    A forgotten `await` fails the task with a `UsageError`. If there is something to undo, or the
+    task is a child, it stops as at a mismatch instead.
+
+    Branches may use `asyncio.gather`, `wait` and `as_completed` (with a list), a `TaskGroup`, or
+    anyio's task groups. Each has its own context variables, Django language and tenant. They take
+    turns at an `acquire`, as executions do. A park unwinds those that await `ctx` with a
+    `BaseException` and cancels the others; it does not wait for a thread or another execution to
+    set a shared `Event` or `Future`. If the steps of several have failed, one retry runs them all.
+
+    `transaction` and `atomic` run in the task's own thread. Once the body has branches, a plain
+    function runs in another, on a connection of its own.
+    """
 
     _sync: Context
 

@@ -1,4 +1,25 @@
-"""`ctx.emit`."""
+"""`ctx.emit`.
+
+From a step:
+
+- Another thread stores the items in batches, and all of them before the step's record. They wait
+  while the step holds the GIL, or under gevent until it yields. On SQLite, those of a transactional
+  step appear when its transaction ends.
+- An `async def` step never waits for the store. Any other waits once it is 2,000 items or 2 MiB
+  ahead.
+- A thread of the step's own counts as that step. If several steps run, it needs its step's context,
+  as from `contextvars.copy_context().run`.
+- It raises `UsageError` in a forked process, or once the step's function has returned.
+
+From the body:
+
+- A replay stores nothing again, even if the value differs, as a timestamp would.
+- An emit that a deploy adds before the point of the park is stored once, at the next pass. Removing
+  an emit, or adding or removing steps, repeats nothing, unless a value changes together with the
+  key before it.
+- A `finally` block that a park leaves emits nothing. Nor does a replay that only finds undos,
+  though the undos themselves can.
+"""
 
 from __future__ import annotations
 

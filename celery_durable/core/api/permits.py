@@ -19,7 +19,14 @@ from celery_durable.errors import UsageError, WaitTimeoutError
 
 
 class Permit:
-    """Held across waits and crashes, until it is closed or its `with` block is left."""
+    """Held across waits and crashes, until it is closed or its `with` block is left.
+
+    If a deploy removes or renames its block, it is held until `continue_as_new` or the end, unless
+    the execution comes to wait for that limit itself. A retry or an undo takes a freed permit again
+    with no timeout. While it waits, it gives up the permits that it took inside the block, and then
+    takes them again in order. A wait that only the execution's own permits could end raises
+    `UsageError`.
+    """
 
     def __init__(self, current: Pass, key: str, limit: object, timeout: Timeout) -> None:
         if not (limits := as_list(limit)):

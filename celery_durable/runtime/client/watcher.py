@@ -3,6 +3,8 @@
 A waiter has a *question*, and a function that *looks* for the answers to any number of those. Each
 round calls each such function once, so it costs as many statements for a thousand waiters as for
 one. `LISTEN` could not replace it: only PostgreSQL has that, and not behind PgBouncer.
+
+There are 25 rounds a second.
 """
 
 from __future__ import annotations

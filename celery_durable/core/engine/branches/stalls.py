@@ -1,4 +1,13 @@
-"""The awaits in an async body that replay or a park cannot live with."""
+"""The awaits in an async body that replay or a park cannot live with.
+
+While a branch awaits something other than `ctx`, the others are held back for up to a second, to
+keep the order. If they went on and it then emits before it next awaits `ctx`, replay could not
+place the item, so the execution stops. An await that keeps it from parking stops it after a minute,
+or after a second if it is a longer `asyncio.sleep`. A client's background reader counts too.
+
+A clock in a branch of its own may run beside steps. Replay waits for it again only if that branch
+then got an outcome from `ctx` before the steps did, so it must not decide what a step is given.
+"""
 
 from __future__ import annotations
 
