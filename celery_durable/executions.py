@@ -113,6 +113,8 @@ def verify(id: str, *, app: Celery | None = None) -> builtins.list[Finding]:
     """Replay it against the loaded code. Empty if it would get back to where it is.
 
     No step runs and nothing is written, but the code outside steps does run.
+
+    It also takes an execution that has ended, so try it before a retry.
     """
     return verification.verify(runtime_of(app), check_id(id))
 
@@ -197,6 +199,10 @@ def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -
 
     Its count of retries is reset, unless a mismatch stopped it. A `Unique` execution takes its
     value back, which raises `UsageError` while another has it.
+
+    A handle that was opened before `from_step` keeps its outcomes, and stays closed if it was. The
+    children that `from_step` forgets are cancelled; one that was given a `task_id` cannot start
+    again under it, and raises `IdempotencyConflictError`.
     """
     key = None if from_step is None else check_name(from_step, "from_step")
     retry_execution(runtime_of(app).store, check_id(id), key)

@@ -101,6 +101,14 @@ def verify(app: Celery, execution_id: str | None, task: str | None, as_json: boo
     It runs no step and writes nothing, but the code outside steps does run. It exits with 1 if
     any execution would not get back to where it is.
 
+    Like findings are grouped; give an ID to list all of one execution's. It needs only SELECT on
+    the store, migrated or not, and no broker. SQLite needs a directory that it can write, unless a
+    worker has the file open or it is a copy from VACUUM INTO.
+
+    It makes up no result, so where the code needs that of a new step, later findings show only once
+    that one is mended. It cannot tell a removed step from a mistake: keep the step under `if not
+    ctx.patched(...)`.
+
     JSON: ok, checked, affected and findings. Each finding stands for a group of like ones, with its
     task, a count of executions and five ids.
     """

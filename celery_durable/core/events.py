@@ -76,7 +76,13 @@ def define_event(name: str, schema: type[T]) -> EventType[T]: ...
 @overload
 def define_event(name: str, schema: object) -> EventType[Any]: ...
 def define_event(name: str, schema: object) -> EventType[Any]:
-    """Give an event a schema: any type that pydantic validates."""
+    """Give an event a schema: any type that pydantic validates.
+
+    A sender parses text or bytes as JSON if they do not fit the schema as they are, and a strict
+    schema takes its own JSON. If only the dispatcher has the definition, a bad payload fails the
+    send's result with `EventValidationError`. A task validates a payload when it first reads it,
+    and later passes get the same value.
+    """
     definition: EventType[Any] = EventType(event_name(name), schema)
     _definitions[definition.name] = definition
     return definition

@@ -30,6 +30,11 @@ def explore(scenario: Scenario, app: Celery | None = None) -> int:
     It is also run with a replay after every checkpoint. Raises an `AssertionError` that names the
     first fault under which the scenario fails, and the key at which a pass took another course.
     Otherwise gives the number of faults that it withstood.
+
+    It first runs the scenario twice with no fault, to check that it starts afresh. Each later run
+    has one fault, from which recovery takes no time on the clock. Django's default database is
+    rolled back after each run. A retry or `continue_as_new` starts the comparison of passes anew. A
+    rare random branch may be missed, and a deploy without `ctx.patched` counts as another course.
     """
     __tracebackhide__ = True
     if not callable(scenario) or inspect.iscoroutinefunction(scenario):

@@ -30,7 +30,17 @@ _loaded: weakref.WeakSet[Celery] = weakref.WeakSet()
 
 
 class Harness:
-    """Inside `with Harness(app) as durable:`, tasks run in this thread when the test says so."""
+    """Inside `with Harness(app) as durable:`, tasks run in this thread when the test says so.
+
+    It covers one app, even an eager one, from one thread. The pytest fixture `durable` wraps your
+    `celery_app` fixture if the test uses one. The clock also runs by itself, so do not test a timer
+    to the second. A plain task does not expire, and cannot be revoked.
+
+    Under Django's test runner the store is the test database, unless `durable_database_url` names
+    another. A `TestCase`, or any test on SQLite in memory, lends its connection to steps that run
+    in other threads, which take turns on it. Under django-tenants, use a `TransactionTestCase` for
+    such steps.
+    """
 
     def __init__(self, app: Celery | None = None) -> None:
         if not (app is None or isinstance(app, Celery)):

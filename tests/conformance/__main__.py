@@ -4,6 +4,9 @@ that park before their body.
 Downloads the suite into build/conformance, where the logs and each test's last outcome stay too.
 Needs the programs of Redis and PostgreSQL, and starts servers of its own on loopback. Exits with 1
 if a test that passes plain fails durable, unless tests/conformance/known.py lists it.
+
+It takes about 12 minutes. After each test the suite purges the queue, and the run then clears the
+store's timers too. Tests that run no task and would reach other servers are left out.
 """
 
 import argparse

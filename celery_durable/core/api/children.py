@@ -49,7 +49,11 @@ class Child(Awaitable, Generic[T_co]):
         super().__init__(current, key, end, start)
 
     def wait(self, timeout: Timeout = None) -> T_co:
-        """Give its result or raise its error. A timeout is final, and leaves the child running."""
+        """Give its result or raise its error. A timeout is final, and leaves the child running.
+
+        A child that ends after the deadline, but before a worker has recorded the timeout, still
+        wins.
+        """
         result: T_co = self._wait(timeout)
         return result
 

@@ -50,6 +50,10 @@ class Context(Steps, Generic[P]):
     `Context[int, str]` has a type checker check the arguments of `continue_as_new` by position, and
     `Context[[]]` says that there are none. mypy compares them with the function's parameters only
     if there are as many.
+
+    `ctx` works only in the task's own thread, and not inside an open `atomic()` or `using` block.
+    Inside a step, only `idempotency_key`, `emit`, `set_progress`, `label` and the attributes are
+    available.
     """
 
     _cancel_polled = 0.0
@@ -91,7 +95,24 @@ class Context(Steps, Generic[P]):
         undo: Callable[[Any], object] | None = None,
         limit: Limits | None = None,
     ) -> Steps:
-        """`step`, `transaction`, `atomic` and `parallel`, with these options."""
+        """`step`, `transaction`, `atomic` and `parallel`, with these options.
+
+        Keep the result in a variable to share the options between steps.
+
+        `retry` parks the execution between attempts. A step whose result cannot be stored is not
+        retried, because it has done its work.
+
+        `timeout` limits each attempt, and `retry` treats its `StepTimeoutError` like any other
+        exception. A coroutine is cancelled on any pool. Prefork, solo and gevent workers also
+        interrupt a plain function, or a coroutine that blocks. Code that blocks in a thread (the
+        threads pool, `asyncio.to_thread`, `parallel`) gets the error when it returns, and its
+        result is dropped.
+
+        `undo(result)` runs if the execution fails or is cancelled, under the step's `retry` and
+        without its `timeout`. It has what its step had active, such as a tenant, even if that
+        `with` block has ended. A step that only an earlier try came to is undone too. An undo that
+        fails is shown as its step's `error`.
+        """
         return Steps(self._pass, retry, timeout, undo, limit)
 
     def acquire(self, key: str, limit: Limits, *, timeout: Timeout = None) -> Permit:
@@ -99,7 +120,11 @@ class Context(Steps, Generic[P]):
         return Permit(self._pass, key, limit, timeout)
 
     def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
-        """Park until a time that is fixed when this call is first reached."""
+        """Park until a time that is fixed when this call is first reached.
+
+        To wait until a moment, pass that datetime. A duration that is already negative is refused
+        in the first pass, and later counts as zero.
+        """
         until = parse_timeout(self._pass, self._recorded(key), duration_or_datetime, "sleep")
         key, record = self._pass.enter(key, Kind.SLEEP)
         record = record or self._pass.draft(key, Kind.SLEEP, StepStatus.SLEEPING)
@@ -114,7 +139,13 @@ class Context(Steps, Generic[P]):
         lookback: Duration | None = None,
         addressed_only: bool = False,
     ) -> Subscription[T]:
-        """Register for an event and keep running, so that even an instant reply is kept."""
+        """Register for an event and keep running, so that even an instant reply is kept.
+
+        `lookback` also admits the broadcasts sent within that time before this call. The database
+        searches the window once, within `durable_database_timeout`. A filter's key that has dots of
+        its own goes in a nested dict: `{"labels": {"app.example/name": "web"}}`. A missing field
+        fails every test but `"$exists": False`.
+        """
         interest = parse_interest(self._pass, event, filter, lookback, addressed_only)
         return Subscription(self._pass, key, event, interest)
 
@@ -165,7 +196,17 @@ class Context(Steps, Generic[P]):
         return Cancellation(self._pass, key, interest)
 
     def start(self, key: str, signature: Startable[T, AllArguments]) -> Child[T]:
-        """Start a task, given as `task.s(...)`, as a child of this execution."""
+        """Start a task, given as `task.s(...)`, as a child of this execution.
+
+        A canvas is refused: call a chain's tasks in turn, and use `map` for a group. A plain Celery
+        task runs inside an execution of its own, listed under its name, and keeps its queue, time
+        limits, hooks and retries.
+
+        A retry of the parent clears the child's failure, and the same child goes on after the
+        backoff. A `wait_any` or `wait_all` that the failure decided is open again, with a new
+        timeout; in `wait_all`, the failure of every child is cleared. Only `executions.retry`
+        resumes a child that was cancelled, and not one that the parent cancelled itself.
+        """
         return Child(self._pass, key, signature)
 
     def call(
@@ -210,11 +251,32 @@ class Context(Steps, Generic[P]):
         concurrency: int | None = None,
         return_exceptions: bool = False,
     ) -> list[Any]:
-        """Run children, at most `concurrency` at a time, and give their results in order."""
+        """Run children, at most `concurrency` at a time, and give their results in order.
+
+        Every signature is checked before the first child starts, and all results are in memory
+        together. Each end starts the next child without waking the parent.
+
+        - If a child fails or is cancelled, the others are cancelled and its error is raised. With
+          `return_exceptions`, the error takes its result's place and the others go on.
+        - If a deploy stops a child, the parent stops too. None is cancelled, and no more start
+          until the parent is retried.
+        - If the parent is retried for a child's error, failed and cancelled children go on, within
+          `concurrency`. Completed ones keep their results.
+        - A child that waits for its turn has no execution yet, so `executions.get` and `cancel` do
+          not know its `task_id`. Its `countdown` counts from this call, and takes a place once its
+          turn has come.
+        - Replay may give the signatures in another order. More, fewer or a shifted list is a
+          `ReplayMismatchError`.
+        """
         return map_children(self._pass, key, signatures, concurrency, return_exceptions)
 
     def wait_any(self, key: str, handles: Iterable[H], *, timeout: Timeout = None) -> H:
-        """Give the handle that was ready first. The others stay usable."""
+        """Give the handle that was ready first. The others stay usable.
+
+        A timeout settles only this call's key, and leaves every handle open. For many handles
+        prefer `wait_all`, which wakes the task once, where a loop of `wait_any` replays it for
+        each.
+        """
         return groups.wait_any(self._pass, key, handles, timeout)
 
     # Children of mixed types in one list are `Child[object]`, whose results would be of no use.
@@ -277,7 +339,10 @@ class Context(Steps, Generic[P]):
         return moment
 
     def patched(self, key: str) -> bool:
-        """False in executions that passed this point under older code, else True."""
+        """False in executions that passed this point under older code, else True.
+
+        The answer is recorded, and may be asked for again under the same key.
+        """
         current = self._pass
         key, record = current.enter(key, Kind.PATCH, again=True)
         if record is None:
@@ -292,7 +357,12 @@ class Context(Steps, Generic[P]):
         return bool(current.values.load(current.text(record.result)))
 
     def continue_as_new(self, *args: P.args, **kwargs: P.kwargs) -> NoReturn:
-        """Start over with these arguments, an empty history and the same id."""
+        """Start over with these arguments, an empty history and the same id.
+
+        Idempotency keys and children's ids are new afterwards. The inbox stays. Open streams, open
+        `cancel_on` handles and subscriptions with an unread event are carried over by key, with no
+        gap; a call with another event or filter drops what its key carried.
+        """
         current = self._pass
         current.check_caller()
         fresh = current.host.continuation(args, kwargs)
@@ -333,7 +403,12 @@ class Context(Steps, Generic[P]):
         countdown: Duration | None = None,
         max_retries: int | None = None,
     ) -> BaseException:
-        """Celery's retry: `raise ctx.retry(...)`. Recorded steps do not run again."""
+        """Celery's retry: `raise ctx.retry(...)`. Recorded steps do not run again.
+
+        Only the failures in the exception's chain are cleared, so call it in the `except` block or
+        pass `exc`. A failure counts as handled, and stays, if its `except` block completed a step
+        and was then cut short by a step's failure, a timeout or a bug.
+        """
         self._pass.check_caller()
         seconds = None if countdown is None else parse_duration(countdown, "countdown")
         return self._pass.host.retry(exc=exc, countdown=seconds, max_retries=max_retries)

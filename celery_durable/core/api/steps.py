@@ -60,13 +60,41 @@ class Steps:
     @overload
     def step(self, key: str, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
     def step(self, key: str, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Run `fn` until its outcome is recorded. Later passes get that outcome."""
+        """Run `fn` until its outcome is recorded. Later passes get that outcome.
+
+        `fn` may be `async def`. If it then fails or times out, the asyncio tasks that it started
+        are cancelled, and have two seconds to clean up. If it succeeds they are left alone, but may
+        stand still until the next async step. Each worker thread has one event loop, and a gevent
+        worker has one in all. Django's async ORM has a connection for each loop, which is closed
+        after the step if it is broken or past `CONN_MAX_AGE`.
+
+        A failure is raised on every pass with the same class, arguments, attributes and chain:
+
+        - A class that is made at run time, as botocore's are, is caught by its name and its bases.
+          One that is not loaded comes as a `StepError` that its loaded bases also catch.
+        - An httpx or requests `response` keeps its status, headers and body, but no cookie and no
+          request header. Any other attribute that is not data keeps its text and numbers.
+        - In the chain, text that is named like a secret is masked, and a context hidden by `from
+          None` keeps only its class. The traceback has only your frames.
+        - `asyncio.CancelledError` and `SystemExit` are failures too. Celery sees them as
+          `StepError`.
+        """
         return self._run(key, fn, args, kwargs)
 
     def transaction(
         self, key: str, fn: Callable[Concatenate[Any, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """A step whose writes commit with its checkpoint. `fn` first gets a `Connection`."""
+        """A step whose writes commit with its checkpoint. `fn` first gets a `Connection`.
+
+        `fn` must not commit or roll back. If it raises, its writes are rolled back and the
+        exception is recorded. It may be called again after a crash, a deadlock or a serialization
+        failure.
+
+        The connection has the database's isolation level, which `fn` cannot change, and
+        `durable_database_timeout` does not cover its SQL. Whatever `fn` sets, such as a role or a
+        `search_path`, ends with the step, as do temporary tables and advisory locks. On MySQL and
+        SQLite, that takes a new connection for each step.
+        """
         result: T = self._run(key, fn, args, kwargs, self._pass.store.step_transaction)
         return result
 
@@ -78,7 +106,12 @@ class Steps:
     def parallel(
         self, steps: Mapping[str, Callable[[], Coroutine[Any, Any, T] | T]], /
     ) -> dict[str, T]:
-        """Run steps side by side. Once all have an outcome, raises the first failure, if any."""
+        """Run steps side by side. Once all have an outcome, raises the first failure, if any.
+
+        Up to 32 run at once: plain functions in threads, and coroutines on the task's event loop,
+        where one that blocks holds up the others. The first failure is the first in the order
+        given.
+        """
         if not isinstance(steps, Mapping):
             raise UsageError('ctx.parallel takes a dict of functions: {"key": lambda: fn(arg)}.')
         attempts = {

@@ -1,6 +1,10 @@
 """Finding a class by its stored name, among the modules that this process has loaded.
 
 Nothing is imported: a name that comes from data must not be able to run code.
+
+A class that has moved is found by its annotation, or as the one loaded class of its name that is
+new. One that is renamed with no alias is found only by an annotation or an event's schema, so never
+an exception's.
 """
 
 from __future__ import annotations

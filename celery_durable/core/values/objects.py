@@ -2,6 +2,11 @@
 
 No constructor, validator or post-init hook runs: each has already had its effect on the stored
 fields, and one that transforms a value would transform it twice.
+
+If the class has changed, a new field's default is worked out once, so `uuid4` gives one value, and
+a removed field is dropped with a warning. A new required field stops the execution, unless the
+value is a payload whose event has that field. After a field's type has changed, an `AttributeError`
+or `TypeError` in the task stops the execution, with no undo.
 """
 
 from __future__ import annotations

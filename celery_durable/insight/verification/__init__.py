@@ -10,6 +10,16 @@ another way, so a key on the last try's `course` may instead be reached by a rep
 `retries` and arguments. Another, in which its failures are raised again, looks for renames past
 them. If anything is wrong, `stories` replays again to find all the causes. It passes new calls with
 a result that ends the replay when it is looked at.
+
+The code outside steps runs in a thread, from the top to the first new work. There `.delay()`,
+`send_event` and `update_state` do nothing. The base class's `__call__` runs, and
+tenant-schemas-celery sets its tenant, but no other hook or signal is called. Code that takes 30 s
+between two keys is interrupted at its next line of Python. For an execution that has recorded
+nothing, only the arguments are tried, as for a map's children that are in line.
+
+A field is reported if it is renamed, or removed as another is added. A new type is reported where
+it is clear: a scalar that becomes a class or the reverse, or any change in a pydantic model with no
+validators, but not inside a list or dict.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""The `AsyncResult`s of starts and sends. They ask the store what the backend does not know."""
+"""The `AsyncResult`s of starts and sends. They ask the store what the backend does not know.
+
+With `ignore_result`, `.state` and `.result` thus show the outcome although `.get()` gives `None`. A
+`GroupResult` relies on the backend alone, and its `then` may miss a member that ends at once: use
+`get()`, or `then` on each member.
+"""
 
 from __future__ import annotations
 

@@ -108,7 +108,13 @@ class _S(Protocol):
 
 
 class SendEvent:
-    """Sends an event. All that a Celery task offers works too, such as `.s` and `.apply_async`."""
+    """Sends an event. All that a Celery task offers works too, such as `.s` and `.apply_async`.
+
+    An event is stored at once: options such as `countdown` delay only the dispatcher's message. If
+    nobody consumes the dispatcher's queue, any worker matches a stored event after
+    `durable_redeliver_after`, and logs a warning. A receipt's `matched` does not count an execution
+    that was locked, for which the event is held.
+    """
 
     name = DISPATCHER
     s: _S

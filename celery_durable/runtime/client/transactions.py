@@ -31,7 +31,21 @@ def using(
     *,
     app: Celery | None = None,
 ) -> Iterator[None]:
-    """Starts and sends in this block take effect if, and when, that transaction commits."""
+    """Starts and sends in this block take effect if, and when, that transaction commits.
+
+    The commit is yours to make, and may come after the block. `executions.cancel` and `retry` join
+    too. A connection to another database raises `ConfigurationError`, and one in `AUTOCOMMIT`
+    raises `UsageError`.
+
+    - For a session with several binds, pass the connection to the store's database, such as
+      `session.connection(bind_arguments={"mapper": Order})`.
+    - A `schema_translate_map` does not apply to the store's tables.
+    - After a two-phase commit, workers are told if the same connection committed it. Otherwise they
+      find the rows after `durable_redeliver_after`.
+    - A deadlock or serialization failure raises `StoreUnavailableError`, with the driver's error as
+      its `__cause__`. Above READ COMMITTED, PostgreSQL fails a cancel in that way if the execution
+      has changed since your first query.
+    """
     store = runtime_of(app).store
     connection, current = _connection_of(session_or_connection), store.outer_transaction()
     if isinstance(current, StepTransaction) and current.connection is connection:

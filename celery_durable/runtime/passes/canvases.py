@@ -1,6 +1,12 @@
 """A chain, group or chord as one task, whose members are its children.
 
 Celery would publish them, which a crash can lose or repeat. Each child starts exactly once.
+
+It runs on the replaced task's queue, and at last gives way to the final task. So a cancel reaches
+the members, a retry resumes those that failed, a chord needs no result backend, and an errback runs
+once. The members cannot call `add_to_chord`, and `durable_max_keys` and `durable_max_value_bytes`
+limit their number and results. They start outside the `__call__` and `before_start` of the replaced
+task's base, so each gets that task's headers which it lacks or has as `None`.
 """
 
 from __future__ import annotations

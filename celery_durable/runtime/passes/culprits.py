@@ -1,4 +1,10 @@
-"""This library's tasks only run the user's, so errbacks and signals are to hear of those alone."""
+"""This library's tasks only run the user's, so errbacks and signals are to hear of those alone.
+
+They send `task_prerun` and `task_postrun`, but add no `task_success`, `task_retry` or
+`task_failure`. A failure that the user's task did not raise, such as a death, is sent once too. An
+errback's `request` has the `task`, `args` and `kwargs` of the task that failed, and the `id` of the
+execution that the errback was linked to.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
 """A durable errback that takes `(request, exc, traceback)`.
 
 Celery would call it inside the task that failed. It is started instead, with those three stored.
+
+So it runs after the failure is stored. One whose parameters allow it gets only the failed task's
+id.
 """
 
 from __future__ import annotations

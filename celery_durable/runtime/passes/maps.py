@@ -1,4 +1,8 @@
-"""`map`, `starmap` and `chunks` of a durable task: one execution that calls it for each item."""
+"""`map`, `starmap` and `chunks` of a durable task: one execution that calls it for each item.
+
+A routing option that it is given applies to the items too; otherwise they have the task's own
+route. The process that makes the signature must have the task.
+"""
 
 from __future__ import annotations
 

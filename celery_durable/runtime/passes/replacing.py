@@ -1,4 +1,12 @@
-"""`self.replace` and `self.add_to_chord`, for a task that runs in an execution."""
+"""`self.replace` and `self.add_to_chord`, for a task that runs in an execution.
+
+`replace` ends the pass as a park does, so `except Ignore` does not catch it.
+
+`add_to_chord` starts the member as a child, and needs the Redis backend as in Celery. After a
+`self.retry` with the same arguments, it adds only members that differ from those of earlier tries.
+A requeue by `Reject` counts as a replay, so it adds no other member in the place of one that was
+added.
+"""
 
 from __future__ import annotations
 

@@ -52,7 +52,20 @@ def _logging_errors(hook: str, task: Task) -> Iterator[None]:
 
 
 class DurableWrapper(Traced):
-    """The worker's side. It precedes the user's base class, whose `__call__` runs in each pass."""
+    """The worker's side. It precedes the user's base class, whose `__call__` runs in each pass.
+
+    - `task_prerun` and `before_start` also run before a cancel is reported. An error in
+      `before_start` counts as the body's.
+    - A hook or an errback that raises after the body is logged, and changes no outcome.
+    - `on_retry` and `task_retry` run for each retry, and not on a park. `self.retry` keeps the
+      stored arguments unless it is given others, and its `headers=` add to the stored ones.
+    - `Reject(requeue=True)` is a retry after a second that sets `redelivered`, and does not count
+      in `retries`.
+    - `task_received` is sent for every message, even one that runs nothing. Its request has no
+      arguments or links, and a custom `Request` hears of no dead process or hard time limit.
+    - With `result_extended`, the backend gets the arguments in plain form. A signature among the
+      arguments arrives as a dict, as in Celery.
+    """
 
     #: The task's own `send_events`. Celery's are off: it would announce every hint as a new task.
     monitored: bool
@@ -124,7 +137,14 @@ class DurableWrapper(Traced):
 
 
 class DurableBase(Intercepted, PatchedTask):
-    """The caller's side. It follows the user's base class, and stores what Celery would publish."""
+    """The caller's side. It follows the user's base class, and stores what Celery would publish.
+
+    An override of the app's `send_task` gets no `countdown` or `eta`, and `ignore_result=True`; the
+    caller's values still hold. It must pass on `producer` and `router`, and pass a child's call on
+    at once. `after_task_publish` is sent even if the store then refuses the start, so that a
+    receiver can close what it opened. As in Celery, `.apply()` and eager mode run no `send_task`
+    and no publishing signal. Of a message's properties, only `app_id` and those of SQS are used.
+    """
 
     own_backend: Any = None
 

@@ -1,4 +1,8 @@
-"""Publishing that fails fast. Nothing is lost when it does, since the sweeper repeats hints."""
+"""Publishing that fails fast. Nothing is lost when it does, since the sweeper repeats hints.
+
+A message that cannot be published although the broker is up, as with a serializer that is not
+installed, holds up no other. Each process logs such an error at most once a minute.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,11 @@
 """Celery's revoke cancels in SQL, because workers forget revokes and a parked task has no worker.
 
 The caller does it if it can, and otherwise each worker that hears the command.
+
+A bare id may be a plain task's, so its revoke gives the store only half a second, and never fails
+with it. A slower cancel goes on in a thread, for which the process waits before it exits. The
+result of a durable start, and a revoke inside a transaction on the store's database, wait for the
+cancel. Under gevent or eventlet, a terminated pass's cancel is reported when the lease lapses.
 """
 
 from __future__ import annotations
