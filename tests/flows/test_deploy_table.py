@@ -1,4 +1,4 @@
-"""Each change of the code, to each kind of stored value. `docs/changing-code.md` has this table.
+"""Each change of the code, to each kind of stored value. `docs/changing-code.md` sums this up.
 
 The task holds stock, meets the value, pays, and sleeps. The deploy comes while it sleeps.
 """
