@@ -44,6 +44,7 @@ from celery_durable.errors import (
     UsageError,
     WaitTimeoutError,
 )
+from celery_durable.runtime.client.many import send_many, start_many
 from celery_durable.runtime.client.sender import send_event
 from celery_durable.runtime.client.transactions import using
 from celery_durable.runtime.installation import install as _install
@@ -100,7 +101,9 @@ __all__ = [
     "migrations",
     "parse_duration",
     "send_event",
+    "send_many",
     "signals",
+    "start_many",
     "using",
 ]
 

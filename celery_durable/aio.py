@@ -7,7 +7,7 @@ one of 32 that are kept apart from the loop's own.
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -24,9 +24,9 @@ from celery_durable.core.records import Receipt
 from celery_durable.errors import UsageError
 from celery_durable.insight.snapshots import Execution, read_whole
 from celery_durable.runtime.async_calls import outcomes, signatures, transactions
-from celery_durable.runtime.async_calls.started import look_up
+from celery_durable.runtime.async_calls.started import look_up, remember_all
 from celery_durable.runtime.async_calls.transactions import call
-from celery_durable.runtime.client import sender
+from celery_durable.runtime.client import many, sender
 from celery_durable.runtime.client.asking import Ask
 from celery_durable.runtime.client.following import follow_async
 from celery_durable.runtime.client.results import Result
@@ -36,7 +36,18 @@ from celery_durable.runtime.runtime import runtime_of
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession, async_scoped_session
 
-__all__ = ["ask", "cancel", "follow", "get", "result", "send_event", "start", "using"]
+__all__ = [
+    "ask",
+    "cancel",
+    "follow",
+    "get",
+    "result",
+    "send_event",
+    "send_many",
+    "start",
+    "start_many",
+    "using",
+]
 
 T = TypeVar("T")
 
@@ -83,6 +94,22 @@ async def send_event(
 ) -> Receipt:
     """Store the event, and match it in this process."""
     return await call(lambda: sender.send_event(event, payload, to=to, event_id=event_id, app=app))
+
+
+@overload
+async def start_many(signatures: Iterable[Startable[T, AllArguments]]) -> list[Result[T]]: ...
+@overload
+async def start_many(signatures: Iterable[Signature]) -> list[Result[Any]]: ...
+async def start_many(signatures: Iterable[Any]) -> list[Result[Any]]:
+    """Start these durable tasks in order, in one transaction. If one is refused, none starts."""
+    return await call(lambda: remember_all(many.start_many(signatures)))
+
+
+async def send_many(
+    events: Iterable[Mapping[str, Any]], *, app: Celery | None = None
+) -> list[Result[Receipt]]:
+    """Store these events in order, in one transaction, and leave the matching to a worker."""
+    return await call(lambda: remember_all(many.send_many(events, app=app)))
 
 
 @overload

@@ -107,6 +107,7 @@ def _copied_stores(request):
         if request.path.parent.name in (
             "agents",
             "flows",
+            "many",
             "mending",
             "merging",
             "output",

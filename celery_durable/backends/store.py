@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from celery_durable.backends import replacements, restarts, resumption
 from celery_durable.backends.db.database import Database, PostCommit
+from celery_durable.backends.db.sql import chunks
 from celery_durable.backends.executions import (
     backlogs,
     checkpoints,
@@ -78,7 +79,8 @@ class SqlStore(Database):
         hints = list(post_commit.hints.values())
         if deferred and (ids := [hint.id for hint in hints if hint.reason in STARTS]):
             # A savepoint may have undone a start.
-            stored = {row.id for row in find_executions(self, Selection(ids=ids), len(ids))}
+            found = (find_executions(self, Selection(ids=some), len(some)) for some in chunks(ids))
+            stored = {row.id for rows in found for row in rows}
             hints = [hint for hint in hints if hint.reason not in STARTS or hint.id in stored]
         if hints:
             self.publish(hints)

@@ -17,6 +17,7 @@ from celery.local import Proxy
 from celery.result import task_join_will_block
 
 from celery_durable import signals
+from celery_durable.backends.db.sql import chunks
 from celery_durable.backends.db.urls import MEMORY
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.sweeps import note_unhinted, read_agenda, take_due
@@ -39,7 +40,7 @@ from celery_durable.runtime.tracing.tools import quietly
 from celery_durable.runtime.tracing_hook import TracingHook
 from celery_durable.runtime.transport.broker import Broker
 from celery_durable.runtime.transport.closing import close_transport
-from celery_durable.runtime.transport.messages import hint_message
+from celery_durable.runtime.transport.messages import hint_messages
 from celery_durable.runtime.transport.result_backend import tell_backend
 
 #: The attribute of an app that holds its runtime.
@@ -166,17 +167,20 @@ class Runtime:
             self.inline.run(hints)
             return True
         store = self.store
-        for hint in queued if self.app.conf.task_send_sent_event else ():
-            self.broker.send(hint_message(self.app, store, hint), to_monitors_only=True)
+        if queued and self.app.conf.task_send_sent_event:
+            for message in hint_messages(self.app, store, queued):
+                self.broker.send(message, to_monitors_only=True)
         for hint in hints:
             if hint.reason == "retry":  # Before its hint, or this could overwrite the new end.
                 backend = self.app.backend
                 reset = functools.partial(backend.store_result, hint.id, None, states.PENDING)
                 tell_backend(store, backend, hint.id, reset)
-        for done, hint in enumerate(hints):
-            if not self.broker.send(hint_message(self.app, store, hint)):
+        sent = 0
+        for some in chunks(hints):
+            sent += (count := self.broker.send_hints(hint_messages(self.app, store, some)))
+            if count < len(some):
                 with suppress(StoreUnavailableError):
-                    note_unhinted(store, [unsent.id for unsent in hints[done:]])
+                    note_unhinted(store, [unsent.id for unsent in hints[sent:]])
                 return False
         return True
 

@@ -187,7 +187,7 @@ class Worker(Runtime):
             if faults.strikes(f"the broker loses the message to {purpose}"):
                 # The sweeper makes up for it with no time passing, or timeouts would fire.
                 if seq:
-                    note_event_unhinted(store, seq)
+                    note_event_unhinted(store, *headers[HEADER].get("earlier", ()), seq)
                 else:
                     note_unhinted(store, [headers["id"]])
                 return

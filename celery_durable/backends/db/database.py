@@ -152,6 +152,16 @@ class Tx:
             return self.run(statement.read, **values).first()
         return None
 
+    def as_stored(
+        self, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]
+    ) -> Sequence[Mapping[str, Any]]:
+        """Rows as `run` would send them with this statement, for a caller that packs them."""
+        rows = self._sealed(statement, rows) if self._guards_values else rows
+        self._watch.ask()
+        rows = limits.fit(self.connection, rows, self.db.shown_url)
+        self._watch.answered()
+        return rows
+
     def _command(self, sql: str) -> None:
         if self._pipeline:
             self._pipeline.command(sql)

@@ -33,7 +33,7 @@ def name_of(table: sa.Table) -> str:
     return f"{table.name}_seq_seq"
 
 
-def _next(table: sa.Table) -> sa.ColumnElement[int]:
+def next_seq(table: sa.Table) -> sa.ColumnElement[int]:
     return sa.Sequence(name_of(table)).next_value()
 
 
@@ -49,6 +49,14 @@ def _highest(table: sa.Table) -> sa.ColumnElement[int]:
     return sa.func.coalesce(highest, sa.literal_column("0"))
 
 
+def floor(table: sa.Table) -> sa.ColumnElement[int]:
+    """What a new row's number must be above, on PostgreSQL."""
+    # In a caller's SERIALIZABLE transaction, reading the newest row would conflict with each other
+    # caller's insert. There, only a number that is taken is found out.
+    is_strict = sa.func.current_setting(word("transaction_isolation")) == word("serializable")
+    return sa.case((is_strict, sa.literal_column("0")), else_=_highest(table))
+
+
 def numbered(dialect: Dialect, table: sa.Table, values: Mapping[str, Any], *only_if: Any) -> Any:
     """An insert of one row. Wherever it stores nothing without a reason, use `tries`."""
     if dialect.name != "postgresql":
@@ -56,12 +64,8 @@ def numbered(dialect: Dialect, table: sa.Table, values: Mapping[str, Any], *only
             row = sa.select(*values.values()).where(*only_if)
             return dialect.insert(table).from_select(list(values), row)
         return dialect.insert(table).inline().values(values)
-    new = sa.select(_next(table).label("seq")).subquery("drawn")
-    # In a caller's SERIALIZABLE transaction, reading the newest row would conflict with each other
-    # caller's insert. There, only a number that is taken is found out.
-    is_strict = sa.func.current_setting(word("transaction_isolation")) == word("serializable")
-    floor = sa.case((is_strict, sa.literal_column("0")), else_=_highest(table))
-    row = sa.select(new.c.seq, *values.values()).where(new.c.seq > floor, *only_if)
+    new = sa.select(next_seq(table).label("seq")).subquery("drawn")
+    row = sa.select(new.c.seq, *values.values()).where(new.c.seq > floor(table), *only_if)
     return dialect.insert(table).from_select(["seq", *values], row)
 
 
@@ -96,7 +100,9 @@ def _next_number(tx: Tx, table: sa.Table) -> int:
     if tx.db.dialect.name == "postgresql":
         may_draw = sa.func.has_sequence_privilege(_full_name(tx, table), word("USAGE, UPDATE"))
         # Without the grant nothing is inserted at all, and the server's error says so.
-        return int(tx.run(sa.select(sa.case((may_draw, _next(table)), else_=2**62))).scalar_one())
+        return int(
+            tx.run(sa.select(sa.case((may_draw, next_seq(table)), else_=2**62))).scalar_one()
+        )
     if tx.db.dialect.name == "mysql":  # Its information_schema may be a day old.
         created = tx.run(sa.text(f"SHOW CREATE TABLE {table.name}")).one()[1]
         found = re.search(r"\bAUTO_INCREMENT=(\d+)", created)
@@ -118,7 +124,7 @@ def catch_up(tx: Tx, table: sa.Table) -> bool | None:
         if not tx.run(sa.select(sa.func.has_sequence_privilege(name, word("UPDATE")))).scalar():
             return False
         # Never back, in case another process has been here meanwhile.
-        ahead = sa.func.greatest(_next(table), sa.literal_column(str(highest + _MARGIN)))
+        ahead = sa.func.greatest(next_seq(table), sa.literal_column(str(highest + _MARGIN)))
         tx.run(sa.select(sa.func.setval(sa.cast(name, REGCLASS), ahead))).all()
     else:  # Only the events' can be behind. A row with a number of its own moves the counter.
         blank = dict.fromkeys(("identity", "send_id", "event_id", "name", "payload"), "")

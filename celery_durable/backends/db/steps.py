@@ -50,6 +50,15 @@ def savepoint(tx: Tx) -> Iterator[None]:
 
 
 @contextmanager
+def all_or_nothing(tx: Tx) -> Iterator[None]:
+    """For a caller's transaction, which may catch an error of the block and commit."""
+    if not tx.db.dialect.row_locks:  # Python begins one only for a write, so RELEASE would commit.
+        tx.db.take_write_lock()
+    with savepoint(tx):
+        yield
+
+
+@contextmanager
 def with_settings(
     db: Database, connection: sa.Connection, wanted: Settings, latest: Settings
 ) -> Iterator[None]:

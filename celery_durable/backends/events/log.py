@@ -36,7 +36,7 @@ class Sent(NamedTuple):
 
 
 _SENT_AT = sa.func.coalesce(arg("sent_at", sa.BigInteger), NOW)
-_VALUES = {
+VALUES = {
     **args(events, *Envelope._fields, "identity", "size"),
     "status": word(EventStatus.PENDING),
     "sent_at": _SENT_AT,
@@ -48,7 +48,7 @@ ANY_QUEUED = sa.select(outbox.c.seq).exists()
 @PerDialect
 def _INSERT(dialect: Dialect) -> sa.Executable:  # noqa: N802
     has_its_turn = sa.or_(~arg("behind_outbox", sa.Boolean), ~ANY_QUEUED)
-    insert = dialect.or_ignore(sequences.numbered(dialect, events, _VALUES, has_its_turn))
+    insert = dialect.or_ignore(sequences.numbered(dialect, events, VALUES, has_its_turn))
     return insert.returning(V.seq) if dialect.returning else insert
 
 
@@ -115,10 +115,10 @@ def find_event(tx: Tx, envelope: Envelope, identity: str | None = None) -> Sent 
 
 
 _PAGE = 1000
-_QUEUED = {**args(outbox, *Envelope._fields, "identity"), "sent_at": NOW}
+QUEUED = {**args(outbox, *Envelope._fields, "identity"), "sent_at": NOW}
 _PUT = PerDialect(
     lambda dialect: dialect.or_ignore(
-        sequences.numbered(dialect, outbox, _QUEUED)
+        sequences.numbered(dialect, outbox, QUEUED)
     ).execution_options(preserve_rowcount=True)
 )
 # Without a lock: MySQL would wait for the rows of transactions that are still open.
@@ -173,12 +173,19 @@ def _number(tx: Tx, seq: int, envelope: Envelope, sent_at: int, identity: str | 
     tx.run(_DELETE, seq=seq)
 
 
-@autocommit
-def queue_event(tx: Tx, envelope: Envelope) -> None:
+def take_from_outbox(tx: Tx, seqs: Sequence[int]) -> None:
+    """One by one: for a list, MySQL may scan the table, and wait for open transactions' rows."""
+    tx.run_each(_DELETE, ({"seq": seq} for seq in seqs))
+
+
+def put_in_outbox(tx: Tx, envelope: Envelope) -> None:
     """Locks nothing, so the caller's transaction holds nobody up."""
     tries = sequences.tries(tx, outbox)
     while not tx.run(_PUT, **envelope._asdict(), identity=identity_of(envelope)).rowcount:
         next(tries)
+
+
+queue_event = autocommit(put_in_outbox)
 
 
 def number_queued_event(db: Database, envelope: Envelope) -> Sent | None:

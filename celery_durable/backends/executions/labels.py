@@ -6,7 +6,8 @@ A start carries its labels, and they are written wherever arguments are. For `ct
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -70,7 +71,16 @@ def add_labels(tx: Tx, seq: int, new: Labels | None) -> None:
 
 def add_to_row(tx: Tx, row: Row, new: Labels) -> None:
     """The same, with no read: callers' SERIALIZABLE transactions would conflict over one."""
-    tx.run_each(_ADD_TO_ROW, _rows(tx, new, execution_seq=row.seq, created_at=row.created_at))
+    add_to_rows(tx, [(row, new)])
+
+
+def add_to_rows(tx: Tx, labelled: Iterable[tuple[Row, Labels | None]]) -> None:
+    each = (
+        _rows(tx, new, execution_seq=row.seq, created_at=row.created_at)
+        for row, new in labelled
+        if new
+    )
+    tx.run_each(_ADD_TO_ROW, itertools.chain.from_iterable(each))
 
 
 def add_unless_repeat(tx: Tx, execution_id: str, task: str, fingerprint: str, new: Labels) -> None:

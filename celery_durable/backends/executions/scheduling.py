@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db import sequences
 from celery_durable.backends.db.database import Database, Tx, transaction
+from celery_durable.backends.db.pages import PagedInsert
 from celery_durable.backends.db.sealed import Unopened
 from celery_durable.backends.db.sql import (
     DEADLINE,
@@ -35,7 +36,12 @@ from celery_durable.backends.events.log import insert_event
 from celery_durable.backends.executions import labels
 from celery_durable.backends.executions.claims import HELD, HINT_COLUMNS, TOKEN
 from celery_durable.backends.executions.merge_chores import add_chore
-from celery_durable.backends.executions.repeats import ORIGINAL, check_is_same, insert_starts
+from celery_durable.backends.executions.repeats import (
+    ORIGINAL,
+    check_is_same,
+    insert_starts,
+    read_originals,
+)
 from celery_durable.backends.old_hashes import fingerprint_to_store
 from celery_durable.backends.schema import executions, reviews, subscriptions
 from celery_durable.core.durations import Deadline, to_micros
@@ -114,8 +120,7 @@ def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
     Without `hint`, the caller runs them itself.
     """
     starts = [_in_line(each, hint=hint) if each.demands else each for each in starts]
-    inserts = [_insert(tx, each) for each in starts]
-    created = [_was_created(tx, *pair) for pair in zip(starts, inserts, strict=True)]
+    created = _insert_all(tx, starts)
     for each, is_new in zip(starts, created, strict=True):
         if is_new and each.demands:
             _note_review(tx, each.id, each.demands)
@@ -138,14 +143,40 @@ def _in_line(new: Start, *, hint: bool) -> Start:
     return new._replace(demands=()) if is_later else new._replace(is_held_back=True)
 
 
-def _insert(tx: Tx, new: Start) -> Rows:
+_INSERT_PAGES = PagedInsert(executions, _NEW, "id", "seq", "created_at")
+
+
+def _insert_all(tx: Tx, starts: Sequence[Start]) -> list[bool]:
+    if len(starts) == 1:
+        return [_was_created(tx, starts[0], _insert(tx, starts[0]))]
+    rows = _INSERT_PAGES.run(tx, [_fields(tx, each) for each in starts])
+    created, labelled, originals = [], [], None
+    for at, (each, row) in enumerate(zip(starts, rows, strict=True)):
+        if row is not None:
+            created.append(True)
+            labelled.append((row, each.labels))
+            continue
+        if originals is None:
+            originals = read_originals(tx, starts[at:])
+        if each.id in originals:
+            check_is_same(tx.db, each, originals[each.id])
+        created.append(each.id not in originals and _was_created(tx, each, _insert(tx, each)))
+    labels.add_to_rows(tx, labelled)
+    return created
+
+
+def _fields(tx: Tx, new: Start) -> dict[str, Any]:
     when = Deadline() if new.is_held_back else new.not_before or Deadline(after=0)
     grace = 0 if new.not_before or new.is_held_back else tx.db.redeliver_after
     fields = {name: getattr(new, name) for name in _COPIED}
     fields["fingerprint"] = fingerprint_to_store(tx.db, new.fingerprint)
     fields["limited"] = True if new.demands else None
     fields["is_bare"] = new.is_bare or None
-    fields |= {"after": when.after, "at": when.at, "grace": grace}
+    return fields | {"after": when.after, "at": when.at, "grace": grace}
+
+
+def _insert(tx: Tx, new: Start) -> Rows:
+    fields = _fields(tx, new)
     if (own := new.labels) and any(own.values()):
         return tx.together(lambda tx: _insert_with_labels(tx, fields, own))
     return tx.run(_INSERT, **fields)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx, autocommit, transaction
 from celery_durable.backends.db.sealed import Unopened
-from celery_durable.backends.db.sql import NOW, PerDialect, arg, later, many
+from celery_durable.backends.db.sql import NOW, PerDialect, arg, chunks, later, many
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import ANY_QUEUED
 from celery_durable.backends.executions import merge_chores
@@ -106,7 +106,7 @@ _REPEATED = _RUNNABLE.values(
 )
 _UNHINTED = _RUNNABLE.values(hinted_at=None, due_at=NOW)
 _EVENT_UNHINTED = (
-    events.update().where(V.seq == arg("seq"), V.due_at.is_not(None)).values(due_at=NOW)
+    events.update().where(V.seq.in_(many("seqs")), V.due_at.is_not(None)).values(due_at=NOW)
 )
 
 
@@ -119,9 +119,10 @@ def note_repeated(tx: Tx, ids: Collection[str]) -> None:
 @autocommit
 def note_unhinted(tx: Tx, ids: Collection[str]) -> None:
     """Their hints could not be sent, so the next sweep need not wait for them to be missed."""
-    tx.run(_UNHINTED, ids=list(ids))
+    for some in chunks(list(ids)):
+        tx.run(_UNHINTED, ids=some)
 
 
 @autocommit
-def note_event_unhinted(tx: Tx, seq: int) -> None:
-    tx.run(_EVENT_UNHINTED, seq=seq)
+def note_event_unhinted(tx: Tx, *seqs: int) -> None:
+    tx.run(_EVENT_UNHINTED, seqs=list(seqs))

@@ -20,7 +20,7 @@ from celery_durable.core.records import Claim, Envelope, Record, Start
 def store_event(db: Database, envelope: Envelope) -> Sent:
     if envelope.start is None:
         return log.store_event(db, envelope)
-    return transaction(_send_or_start)(db, envelope)
+    return transaction(send_or_start)(db, envelope)
 
 
 def _start_of(envelope: Envelope) -> tuple[Start, Merge]:
@@ -28,7 +28,7 @@ def _start_of(envelope: Envelope) -> tuple[Start, Merge]:
     return start._replace(id=envelope.addressee or ""), Merge.load(start.merge)
 
 
-def _send_or_start(tx: Tx, envelope: Envelope) -> Sent:
+def send_or_start(tx: Tx, envelope: Envelope) -> Sent:
     """Locks the slot. Whatever follows the holder's end needs that too, and so sees the event."""
     start, merge = _start_of(envelope)
     slot = enter(tx, merge.digest)
@@ -42,13 +42,12 @@ def _send_or_start(tx: Tx, envelope: Envelope) -> Sent:
 
 def queue_event(db: Database, envelope: Envelope) -> str | None:
     """In a caller's transaction. Gives the execution, if the event was sent to a signature."""
-    addressee = None if envelope.start is None else _find_addressee(db, envelope)
+    addressee = None if envelope.start is None else transaction(find_addressee)(db, envelope)
     log.queue_event(db, envelope._replace(addressee=addressee or envelope.addressee))
     return addressee
 
 
-@transaction
-def _find_addressee(tx: Tx, envelope: Envelope) -> str:
+def find_addressee(tx: Tx, envelope: Envelope) -> str:
     """Locks the slot only if there is an execution to start."""
     start, merge = _start_of(envelope)
     if not tx.db.dialect.row_locks:
@@ -74,7 +73,7 @@ def record_and_send(db: Database, claim: Claim, record: Record, envelope: Envelo
 @transaction
 def _record_and_send(tx: Tx, claim: Claim, record: Record, envelope: Envelope) -> None:
     """Locks the slot, then the sender's execution."""
-    sent = _send_or_start(tx, envelope)
+    sent = send_or_start(tx, envelope)
     lock_claim(tx, claim)
     checkpoints.write_record(tx, claim.id, record)
     tx.post_commit.events.append(sent.seq)

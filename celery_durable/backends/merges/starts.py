@@ -34,7 +34,7 @@ def _merge_call(tx: Tx, new: Start, merge: Merge, hint: bool) -> str:
     takers: list[str] = tx.first_seen("takers", [])
     slot = enter(tx, merge.digest)
     # An earlier attempt may have been committed, and its reply lost.
-    taker = next((each for each in takers if _has_taken(tx, each, new, merge)), None)
+    taker = next((each for each in takers if has_taken(tx, each, new, merge)), None)
     if taker is None:
         takers.append(taker := merge_into(tx, slot, new, hint=hint))
     slots.save(tx, slot)
@@ -44,7 +44,7 @@ def _merge_call(tx: Tx, new: Start, merge: Merge, hint: bool) -> str:
 _ARGUMENTS = slots.STATE.add_columns(slots.E.arguments)
 
 
-def _has_taken(tx: Tx, execution_id: str, new: Start, merge: Merge) -> bool:
+def has_taken(tx: Tx, execution_id: str, new: Start, merge: Merge) -> bool:
     row = tx.run(_ARGUMENTS, id=execution_id).first()
     if row is None or row.id == new.id or merge.kind == "unique":
         return row is not None

@@ -57,6 +57,12 @@ def remember(result: Any, *, is_imported: bool) -> None:
         _remembered.popitem(last=False)
 
 
+def remember_all(results: list[Any]) -> list[Any]:
+    for result in results:
+        remember(result, is_imported=True)
+    return results
+
+
 def _describe(result: Any, before: Started | None = None, *, is_imported: bool = False) -> Started:
     chain = [result]
     while (parent := getattr(chain[-1], "parent", None)) is not None:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import functools
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from celery import Celery, Task
 
@@ -19,6 +20,7 @@ from celery_durable.core.names import check_name
 from celery_durable.errors import UsageError
 from celery_durable.runtime.app_choice import named
 from celery_durable.runtime.client import flow_options
+from celery_durable.runtime.client.beginning import Prepared
 from celery_durable.runtime.client.starts import moment, not_before
 from celery_durable.runtime.compat.sending import Call, intercept
 from celery_durable.runtime.compat.tasks import check_arguments, task_options
@@ -30,17 +32,35 @@ _APPLY_ORDER = (
     *("link", "link_error", "task_id", "retries", "throw", "logfile", "loglevel", "headers"),
 )
 _TWIN = "_celery_durable_intercepted"
-#: The task whose next call `rehearse` waits for, and where that call goes.
-_Rehearsal = tuple[Task, list[Call]]
-_rehearsed: ContextVar[_Rehearsal | None] = ContextVar("celery_durable_rehearsed", default=None)
+
+
+class _Rehearsal(NamedTuple):
+    """The next call of this task goes no further than `taken`."""
+
+    task: Task
+    taken: list[Call]
+
+
+class _Gathering(NamedTuple):
+    """The calls of the task with this name are prepared, but not stored."""
+
+    name: str
+    prepared: list[Prepared]
+
+
+_Diversion = _Rehearsal | _Gathering | None
+_diverted: ContextVar[_Diversion] = ContextVar("celery_durable_diverted", default=None)
 
 
 class Intercepted(Task):  # type: ignore[misc]
-    """Follows the user's base class, and hands each call to `take_call`."""
+    """Follows the user's base class, and hands each call to `prepare_call` and `store_prepared`."""
 
-    def take_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Any:
-        """Act on a call, and give its result."""
-        return self.AsyncResult(call.id)
+    def prepare_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Prepared | None:
+        """None for a plain task, which only comes here to be rehearsed."""
+
+    def store_prepared(self, prepared: Sequence[Prepared]) -> bool:
+        """False if that has been put off, as inside `aio.using`."""
+        raise NotImplementedError
 
     def apply_async(self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any) -> Any:
         options |= zip(_APPLY_ASYNC_ORDER, more, strict=False)
@@ -48,17 +68,17 @@ class Intercepted(Task):  # type: ignore[misc]
             return self.apply(args, kwargs, **options)
         new_id = None if options.get("task_id") is not None else str(uuid.uuid4())
         call, results = _checked(self, args, kwargs, options, new_id), []
-        rehearsal, sent_ids = _rehearsed.get(), []
+        diversion, sent_ids = _diverted.get(), []
 
         def take(sent: Call) -> None:
             sent_ids.append(sent.id)
-            results.append(_take(self, sent, rehearsal, eager=False, has_new_id=sent.id == new_id))
+            results.append(_take(self, sent, diversion, eager=False, has_new_id=sent.id == new_id))
 
-        outer = _rehearsed.set(None)  # What a receiver starts is not the call that is rehearsed.
+        outer = _diverted.set(None)  # What a receiver starts is not the call that is diverted.
         try:
             result = intercept(self.app, super().apply_async, call, take)
         finally:
-            _rehearsed.reset(outer)
+            _diverted.reset(outer)
         if results and (type(result) is type(results[0]) or results[0].id != sent_ids[0]):
             return results[0]  # The one that Celery has made lacks what the store has said.
         return result
@@ -68,7 +88,7 @@ class Intercepted(Task):  # type: ignore[misc]
         options |= zip(_APPLY_ORDER, more, strict=False)
         new_id = None if options.get("task_id") is not None else str(uuid.uuid4())
         call = routed(self.app, self.name, self, _checked(self, args, kwargs, options, new_id))
-        return _take(self, call, _rehearsed.get(), eager=True, has_new_id=new_id is not None)
+        return _take(self, call, _diverted.get(), eager=True, has_new_id=new_id is not None)
 
 
 def rehearse(app: Celery, name: str, call: Call) -> Call | None:
@@ -83,13 +103,22 @@ def rehearse(app: Celery, name: str, call: Call) -> Call | None:
     if not isinstance(task, Intercepted):
         twin: Any = object.__new__(_intercepted(task.__class__))
         twin.__dict__, task = vars(task), twin
-    outer = _rehearsed.set((task, taken))
+    outer = _diverted.set(_Rehearsal(task, taken))
     try:
         with named(app):
             task.apply_async(call.args, call.kwargs, task_id=call.id, **call.options)
     finally:
-        _rehearsed.reset(outer)
+        _diverted.reset(outer)
     return taken[0] if taken else None
+
+
+@contextmanager
+def gathering(name: str, prepared: list[Prepared]) -> Iterator[None]:
+    outer = _diverted.set(_Gathering(name, prepared))
+    try:
+        yield
+    finally:
+        _diverted.reset(outer)
 
 
 def _intercepted(plain: type) -> type:
@@ -101,13 +130,23 @@ def _intercepted(plain: type) -> type:
 
 
 def _take(
-    task: Intercepted, call: Call, rehearsal: _Rehearsal | None, *, eager: bool, has_new_id: bool
+    task: Intercepted, call: Call, diversion: _Diversion, *, eager: bool, has_new_id: bool
 ) -> Any:
-    rehearsed, taken = rehearsal or (None, [])
-    if rehearsed is task and not taken:
-        taken.append(call)
+    if isinstance(diversion, _Rehearsal) and diversion.task is task and not diversion.taken:
+        diversion.taken.append(call)
         return task.AsyncResult(call.id)
-    return task.take_call(call, eager=eager, has_new_id=has_new_id)
+    prepared = task.prepare_call(call, eager=eager, has_new_id=has_new_id)
+    if prepared is None:
+        return task.AsyncResult(call.id)
+    if isinstance(diversion, _Gathering) and diversion.name == task.name:
+        diversion.prepared.append(prepared)
+        return prepared.result
+    outer = _diverted.set(None)  # In eager mode it runs now, and may start others.
+    try:
+        is_stored = task.store_prepared([prepared])
+    finally:
+        _diverted.reset(outer)
+    return prepared.result.or_ignored() if eager and is_stored else prepared.result
 
 
 def _checked(

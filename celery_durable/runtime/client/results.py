@@ -15,11 +15,12 @@ from celery import Celery, exceptions, states
 from celery.backends.base import DisabledBackend
 from celery.result import EagerResult, assert_will_not_block
 
+from celery_durable.backends.events.log import Sent
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.reads.executions import Selection, find_executions, get_execution
 from celery_durable.backends.waits.dispatch import receipt_so_far
 from celery_durable.core.names import stored_under
-from celery_durable.core.records import IGNORED
+from celery_durable.core.records import IGNORED, Envelope
 from celery_durable.core.states import Status
 from celery_durable.errors import (
     EncryptionKeyError,
@@ -217,6 +218,10 @@ class ReceiptResult(_StoredResult):
     repeated: str | None = None
     #: The execution that it went to, if it was sent to a signature.
     execution_id: str | None = None
+
+    def note(self, envelope: Envelope, sent: Sent) -> None:
+        self.seq, self.repeated = sent.seq, envelope.event_id if sent.duplicate else None
+        self.execution_id = sent.execution_id
 
     def stored_meta(self) -> dict[str, Any] | None:
         if self.repeated is not None:

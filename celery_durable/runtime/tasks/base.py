@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery, Task
 from celery.exceptions import Ignore
 
-from celery_durable.backends.executions.scheduling import store_starts
-from celery_durable.backends.merges.starts import store_call
 from celery_durable.core.labels import Labelling
 from celery_durable.core.limits import Limit, in_option
 from celery_durable.core.logs import logger
-from celery_durable.core.records import Hint, Start
 from celery_durable.core.values.annotations import ArgumentsOf
 from celery_durable.errors import UsageError
 from celery_durable.runtime.async_calls.transactions import put_off
 from celery_durable.runtime.client import merging, starts
+from celery_durable.runtime.client.beginning import Prepared, begin
 from celery_durable.runtime.client.calls import Intercepted
 from celery_durable.runtime.client.labelling import labelling_of
-from celery_durable.runtime.client.repeats import warn_of_dropped_canvas
 from celery_durable.runtime.client.results import ExecutionResult
 from celery_durable.runtime.client.triggers import On
 from celery_durable.runtime.compat import wrapped_calls
@@ -152,65 +149,30 @@ class DurableBase(Intercepted, PatchedTask):
         with running(self, storable(self.backend, self.request)):
             super().update_state(*args, **kwargs)
 
-    def take_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Any:
-        store, options = runtime_of(self.app).store, call.options
+    def prepare_call(self, call: Call, *, eager: bool, has_new_id: bool) -> Prepared:
         merges = merging.rule_of(self) is not None
-        start = (merging if merges else starts).from_call(self, call, store.values)
+        values = runtime_of(self.app).store.values
+        start = (merging if merges else starts).from_call(self, call, values)
         if merges and not has_new_id:
             raise merging.refuse_task_id(self)
-        start = start._replace(has_new_id=has_new_id)
-        # Only the store can say which execution a start merges into.
-        if merges or not put_off(store, lambda: self._begin(start, options, eager=eager)):
-            return self._begin(start, options, eager=eager)
-        result = self.AsyncResult(start.id)
-        result.sql_only = result.eager = eager
-        result.ignored = not eager and bool(options.get("ignore_result", self.ignore_result))
-        return result
-
-    def _begin(self, start: Start, options: dict[str, Any], *, eager: bool) -> Any:
-        runtime = runtime_of(self.app)
-        store = runtime.store
         if eager:  # As in Celery, which does not wait for a countdown either.
             if self.app.conf.task_always_eager:  # No worker will start, and refuse.
                 misplaced.refuse(self.app)
-            start = merging.at_once(start) if start.merge else start._replace(not_before=None)
-            result = self.AsyncResult(self._store_start(start, hint=False) or start.id)
-            result.sql_only = result.eager = True
-            hint = Hint(result.id, start.task, start.route)
-            store.after_commit(lambda: runtime.inline.run_now(hint))
-            throw = options.get("throw")
-            if self.app.conf.task_eager_propagates if throw is None else throw:
-                result.maybe_throw()
-            return result.or_ignored()
-        is_ignored = bool(options.get("ignore_result", self.ignore_result))
-        if not is_ignored:
-            runtime.expect_result(self.backend)
-            if not start.has_new_id:
-                self.AsyncResult(start.id).forget_namesake()
-        earlier = self._store_start(start._replace(by_caller=True), hint=True)
-        result = self.AsyncResult(earlier or start.id)
-        result.ignored, result.sql_only = is_ignored, earlier is not None
-        result.was_stored = not store.in_transaction()
-        if (parent := self.app.current_worker_task) and options.get("add_to_parent", True):
-            parent.add_trail(result)
-        return result
+            start = merging.at_once(start) if merges else start._replace(not_before=None)
+        start = start._replace(has_new_id=has_new_id, by_caller=not eager)
+        result = self.AsyncResult(start.id)
+        result.sql_only = result.eager = eager
+        result.ignored = not eager and bool(call.options.get("ignore_result", self.ignore_result))
+        return Prepared(self, start, call.options, result)
 
-    def _store_start(self, start: Start, *, hint: bool) -> str | None:
-        """Gives the execution that was there already, if the start repeats it or merges into it."""
-        store = runtime_of(self.app).store
-        if start.merge is not None:
-            taker = store_call(store, start, hint=hint)
-            if taker == self.request.id:
-                message = (
-                    "%s[%r] has started nothing: the start has joined this very execution. To run "
-                    "again, call ctx.continue_as_new."
-                )
-                logger.warning(message, self.name, taker)
-            return None if taker == start.id else taker
-        if store_starts(store, [start], hint=hint)[0]:
-            return None
-        warn_of_dropped_canvas(store, start)
-        return start.id
+    def store_prepared(self, prepared: Sequence[Prepared]) -> bool:
+        runtime = runtime_of(self.app)
+        # Only the store can say which execution a start merges into.
+        merges = any(each.start.merge for each in prepared)
+        if not merges and put_off(runtime.store, lambda: begin(runtime, prepared)):
+            return False
+        begin(runtime, prepared)
+        return True
 
     def AsyncResult(self, task_id: str, **kwargs: Any) -> ExecutionResult:  # noqa: N802
         backend = self.own_backend or self.app.backend

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import inspect
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from celery import Celery, Task
 from celery.exceptions import Ignore, SoftTimeLimitExceeded
@@ -12,11 +14,15 @@ from celery.utils.functional import maybe_list
 from celery.utils.saferepr import saferepr
 from kombu.exceptions import OperationalError
 
+from celery_durable.backends.db.sql import chunks
+from celery_durable.backends.events.lists import find_events, number_queued, still_to_dispatch
 from celery_durable.backends.events.log import Sent, number_queued_event
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.executions.sweeps import note_event_unhinted
+from celery_durable.backends.merges.lists import queue_events, store_events
 from celery_durable.backends.merges.sends import queue_event, store_event
-from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.backends.store import SqlStore
+from celery_durable.backends.waits.dispatch import dispatch_event, dispatch_through
 from celery_durable.core import concealing
 from celery_durable.core.events import RESERVED_PREFIX, make_envelope
 from celery_durable.core.logs import Throttle, logger
@@ -50,6 +56,7 @@ _MESSAGE_OPTIONS = (
     *("ignore_result", "shadow", "time_limit", "soft_time_limit", "stamped_headers"),
     *("argsrepr", "kwargsrepr"),
 )
+_ROUTE = ("queue", "exchange", "routing_key", "priority")
 _HELD_BACK = (
     "An override of apply_async or send_task did not pass the event %r on at once. It is sent all "
     "the same, but without the headers that they and before_task_publish would add."
@@ -68,6 +75,22 @@ def _report_lost_canvas(envelope: Envelope, *, committed: bool) -> None:
     if not committed:
         raise OperationalError(problem)
     logger.error("%s", problem)
+
+
+def _dispatch_all(store: SqlStore, seqs: Sequence[int]) -> None:
+    """What is left after the batches is fanning out, or another dispatcher has locked it."""
+    dispatch_through(store, seqs[-1])
+    for seq in still_to_dispatch(store, seqs):
+        with suppress(EventValidationError):  # Its result tells its sender.
+            dispatch_event(store, seq)
+
+
+class Post(NamedTuple):
+    """An event of a list, which has passed every check."""
+
+    envelope: Envelope
+    options: dict[str, Any]
+    result: ReceiptResult
 
 
 class Dispatcher(Task):  # type: ignore[misc]
@@ -111,8 +134,7 @@ class Dispatcher(Task):  # type: ignore[misc]
         def hint(sent: Sent | None) -> None:
             if sent is None:
                 return
-            result.seq, result.repeated = sent.seq, envelope.event_id if sent.duplicate else None
-            result.execution_id = sent.execution_id
+            result.note(envelope, sent)
             save_local_triggers(runtime)
             if runtime.eager:
                 with suppress(EventValidationError):
@@ -142,6 +164,55 @@ class Dispatcher(Task):  # type: ignore[misc]
             queue()
         return result
 
+    def prepare(self, envelope: Envelope) -> Post:
+        """For `post_all`. It has the span and the signals of a single send."""
+        with sending(envelope) as traced:
+            options = self._as_sent(traced, {})
+            envelope = self._with_headers(traced, options)
+        result = ReceiptResult(envelope.send_id, backend=self.backend, app=self.app)
+        # It may have no message of its own, and so no result in the backend.
+        result.ignored, result.sql_only = bool(options.get("ignore_result")), True
+        return Post(envelope, options, result)
+
+    def post_all(self, posts: Sequence[Post]) -> None:
+        store, envelopes = runtime_of(self.app).store, [each.envelope for each in posts]
+
+        def committed() -> None:
+            number_queued(store)
+            self._hint_all(posts, find_events(store, envelopes))
+
+        def queue() -> None:
+            for each, chosen in zip(posts, queue_events(store, envelopes), strict=True):
+                each.result.execution_id = chosen
+            store.after_commit(committed)
+
+        if not store.in_transaction():
+            self._hint_all(posts, store_events(store, envelopes))
+        elif not put_off(store, queue):
+            queue()
+
+    def _hint_all(self, posts: Sequence[Post], stored: Sequence[Sent | None]) -> None:
+        """One message stands for many events on its route. It is that of the last."""
+        runtime, routes = runtime_of(self.app), defaultdict(list)
+        for each, sent in zip(posts, stored, strict=True):
+            if sent is not None:
+                each.result.note(each.envelope, sent)
+                if not sent.duplicate:
+                    route = tuple(getattr(it, "name", it) for it in map(each.options.get, _ROUTE))
+                    routes[None if runtime.eager else route].append((sent.seq, each))
+        save_local_triggers(runtime)
+        for some in (some for same in routes.values() for some in chunks(same)):
+            *earlier, last = seqs = [seq for seq, _ in some]
+            if runtime.eager:
+                _dispatch_all(runtime.store, seqs)
+                continue
+            envelope, options, _ = some[-1][1]
+            message = self._message(envelope, {**options, "ignore_result": True})
+            message.headers.update(messages.mark(runtime.store, seq=last, earlier=earlier))
+            if not runtime.broker.send(message):
+                with suppress(StoreUnavailableError):
+                    note_event_unhinted(runtime.store, *seqs)
+
     def with_context(self, envelope: Envelope, options: dict[str, Any]) -> Envelope:
         """For an event that has no message: what it starts gets the headers that one would have."""
         if envelope.addressee is not None:
@@ -163,10 +234,19 @@ class Dispatcher(Task):  # type: ignore[misc]
                 f"send_event takes (event, payload=None, *, to=None, event_id=None): {error}. Put "
                 "the event's data in one payload, such as a dict."
             ) from None
-        call.apply_defaults()
+        return self.envelope(**call.arguments, send_id=task_id)
+
+    def envelope(
+        self,
+        event: Any,
+        payload: Any = None,
+        to: Any = None,
+        event_id: Any = None,
+        send_id: Any = None,
+    ) -> Envelope:
         values = runtime_of(self.app).store.values
-        call.arguments["to"] = merging.recipient(self.app, values, call.arguments["to"])
-        return make_envelope(values, **call.arguments, send_id=task_id)
+        to = merging.recipient(self.app, values, to)
+        return make_envelope(values, event, payload, to, event_id, send_id=send_id)
 
     def _as_sent(self, envelope: Envelope, options: dict[str, Any]) -> dict[str, Any]:
         """The options, routed, and with what the app's overrides and receivers add."""
@@ -229,6 +309,8 @@ def send_event(
                 return duplicate_receipt(stored["repeated"], stored.get("execution_id"))
             # Under load, an earlier message's batch has usually dealt with it.
             seq = stored["seq"]
+            if earlier := stored.get("earlier"):
+                _dispatch_all(store, [*earlier, seq])
             receipt = read_receipt(store, seq, request.id) or dispatch_event(store, seq)
         else:
             if not isinstance(event, Envelope):

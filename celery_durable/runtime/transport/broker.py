@@ -6,11 +6,13 @@ installed, holds up no other. Each process logs such an error at most once a min
 
 from __future__ import annotations
 
+import itertools
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from celery import Celery
@@ -23,6 +25,7 @@ from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.tracing.tools import quietly
 from celery_durable.runtime.transport.couriers import Couriers, NoAnswerError
 from celery_durable.runtime.transport.messages import Message, continues_canvas
+from celery_durable.runtime.transport.pipelines import Pipelines
 from celery_durable.runtime.transport.routing import publishing_of
 
 T = TypeVar("T")
@@ -32,6 +35,8 @@ T = TypeVar("T")
 _TIMEOUT_SECONDS = 0.8
 #: After a failure, callers are not made to wait for the next one for this long.
 _REST_SECONDS = 1
+#: One call to the broker takes no more hints than this, and no more after this long.
+_MOST_AT_ONCE, _SLICE_SECONDS = 100, 0.1
 _LOG_REFUSALS_EVERY_SECONDS = 60
 _REFUSED = "The broker is up, but a message could not be published: %r"
 _TIMEOUTS = {
@@ -66,6 +71,11 @@ def _is_outage(error: Exception, connection: Connection) -> bool:
     return isinstance(error, (OSError, OperationalError, *connection.connection_errors))
 
 
+def _arguments(message: Message, route: Mapping[str, Any]) -> dict[str, Any]:
+    own = {"correlation_id": message.id, "headers": message.headers, "retry": False}
+    return {"reply_to": "", **route, **own}
+
+
 class _Link:
     """A connection. Only the thread that has taken it from the `Broker` uses it."""
 
@@ -74,6 +84,26 @@ class _Link:
         self.producer: Producer = app.amqp.Producer(connection, auto_declare=False)
         self._app = app
         self._monitors: dict[str | None, Any] = {}
+        self._pipelines = Pipelines(self.producer)
+
+    def send_some(self, hints: Sequence[Message]) -> int:
+        """They have one route. Gives how many it got to, in a time that its caller will wait."""
+        route, stop = publishing_of(self._app, hints[0].options), time.monotonic() + _SLICE_SECONDS
+        count = 0
+        with self._pipelines.together():
+            for hint in hints:
+                self.producer.publish(hint.body, **_arguments(hint, route))
+                if hint.sent_event:
+                    self.announce(hint, route)
+                count += 1
+                if time.monotonic() > stop:
+                    break
+        return count
+
+    def announce(self, message: Message, route: Mapping[str, Any]) -> None:
+        sent = {**(message.sent_event or {}), "queue": message.options.get("queue")}
+        sent |= {name: route[name] for name in ("exchange", "routing_key")}
+        self.monitor(None).publish("task-sent", sent, self.producer)
 
     def monitor(self, hostname: str | None) -> Any:
         if hostname not in self._monitors:
@@ -126,22 +156,43 @@ class Broker:
         is_hint, began = not continues_canvas(message.headers), time.monotonic()
         self._load_driver()
         try:
-            how = {"reply_to": "", **publishing_of(self.app, message.options)}
+            route = publishing_of(self.app, message.options)
         except SoftTimeLimitExceeded:
             raise
         except Exception as error:  # Its options make no sense to Celery.
             self._refused(error)
             return is_hint
-        how |= {"correlation_id": message.id, "headers": message.headers, "retry": False}
-        spent = time.monotonic() - began
+        how, spent = _arguments(message, route), time.monotonic() - began
         if not (to_monitors_only or self.publish(message.body, how, is_hint=is_hint, spent=spent)):
             return False
         if message.sent_event:
-            queue = message.options.get("queue")
-            sent = {**message.sent_event, "queue": queue}
-            sent |= {name: how[name] for name in ("exchange", "routing_key")}
-            self._use(lambda link: link.monitor(None).publish("task-sent", sent, link.producer))
+            self._use(lambda link: link.announce(message, route))
         return True
+
+    def send_hints(self, hints: Sequence[Message]) -> int:
+        """Like `send` for each, in fewer round trips. Gives how many, from the first, were sent."""
+        sent = 0
+        for _, same_route in itertools.groupby(hints, lambda hint: hint.options):
+            run = list(same_route)
+            sent += (count := self._send_on_one_route(run))
+            if count < len(run):
+                break
+        return sent
+
+    def _send_on_one_route(self, hints: Sequence[Message]) -> int:
+        sent, began = 0, time.monotonic()
+        while len(hints) - sent > 1 and not self._is_resting():
+            self._load_driver()
+            some, spent = hints[sent : sent + _MOST_AT_ONCE], time.monotonic() - began
+            count = self._use(partial(_Link.send_some, hints=some), if_refused=True, spent=spent)
+            if count is False:
+                return sent
+            if count is True:  # One was refused, and must not hold up the others.
+                break
+            sent, began = sent + count, time.monotonic()
+        while sent < len(hints) and self.send(hints[sent]):
+            sent += 1
+        return sent
 
     def _load_driver(self) -> None:
         """In the caller's thread, or a slow import would be taken for a silent broker."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 import json as plain_json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -236,28 +236,27 @@ def is_only_copy(headers: Mapping[str, Any]) -> bool:
     return HEADER not in headers or continues_canvas(headers)
 
 
-def hint_message(app: Celery, store: Database, hint: Hint) -> Message:
-    route = json.loads(hint.route)
-    request = route.get("request", {})
-    if store.policy.encryption_keys:
-        request |= concealing.ARGUMENTS
-    headers = {
+def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[Message]:
+    usual = {
         "lang": "py",
-        "task": hint.task,
-        "id": hint.id,
         "origin": anon_nodename(),
         # Celery expects these.
         **dict.fromkeys(("eta", "expires", "group", "root_id", "parent_id")),
         "retries": 0,
-        **route.get("headers", {}),
-        **request,
-        **mark(store),
     }
-    sent_event = None
-    if hint.reason in STARTS and app.conf.task_send_sent_event:
-        sent_event = {"uuid": hint.id, **describe(hint.task, request)}
-    options = route.get("options", {})
-    return Message(hint.task, hint.id, headers, ((), {}, NO_CANVAS), options, sent_event)
+    marked, built = mark(store), []
+    for hint in hints:
+        route = json.loads(hint.route)
+        request = route.get("request", {})
+        if store.policy.encryption_keys:
+            request |= concealing.ARGUMENTS
+        own = {"task": hint.task, "id": hint.id, **route.get("headers", {}), **request}
+        sent_event = None
+        if hint.reason in STARTS and app.conf.task_send_sent_event:
+            sent_event = {"uuid": hint.id, **describe(hint.task, request)}
+        headers, options = {**usual, **own, **marked}, route.get("options", {})
+        built.append(Message(hint.task, hint.id, headers, ((), {}, NO_CANVAS), options, sent_event))
+    return built
 
 
 def describe(task: str, request: Mapping[str, Any]) -> dict[str, Any]:
