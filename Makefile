@@ -18,7 +18,7 @@ chaos: .venv-chaos/installed
 conformance: .venv-conformance/installed
 	@.venv-conformance/bin/python -m tests.conformance $(ARGS)
 
-# make bench ARGS="--only durable dbos --rounds 1"; ARGS=--help lists the rest.
+# make bench ARGS="--only compare --systems durable dbos --rounds 1"; ARGS=--help lists the rest.
 bench: .venv-bench/installed
 	@.venv-bench/bin/python -m benchmarks $(ARGS)
 

@@ -3,31 +3,67 @@
 import statistics
 from html import escape
 
+from benchmarks.systems import BATCH, LARGE_RESULT_BYTES, LARGE_RESULTS
+
 NAMES = {
     "durable": "celery-durable",
+    "durable-solo": "celery-durable, solo",
     "dbos": "DBOS, queue",
     "dbos-local": "DBOS, in process",
     "absurd": "Absurd",
     "chain": "plain Celery",
+    "chain-solo": "plain Celery, solo",
+}
+WORKS = {
+    "A": "A: five steps",
+    "B direct": "B: a wait, direct send",
+    "B delay": "B: a wait, send_event.delay",
+    "B batched": f"B: a wait, in batches of {BATCH}",
 }
 MEASURES = {
-    "A": "A: five steps, runs/s",
-    "B direct": "B: a wait, direct send, runs/s",
-    "B delay": "B: a wait, send_event.delay, runs/s",
+    **{work: f"{title}, runs/s" for work, title in WORKS.items()},
     "C direct": "C: wake-up, direct send, ms",
     "C delay": "C: wake-up, send_event.delay, ms",
+    "C laden": f"Wake-up after {LARGE_RESULTS:,} results of {LARGE_RESULT_BYTES // 1000} kB, ms",
     "step": "One step, ms",
+    **{
+        f"{work} {who}": f"{title}, CPU of {who}, ms"
+        for who in ("PostgreSQL", "workers", "sender", "Redis")
+        for work, title in WORKS.items()
+    },
+    **{f"{work} trips": f"{title}, round trips" for work, title in WORKS.items()},
+    "ping direct": "An empty query without the proxy, idle, ms",
+    "ping": "An empty query through the proxy, idle, ms",
+    "held": "Mean delay of a request in A and B, ms",
 }
-# Ours, the peer, its measure, and the least (or for times, the most) that the ratio may be.
-TARGETS = [
+PEERS = {"dbos": ["dbos", "dbos-local"], "absurd": ["absurd"], "chain": ["chain"]}
+# Ours, the peer, its measure, and any target for the ratio: its least, or for a cost its most.
+RATIOS = [
     ("A", "dbos", "A", 3),
     ("A", "absurd", "A", 1.3),
     ("A", "chain", "A", 1),
     ("step", "dbos", "step", 1 / 3),
     ("B delay", "dbos", "B direct", 2),
+    ("B direct", "dbos", "B direct", None),
     ("B direct", "absurd", "B direct", 1),
+    ("B batched", "absurd", "B direct", 1.2),
+    ("B batched", "absurd", "B batched", None),
+    ("B batched", "dbos", "B batched", None),
     ("C direct", "dbos", "C direct", 1),
     ("C delay", "dbos", "C direct", 1.5),
+    ("C direct", "absurd", "C direct", None),
+    ("C laden", "dbos", "C laden", None),
+    ("C laden", "absurd", "C laden", None),
+    *(
+        (f"{work} {cost}", "absurd", f"{work} {cost}", target)
+        for cost, target in {
+            "PostgreSQL": 0.4,
+            "workers": None,
+            "sender": None,
+            "trips": None,
+        }.items()
+        for work in ("A", "B direct")
+    ),
 ]
 MOST_GROWTH = 1.2
 MOST_MB = 100
@@ -50,7 +86,8 @@ def _cell(rounds, measure):
     if measure not in rounds[0]:
         return ""
     values = [figures[measure] for figures in rounds]
-    return f"{_number(statistics.median(values))} ({_number(min(values))}-{_number(max(values))})"
+    spread = f" ({_number(min(values))}-{_number(max(values))})" if len(values) > 1 else ""
+    return _number(statistics.median(values)) + spread
 
 
 def _table(header, rows):
@@ -66,23 +103,31 @@ def comparison(results):
     rows = [
         [title, *(_cell(rounds, key) for rounds in results.values())]
         for key, title in MEASURES.items()
+        if any(key in rounds[0] for rounds in results.values())
     ]
     return _table(["", *(NAMES.get(name, name) for name in results)], rows)
 
 
-def ratios(results):
+def ratios(results, with_targets=True):
     """Where a peer ran in two set-ups, each ratio is against its better one."""
     rows = []
-    for ours, peer, theirs, target in TARGETS:
-        is_time = MEASURES[ours].endswith("ms")
-        rivals = {name: _median(results[name], theirs) for name in results if name.startswith(peer)}
-        if "durable" in results and rivals:
-            best = (min if is_time else max)(rivals, key=rivals.get)
-            ratio = _median(results["durable"], ours) / rivals[best]
-            bound = f"at {'most' if is_time else 'least'} {target:.2g}"
-            met = ratio <= target if is_time else ratio >= target
-            rows.append([MEASURES[ours], NAMES[best], f"{ratio:.2f}", bound, _verdict(met)])
-    return _table(["Measure", "Against", "Ratio", "Target", ""], rows)
+    for ours, peer, theirs, target in RATIOS:
+        ran = [name for name in PEERS[peer] if name in results]
+        if not ran or "durable" not in results or ours not in results["durable"][0]:
+            continue
+        is_cost = ours not in WORKS
+        rivals = {name: _median(results[name], theirs) for name in ran}
+        best = (min if is_cost else max)(rivals, key=rivals.get)
+        if not rivals[best]:  # In a tiny run, less CPU than the clock's tick.
+            continue
+        ratio = _median(results["durable"], ours) / rivals[best]
+        against = NAMES[best] + (", single calls" if ours == "B batched" != theirs else "")
+        goal = ""
+        if target and with_targets:
+            met = ratio <= target if is_cost else ratio >= target
+            goal = f"at {'most' if is_cost else 'least'} {target:.2g}: {_verdict(met)}"
+        rows.append([MEASURES[ours], against, f"{ratio:.2f}", goal])
+    return _table(["Measure", "Against", "Ratio", "Target"], rows) if rows else ""
 
 
 def overhead(results):
@@ -103,6 +148,11 @@ def growth(figures):
         elif key in MOST_MS:
             rows.append([key, "", _number(value), "", _verdict(value <= MOST_MS[key])])
     return _table(["Measure", "Few", "Many", "Ratio", ""], rows)
+
+
+def dashboard(figures):
+    rows = [[page, *map(_number, times)] for page, times in figures.items()]
+    return _table(["Page", "Beside few, ms", "Beside many, ms"], rows)
 
 
 def asks(figures):
@@ -172,17 +222,19 @@ def chart(results):
         values = {
             name: _median(rounds, key) for name, rounds in results.items() if key in rounds[0]
         }
+        if not values:
+            continue
         better = "shorter" if MEASURES[key].endswith("ms") else "longer"
         title = escape(f"{MEASURES[key]} ({better} is better)")
         parts.append(f'<text x="12" y="{y + 16}" font-weight="600">{title}</text>')
         y += 26
         for name, value in values.items():
-            width = 420 * value / max(values.values())
-            colour = "#2f7d32" if name == "durable" else "#a8b0b8"
+            width = 400 * value / max(values.values())
+            colour = "#2f7d32" if name.startswith("durable") else "#a8b0b8"
             parts += [
-                f'<text x="122" y="{y + 13}" text-anchor="end">{NAMES[name]}</text>',
-                f'<rect x="130" y="{y}" width="{width:.0f}" height="17" rx="2" fill="{colour}"/>',
-                f'<text x="{136 + width:.0f}" y="{y + 13}">{_number(value)}</text>',
+                f'<text x="142" y="{y + 13}" text-anchor="end">{NAMES[name]}</text>',
+                f'<rect x="150" y="{y}" width="{width:.0f}" height="17" rx="2" fill="{colour}"/>',
+                f'<text x="{156 + width:.0f}" y="{y + 13}">{_number(value)}</text>',
             ]
             y += 21
         y += 10

@@ -13,7 +13,7 @@ from celery_durable.runtime.runtime import runtime_of
 FEW, MANY, MILLION = 1000, 10_000, 1_000_000
 _ROUNDS = 7
 
-# Copies of one real parked execution, each with an id and a filter of its own. Its timeout is put
+# Copies of one real execution, each with an id and a filter of its own. Its timeout is put
 # far enough off that none falls due.
 _CLONE = """
     INSERT INTO durable_{table} ({columns})
@@ -30,7 +30,7 @@ _OWN_VALUES = {
 }
 
 
-def _park_copies(trial, original, first, last):
+def add_copies(trial, original, first, last):
     for table, owner in _OWNERS.items():
         found = trial.database.execute(f"SELECT * FROM durable_{table} LIMIT 0").description
         columns = [column.name for column in found if column.name != "seq"]
@@ -78,11 +78,11 @@ def parked(trial, runs):
     [n] = trial.numbers(1)
     original = trial.system.wait.delay(n).id
     trial.until_parked([n])
-    _park_copies(trial, original, 1, FEW)
+    add_copies(trial, original, 1, FEW)
     trial.waits_per_second("delay", runs // 2)
     megabytes = trial.worker_megabytes()
     _copy_aside(trial)
-    _park_copies(trial, original, FEW + 1, MILLION)
+    add_copies(trial, original, FEW + 1, MILLION)
     rounds = defaultdict(list)
     for label in ("few", "many") * _ROUNDS:
         _swap_with_aside(trial)

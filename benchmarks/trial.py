@@ -14,7 +14,7 @@ import psutil
 import psycopg
 
 from benchmarks.marks import Marks
-from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN
+from benchmarks.systems import BATCH, STEPS_IN_A_LONG_RUN
 from tests.support.processes import Process
 from tests.support.waiting import until
 
@@ -25,17 +25,19 @@ class Trial:
     def __init__(self, system):
         self.system = system
         self.marks = Marks()
-        self.database = psycopg.connect(POSTGRES, autocommit=True)
+        self.folder = Path(os.environ["BENCH_MARKS"]).parent
+        # Never through the proxy, so that the benchmark's own polling is not delayed or counted.
+        self.database = psycopg.connect(os.environ["BENCH_POSTGRES_DIRECT"], autocommit=True)
+        self.polling_seconds = 0  # Of this process's CPU.
         self._numbers = itertools.count()
         self.workers = []
 
     @contextlib.contextmanager
     def running(self):
         self.system.set_up()
-        folder = Path(os.environ["BENCH_MARKS"]).parent
         with contextlib.ExitStack() as stack:
             for i, command in enumerate(self.system.workers()):
-                self.workers.append(worker := Process(command, folder / f"worker{i}.log"))
+                self.workers.append(worker := Process(command, self.folder / f"worker{i}.log"))
                 stack.callback(worker.kill)
                 worker.start()
             self._warm_up()
@@ -57,16 +59,17 @@ class Trial:
             self.system.start(work, n)
         return numbers
 
-    def _until_none(self, query):
-        until(lambda: not self.database.execute(query).fetchone()[0], query, timeout=600)
+    def _until(self, kind, numbers, unready):
+        began = time.thread_time()
+        self.marks.wait(kind, numbers)
+        until(lambda: not self.database.execute(unready).fetchone()[0], unready, timeout=600)
+        self.polling_seconds += time.thread_time() - began
 
     def until_parked(self, numbers):
-        self.marks.wait("waiting", numbers)
-        self._until_none(getattr(self.system, "UNPARKED", "SELECT 0"))
+        self._until("waiting", numbers, getattr(self.system, "UNPARKED", "SELECT 0"))
 
     def until_done(self, numbers):
-        self.marks.wait("done", numbers)
-        self._until_none(self.system.UNFINISHED)
+        self._until("done", numbers, self.system.UNFINISHED)
 
     def runs_per_second(self, work, count):
         began = time.monotonic()
@@ -79,6 +82,18 @@ class Trial:
         self.until_parked(numbers)
         for n in numbers:
             self.system.SENDS[send](n)
+        self.until_done(numbers)
+        return count / (time.monotonic() - began)
+
+    def batched_waits_per_second(self, count):
+        began = time.monotonic()
+        numbers = self.numbers(count)
+        batches = [numbers[first : first + BATCH] for first in range(0, count, BATCH)]
+        for batch in batches:
+            self.system.start_batch("wait", batch)
+        self.until_parked(numbers)
+        for batch in batches:
+            self.system.send_batch(batch)
         self.until_done(numbers)
         return count / (time.monotonic() - began)
 
@@ -107,21 +122,6 @@ class Trial:
         parents = [psutil.Process(worker.pid) for worker in self.workers]
         everyone = [*parents, *(child for parent in parents for child in parent.children())]
         return sum(process.memory_info().rss for process in everyone) / 2**20
-
-
-def compare(trial, runs):
-    figures = {"A": trial.runs_per_second("five", runs)}
-    if trial.system.SENDS:
-        figures["step"] = trial.step_ms()
-    for send in trial.system.SENDS:
-        figures[f"B {send}"] = trial.waits_per_second(send, runs // 2)
-        figures[f"C {send}"] = trial.median_wake_ms(send)
-    return figures
-
-
-def plain(trial, runs):
-    time.sleep(2)  # Until the database has finished with the warm-up.
-    return {"plain": statistics.median(trial.runs_per_second("plain", runs) for _ in range(5))}
 
 
 if __name__ == "__main__":

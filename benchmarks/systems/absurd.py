@@ -8,10 +8,18 @@ import psycopg
 from absurd_sdk import Absurd
 
 from benchmarks.marks import mark
-from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
+from benchmarks.systems import (
+    LARGE_RESULTS,
+    POSTGRES,
+    STEPS_IN_A_LONG_RUN,
+    large_result,
+    trivial,
+    variant,
+)
 
 VARIANTS = [
     {"workers": 4, "batch_size": 16, "poll_interval": 0.01},
+    {"workers": 8, "batch_size": 16, "poll_interval": 0.02},
     {"workers": 2, "batch_size": 16, "poll_interval": 0.005},
     {"workers": 4, "batch_size": 4, "poll_interval": 0.02},
 ]
@@ -42,17 +50,30 @@ def wait(n, ctx):
     mark("done", n)
 
 
+def laden(n, ctx):
+    size = sum(len(ctx.step(f"step-{i}", large_result)) for i in range(LARGE_RESULTS))
+    mark("waiting", n)
+    ctx.await_event(f"go-{n}", timeout=3600)
+    mark("woke", n)
+    mark("size", n, size)
+    mark("done", n)
+
+
+@functools.cache
+def _connection():
+    return psycopg.connect(POSTGRES, autocommit=True)
+
+
 @functools.cache
 def _client():
-    client = Absurd(POSTGRES)
-    for task in (five, long, wait):
+    client = Absurd(_connection())
+    for task in (five, long, wait, laden):
         client.register_task(task.__name__)(task)
     return client
 
 
 def set_up():
-    with psycopg.connect(POSTGRES, autocommit=True) as connection:
-        connection.execute(absurdctl.BUNDLED_SCHEMA_SQL)
+    _connection().execute(absurdctl.BUNDLED_SCHEMA_SQL)
     _client().create_queue()
 
 
@@ -62,6 +83,19 @@ def workers():
 
 def start(work, n):
     _client().spawn(work, n)
+
+
+def start_batch(work, numbers):
+    """It has no call for many, but single calls can share a transaction."""
+    with _connection().transaction():
+        for n in numbers:
+            start(work, n)
+
+
+def send_batch(numbers):
+    with _connection().transaction():
+        for n in numbers:
+            SENDS["direct"](n)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,11 @@ from benchmarks.marks import mark
 from benchmarks.systems import REDIS
 
 VARIANTS = [
-    {"pool": "solo", "concurrency": 1, "workers": 3},
-    {"pool": "solo", "concurrency": 1, "workers": 2},
     {"pool": "prefork", "concurrency": 4, "workers": 1},
     {"pool": "prefork", "concurrency": 2, "workers": 1},
+    {"pool": "prefork", "concurrency": 8, "workers": 1},
+    {"pool": "solo", "concurrency": 1, "workers": 3},
+    {"pool": "solo", "concurrency": 1, "workers": 2},
 ]
 
 app = Celery("bench", broker=REDIS)

@@ -5,10 +5,18 @@ import os
 import sys
 import threading
 
-from dbos import DBOS, DBOSClient, SetWorkflowID
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, SendMessage, SetWorkflowID
 
 from benchmarks.marks import mark
-from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
+from benchmarks.systems import (
+    LARGE_RESULTS,
+    POSTGRES,
+    STEPS_IN_A_LONG_RUN,
+    large_result,
+    trivial,
+    variant,
+)
 
 VARIANTS = [
     {"workers": 3, "polling_interval": 0.1},
@@ -18,6 +26,7 @@ SENDS = {"direct": lambda n: _sender().send(f"run-{n}", {"n": n}, "go")}
 UNFINISHED = "SELECT count(*) FROM dbos.workflow_status WHERE status <> 'SUCCESS'"
 
 step = DBOS.step(name="step")(trivial)
+large_step = DBOS.step(name="large_step")(large_result)
 
 
 @DBOS.workflow(name="five")
@@ -45,6 +54,16 @@ def wait(n):
     mark("done", n)
 
 
+@DBOS.workflow(name="laden")
+def laden(n):
+    size = sum(len(large_step()) for _ in range(LARGE_RESULTS))
+    mark("waiting", n)
+    DBOS.recv("go", timeout_seconds=3600)
+    mark("woke", n)
+    mark("size", n, size)
+    mark("done", n)
+
+
 def _launch():
     DBOS(
         config={
@@ -63,6 +82,15 @@ def _sender():
     return DBOSClient(system_database_url=POSTGRES) if workers() else DBOS
 
 
+@functools.cache
+def _engine():
+    return sa.create_engine(sa.make_url(POSTGRES).set(drivername="postgresql+psycopg"))
+
+
+def _options(work, n):
+    return {"queue_name": "bench", "workflow_name": work, "workflow_id": f"run-{n}"}
+
+
 def set_up():
     _launch()
     if workers():
@@ -75,11 +103,24 @@ def workers():
 
 def start(work, n):
     if workers():
-        options = {"queue_name": "bench", "workflow_name": work, "workflow_id": f"run-{n}"}
-        _sender().enqueue(options, n)
+        _sender().enqueue(_options(work, n), n)
     else:
         with SetWorkflowID(f"run-{n}"):
-            DBOS.start_workflow({"five": five, "long": long, "wait": wait}[work], n)
+            DBOS.start_workflow({"five": five, "long": long, "wait": wait, "laden": laden}[work], n)
+
+
+def start_batch(work, numbers):
+    if workers():
+        with _engine().begin() as connection:
+            for n in numbers:
+                _sender().enqueue_in_transaction(connection, _options(work, n), n)
+    else:
+        for n in numbers:
+            start(work, n)
+
+
+def send_batch(numbers):
+    _sender().send_bulk([SendMessage(f"run-{n}", {"n": n}, "go") for n in numbers])
 
 
 if __name__ == "__main__":

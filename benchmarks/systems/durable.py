@@ -6,9 +6,16 @@ import time
 from datetime import datetime, timezone
 
 from benchmarks.marks import mark
-from benchmarks.systems import POSTGRES, STEPS_IN_A_LONG_RUN, trivial, variant
+from benchmarks.systems import (
+    LARGE_RESULTS,
+    POSTGRES,
+    STEPS_IN_A_LONG_RUN,
+    large_result,
+    trivial,
+    variant,
+)
 from benchmarks.systems.celery_app import VARIANTS, app, link, worker_commands
-from celery_durable import Limit, durable_task, migrations, send_event
+from celery_durable import Limit, durable_task, migrations, send_event, send_many, start_many
 from tests.support.encryption import OLD
 
 SENDS = {
@@ -56,6 +63,21 @@ def wait(ctx, n):
     mark("woke", n)
     ctx.step("after", trivial, 2)
     mark("done", n)
+
+
+@durable_task(app=app, name="laden")
+def laden(ctx, n):
+    size = sum(len(ctx.step(f"step-{i}", large_result)) for i in range(LARGE_RESULTS))
+    mark("waiting", n)
+    ctx.wait_for_event("go", "go", filter={"n": n}, timeout="1h")
+    mark("woke", n)
+    mark("size", n, size)
+    mark("done", n)
+
+
+@durable_task(app=app, name="declined")
+def declined(ctx, n):
+    ctx.step("charge", int, "not a number")
 
 
 @durable_task(app=app, name="answer")
@@ -173,3 +195,11 @@ def start(work, n):
         link.delay(n, last=True)
     else:
         app.tasks[work].delay(n)
+
+
+def start_batch(work, numbers):
+    start_many([app.tasks[work].s(n) for n in numbers])
+
+
+def send_batch(numbers):
+    send_many([{"event": "go", "payload": {"n": n}} for n in numbers])
