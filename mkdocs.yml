@@ -18,6 +18,7 @@ nav:
       - Replies and output: output.md
       - Agents: agents.md
       - Recipes: recipes.md
+      - Replace a polling chain: from-polling.md
       - Test your tasks: testing.md
   - Integrate:
       - Django: django.md
@@ -25,7 +26,6 @@ nav:
       - Async callers: aio.md
       - Celery's features: celery.md
       - Integrations: integrations.md
-      - Replace a polling chain: from-polling.md
   - Operate:
       - Production: production.md
       - Changing code in flight: changing-code.md
