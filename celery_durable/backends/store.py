@@ -26,7 +26,7 @@ from celery_durable.backends.merges.tidying import tidy
 from celery_durable.backends.output import appending, replies
 from celery_durable.backends.reads.executions import Selection, find_executions
 from celery_durable.backends.waits import deadlines, subscriptions, withdrawals
-from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.backends.waits.dispatch import dispatch_in_order
 from celery_durable.core.records import STARTS
 from celery_durable.errors import DurableError
 
@@ -93,6 +93,6 @@ class SqlStore(Database):
                 remainder()
         with suppress(DurableError):
             for seq in post_commit.events:
-                dispatch_event(self, seq)
+                dispatch_in_order(self, seq)
         with suppress(DurableError):
             tidy(self, post_commit.merges)

@@ -175,6 +175,10 @@ class Claim:
     unsaved_labels: Labels = field(default_factory=dict)
     #: True only if it is certain that nothing is recorded yet.
     is_fresh: bool = False
+    #: The store's reply with its history, if that came with the claim and has yet to be used.
+    read_ahead: Any = None
+    #: A key that was seen to be unsettled under the row's lock, and the `version` at that moment.
+    still_open: tuple[str, int] | None = None
     #: False if nobody is to be told of its completion, which then needs no second write.
     reports: bool = True
     #: Whether its function has just raised Celery's `Ignore`, so that its completion is `IGNORED`.

@@ -120,7 +120,7 @@ def test_a_dispatch_takes_the_same_few_round_trips_for_any_number_of_waiters(sto
         seq = put(store)
         with round_trips() as trips:
             assert dispatch_event(store, seq)["matched"] == waiters
-    assert len(trips) <= 7
+    assert len(trips) <= (3 if waiters == 1 else 9)  # Two of them find that it is not lone.
 
 
 @pytest.mark.parametrize("fault", ["dropped", "interrupted"])

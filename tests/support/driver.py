@@ -10,7 +10,8 @@ from celery_durable.backends.executions.scheduling import store_starts
 from celery_durable.backends.executions.sweeps import take_due
 from celery_durable.backends.reads.executions import get_execution
 from celery_durable.backends.reads.steps import steps_of
-from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.backends.waits.dispatch import dispatch_in_order
+from celery_durable.backends.waits.lone import send_lone
 from celery_durable.core.durations import Deadline
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.records import Envelope, Interest, NextRun, Park, Record, Start
@@ -85,7 +86,9 @@ def put(store, *args, **kwargs):
 
 def send(store, *args, **kwargs):
     """Send and dispatch an event, and give its receipt's status and count."""
-    receipt = dispatch_event(store, put(store, *args, **kwargs))
+    event = envelope(*args, **kwargs)
+    seq, receipt = send_lone(store, event)
+    receipt = receipt or dispatch_in_order(store, seq or store_event(store, event).seq)
     return receipt["status"], receipt["matched"]
 
 

@@ -140,6 +140,10 @@ class Tx:
     def run(self, statement: Statement, /, **values: Any) -> Rows:
         return self._run(statement, [values])
 
+    def run_ahead(self, statement: Statement, /, **values: Any) -> Rows:
+        """Like `run`, but even where it commits alone, it may wait to travel with the next read."""
+        return self._run(statement, [values], is_ahead=True)
+
     def run_each(self, statement: Statement, rows: Iterable[Mapping[str, Any]]) -> None:
         if batch := list(rows):
             self._run(statement, batch)
@@ -170,7 +174,9 @@ class Tx:
             self.connection.exec_driver_sql(sql)
             self._watch.answered()
 
-    def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
+    def _run(
+        self, statement: Statement, rows: Sequence[Mapping[str, Any]], *, is_ahead: bool = False
+    ) -> Rows:
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
         if is_dry_run() and not built.is_select:
             raise WriteRefused
@@ -182,7 +188,7 @@ class Tx:
         self._watch.answered()
         if self._pipeline and (result := self._pipeline.run(built, rows)) is not None:
             if not self._atomic:  # Sent together, they would commit together.
-                self._pipeline.flush()
+                self._pipeline.commit_last() if is_ahead else self._pipeline.flush()
             return cast("Rows", result)
         self._watch.ask()
         executed = self.db.dialect.execute(self.connection, built, [_named(row) for row in rows])
@@ -246,6 +252,8 @@ class Database(ABC):
         self.refused_events = refusals.SetAside[int](self.monotonic)
         #: The executions whose held events were refused, by id.
         self.refused_owed = refusals.SetAside[str](self.monotonic)
+        #: By event name, the shapes of filters that were last seen in use. See `waits.lone`.
+        self.known_shapes: dict[str, list[str]] = {}
         #: Microseconds by which tests have moved the clock.
         self.skew = 0
         #: Set by a web framework, to find the transaction that this thread has open.

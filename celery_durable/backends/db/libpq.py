@@ -22,6 +22,10 @@ _NO_SUCH_STATEMENT = "26000"
 Request = tuple[bytes, Sequence[Any]]
 
 
+class _Committing(tuple[bytes, Sequence[Any]]):
+    """A request that commits before the next one in its round trip begins."""
+
+
 class Wire:
     """After any exception the connection is in an unknown state, and must be closed."""
 
@@ -42,6 +46,10 @@ class Wire:
         """Whether the last error was this connection's own, so that a new one may succeed."""
         return self._ended or self._wire.status == pq.ConnStatus.BAD
 
+    def committing(self, request: Request) -> Request | None:
+        """None behind a pooler, which may hand the session to another client after the commit."""
+        return _Committing(request) if self._prepares and not self._preamble else None
+
     def exchange(self, requests: Sequence[Request]) -> list[pq.abc.PGresult]:
         """The server runs them in order, and skips all that follow one that fails."""
         if not self._preamble or self._wire.transaction_status != pq.TransactionStatus.IDLE:
@@ -53,17 +61,22 @@ class Wire:
     def _exchange(self, requests: Sequence[Request]) -> list[pq.abc.PGresult]:
         wire = self._wire
         wire.enter_pipeline_mode()
-        preparing = [self._send(*request) for request in requests]
-        wire.pipeline_sync()
+        sent = []
+        for number, request in enumerate(requests, 1):
+            syncs = number == len(requests) or type(request) is _Committing
+            sent.append((self._send(*request), syncs))
+            if syncs:
+                wire.pipeline_sync()
         while wire.flush():
             self._wait(select.POLLIN | select.POLLOUT)
         replies = []
-        for prepared_now in preparing:
+        for prepared_now, syncs in sent:
             for _ in range(1 + prepared_now):
                 reply = self._receive()
                 wire.get_result()  # None, which marks the end of a statement's replies.
             replies.append(reply)
-        self._receive()  # Outside BEGIN, this is where the commit succeeds or fails.
+            if syncs:
+                self._receive()  # Outside BEGIN, this is where the commit succeeds or fails.
         wire.exit_pipeline_mode()
         return replies
 

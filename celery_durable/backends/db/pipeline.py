@@ -175,6 +175,13 @@ class Pipeline:
         result = self._results[len(self._requests) - 1] = Result(compiled, self.flush)
         return result
 
+    def commit_last(self) -> None:
+        """Outside BEGIN: the last statement commits alone, and travels with the next if it can."""
+        if request := self._wire.committing(self._requests[-1]):
+            self._requests[-1] = request
+        else:
+            self.flush()
+
     def command(self, sql: str) -> None:
         self._requests += [(part, ()) for part in sql.encode().split(b"; ")]
 

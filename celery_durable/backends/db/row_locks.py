@@ -47,7 +47,7 @@ class _ByPrimaryKey(Tx):
     def __init__(self, tx: Tx) -> None:
         vars(self).update(vars(tx))
 
-    def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]]) -> Rows:
+    def _run(self, statement: Statement, rows: Sequence[Mapping[str, Any]], **_: bool) -> Rows:
         built: Any = statement
         if isinstance(statement, PerDialect):
             built = statement.on(self.db.dialect)

@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from celery_durable.backends.db import refusals, sequences
 from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit, transaction
 from celery_durable.backends.db.sealed import if_readable
-from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, many, word
+from celery_durable.backends.db.sql import NOW, PerDialect, Row, Rows, arg, args, many, word
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.mailboxes import execution_at
 from celery_durable.backends.schema import events, outbox
@@ -93,18 +93,22 @@ def _try_insert(
 ) -> Sent | None:
     """With `behind_outbox`, it stores nothing unless the outbox is empty."""
     identity = identity or identity_of(envelope)
-    inserted = tx.run(
-        _INSERT,
-        **envelope._asdict(),
-        identity=identity,
-        size=len(envelope.payload),
-        sent_at=sent_at,
-        grace=tx.db.redeliver_after,
-        behind_outbox=behind_outbox,
-    )
+    fields = _fields(tx, envelope, identity)
+    inserted = tx.run(_INSERT, **fields, sent_at=sent_at, behind_outbox=behind_outbox)
     if seq := inserted.scalar() if tx.db.dialect.returning else inserted.lastrowid:
         return Sent(seq, False, envelope.start and envelope.addressee)
     return find_event(tx, envelope, identity)
+
+
+def insert_ahead(tx: Tx, envelope: Envelope, identity: str) -> Rows:
+    """Gives the event's number, unless it is a repeat or the outbox is not empty."""
+    fields = _fields(tx, envelope, identity)
+    return tx.run_ahead(_INSERT, **fields, sent_at=None, behind_outbox=True)
+
+
+def _fields(tx: Tx, envelope: Envelope, identity: str) -> dict[str, object]:
+    size, grace = len(envelope.payload), tx.db.redeliver_after
+    return {**envelope._asdict(), "identity": identity, "size": size, "grace": grace}
 
 
 def find_event(tx: Tx, envelope: Envelope, identity: str | None = None) -> Sent | None:

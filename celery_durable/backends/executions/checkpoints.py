@@ -30,7 +30,7 @@ S = steps.c
 
 THIS_STEP = sa.and_(S.execution_id == arg("id"), S.key == arg("key"))
 RECORD = sa.select(*(S[name] for name in Record._fields))
-_ONE = RECORD.where(THIS_STEP)
+THIS_RECORD = RECORD.where(THIS_STEP)
 
 _FIXED = ("key", "kind", "position")
 _CHANGING = ("status", "result", "error", "attempts", "deadline", "undoable", "duration")
@@ -87,7 +87,7 @@ def write_record(tx: Tx, execution_id: str, record: Record) -> None:
 
 
 def read_record(tx: Tx, execution_id: str, key: str) -> Record | None:
-    row = tx.run(_ONE, id=execution_id, key=key).first()
+    row = tx.run(THIS_RECORD, id=execution_id, key=key).first()
     return None if row is None else Record(*row)
 
 

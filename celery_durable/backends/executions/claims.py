@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sealed import Unopened, if_readable
-from celery_durable.backends.db.sql import NOW, Returning, Row, arg, later, word
+from celery_durable.backends.db.sql import NOW, Returning, Row, Rows, arg, later, word
 from celery_durable.backends.executions.holds import HINT, hold, is_wary, locked_by_others
 from celery_durable.backends.schema import executions
 from celery_durable.core.interrupts import ClaimLost, Conflict
@@ -67,19 +67,30 @@ _LEAVE = (
 
 @autocommit
 def claim_execution(
-    tx: Tx, execution_id: str, token: int, task: str | None = None, plain_task: str | None = None
+    tx: Tx,
+    execution_id: str,
+    token: int,
+    task: str | None = None,
+    plain_task: str | None = None,
+    *,
+    read_ahead: Callable[[Tx, str, int], Rows] | None = None,
 ) -> Claim | None:
     """Take the lease of a row whose `run_at` has come, in one update. Else gives None.
 
     A late hint for a `task` that has since replaced itself must not run that task's code again.
     One for a `plain_task` must not run its replacement on the wrong queue. One that this process
-    cannot open is left for another worker.
+    cannot open is left for another worker. `read_ahead` runs only if it costs no round trip.
     """
     if is_wary(tx) and locked_by_others(tx, [execution_id]):
         hold(tx, [(execution_id, HINT)])
         return None
-    wanted = {"id": execution_id, "hinted": task, "plain": plain_task}
-    row = tx.change(_CLAIM, **wanted, token=token, lease=tx.db.lease, repeated=tx.repeated)
+    wanted: dict[str, object] = {"id": execution_id, "hinted": task, "plain": plain_task}
+    wanted |= {"token": token, "lease": tx.db.lease, "repeated": tx.repeated}
+    if read_ahead and tx.is_pipelined and not tx.repeated:
+        claimed = tx.run_ahead(_CLAIM.both, **wanted)
+        ahead, row = read_ahead(tx, execution_id, token), claimed.first()
+    else:
+        ahead, row = None, tx.change(_CLAIM, **wanted)
     if row is None:
         return None
     if Unopened in map(type, row):
@@ -88,9 +99,9 @@ def claim_execution(
         error.args = (f"The execution {execution_id!r} stays as it is. {error}", *error.args[1:])
         raise error
     is_fresh = row.passes == 1 and not tx.repeated
-    return Claim(
-        token=token, is_fresh=is_fresh, confirmed=_as_of(tx), renewed=tx.began, **row._asdict()
-    )
+    claim = Claim(token=token, confirmed=_as_of(tx), renewed=tx.began, **row._asdict())
+    claim.is_fresh, claim.read_ahead = is_fresh, ahead
+    return claim
 
 
 def _as_of(tx: Tx) -> float:
@@ -110,6 +121,7 @@ LATEST = sa.select(
     NOW.label("now"),
     E.ending,
     if_readable(sa.case((E.ending.is_not(None), E.error)).label("error")),
+    E.version,
 ).where(HELD)
 _CONFIRM = Returning(executions.update().where(HELD).ordered_values(*_RENEWED), LATEST)
 CHECKPOINT = Returning(
@@ -121,6 +133,19 @@ def lock_claim(tx: Tx, claim: Claim, *, checkpoint: bool = True) -> None:
     """Lock the execution's row, or raise `ClaimLost`. A checkpoint resets `recoveries`."""
     statement = CHECKPOINT if checkpoint else _CONFIRM
     update_claim(tx, claim, tx.change(statement, id=claim.id, token=claim.token, lease=tx.db.lease))
+
+
+def lock_claim_with(tx: Tx, claim: Claim, read: Callable[[], T]) -> tuple[int, T]:
+    """`lock_claim`, with reads that follow it in its round trip. Also gives the `version`."""
+    held = {"id": claim.id, "token": claim.token, "lease": tx.db.lease}
+    if tx.is_pipelined:
+        locking, found = tx.run(CHECKPOINT.both, **held), read()
+        latest = locking.first()
+    else:
+        latest, found = tx.change(CHECKPOINT, **held), read()
+    update_claim(tx, claim, latest)
+    assert latest is not None
+    return latest.version, found
 
 
 def update_claim(tx: Tx, claim: Claim, latest: Row | None) -> None:

@@ -7,13 +7,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Tx, autocommit
-from celery_durable.backends.db.sql import arg, chunks
+from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.sql import Rows, arg, chunks
 from celery_durable.backends.executions.budgets import MARK, budget, size_in, within_budget
 from celery_durable.backends.executions.claims import HELD, retry_on_outage
 from celery_durable.backends.executions.fences import wait_at_fence
 from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.schema import executions, steps
+from celery_durable.backends.types import opener
 from celery_durable.core.history import History
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.large_values import Texts
@@ -31,14 +32,35 @@ _STILL_THIS_RUN = sa.exists().where(
 )
 _SOME = within_budget(Record._fields, THESE_STEPS).where(_STILL_THIS_RUN)
 _TEXTS = sa.select(S.key, *(S[name] for name in VALUES)).where(THESE_STEPS, _STILL_THIS_RUN)
+# Not after a death, which calls for the fence; nor where there may be a backlog.
+_AHEAD = _HISTORY.where(
+    sa.exists().where(
+        HELD, E.recoveries == 0, E.generation == 0, E.ended_at.is_(None), E.passes > 1
+    )
+)
+
+
+def read_ahead(tx: Tx, execution_id: str, token: int) -> Rows:
+    """For `claim_execution`. No rows unless the claim was won, and is of the usual kind."""
+    return tx.run(_AHEAD, id=execution_id, token=token, **budget())
 
 
 @retry_on_outage
+def history(db: Database, claim: Claim) -> History:
+    ahead, claim.read_ahead = claim.read_ahead, None
+    opener.set(db.vault.open)  # A hook may have used another store since the claim.
+    return _as_history(rows) if ahead and (rows := ahead.fetchall()) else _read(db, claim)
+
+
 @autocommit
-def history(tx: Tx, claim: Claim) -> History:
+def _read(tx: Tx, claim: Claim) -> History:
     if claim.recoveries:
         wait_at_fence(tx, claim.id)
-    rows = [*map(tuple, tx.run(_HISTORY, id=claim.id, **budget()).fetchall())]
+    return _as_history(tx.run(_HISTORY, id=claim.id, **budget()).fetchall())
+
+
+def _as_history(fetched: Sequence[Sequence[Any]]) -> History:
+    rows = [*map(tuple, fetched)]
     found = History(rows)
     for row in rows:
         # Spelt out, because it runs for every record of every replay.

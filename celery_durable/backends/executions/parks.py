@@ -77,7 +77,9 @@ def park(db: Database, claim: Claim, park: Park) -> bool:
     park sees the new version and reads the wait again, or the other sees the park and wakes it.
     """
     if not (park.group or park.branches or park.status == Status.PENDING):
-        values = {**_values(claim, park), "version": claim.version}
+        key, version = claim.still_open or (None, 0)
+        is_known = key is not None and key == park.key
+        values = {**_values(claim, park), "version": version if is_known else claim.version}
         if db.work(lambda tx: tx.run(_PARK_IF_UNCHANGED, **values).rowcount, atomic=False):
             return True
     return _park_if_still_unsettled(db, claim, park)

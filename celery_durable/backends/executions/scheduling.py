@@ -232,17 +232,21 @@ def _needs_hint(tx: Tx, new: Start) -> bool:
 
 #: For an execution that is not parked: a pass that is about to park then looks again.
 RAISE_VERSION = executions.update().where(E.id.in_(many("ids"))).values(version=E.version + 1)
-_WAKE = (
-    executions.update()
-    .where(E.id.in_(many("ids")))
-    .values(**_RUNNABLE, status=word(Status.PENDING), awaiting=None, version=E.version + 1)
+#: For a statement that wakes among other things. Its caller also calls `hint_woken`.
+WAKE = executions.update().values(
+    **_RUNNABLE, status=word(Status.PENDING), awaiting=None, version=E.version + 1
 )
+_WAKE = WAKE.where(E.id.in_(many("ids")))
 
 
 def wake(tx: Tx, rows: Sequence[Row], reason: HintReason = "wake") -> None:
     """Let executions that nobody has claimed run now. The caller has locked them."""
     for ids in chunks([row.id for row in rows]):
         tx.run(_WAKE, ids=ids, grace=tx.db.redeliver_after)
+    hint_woken(tx, rows, reason)
+
+
+def hint_woken(tx: Tx, rows: Sequence[Row], reason: HintReason = "wake") -> None:
     for row in rows:
         _queue_hint(tx, row, reason)
 

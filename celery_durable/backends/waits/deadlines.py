@@ -5,14 +5,20 @@ from __future__ import annotations
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, Tx, transaction
-from celery_durable.backends.db.sql import arg
-from celery_durable.backends.events.log import empty_outbox
+from celery_durable.backends.db.sql import Rows, arg
+from celery_durable.backends.events.log import ANY_QUEUED, empty_outbox
 from celery_durable.backends.executions.checkpoints import (
+    THIS_RECORD,
     UNSUBSCRIBE,
     read_record,
     write_record,
 )
-from celery_durable.backends.executions.claims import lock_claim, peek, retry_on_outage
+from celery_durable.backends.executions.claims import (
+    lock_claim,
+    lock_claim_with,
+    peek,
+    retry_on_outage,
+)
 from celery_durable.backends.executions.histories import records
 from celery_durable.backends.executions.parks import undecided
 from celery_durable.backends.schema import events
@@ -27,6 +33,7 @@ from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 V = events.c
 
 _LAST_IN_TIME = sa.select(V.seq).where(OWED, V.sent_at <= arg("by")).order_by(V.seq.desc()).limit(1)
+_IS_ANY_ON_ITS_WAY = sa.select(sa.or_(ANY_QUEUED, sa.select(V.seq).where(OWED).exists()))
 
 
 @retry_on_outage
@@ -55,17 +62,24 @@ def _fix_deadline(
     tx: Tx, claim: Claim, record: Record, timeout: Deadline | None, group: Group | None
 ) -> tuple[Record, int | None]:
     """Locks the execution. Also gives the last undispatched event that could still settle it."""
-    lock_claim(tx, claim)
-    stored = read_record(tx, claim.id, record.key)
+
+    def read() -> tuple[Rows, Rows | None]:
+        found = tx.run(THIS_RECORD, id=claim.id, key=record.key)
+        return found, tx.run(_IS_ANY_ON_ITS_WAY, id=claim.id) if tx.is_pipelined else None
+
+    version, (found, on_its_way) = lock_claim_with(tx, claim, read)
+    stored = Record(*row) if (row := found.first()) else None
     record = stored or record
     if record.status not in UNSETTLED:
         return record, None
+    if record.kind != Kind.MAP:  # Its park has more to do.
+        claim.still_open = record.key, version
     if record.deadline is None and timeout is not None:
         record = record._replace(deadline=timeout.counted_from(claim.now))
     if record != stored:
         write_record(tx, claim.id, record)
     last_seq = None
-    if record.status == StepStatus.WAITING:
+    if record.status == StepStatus.WAITING and (on_its_way is None or on_its_way.scalar()):
         empty_outbox(tx)
         by = record.deadline if _overdue(claim, record) else claim.now
         last_seq = tx.run(_LAST_IN_TIME, id=claim.id, by=by).scalar()

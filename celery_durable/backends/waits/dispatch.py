@@ -25,6 +25,7 @@ from celery_durable.backends.waits.delivery import (
     read_events,
 )
 from celery_durable.backends.waits.index import buckets_of, subscribers, subscribers_after
+from celery_durable.backends.waits.lone import dispatch_lone
 from celery_durable.backends.waits.offers import mark_dispatched, offer, out_of_reach, without_held
 from celery_durable.backends.waits.refused import past_refusals, taking, without_refused
 from celery_durable.backends.waits.triggers import fire_triggers
@@ -73,10 +74,15 @@ _ADVANCE = (
 
 def dispatch_event(db: Database, seq: int) -> Receipt:
     """Dispatch until this event is done, beginning with those that were sent before it."""
+    return dispatch_lone(db, seq) or dispatch_in_order(db, seq)
+
+
+def dispatch_in_order(db: Database, seq: int) -> Receipt:
+    """`dispatch_event`, for an event that is unlikely to be lone."""
     dispatch_through(db, seq)
     while (outcome := read_receipt(db, seq)) is None:
         if not dispatch_one(db, seq):
-            return read_receipt(db, seq) or receipt_so_far(db, seq) or dispatch_event(db, seq)
+            return read_receipt(db, seq) or receipt_so_far(db, seq) or dispatch_in_order(db, seq)
     return outcome
 
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sealed import if_readable
-from celery_durable.backends.db.sql import Query, arg, many
+from celery_durable.backends.db.sql import Query, arg, many, word
 from celery_durable.backends.old_hashes import buckets_to_search
 from celery_durable.backends.schema import steps, subscriptions
 from celery_durable.backends.waits.delivery import StoredEvent
@@ -35,6 +35,25 @@ _NEXT_SHAPE = (
     .order_by(B.bucket)
     .limit(1)
 )
+
+
+def _all_shapes() -> sa.ColumnElement[Any]:
+    """`_shapes` as an array, for the name whose `prefix` is given. Only for PostgreSQL."""
+    prefix, rows = arg("prefix", B.bucket.type), subscriptions.alias("shaped").c
+
+    def first_after(bucket: Any) -> Query:
+        is_later = rows.bucket > bucket, rows.bucket < prefix.concat(word(_PAST_THE_END))
+        first = sa.select(rows.bucket, rows.shape).where(*is_later).order_by(rows.bucket)
+        return first.limit(sa.literal_column("1"))
+
+    found = sa.select(first_after(prefix).subquery()).cte("shapes", recursive=True)
+    shape = sa.func.left(found.c.bucket, sa.literal_column(str(_NAME_AND_SHAPE)), type_=sa.String)
+    following = first_after(shape.concat(word(_PAST_THE_END))).correlate(found).lateral()
+    found = found.union_all(sa.select(following).select_from(found.join(following, sa.true())))
+    return sa.select(sa.func.array_agg(found.c.shape)).scalar_subquery()
+
+
+ALL_SHAPES = _all_shapes()
 _LIMIT = arg("limit", sa.Integer)
 #: If too few of those read match, it reads this many times as many.
 _GROWTH = 8

@@ -102,7 +102,7 @@ def subscribe(
 
 @PerDialect
 def _OPEN_AT_ONCE(dialect: Dialect) -> sa.Executable:  # noqa: N802
-    held = CHECKPOINT.write.returning(*CHECKPOINT.read.selected_columns, E.version).cte("held")
+    held = CHECKPOINT.both.cte("held")
     # Subqueries see the tables as they were before the lock. If an event was put in the inbox
     # since then, the version has risen.
     version_before = sa.select(E.version).where(E.id == arg("id")).scalar_subquery()
@@ -143,6 +143,7 @@ def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> R
     update_claim(tx, claim, row)
     if row is None or row.scanning is None:
         return None
+    claim.still_open = record.key, row.version
     return record._replace(scanning=row.scanning, deadline=row.deadline)
 
 

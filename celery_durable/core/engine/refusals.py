@@ -41,7 +41,7 @@ def record_kept_outcomes(store: Store, claim: Claim) -> None:
     """Take what an earlier pass has kept out of the claim's notes, and record it."""
     if claim.tries is None or f'"{UNSAVED}"' not in claim.tries:
         return
-    notes = json.loads(claim.tries)
+    notes, claim.read_ahead = json.loads(claim.tries), None  # It would lack them.
     note = notes.pop(UNSAVED, None)
     is_current = note is not None and note["generation"] == claim.generation
     kept = [Record(**fields) for fields in _unpack(note["records"])] if is_current else []

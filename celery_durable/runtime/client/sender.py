@@ -7,9 +7,11 @@ from uuid import UUID
 
 from celery import Celery
 
+from celery_durable.backends.events.log import Sent
 from celery_durable.backends.events.receipts import duplicate_receipt, gone, receipt_of
 from celery_durable.backends.merges.sends import store_event
-from celery_durable.backends.waits.dispatch import dispatch_event
+from celery_durable.backends.waits.dispatch import dispatch_in_order
+from celery_durable.backends.waits.lone import send_lone
 from celery_durable.core.events import EventType, RawPayload, make_envelope
 from celery_durable.core.records import Envelope, Receipt
 from celery_durable.errors import StoreUnavailableError
@@ -54,11 +56,14 @@ def _send_now(runtime: Runtime, envelope: Envelope, *, has_context: bool) -> Rec
     ensure_saved(runtime)
     if not has_context:
         envelope = with_context(runtime, envelope)
-    sent = store_event(store, envelope)
+    seq, receipt = send_lone(store, envelope)
+    if receipt is not None:
+        return receipt
+    sent = Sent(seq, duplicate=False) if seq else store_event(store, envelope)
     if sent.duplicate:
         return duplicate_receipt(envelope.event_id, sent.execution_id)
     try:
-        receipt = dispatch_event(store, sent.seq)
+        receipt = dispatch_in_order(store, sent.seq)
     except StoreUnavailableError as error:
         if error.fault != "refusal":
             raise

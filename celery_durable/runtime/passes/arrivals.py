@@ -11,6 +11,7 @@ from celery.exceptions import SoftTimeLimitExceeded
 from kombu.exceptions import EncodeError
 
 from celery_durable.backends.executions.claims import claim_execution
+from celery_durable.backends.executions.histories import read_ahead
 from celery_durable.core import concealing
 from celery_durable.core.interrupts import ClaimLost
 from celery_durable.core.logs import logger, subject
@@ -55,7 +56,8 @@ def trace(
         first_triggers.ensure_saved(runtime)
         token = request.get(TOKEN_FIELD) or new_token()
         hinted = (request.get("task") or task.name, request.get(messages.PLAIN_TASK))
-        claim = claim_execution(store, task_id, token, *hinted)
+        ahead = read_ahead if messages.is_for_a_later_pass(request) else None
+        claim = claim_execution(store, task_id, token, *hinted, read_ahead=ahead)
     except (DurableError, SoftTimeLimitExceeded) as error:
         return _refuse(runtime, task, request, error, is_stored=is_stored)
     store.outage.ended()

@@ -231,6 +231,11 @@ def continues_canvas(headers: Mapping[str, Any]) -> bool:
     return bool((headers.get(HEADER) or {}).get("canvas"))
 
 
+def is_for_a_later_pass(headers: Mapping[str, Any]) -> bool:
+    """Whether a hint's execution is likely to have a history."""
+    return bool((headers.get(HEADER) or {}).get("resumes"))
+
+
 def is_only_copy(headers: Mapping[str, Any]) -> bool:
     """Whether the message holds anything that the sweeper could not make up for."""
     return HEADER not in headers or continues_canvas(headers)
@@ -244,7 +249,7 @@ def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[M
         **dict.fromkeys(("eta", "expires", "group", "root_id", "parent_id")),
         "retries": 0,
     }
-    marked, built = mark(store), []
+    starting, resuming, built = mark(store), mark(store, resumes=True), []
     for hint in hints:
         route = json.loads(hint.route)
         request = route.get("request", {})
@@ -254,6 +259,7 @@ def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[M
         sent_event = None
         if hint.reason in STARTS and app.conf.task_send_sent_event:
             sent_event = {"uuid": hint.id, **describe(hint.task, request)}
+        marked = starting if hint.reason in STARTS else resuming
         headers, options = {**usual, **own, **marked}, route.get("options", {})
         built.append(Message(hint.task, hint.id, headers, ((), {}, NO_CANVAS), options, sent_event))
     return built
