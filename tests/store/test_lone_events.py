@@ -106,11 +106,12 @@ def test_an_event_from_before_the_wait_does_not_settle_it(store):
     assert (dispatch_lone(store, seq), status(store, run)) == (None, "waiting")
 
 
-def test_an_event_that_its_waiter_refused_is_not_offered_again(store):
+def test_an_event_that_a_pass_has_taken_is_neither_unmatched_nor_offered_again(store):
     held = running(store)
     subscribe(store, held)
     seq = put(store)
     store.work(lambda tx: catch_up(tx, held))
+    assert dispatch_lone(store, seq) is None
     reopened = store.reject(held, stored(store, held.id), "not an order")
     assert reopened.scanning
     assert park_on(
