@@ -256,11 +256,11 @@ def test_an_event_that_fails_the_operators_of_many_waits_locks_none_of_them(stor
     with statements() as seen:
         assert send(store, payload={"total": 5}) == ("unmatched", 0)
     assert len(seen) < 20
-    assert not any("durable_executions" in sql and "FOR UPDATE" in sql for sql in seen)
+    assert not any("durable_executions.needed" in sql for sql in seen)
     rare = parked(store, filter={"total": {"$lt": 10}})
     with statements() as locking:
         assert send(store, payload={"total": 5}) == ("delivered", 1)
-    assert any("durable_executions" in sql and "FOR UPDATE" in sql for sql in locking)
+    assert any("durable_executions.needed" in sql for sql in locking)
     assert (status(store, rare), len(locking) < 30) == ("pending", True)
 
 

@@ -10,7 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
-from celery_durable.backends.db.database import Database, Tx, autocommit
+from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit
 from celery_durable.backends.db.sealed import Unopened, if_readable
 from celery_durable.backends.db.sql import NOW, Returning, Row, Rows, arg, later, word
 from celery_durable.backends.executions.holds import HINT, hold, is_wary, locked_by_others
@@ -88,7 +88,12 @@ def claim_execution(
     wanted |= {"token": token, "lease": tx.db.lease, "repeated": tx.repeated}
     if read_ahead and tx.is_pipelined and not tx.repeated:
         claimed = tx.run_ahead(_CLAIM.both, **wanted)
-        ahead, row = read_ahead(tx, execution_id, token), claimed.first()
+        try:
+            ahead, row = read_ahead(tx, execution_id, token), claimed.first()
+        except sa.exc.DBAPIError as error:
+            if tx.db.diagnose(error).fault != "refusal":
+                raise
+            raise RunAgain from None  # The claim may stand, and its pass is to meet the refusal.
     else:
         ahead, row = None, tx.change(_CLAIM, **wanted)
     if row is None:
