@@ -206,7 +206,7 @@ def test_children_that_end_while_their_cancelled_parent_undoes_do_not_fail_its_m
 
 def test_an_end_from_before_the_retry_that_is_dispatched_late_counts_for_nothing(rig, fleet):
     result = fleet.map(3, undoable=False, concurrency=2)
-    with mock.patch("celery_durable.backends.store.dispatch_event"):
+    with mock.patch("celery_durable.backends.store.dispatch_in_order"):
         executions.cancel(result)
         rig.drain()
         retry(rig, result)

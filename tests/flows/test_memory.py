@@ -344,7 +344,7 @@ def test_the_ends_of_children_that_are_dispatched_together(rig, monkeypatch):
     def scenario(count):
         result = flow.delay(count)
         with monkeypatch.context() as lagging:
-            lagging.setattr(store, "dispatch_event", lambda *args: None)
+            lagging.setattr(store, "dispatch_in_order", lambda *args: None)
             while rig.queue:
                 rig.deliver(rig.queue.popleft())
         yield "children"

@@ -336,7 +336,7 @@ def test_a_live_parent_is_told_first(memory_rig, how):
     child = rig.task(lambda ctx: ctx.step("charge", rig.effect, "charge", 7))
     parent_of(rig, child, how).apply_async(task_id="parent")
     rig.deliver(*rig.take())
-    with mock.patch("celery_durable.backends.store.dispatch_event"):  # Its worker dies.
+    with mock.patch("celery_durable.backends.store.dispatch_in_order"):  # Its worker dies.
         rig.deliver(*rig.take())
     executions.delete("child")
     assert "durable_events" not in everything(rig)

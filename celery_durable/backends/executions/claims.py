@@ -90,8 +90,8 @@ def claim_execution(
         claimed = tx.run_ahead(_CLAIM.both, **wanted)
         try:
             ahead, row = read_ahead(tx, execution_id, token), claimed.first()
-        except sa.exc.DBAPIError as error:
-            if tx.db.diagnose(error).fault != "refusal":
+        except sa.exc.DBAPIError as failure:
+            if tx.db.diagnose(failure).fault != "refusal":
                 raise
             raise RunAgain from None  # The claim may stand, and its pass is to meet the refusal.
     else:
