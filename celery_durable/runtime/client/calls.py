@@ -2,6 +2,7 @@
 
 That is a base class's `apply_async`, the app's `send_task`, and `before_task_publish`. In eager
 mode it is a base class's `apply_async` and `apply`. The call is then stored, and not published.
+Where nothing on that way would add anything, a simple call skips it.
 """
 
 from __future__ import annotations
@@ -22,7 +23,8 @@ from celery_durable.runtime.app_choice import named
 from celery_durable.runtime.client import flow_options
 from celery_durable.runtime.client.beginning import Prepared
 from celery_durable.runtime.client.starts import moment, not_before
-from celery_durable.runtime.compat.sending import Call, intercept
+from celery_durable.runtime.compat.results import ResultWithFallback
+from celery_durable.runtime.compat.sending import Call, intercept, is_unobserved
 from celery_durable.runtime.compat.tasks import check_arguments, task_options
 from celery_durable.runtime.runtime import runtime_of
 
@@ -31,6 +33,7 @@ _APPLY_ASYNC_ORDER = ("task_id", "producer", "link", "link_error", "shadow")
 _APPLY_ORDER = (
     *("link", "link_error", "task_id", "retries", "throw", "logfile", "loglevel", "headers"),
 )
+_SIMPLE_OPTIONS = {"ignore_result", "expires", "argsrepr", "kwargsrepr", "queue"}
 _TWIN = "_celery_durable_intercepted"
 
 
@@ -62,13 +65,20 @@ class Intercepted(Task):  # type: ignore[misc]
         """False if that has been put off, as inside `aio.using`."""
         raise NotImplementedError
 
+    def AsyncResult(self, task_id: str, **kwargs: Any) -> Any:  # noqa: N802
+        """Celery's own would speak to Redis when it is dropped."""
+        return ResultWithFallback(task_id, backend=self.backend, app=self.app, **kwargs)
+
     def apply_async(self, args: Any = None, kwargs: Any = None, *more: Any, **options: Any) -> Any:
         options |= zip(_APPLY_ASYNC_ORDER, more, strict=False)
         if runtime_of(self.app).eager:
             return self.apply(args, kwargs, **options)
         new_id = None if options.get("task_id") is not None else str(uuid.uuid4())
-        call, results = _checked(self, args, kwargs, options, new_id), []
-        diversion, sent_ids = _diverted.get(), []
+        call, diversion = _checked(self, args, kwargs, options, new_id), _diverted.get()
+        if _is_simple(call) and is_unobserved(self.app, self, super().apply_async):
+            call = routed(self.app, self.name, self, call)
+            return _take(self, call, diversion, eager=False, has_new_id=new_id is not None)
+        results, sent_ids = [], []
 
         def take(sent: Call) -> None:
             sent_ids.append(sent.id)
@@ -164,6 +174,10 @@ def _checked(
     return _with_times(task.app, call)
 
 
+def _is_simple(call: Call) -> bool:
+    return call.options.keys() <= _SIMPLE_OPTIONS and call.options["expires"] is None
+
+
 def _with_times(app: Celery, call: Call) -> Call:
     options, expires = call.options, call.options.get("expires")
     not_before(app, options.get("countdown"), options.get("eta"))
@@ -175,7 +189,7 @@ def _with_times(app: Celery, call: Call) -> Call:
 
 
 def routed(app: Celery, name: str, task: Task | None, call: Call) -> Call:
-    """For eager mode, in which Celery works out no route. A later pass may be a worker's."""
+    """For a call that skips `send_task`. Even after an eager start, a pass may be a worker's."""
     _, args, kwargs, options = call
     if task is not None:
         shadow = options.get("shadow") or task.shadow_name(args, kwargs, options)

@@ -16,6 +16,15 @@ class ResultWithFallback(AsyncResult):  # type: ignore[misc]
     """An `AsyncResult` whose subclass decides where its state comes from."""
 
     _cache: Any = None
+    _has_listened = False
+
+    def get(self, *args: Any, **options: Any) -> Any:
+        self._has_listened = True
+        return super().get(*args, **options)
+
+    def then(self, *args: Any, **options: Any) -> Any:
+        self._has_listened = True
+        return super().then(*args, **options)
 
     def read_meta(self) -> dict[str, Any]:
         meta: dict[str, Any] = self.backend.get_task_meta(self.id)
@@ -40,5 +49,5 @@ class ResultWithFallback(AsyncResult):  # type: ignore[misc]
     def __del__(self) -> None:
         # A settled one has unsubscribed, and is in a cycle. So the garbage collector frees it,
         # perhaps in the middle of another command to Redis, where one more can deadlock.
-        if not self.settled:
+        if self._has_listened and not self.settled:
             super().__del__()

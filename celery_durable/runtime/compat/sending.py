@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from celery import Celery
+from celery import Celery, signals
 from celery.local import PromiseProxy
 from kombu.exceptions import SerializerNotInstalled
 
@@ -43,6 +43,7 @@ _PUBLISHING = {
     *("exchange", "routing_key", "serializer", "compression", "delivery_mode", "declare"),
     *("retry", "retry_policy", "timeout", "confirm_timeout", "correlation_id", "reply_to"),
 }
+_SIGNALS = (signals.before_task_publish, signals.after_task_publish, signals.task_sent)
 #: Makes a real producer fail before it has sent anything.
 _NO_SERIALIZER = "celery_durable.intercepted"
 _OWN_PRODUCER = (
@@ -82,6 +83,29 @@ def intercept(
         if _NO_SERIALIZER not in str(error):
             raise
         raise UsageError(_OWN_PRODUCER.format("producer")) from None
+
+
+def is_unobserved(app: Celery, task: Any, send: Callable[..., Any]) -> bool:
+    """Whether `send`, a task's `apply_async`, would run only Celery's code, and just route a call.
+
+    It is False until `intercept` has been through here once.
+    """
+    amqp = vars(app.amqp)
+    way = (send, app.send_task, amqp.get("create_task_message"), amqp.get("send_task_message"))
+    return not (
+        any(signal.receivers for signal in _SIGNALS)
+        or not all(map(_is_celerys_own, way))
+        # For these, Celery checks or changes the call.
+        or (task.soft_time_limit and task.time_limit)
+        or getattr(task, "_dump_pydantic_arguments", None)
+        or app.current_worker_task
+    )
+
+
+def _is_celerys_own(function: Any) -> bool:
+    """A wrapper can borrow a function's name and module, but not its globals. A proxy says so."""
+    module = getattr(function, "__globals__", {}).get("__name__", "")
+    return module.startswith("celery.app.") and not hasattr(function, "__wrapped__")
 
 
 def _producer_or_acquire(app: Celery, producer: Any = None, *args: Any, **kwargs: Any) -> Any:

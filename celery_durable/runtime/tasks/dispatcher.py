@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from celery import Celery, Task
 from celery.exceptions import Ignore, SoftTimeLimitExceeded
 from celery.utils.functional import maybe_list
-from celery.utils.saferepr import saferepr
 from kombu.exceptions import OperationalError
 
 from celery_durable.backends.db.sql import chunks
@@ -260,7 +259,7 @@ class Dispatcher(Task):  # type: ignore[misc]
             "ignore_result": self.ignore_result,
             **options,
             "argsrepr": options.get("argsrepr") or f"({envelope.name!r}, {payload})",
-            "kwargsrepr": options.get("kwargsrepr") or saferepr(shown),
+            "kwargsrepr": options.get("kwargsrepr") or repr(shown),
         }
         call = Call(envelope.send_id, (envelope.name,), shown, options)
         if sent := calls.rehearse(self.app, DISPATCHER, call):

@@ -37,6 +37,7 @@ _TIMEOUT_SECONDS = 0.8
 _REST_SECONDS = 1
 #: One call to the broker takes no more hints than this, and no more after this long.
 _MOST_AT_ONCE, _SLICE_SECONDS = 100, 0.1
+_MOST_ROUTES = 256
 _LOG_REFUSALS_EVERY_SECONDS = 60
 _REFUSED = "The broker is up, but a message could not be published: %r"
 _TIMEOUTS = {
@@ -130,6 +131,7 @@ class Broker:
         self._throttle = Throttle()
         self._inherited: list[object] = []
         self._has_driver = False
+        self._routes: dict[str, Mapping[str, Any]] = {}
         self._reset()
 
     def _reset(self) -> None:
@@ -156,7 +158,7 @@ class Broker:
         is_hint, began = not continues_canvas(message.headers), time.monotonic()
         self._load_driver()
         try:
-            route = publishing_of(self.app, message.options)
+            route = self._route(message.options)
         except SoftTimeLimitExceeded:
             raise
         except Exception as error:  # Its options make no sense to Celery.
@@ -193,6 +195,14 @@ class Broker:
         while sent < len(hints) and self.send(hints[sent]):
             sent += 1
         return sent
+
+    def _route(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Kept, as Celery keeps the settings that go into it."""
+        if (route := self._routes.get(key := repr(options))) is None:
+            if len(self._routes) >= _MOST_ROUTES:
+                self._routes = {}
+            route = self._routes[key] = publishing_of(self.app, options)
+        return route
 
     def _load_driver(self) -> None:
         """In the caller's thread, or a slow import would be taken for a silent broker."""
@@ -256,6 +266,7 @@ class Broker:
         with self._lock:
             self._times_closed += 1  # A call in flight closes its own connection.
             link, self._link = self._link, None
+        self._routes = {}
         self._couriers.close()
         if link is not None:
             closing = Couriers("broker")  # A driver may say goodbye to a server that is frozen.

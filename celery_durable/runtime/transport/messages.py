@@ -7,6 +7,7 @@ hint. The *canvas* is what only the worker needs, and so never travels again.
 from __future__ import annotations
 
 import ast
+import functools
 import json as plain_json
 import time
 from collections.abc import Iterable, Mapping
@@ -107,7 +108,7 @@ def pack_route(
 
 def reroute(route: str, retry: Signature) -> str:
     """The route after a retry, whose signature repeats the request with the user's changes."""
-    old, options = json.loads(route), retry.options
+    old, options = _load(route), retry.options
     publishing = {**old["options"], "priority": options.get("priority")}
     if options.get("queue") and options["queue"] != destination(route)[0]:
         publishing |= {**dict.fromkeys(_PUBLISHING[:4]), "queue": options["queue"]}
@@ -124,13 +125,13 @@ def with_arguments(route: str, args: Any, kwargs: Mapping[str, Any]) -> str:
 
 
 def with_fields(route: str, request: Mapping[str, Any]) -> str:
-    old = json.loads(route)
+    old = _load(route)
     return _dump({**old, "request": {**old["request"], **request}})
 
 
 def hand_canvas_on(canvas: str, to: str, nesting: int, first_pass: int) -> str:
     """A replacement's canvas: its own links and options, in the place of the task it replaces."""
-    old, new = json.loads(canvas), json.loads(to)
+    old, new = _load(canvas), _load(to)
     for later in old.get("chain") or ():
         later["options"] = {**(later.get("options") or {}), NESTING: nesting}
     joined = {name: [*new.get(name, ()), *old.get(name, ())] for name in ("callbacks", "errbacks")}
@@ -156,10 +157,16 @@ def read_shown(text: str) -> Any:
 
 def own_headers(request: Mapping[str, Any]) -> dict[str, Any] | None:
     """The headers that the user added to a message."""
-    found = CeleryRequest({**request, "headers": None}).headers or {}
+    found = {name: request[name] for name in _own_names(tuple(request))}
     if isinstance(inner := request.get("headers"), Mapping):  # Where some libraries put theirs.
         found = {**inner, **found}
     return {name: value for name, value in found.items() if not name.startswith(HEADER)} or None
+
+
+@functools.lru_cache(256)
+def _own_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Which of a request's fields Celery takes for headers."""
+    return tuple(CeleryRequest({**dict.fromkeys(names), "headers": None}).headers or ())
 
 
 def without_strays(request: Mapping[str, Any], route: str) -> dict[str, Any]:
@@ -176,7 +183,7 @@ def with_headers(envelope: Envelope, headers: Mapping[str, Any] | None) -> Envel
     """An event that passes these on to what it starts. Only a broadcast starts anything."""
     if not headers or envelope.addressee is not None:
         return envelope
-    return envelope._replace(headers=_dump({**headers, **json.loads(envelope.headers or "{}")}))
+    return envelope._replace(headers=_dump({**headers, **_load(envelope.headers or "{}")}))
 
 
 def received_headers(request: Mapping[str, Any]) -> dict[str, Any]:
@@ -195,8 +202,8 @@ def pack_canvas(request: Mapping[str, Any]) -> str:
 
 def unpack_request(route: str, canvas: str) -> dict[str, Any]:
     """The fields that `task.request` had at the start."""
-    stored = json.loads(route)
-    return {**blank_request(), **stored["headers"], **stored["request"], **json.loads(canvas)}
+    stored = _load(route)
+    return {**blank_request(), **stored["headers"], **stored["request"], **_load(canvas)}
 
 
 def blank_request() -> dict[str, Any]:
@@ -205,12 +212,12 @@ def blank_request() -> dict[str, Any]:
 
 def options_of(route: str) -> dict[str, Any]:
     """What a hint is published with."""
-    options: dict[str, Any] = json.loads(route).get("options", {})
+    options: dict[str, Any] = _load(route).get("options", {})
     return options
 
 
 def headers_of(route: str) -> dict[str, Any]:
-    headers: dict[str, Any] = json.loads(route).get("headers", {})
+    headers: dict[str, Any] = _load(route).get("headers", {})
     return headers
 
 
@@ -251,7 +258,7 @@ def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[M
     }
     starting, resuming, built = mark(store), mark(store, resumes=True), []
     for hint in hints:
-        route = json.loads(hint.route)
+        route = _load(hint.route)
         request = route.get("request", {})
         if store.policy.encryption_keys:
             request |= concealing.ARGUMENTS
@@ -278,6 +285,11 @@ def describe(task: str, request: Mapping[str, Any]) -> dict[str, Any]:
 
 def _pick(fields: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: fields[name] for name in names if fields.get(name) is not None}
+
+
+def _load(text: str) -> Any:
+    """Kombu's decoder is slow, and differs only where its encoder has marked a type."""
+    return (json if "__type__" in text else plain_json).loads(text)
 
 
 def _dump(fields: Mapping[str, Any]) -> str:
