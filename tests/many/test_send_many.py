@@ -194,6 +194,7 @@ def test_verify_sends_none(memory_rig):
     ("database_url", "most"), [("postgresql", 3), ("mysql", 7)], indirect=["database_url"]
 )
 def test_a_long_list_takes_few_round_trips_and_one_message(rig, most):
+    rig.app.tasks[send_event.name].ignore_result = True
     for _ in range(3):
         rig.take()
         with round_trips() as trips:
@@ -201,3 +202,18 @@ def test_a_long_list_takes_few_round_trips_and_one_message(rig, most):
 
     assert len(trips) <= most
     assert len(rig.queue) == 1
+
+
+def test_each_receipt_can_be_looked_up_by_its_id(memory_rig):
+    same = {"event": "note", "event_id": "same"}
+    results = [*send_many([same, same, {"event": "note", "to": "nobody"}]), *send_many([same])]
+    memory_rig.drain()
+
+    found = [memory_rig.app.AsyncResult(each.id).result for each in results]
+    assert found == [each.result for each in results]
+    assert [each["status"] for each in found] == [
+        "unmatched",
+        "duplicate",
+        "unknown_execution",
+        "duplicate",
+    ]

@@ -18,6 +18,7 @@ from celery_durable.core.states import TRANSITIONS, Kind, Status
 from tests.proof import (
     branch_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     limit_scenarios,  # noqa: F401 (it adds to SCENARIOS)
+    list_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     map_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     merge_scenarios,  # noqa: F401 (it adds to SCENARIOS)
     output_scenarios,  # noqa: F401 (it adds to SCENARIOS)

@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import inspect
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from celery import Celery, Task
 from celery.exceptions import Ignore, SoftTimeLimitExceeded
 from celery.utils.functional import maybe_list
 from kombu.exceptions import OperationalError
 
-from celery_durable.backends.db.sql import chunks
-from celery_durable.backends.events.lists import find_events, number_queued, still_to_dispatch
 from celery_durable.backends.events.log import Sent, number_queued_event
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
 from celery_durable.backends.executions.sweeps import note_event_unhinted
-from celery_durable.backends.merges.lists import queue_events, store_events
 from celery_durable.backends.merges.sends import queue_event, store_event
-from celery_durable.backends.store import SqlStore
-from celery_durable.backends.waits.dispatch import dispatch_event, dispatch_through
+from celery_durable.backends.waits.dispatch import dispatch_event
 from celery_durable.core import concealing
 from celery_durable.core.events import RESERVED_PREFIX, make_envelope
 from celery_durable.core.logs import Throttle, logger
@@ -36,6 +31,7 @@ from celery_durable.errors import (
 from celery_durable.runtime.app_choice import app_behind
 from celery_durable.runtime.async_calls.transactions import put_off
 from celery_durable.runtime.client import calls, first_triggers, merging
+from celery_durable.runtime.client.event_lists import Post, dispatch_list, post_at_commit, post_now
 from celery_durable.runtime.client.results import ReceiptResult
 from celery_durable.runtime.client.sender import DISPATCHER, send_now
 from celery_durable.runtime.client.sizes import check_options
@@ -55,7 +51,6 @@ _MESSAGE_OPTIONS = (
     *("ignore_result", "shadow", "time_limit", "soft_time_limit", "stamped_headers"),
     *("argsrepr", "kwargsrepr"),
 )
-_ROUTE = ("queue", "exchange", "routing_key", "priority")
 _HELD_BACK = (
     "An override of apply_async or send_task did not pass the event %r on at once. It is sent all "
     "the same, but without the headers that they and before_task_publish would add."
@@ -74,22 +69,6 @@ def _report_lost_canvas(envelope: Envelope, *, committed: bool) -> None:
     if not committed:
         raise OperationalError(problem)
     logger.error("%s", problem)
-
-
-def _dispatch_all(store: SqlStore, seqs: Sequence[int]) -> None:
-    """What is left after the batches is fanning out, or another dispatcher has locked it."""
-    dispatch_through(store, seqs[-1])
-    for seq in still_to_dispatch(store, seqs):
-        with suppress(EventValidationError):  # Its result tells its sender.
-            dispatch_event(store, seq)
-
-
-class Post(NamedTuple):
-    """An event of a list, which has passed every check."""
-
-    envelope: Envelope
-    options: dict[str, Any]
-    result: ReceiptResult
 
 
 class Dispatcher(Task):  # type: ignore[misc]
@@ -169,48 +148,16 @@ class Dispatcher(Task):  # type: ignore[misc]
             options = self._as_sent(traced, {})
             envelope = self._with_headers(traced, options)
         result = ReceiptResult(envelope.send_id, backend=self.backend, app=self.app)
-        # It may have no message of its own, and so no result in the backend.
+        # The store has its receipt sooner than the backend, which an older worker never tells.
         result.ignored, result.sql_only = bool(options.get("ignore_result")), True
         return Post(envelope, options, result)
 
     def post_all(self, posts: Sequence[Post]) -> None:
-        store, envelopes = runtime_of(self.app).store, [each.envelope for each in posts]
-
-        def committed() -> None:
-            number_queued(store)
-            self._hint_all(posts, find_events(store, envelopes))
-
-        def queue() -> None:
-            for each, chosen in zip(posts, queue_events(store, envelopes), strict=True):
-                each.result.execution_id = chosen
-            store.after_commit(committed)
-
-        if not store.in_transaction():
-            self._hint_all(posts, store_events(store, envelopes))
-        elif not put_off(store, queue):
-            queue()
-
-    def _hint_all(self, posts: Sequence[Post], stored: Sequence[Sent | None]) -> None:
-        """One message stands for many events on its route. It is that of the last."""
-        runtime, routes = runtime_of(self.app), defaultdict(list)
-        for each, sent in zip(posts, stored, strict=True):
-            if sent is not None:
-                each.result.note(each.envelope, sent)
-                if not sent.duplicate:
-                    route = tuple(getattr(it, "name", it) for it in map(each.options.get, _ROUTE))
-                    routes[None if runtime.eager else route].append((sent.seq, each))
-        save_local_triggers(runtime)
-        for some in (some for same in routes.values() for some in chunks(same)):
-            *earlier, last = seqs = [seq for seq, _ in some]
-            if runtime.eager:
-                _dispatch_all(runtime.store, seqs)
-                continue
-            envelope, options, _ = some[-1][1]
-            message = self._message(envelope, {**options, "ignore_result": True})
-            message.headers.update(messages.mark(runtime.store, seq=last, earlier=earlier))
-            if not runtime.broker.send(message):
-                with suppress(StoreUnavailableError):
-                    note_event_unhinted(runtime.store, *seqs)
+        runtime = runtime_of(self.app)
+        if not runtime.store.in_transaction():
+            post_now(runtime, posts, self._message)
+        elif not put_off(runtime.store, lambda: post_at_commit(runtime, posts, self._message)):
+            post_at_commit(runtime, posts, self._message)
 
     def with_context(self, envelope: Envelope, options: dict[str, Any]) -> Envelope:
         """For an event that has no message: what it starts gets the headers that one would have."""
@@ -304,12 +251,11 @@ def send_event(
         if stored is not None and not request.called_directly:
             if not is_for_this_store(store, vars(request)):
                 raise Ignore
+            dispatch_list(runtime, self.backend, stored)
             if stored.get("repeated") is not None:
                 return duplicate_receipt(stored["repeated"], stored.get("execution_id"))
             # Under load, an earlier message's batch has usually dealt with it.
             seq = stored["seq"]
-            if earlier := stored.get("earlier"):
-                _dispatch_all(store, [*earlier, seq])
             receipt = read_receipt(store, seq, request.id) or dispatch_event(store, seq)
         else:
             if not isinstance(event, Envelope):

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from celery import Celery
 from celery.exceptions import SoftTimeLimitExceeded
-from kombu import Connection, Producer
+from kombu import Connection, Producer, Queue
 from kombu.exceptions import OperationalError
 
 from celery_durable.core.logs import Outage, Throttle, logger
@@ -85,7 +85,20 @@ class _Link:
         self.producer: Producer = app.amqp.Producer(connection, auto_declare=False)
         self._app = app
         self._monitors: dict[str | None, Any] = {}
+        self._queues: dict[str, tuple[Queue, Queue]] = {}
         self._pipelines = Pipelines(self.producer)
+
+    def publish(self, body: Any, options: dict[str, Any]) -> None:
+        if queues := options.get("declare"):
+            options = {**options, "declare": [self._bound(queue) for queue in queues]}
+        self.producer.publish(body, **options)
+
+    def _bound(self, queue: Queue) -> Queue:
+        """Kombu would copy the queue for each message, to see that it is declared already."""
+        given, bound = self._queues.get(queue.name, (None, None))
+        if given is not queue:
+            self._queues[queue.name] = queue, (bound := queue(self.producer.channel))
+        return bound
 
     def send_some(self, hints: Sequence[Message]) -> int:
         """They have one route. Gives how many it got to, in a time that its caller will wait."""
@@ -93,7 +106,7 @@ class _Link:
         count = 0
         with self._pipelines.together():
             for hint in hints:
-                self.producer.publish(hint.body, **_arguments(hint, route))
+                self.publish(hint.body, _arguments(hint, route))
                 if hint.sent_event:
                     self.announce(hint, route)
                 count += 1
@@ -225,7 +238,7 @@ class Broker:
 
         def publish(link: _Link) -> bool:
             if is_wanted:
-                link.producer.publish(body, **options)
+                link.publish(body, options)
             return True
 
         try:
