@@ -93,7 +93,7 @@ class Values:
 
     def needs_code(self, text: str | None) -> bool:
         """False for plain JSON, which every process reads alike."""
-        return text is not None and codec.TAG_MARK in text
+        return text is not None and codec.may_have_tags(text)
 
     def load(
         self,
@@ -121,7 +121,7 @@ class Values:
     def load_for_celery(self, text: str | None) -> Any:
         """In a form that Celery's JSON can carry, for the result backend and the canvas."""
         value = self.load(text, plain=True)
-        return codec.kombu_safe(value) if text and codec.TAG_MARK in text else value
+        return codec.kombu_safe(value) if text and codec.may_have_tags(text) else value
 
     def preview(self, text: str) -> str:
         """The start of a stored value, for a message's headers."""

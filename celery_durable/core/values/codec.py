@@ -77,7 +77,12 @@ def decode(
     With `plain`, objects become dicts, enums their values, and tuples and sets lists.
     """
     tree, _ = _parse(text)
-    return Decoder(annotation, reading, plain=plain).walk(tree) if TAG_MARK in text else tree
+    return Decoder(annotation, reading, plain=plain).walk(tree) if may_have_tags(text) else tree
+
+
+def may_have_tags(text: str) -> bool:
+    """A string has none, and to search a long one would take as long as to parse it."""
+    return not text.startswith('"') and TAG_MARK in text
 
 
 def to_text(tree: Any) -> tuple[str, int]:
