@@ -155,13 +155,13 @@ class Connections:
             connection = self._check_out(self.engine, watch)
         try:
             if watch is not None:
-                watch.follow(connection.connection.driver_connection)
+                watch.follow(connection.connection.dbapi_connection)
             yield connection
         except BaseException:
             connection.close()
             raise
         # Keep it only if no other thread has one: another may be waiting for the pool.
-        if self._kept or self.engine.pool.checkedout() > 1:  # type: ignore[attr-defined]
+        if len(self.borrowers) > 1 or self._kept:
             connection.close()
         else:
             self._kept.append(connection)

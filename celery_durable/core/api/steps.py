@@ -155,7 +155,8 @@ class Steps:
                 "and its arguments without calling it: ctx.step(key, fn, arg)."
             )
         key, record = self._pass.enter(key, kind)
-        record = record or self._pass.draft(key, kind, StepStatus.RETRYING)
+        if record is None:
+            return self._pass.draft(key, kind, StepStatus.RETRYING, undoable=self._undo is not None)
         # An async body closes a step that is cancelled before it starts.
         if record.result is None and record.status in (StepStatus.RETRYING, StepStatus.CLOSED):
             return record._replace(status=StepStatus.RETRYING, undoable=self._undo is not None)
@@ -168,9 +169,9 @@ class Steps:
         if self._limits and record.status == StepStatus.RETRYING:
             call = call._replace(demands=permits.demands_in(self._pass, self._limits))
             permits.refuse_wait_for_itself(self._pass, call.demands, record.key)
-        return Attempt(
-            record, call._replace(retry=self._retry, timeout=self._seconds() if runs else None)
-        )
+        if self._retry is not None or self._timeout is not None:
+            call = call._replace(retry=self._retry, timeout=self._seconds() if runs else None)
+        return Attempt(record, call)
 
     def _seconds(self) -> float | None:
         seconds = None if self._timeout is None else parse_duration(self._timeout, "timeout")

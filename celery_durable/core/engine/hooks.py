@@ -91,7 +91,12 @@ class Hook:
 
 
 def enter_all(blocks: Iterable[AbstractContextManager[None]]) -> ExitStack[Any]:
-    with ExitStack() as stack:
+    stack: ExitStack[Any] = ExitStack()
+    try:
         for block in blocks:
-            stack.enter_context(block)
-        return stack.pop_all()
+            if type(block) is not nullcontext:  # Most are, and this runs for every step.
+                stack.enter_context(block)
+    except BaseException:
+        with stack:
+            raise
+    return stack
