@@ -48,7 +48,8 @@ def write(renewed: Mapping[Lease, float]) -> None:
     slot = current_process_index(base=0)
     if slot is None or current is None or current.worker_pid != os.getppid():
         return
-    line = json.dumps([os.getpid(), [[*lease, at] for lease, at in renewed.items()]])
+    leases = [[*lease, at] for lease, at in renewed.items()]
+    line = json.dumps([os.getpid(), leases]) if leases else ""
     with suppress(OSError):  # Then its own heartbeat is all that it has.
         os.pwrite(current.file.descriptor, f"{line}\n".encode()[:_SLOT], slot * _SLOT)
 

@@ -59,7 +59,8 @@ def open_apps() -> list[Celery]:
 
 def config_source(app: Celery) -> object:
     """What `config_from_object` was given."""
-    require("celery:Celery", "_config_source", instance=vars(app))
+    if "_config_source" not in vars(app):
+        require("celery:Celery", "_config_source", instance=vars(app))
     return app._config_source
 
 

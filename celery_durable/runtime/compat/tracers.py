@@ -74,6 +74,8 @@ def _as_traced(signal: Exception) -> Any:
 
 
 _IGNORED = _as_traced(Ignore())
+# Nobody reads it, and a pool process would pickle it for its worker after each park.
+_IGNORED.retval.tb = None
 
 
 def traced_result(traced: Any) -> str:

@@ -8,6 +8,7 @@ counting a new task. A doubled or late message sends nothing.
 from __future__ import annotations
 
 import functools
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -19,6 +20,7 @@ from celery.exceptions import SoftTimeLimitExceeded
 from celery.utils.saferepr import saferepr
 
 from celery_durable.backends.reads.executions import get_execution
+from celery_durable.backends.store import SqlStore
 from celery_durable.core import concealing
 from celery_durable.core.durations import to_datetime
 from celery_durable.core.keys import show_key
@@ -28,8 +30,8 @@ from celery_durable.core.states import Status
 from celery_durable.errors import DurableError
 from celery_durable.runtime.compat.tracers import traced_result
 from celery_durable.runtime.passes.reports import StandIn, has_expired
-from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport import messages
+from celery_durable.runtime.transport.broker import Broker
 from celery_durable.runtime.transport.messages import MONITORED
 from celery_durable.runtime.transport.result_backend import best_effort, storable
 from celery_durable.runtime.transport.states import CELERY_STATES, ended_meta, restate
@@ -38,8 +40,10 @@ from celery_durable.runtime.transport.states import CELERY_STATES, ended_meta, r
 class Announcer:
     """Sends one pass's task events and stores its passing states. Celery itself stores its end."""
 
-    def __init__(self, runtime: Runtime, task: Task, request: dict[str, Any]) -> None:
-        self._store, self._broker = runtime.store, runtime.broker
+    def __init__(
+        self, store: SqlStore, broker: Broker, task: Task, request: dict[str, Any]
+    ) -> None:
+        self._store, self._broker = store, broker
         self._task = task
         self._request = request
         self._wrote_state = False
@@ -85,6 +89,8 @@ class Announcer:
             self._event(status, state=CELERY_STATES[status])
 
     def parked(self, park: Park) -> None:
+        if not logger.isEnabledFor(logging.INFO):
+            return
         at = park.until.at if park.until else None
         logger.info(
             "Task %s[%s] is parked: %s%s%s",

@@ -54,5 +54,5 @@ def _report_revoked(runtime: Runtime, task: Task, request: dict[str, Any], reaso
         backend.mark_as_revoked(context.id, reason, context, stores)
     except (ReportFailed, EncodeError) as failure:  # The log has it.
         backend_outage.began(concealing.shown(failure.args[0]))
-    Announcer(runtime, task, request).revoked(expired=expired)
+    Announcer(runtime.store, runtime.broker, task, request).revoked(expired=expired)
     task_revoked.send(sender=task, request=context, terminated=False, signum=None, expired=expired)

@@ -133,7 +133,7 @@ class CeleryPass:
             # Winning the claim shows that this is no repeat, so Celery must not drop it as one.
             "delivery_info": {**(request.get("delivery_info") or {}), "redelivered": False},
         }
-        self.announcer = Announcer(runtime, task, self.request)
+        self.announcer = Announcer(self.store, runtime.broker, task, self.request)
         #: What `task.run` calls the user's function with.
         self.context: Context | None = None
         #: How often this run of the body has added each member to its chord.

@@ -29,15 +29,16 @@ _ALL = 2**31 - 1
 
 
 def check_at_start(task: Task, request: Mapping[str, Any]) -> None:
-    backend = task.backend
-    if _chord_of(request) and not has_own_lifetime(backend) and (seconds := lifetime_of(backend)):
+    if _chord_of(request) is None:
+        return
+    if not has_own_lifetime(task.backend) and (seconds := lifetime_of(task.backend)):
         _warn_once(task.name, seconds)
 
 
 def check_at_end(task: Task, claim: Claim, request: Mapping[str, Any]) -> None:
     """Call before Celery reports the end, which on Redis would wait for ever for lost members."""
-    chord, backend = _chord_of(request), task.backend
-    if chord is None or claim.restarts or not (lifetime := lifetime_of(backend)):
+    chord = _chord_of(request)
+    if chord is None or claim.restarts or not (lifetime := lifetime_of(backend := task.backend)):
         return
     group_id, body = chord
     age = (claim.now - claim.created_at) / 1e6
@@ -67,8 +68,8 @@ def uncount_unstarted(
 
     Call before Celery reports the end, which is when the chord next compares its numbers.
     """
-    chord, backend = _chord_of(request), task.backend
-    if chord is None or claim.status == Status.COMPLETED or not is_redis(backend):
+    chord = _chord_of(request)
+    if chord is None or claim.status == Status.COMPLETED or not is_redis(backend := task.backend):
         return
     additions = Additions(backend, chord[0], claim.id)
     if counted := bounded(backend, additions.children):
