@@ -45,6 +45,8 @@ class Notes:
     arguments: str | None = None
     #: After `from_step`: no key that was kept from an earlier try has a higher position.
     kept_to: int = 0
+    #: The highest `retries` that these hold for. The first release retries without a note.
+    holds_to: int = 0
     #: The tries that were the first to come to some undo, so no more than there are steps.
     earlier: list[dict[str, Any]] = field(default_factory=list)
 
@@ -82,7 +84,8 @@ def note_park(current: Pass, key: str) -> None:
     new = (history[each].position for each in current.kept if SEPARATOR not in each)
     last = max([current.last_recorded, *new])
     if claim.tries is not None or last > history[key].position:
-        _write(current, dataclasses.replace(notes_of(current), park=[key, last]))
+        notes = dataclasses.replace(notes_of(current), park=[key, last], holds_to=claim.retries)
+        _write(current, notes)
 
 
 def note_end(
@@ -115,6 +118,7 @@ def note_end(
                 notes.handed = max(notes.handed, *order.values())
                 own_order = {key: order.get(key) for key in outcomes}
                 notes.earlier[-1] |= {"handed": notes.handed, "order": own_order}
+    notes.holds_to = claim.retries + 1
     _write(current, notes)
 
 
@@ -198,26 +202,34 @@ def _as_it_was(record: Record, a_try: dict[str, Any]) -> Record:
 
 
 def notes_of(current: Pass) -> Notes:
+    claim = current.claim
+    if claim.tries is None:
+        return _worked_out(current, Notes(claim.generation))
+    notes = Notes(**json.loads(claim.tries))
+    if claim.retries > notes.holds_to:
+        kept = Notes(claim.generation, handed=notes.handed, earlier=notes.earlier)
+        return _worked_out(current, kept)
+    if notes.generation == claim.generation:
+        return notes
+    # `from_step` keeps some steps.
+    return dataclasses.replace(
+        notes,
+        generation=claim.generation,
+        reached=0,
+        kept_to=notes.reached or notes.kept_to,
+        parked_on=None,
+        failed_at=None,
+        park=None,
+    )
+
+
+def _worked_out(current: Pass, notes: Notes) -> Notes:
+    """The first release kept no notes. A step that it cleared has its error until it runs again."""
     claim, history = current.claim, current.history
-    if claim.tries is not None:
-        notes = Notes(**json.loads(claim.tries))
-        if notes.generation == claim.generation:
-            return notes
-        # `from_step` keeps some steps.
-        return dataclasses.replace(
-            notes,
-            generation=claim.generation,
-            reached=0,
-            kept_to=notes.reached or notes.kept_to,
-            parked_on=None,
-            failed_at=None,
-            park=None,
-        )
-    # The first release kept no notes. A step that it cleared has its error until it runs again.
     cleared = [record for record in history if record.kind in _STEPS and record.spent]
     if not (cleared or claim.retries):
-        return Notes(claim.generation)
-    notes = Notes(claim.generation, history.last_position(derived=True), claim.parked_on)
+        return notes
+    notes.reached, notes.parked_on = history.last_position(derived=True), claim.parked_on
     if failed := {
         r.key: [StepStatus.FAILED, None, current.text(r.error)] for r in cleared if r.error
     }:
