@@ -1,6 +1,7 @@
 import contextlib
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,9 @@ from alembic.runtime.environment import EnvironmentContext
 from celery_durable import ConfigurationError, UsageError, migrations, send_event
 from celery_durable.backends import migrations as revisions
 from celery_durable.backends import schema
+from tests.release import dumps
 from tests.support.rig import RiggedHarness
+from tests.support.waiting import until
 
 RELEASED = list(revisions.VERSIONS)
 WITH_LATER = [*RELEASED, Path(__file__).parent / "later"]
@@ -111,6 +114,43 @@ def test_a_migration_that_is_cut_short_at_its_last_statement_can_run_again(proce
         migrations.migrate()
     rig = process()
     assert rig.run(rig.waiter).state == "WAITING"
+
+
+@pytest.mark.parametrize("kind", ["postgresql", "psycopg2", "mysql"])
+def test_a_migration_that_waits_for_a_transaction_holds_up_no_writer(kind, new_database, caplog):
+    url = new_database(kind)
+    dumps.load(url, dumps.path_of(kind.replace("psycopg2", "postgresql")).read_text("utf-8"))
+    with (
+        contextlib.closing(RiggedHarness(url)) as rig,
+        ThreadPoolExecutor(1) as thread,
+        dumps.connect(url) as backup,
+        dumps.connect(url) as writer,
+    ):
+        backup.exec_driver_sql("BEGIN")
+        backup.exec_driver_sql("SELECT * FROM durable_steps")
+        migrating = thread.submit(migrations.migrate, app=rig.app)
+        until(lambda: "migration is waiting" in caplog.text, "the migration to give way")
+        for table in ("events", "executions", "steps"):
+            assert writer.exec_driver_sql(f"UPDATE durable_{table} SET status = status").rowcount
+        assert revisions.revision_of(writer) == "0001"
+        writer.exec_driver_sql("SELECT seen FROM durable_executions")  # One table at a time.
+        backup.exec_driver_sql("COMMIT")
+        migrating.result()
+        assert revisions.revision_of(writer) == revisions.head()
+
+
+def test_the_script_for_an_upgrade_makes_the_same_schema_even_if_begun_before(database_url):
+    kind = sa.make_url(database_url).get_backend_name()
+    dumps.load(database_url, dumps.path_of(kind).read_text("utf-8"))
+    with contextlib.closing(RiggedHarness(database_url, durable_auto_migrate=False)) as rig:
+        script = migrations.sql(since="0001")
+        if kind == "postgresql":  # There a lock can end it early.
+            dumps.load(database_url, script.partition("ALTER TABLE durable_steps")[0])
+        dumps.load(database_url, script)
+        assert rig.get("event").status == "waiting"
+    with dumps.connect(database_url) as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "durable_version"})
+        assert compare_metadata(context, schema.metadata) == []
 
 
 def test_it_can_be_called_from_a_users_own_revision(process):

@@ -99,3 +99,11 @@ class Dialect(ABC):
     def migrating(self, connection: sa.Connection) -> Iterator[None]:
         """Keep other migrators out. The caller has begun a transaction."""
         yield
+
+    @contextmanager
+    def trying_alteration(self, connection: sa.Connection) -> Iterator[None]:
+        """Inside `migrating`. A try that meets a lock leaves none, and can be made again."""
+        yield
+
+    def commit_alteration(self, connection: sa.Connection, stall_seconds: float) -> None:  # noqa: B027
+        """Unlock the altered table, if it is locked by itself. Other migrators may get a turn."""

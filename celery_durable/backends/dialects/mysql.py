@@ -113,6 +113,17 @@ class MySQL(Dialect):
             if not connection.invalidated:
                 connection.exec_driver_sql(f"DO RELEASE_LOCK({_MIGRATION_LOCK})")
 
+    @contextmanager
+    def trying_alteration(self, connection: sa.Connection) -> Iterator[None]:
+        connection.exec_driver_sql(
+            "SET @durable_lock_wait = @@lock_wait_timeout, SESSION lock_wait_timeout = 1"
+        )
+        try:
+            yield
+        finally:
+            if not connection.invalidated:  # It may be Django's.
+                connection.exec_driver_sql("SET SESSION lock_wait_timeout = @durable_lock_wait")
+
 
 @contextmanager
 def full_unicode(connection: sa.Connection) -> Iterator[None]:

@@ -14,6 +14,7 @@ from celery_durable.backends.dialects import preamble, startup_options
 from celery_durable.backends.dialects.base import CONNECT_SECONDS, Dialect
 
 _MIGRATION_LOCK = int.from_bytes(b"durable", "big")
+_LOCK_OUT_MIGRATORS = f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"
 
 
 class PostgreSQL(Dialect):
@@ -85,8 +86,23 @@ class PostgreSQL(Dialect):
 
     @contextmanager
     def migrating(self, connection: sa.Connection) -> Iterator[None]:
-        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        connection.exec_driver_sql(_LOCK_OUT_MIGRATORS)
         yield
+
+    @contextmanager
+    def trying_alteration(self, connection: sa.Connection) -> Iterator[None]:
+        """Each revision bounds its own waits, so that its script does too."""
+        connection.exec_driver_sql("SAVEPOINT durable_migration")
+        try:
+            yield
+        except sa.exc.DBAPIError:
+            if not connection.invalidated:
+                connection.exec_driver_sql("ROLLBACK TO SAVEPOINT durable_migration")
+            raise
+
+    def commit_alteration(self, connection: sa.Connection, stall_seconds: float) -> None:
+        for statement in ("COMMIT", self.begin(stall_seconds), _LOCK_OUT_MIGRATORS):
+            connection.exec_driver_sql(statement)
 
 
 def _stall_limit(seconds: float) -> str:

@@ -6,7 +6,7 @@ import io
 import logging
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends import schema
 from celery_durable.backends.dialects import Dialect
+from celery_durable.backends.migrations import alterations
 from celery_durable.core.keyring import Keyring
 from celery_durable.core.names import brief
 from celery_durable.errors import ConfigurationError, UsageError
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 VERSION_TABLE = "durable_version"
 #: Revisions are numbered, and each file's name starts with its number.
 VERSIONS = [Path(__file__).parent / "versions"]
+
+#: After this, the server frees the tables from a migrator that has frozen.
+_STALL_SECONDS = 30
 
 _VERSION = sa.select(sa.column("version_num", sa.String)).select_from(sa.table(VERSION_TABLE))
 _STORE = sa.select(
@@ -94,7 +98,8 @@ def as_sql(url: sa.URL, since: str | None) -> str:
             f"There is no revision {brief(since)}. Use one of {', '.join(revisions())}."
         )
     text = io.StringIO()
-    config = _config(url=url, output_buffer=text, literal_binds=True)
+    apart = alterations.in_a_script if since else alterations.in_a_new_store
+    config = _config(url=url, output_buffer=text, literal_binds=True, apart=apart)
     with _alembic() as command:
         command.upgrade(config, f"{since or 'base'}:head", sql=True)
     return text.getvalue()
@@ -133,16 +138,35 @@ def upgrade(dialect: Dialect, connection: sa.Connection, keyring: Keyring) -> No
     """
     seal = keyring.seal if keyring.seals else None
     with _alembic() as command:
-        connection.exec_driver_sql(dialect.begin(None))
+        connection.exec_driver_sql(dialect.begin(_STALL_SECONDS))
         try:
             with dialect.migrating(connection):
-                if is_behind(connection):
-                    command.upgrade(_config(connection=connection, seal=seal), "head")
+                while is_behind(connection):
+                    apart = _apart(dialect, connection)
+                    with suppress(_Overtaken):
+                        command.upgrade(
+                            _config(connection=connection, seal=seal, apart=apart), "head"
+                        )
             connection.exec_driver_sql("COMMIT")
         except BaseException:
             with suppress(sa.exc.SQLAlchemyError):
                 connection.exec_driver_sql("ROLLBACK")
             raise
+
+
+class _Overtaken(Exception):  # noqa: N818
+    """Another migrator has completed a revision meanwhile."""
+
+
+def _apart(dialect: Dialect, connection: sa.Connection) -> Callable[[alterations.Change], None]:
+    def apart(change: alterations.Change) -> None:
+        revision = revision_of(connection)
+        alterations.between_locks(dialect, connection, change)
+        dialect.commit_alteration(connection, _STALL_SECONDS)
+        if revision_of(connection) != revision:
+            raise _Overtaken
+
+    return apart if revision_of(connection) else alterations.in_a_new_store
 
 
 def _config(**attributes: Any) -> Config:

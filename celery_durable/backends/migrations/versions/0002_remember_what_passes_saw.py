@@ -1,6 +1,8 @@
 """Add what a pass leaves so that later ones need not work it out, and new features' tables."""
 
 import secrets
+from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,41 +12,56 @@ from celery_durable.backends.types import DIGEST, JSON, KEY, NAME, TIME, WORD
 revision = "0002"
 down_revision = "0001"
 
+_NEW_COLUMNS: dict[str, dict[str, Any]] = {
+    "durable_outbox": {"identity": DIGEST, "headers": JSON, "start": JSON},
+    "durable_events": {"headers": JSON, "start": JSON},
+    "durable_executions": {
+        **dict.fromkeys(("seen", "tries", "unread", "merge", "merged"), JSON),
+        **dict.fromkeys(("plain_task", "started_as"), NAME),
+        **dict.fromkeys(("limited", "is_bare"), sa.Boolean),
+        **dict.fromkeys(("emitted", "emitted_size", "dropped"), sa.BigInteger),
+    },
+    "durable_steps": {"seen": JSON, "child_start": JSON, "handed": sa.Integer, "duration": TIME},
+    "durable_triggers": dict.fromkeys(("limits", "merge", "labels"), JSON),
+    "durable_store": {"pruned": JSON, "secret": JSON},
+}
+
 
 def upgrade() -> None:
-    # In the order in which a dispatcher locks the tables. No row is rewritten.
-    op.add_column("durable_outbox", sa.Column("identity", DIGEST))
-    for table in ("durable_outbox", "durable_events"):
-        op.add_column(table, sa.Column("headers", JSON))
-        op.add_column(table, sa.Column("start", JSON))
-    for name in ("seen", "tries", "unread", "merge", "merged"):
-        op.add_column("durable_executions", sa.Column(name, JSON))
-    for name in ("plain_task", "started_as"):
-        op.add_column("durable_executions", sa.Column(name, NAME))
-    for name in ("limited", "is_bare"):
-        op.add_column("durable_executions", sa.Column(name, sa.Boolean))
-    for name in ("seen", "child_start"):
-        op.add_column("durable_steps", sa.Column(name, JSON))
-    op.add_column("durable_steps", sa.Column("handed", sa.Integer))
-    op.add_column("durable_steps", sa.Column("duration", TIME))
+    for table in _NEW_COLUMNS:
+        op.get_context().opts["apart"](partial(_add_columns, table))
+    _add_holds_and_shelves()
+    _add_limits()
+    _add_merges()
+    _add_output()
+    _add_labels()
+    _add_secret()
+
+
+def _add_columns(table: str) -> None:
+    """No row is rewritten."""
+    if is_postgresql := op.get_context().dialect.name == "postgresql":
+        # This holds up no worker, and waits long enough for autovacuum to be sent away.
+        op.execute(f"LOCK TABLE {table} IN SHARE UPDATE EXCLUSIVE MODE")
+        # Every worker queues behind an ALTER that waits.
+        op.execute("SET LOCAL lock_timeout = '500ms'")
+    for name, type_ in _NEW_COLUMNS[table].items():
+        op.add_column(table, sa.Column(name, type_), if_not_exists=is_postgresql or None)
+
+
+def _add_holds_and_shelves() -> None:
     op.create_table(
         "durable_holds",
         sa.Column("execution_id", NAME, primary_key=True),
         sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
     )
     op.create_index("durable_holds_event", "durable_holds", ["event_seq"])
-    op.add_column("durable_store", sa.Column("pruned", JSON))
-    _add_secret()
     op.create_table(
         "durable_shelves",
         sa.Column("shelf", DIGEST, primary_key=True),
         sa.Column("event_seq", sa.BigInteger, primary_key=True, autoincrement=False),
     )
     op.create_index("durable_shelves_event", "durable_shelves", ["event_seq"])
-    _add_limits()
-    _add_merges()
-    _add_output()
-    _add_labels()
 
 
 #: A script is often kept, or run on several stores, so it must not hold the secret itself.
@@ -60,7 +77,6 @@ _RANDOM_ON_MYSQL = (
 
 
 def _add_secret() -> None:
-    op.add_column("durable_store", sa.Column("secret", JSON))
     context = op.get_context()
     in_sql = sa.literal_column(_RANDOM.get(context.dialect.name, _RANDOM_ON_MYSQL), sa.Text)
     store = sa.table("durable_store", sa.column("secret", sa.Text), sa.column("oldest_revision"))
@@ -71,7 +87,6 @@ def _add_secret() -> None:
 
 
 def _add_limits() -> None:
-    op.add_column("durable_triggers", sa.Column("limits", JSON))
     counters = ("waiters", "holders", "reserved", "admitted")
     op.create_table(
         "durable_gates",
@@ -128,7 +143,6 @@ def _partial_index(name: str, table: str, columns: list[str], where: str) -> Non
 
 
 def _add_merges() -> None:
-    op.add_column("durable_triggers", sa.Column("merge", JSON))
     op.create_table(
         "durable_merges",
         sa.Column("digest", DIGEST, primary_key=True),
@@ -164,8 +178,6 @@ def _add_merges() -> None:
 
 
 def _add_output() -> None:
-    for name in ("emitted", "emitted_size", "dropped"):
-        op.add_column("durable_executions", sa.Column(name, sa.BigInteger))
     op.create_table(
         "durable_output",
         sa.Column("execution_id", NAME, primary_key=True),
@@ -192,7 +204,6 @@ def _add_output() -> None:
 
 
 def _add_labels() -> None:
-    op.add_column("durable_triggers", sa.Column("labels", JSON))
     op.create_table(
         "durable_labels",
         sa.Column("execution_seq", sa.BigInteger, primary_key=True, autoincrement=False),
