@@ -19,6 +19,7 @@ from tests.chaos import measurements
 from tests.chaos.faults import KINDS
 from tests.chaos.run import run
 from tests.chaos.stage import BROKERS, DATABASES, say
+from tests.release.fleet import mixed_load
 from tests.support.servers import ServerMissingError
 
 PARTS = {
@@ -28,6 +29,7 @@ PARTS = {
     "frozen-host": measurements.frozen_host,
     "send": measurements.send,
     "backlog": measurements.backlog,
+    "upgrade": mixed_load.run,
 }
 
 
