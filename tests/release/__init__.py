@@ -1,1 +1,1 @@
-"""What a release promises to keep. `python -m tests.release` writes `frozen/` anew."""
+"""What a release promises to keep. `python -m tests.release` adds to `frozen/`."""

@@ -1,35 +1,29 @@
-"""Write `frozen/` anew: `python -m tests.release [--dumps]`.
+"""Pin what is new, in the folder of `frozen/` that is named for the current revision.
 
-A published release's dumps stand for its users' databases, so leave out `--dumps` from then on.
+It only adds. To make an unreleased revision's files anew, delete its folder first.
 """
 
 import argparse
-import contextlib
+import sys
 
+from celery_durable.backends.migrations import head
 from tests.release import dumps, surface
-from tests.support import servers
-from tests.support.databases import DATABASES, fresh_database
+from tests.release.databases import own_database
+from tests.support.databases import DATABASES
 
-SERVERS = {"postgres_server": servers.Postgres, "mysql_server": servers.MariaDB}
-
-
-def write_dump(kind):
-    with contextlib.ExitStack() as stack:
-        started = {}
-
-        def get_server(name):
-            if name not in started:
-                started[name] = stack.enter_context(servers.provide(SERVERS[name]))
-            return started[name]
-
-        url = stack.enter_context(fresh_database(kind, get_server))
-        dumps.path_of(kind).write_text(dumps.write(url), encoding="utf-8")
-
-
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--dumps", action="store_true", help="also replace the databases' dumps")
+parser = argparse.ArgumentParser(prog="python -m tests.release", description=__doc__)
+parser.add_argument("--dumps", action="store_true", help="also freeze stores and their messages")
 if parser.parse_args().dumps:
-    for database in DATABASES:
-        write_dump(database)
-facts = sorted(surface.facts(surface.is_documented))
-surface.SNAPSHOT.write_text("".join(f"{fact}\n" for fact in facts))
+    if (folder := dumps.folder_of(head())).exists():
+        sys.exit(
+            f"{folder} exists. A release's dumps stand for its users' stores, and never change."
+        )
+    files = {}
+    for kind in DATABASES:
+        for variant in dumps.KEYS:
+            with own_database(kind) as url:
+                files |= dumps.write(url, kind, variant)
+    folder.mkdir(parents=True)
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+surface.pin(head())

@@ -5,6 +5,7 @@ import dataclasses
 import dis
 import inspect
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,17 +16,29 @@ from celery.utils.dispatch import Signal
 from click.testing import CliRunner
 
 import celery_durable
-from celery_durable import executions, migrations, send_event, signals, testing
+from celery_durable import aio, executions, migrations, pydantic_ai, send_event, signals, testing
 from celery_durable.cli import durable
 from celery_durable.core.policy import Policy
 from celery_durable.core.states import EventStatus, Kind, Status, StepStatus
 from celery_durable.core.values.boundary import ErrorInfo
+from celery_durable.pydantic_ai.waits import ANSWER
 from celery_durable.runtime import settings
 from celery_durable.runtime.transport import messages
+from tests.release.dumps import FROZEN
 from tests.release.workload import Shop
+from tests.release.workload_0002 import Mall
+from tests.support.encryption import OLD
 
-SNAPSHOT = Path(__file__).parent / "frozen" / "surface.txt"
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
+_OPTIONS = (
+    *(celery_durable.Limit, celery_durable.Unique, celery_durable.Debounce, celery_durable.Batch),
+    pydantic_ai.CeleryDurability,
+)
+#: What only the dashboard's own forms post to is not pinned.
+_FORMS = re.compile(r"route /(apply|bulk|delete|erase)")
+#: In JSON, these hold a user's own data.
+_USERS = ("args", "kwargs", "result", "payload", "progress", "filter", "labels", "value", "skipped")
+_LIMIT_LABEL = 'limit=".*"'
 _PRINT_ROUTES = """
 import django, django.conf
 django.conf.settings.configure(
@@ -36,7 +49,30 @@ from celery_durable.dashboard import urls
 for route in urls.urlpatterns:
     if route.name:
         print(f"route /{route.pattern} is {urls.app_name}:{route.name}")
+from celery_durable.django.models import Dashboard
+for name, _ in Dashboard._meta.permissions:
+    print(f"permission {Dashboard._meta.app_label}.{name}")
 """
+
+
+def pinned():
+    """Each release's snapshot has what it added."""
+    return {fact for path in FROZEN.rglob("surface.txt") for fact in path.read_text().splitlines()}
+
+
+def pin(revision):
+    path = FROZEN / revision / "surface.txt"
+    path.parent.mkdir(exist_ok=True)
+    kept = path.read_text().splitlines() if path.exists() else []
+    added = (fact for fact in facts(is_documented) - pinned() if not _FORMS.match(fact))
+    path.write_text("".join(f"{fact}\n" for fact in sorted({*kept, *added})))
+
+
+def broken():
+    """A command that requires nothing now still takes what it once required."""
+    offered = facts()
+    eased = {fact: re.sub(r"^(command \S+ requires) .*", r"\1 nothing", fact) for fact in pinned()}
+    return {fact for fact in eased if offered.isdisjoint((fact, eased[fact]))}
 
 
 def is_documented(member):
@@ -46,7 +82,7 @@ def is_documented(member):
 
 def facts(is_public=lambda member: True):
     """`is_public` chooses among the members of classes."""
-    return {*_names(is_public), *_settings(), *_commands(), *_routes(), *_output()}
+    return {*_names(is_public), *_settings(), *_commands(), *_routes(), *_output(), *_more_output()}
 
 
 def signature_facts(name, function):
@@ -73,8 +109,7 @@ def shape_facts(name, value):
     yield name
     if isinstance(value, dict):
         for key, item in value.items():
-            is_users = key in ("args", "kwargs", "result", "payload", "progress", "filter")
-            yield from shape_facts(f"{name}.{key}", None if is_users else item)
+            yield from shape_facts(f"{name}.{key}", None if key in _USERS else item)
     elif isinstance(value, list):
         for item in value:
             yield from shape_facts(f"{name}[]", item)
@@ -83,11 +118,12 @@ def shape_facts(name, value):
 
 
 def _names(is_public):
-    for module in (celery_durable, executions, migrations, signals, testing):
+    for module in (celery_durable, aio, executions, migrations, pydantic_ai, signals, testing):
         for name in module.__all__:
             yield from _describe(f"{module.__name__}.{name}", getattr(module, name), is_public)
     yield from signature_facts("celery_durable.send_event.delay", send_event.delay)
     yield from _describe("Execution.error", ErrorInfo, is_public)
+    yield f"event {ANSWER.name}"
     for words in (Status, StepStatus, Kind, EventStatus):
         yield from (f"word {word} is a {words.__name__}" for word in words)
 
@@ -106,8 +142,11 @@ def _class(name, cls, is_public):
     if issubclass(cls, BaseException):
         bases = [base.__name__ for base in cls.__mro__[1:-1] if base.__name__[0] != "_"]
         yield from (f"{name} is a {base}" for base in bases)
-    if cls in (celery_durable.RetryPolicy, testing.Harness):
+    if cls in (celery_durable.RetryPolicy, testing.Harness, *_OPTIONS):
         yield from signature_facts(name, cls)
+    if cls in _OPTIONS:  # They are only made and handed over, so their attributes are private.
+        yield from signature_facts(f"{name}.of", cls.of) if cls is celery_durable.Limit else ()
+        return
     for base in cls.__mro__:
         if base.__module__.startswith("celery_durable"):
             annotated = inspect.get_annotations(base)
@@ -129,21 +168,26 @@ def _settings():
     yield from (f"setting {name}" for name in (*settings.NAMES, settings.URL_VARIABLE))
     yield f"setting durable_database_url defaults to the file {settings.DEFAULT_FILE}"
     for name, value in dataclasses.asdict(Policy()).items():
-        yield f"setting durable_{name} defaults to {value!r}"
+        default = value or None if name == "encryption_keys" else value
+        yield f"setting durable_{name} defaults to {default!r}"
 
 
 def _commands():
-    for name, command in durable.commands.items():
+    for name in (*durable.commands, "retry-many", "cancel-many"):
+        command = durable.get_command(click.Context(durable), name)
+        if name != command.name:
+            yield f"command {name} is {command.name}"
+            continue
         required = [each.opts[0] for each in command.params if each.required]
         yield f"command {name} requires {', '.join(required) or 'nothing'}"
-        if not required:  # A call that gives what was once required is still enough.
-            yield from (f"command {name} requires {each.opts[0]}" for each in command.params)
         arguments = [each for each in command.params if isinstance(each, click.Argument)]
         yield from (f"command {name} takes {one.name} at {i}" for i, one in enumerate(arguments))
         for option in command.params:
             if isinstance(option, click.Option):
                 for flag in (*option.opts, *option.secondary_opts):
                     yield f"command {name} {flag}{'' if option.is_flag else ' VALUE'}"
+                    for choice in getattr(option.type, "choices", ()):
+                        yield f"command {name} {flag} takes {choice}"
                     if type(option.default) in (str, int):
                         yield f"command {name} {flag} defaults to {option.default}"
 
@@ -155,11 +199,6 @@ def _routes():
 
 def _output():
     with contextlib.closing(Shop("memory://", is_writing=True)) as shop:
-
-        def run(*args):
-            obj = SimpleNamespace(app=shop.app)
-            return CliRunner().invoke(durable, args, obj=obj, catch_exceptions=False).stdout
-
         yield from (f"task {name}" for name in shop.app.tasks if name.startswith("celery_durable."))
         for scenario in ("child", "failed", "filtered", "stream"):
             shop.start(scenario)
@@ -172,16 +211,45 @@ def _output():
         send_event.delay("item", 1)
         yield from _message("event", shop.queue[0])
         shop.drain()
-        for args in (
-            *(["show", name] for name in ("child", "failed", "filtered", "stream")),
-            *(["list"], ["events"], ["stats"], ["explain", "filtered"], ["send", "other"]),
-            *(["prune", "--dry-run"], ["check", "--timeout", "10ms"]),
-        ):
-            document, _ = json.JSONDecoder().raw_decode(run(*args, "--json"))
-            yield from shape_facts(f"json {args[0]}", document)
-        for line in run("stats", "--prometheus").splitlines():
-            if not line.startswith("# HELP"):
-                yield f"metric {line[7:] if line.startswith('# TYPE') else line.rsplit(' ', 1)[0]}"
+        yield from _printed(
+            shop.app,
+            *(f"show {name}" for name in ("child", "failed", "filtered", "stream")),
+            *("list", "events", "stats", "explain filtered", "send other"),
+            *("prune --dry-run", "check --timeout 10ms"),
+        )
+
+
+def _more_output():
+    settings = {"durable_encryption_keys": [OLD], "worker_enable_remote_control": False}
+    with contextlib.closing(Mall("memory://", is_writing=True, **settings)) as mall:
+        mall.park_each()
+        mall.start("completed")
+        mall.start("failed")
+        send_event("erased", event_id="1")
+        mall.drain()
+        # As a deploy would, so that `verify` has a finding.
+        mall.begin = lambda ctx: ctx.step("renamed", int)
+        yield from _printed(
+            mall.app,
+            *("limits", "stats", "show lock-2", "follow speaker --timeout 0", "verify", "rekey"),
+            *("retry failed", "cancel held", "delete completed --yes", "delete-event erased 1 -y"),
+        )
+
+
+def _printed(app, *commands):
+    def run(*args):
+        obj = SimpleNamespace(app=app)
+        return CliRunner().invoke(durable, args, obj=obj, catch_exceptions=False).stdout
+
+    for args in map(str.split, commands):
+        text = run(*args, "--json")
+        # Before click 8.2, what is said to stderr comes first.
+        document, _ = json.JSONDecoder().raw_decode(text, re.search("(?m)^[{[]", text).start())
+        yield from shape_facts(f"json {args[0]}", document)
+    for line in run("stats", "--prometheus").splitlines():
+        if not line.startswith("# HELP"):
+            fact = line[7:] if line.startswith("# TYPE") else line.rsplit(" ", 1)[0]
+            yield f"metric {re.sub(_LIMIT_LABEL, 'limit', fact)}"
 
 
 def _message(name, message):

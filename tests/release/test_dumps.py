@@ -48,6 +48,11 @@ def shop(kind, new_database):
 
 
 def test_every_execution_runs_to_its_end_and_repeats_no_step(shop):
+    finish_the_shop(shop)
+    assert shop.ran == {"pending": 1, "running": 1, "delayed": 1, "released": 1}
+
+
+def finish_the_shop(shop):
     assert shop.get("failed").error.message == "not yet"
 
     executions.retry("failed")
@@ -66,12 +71,11 @@ def test_every_execution_runs_to_its_end_and_repeats_no_step(shop):
     shop.drain()
 
     assert {name: shop.get(name).result for name in RESULTS} == RESULTS
-    ended = executions.list()
+    ended = [each for task in ("work", "triggered") for each in executions.list(task=task)]
     unsuccessful = {each.id: each.status for each in ended if each.status != "completed"}
     assert unsuccessful == {"cancel_on": "cancelled", "undoing": "cancelled"}
     assert [shop.step(name, "hold").status for name in unsuccessful] == ["undone", "undone"]
     assert [each.result for each in ended].count("by its trigger") == 1
-    assert shop.ran == {"pending": 1, "running": 1, "delayed": 1, "released": 1}
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])

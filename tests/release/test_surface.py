@@ -6,8 +6,7 @@ from tests.release import surface
 
 
 def test_all_that_the_release_offered_is_still_there():
-    released = set(surface.SNAPSHOT.read_text().splitlines())
-    assert sorted(released - surface.facts()) == []
+    assert sorted(surface.broken()) == []
 
 
 @pytest.mark.parametrize(

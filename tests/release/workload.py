@@ -21,8 +21,8 @@ VALUE = [Decimal("1.10"), UUID(int=7), date(2020, 2, 29), b"\xff", (1, {2}), {3:
 class Shop(RiggedHarness):
     """While `is_writing`, the steps that are to be left unfinished fail."""
 
-    def __init__(self, url, *, is_writing=False):
-        super().__init__(url, durable_retention=None, durable_event_retention=None)
+    def __init__(self, url, *, is_writing=False, **settings):
+        super().__init__(url, durable_retention=None, durable_event_retention=None, **settings)
         self.is_writing = is_writing
 
         def play(ctx, scenario):
@@ -41,8 +41,10 @@ class Shop(RiggedHarness):
     def start(self, scenario, execution_id=None, **options):
         return self.work.apply_async((scenario,), task_id=execution_id or scenario, **options)
 
-    def fill(self):
+    def turn_back_the_clock(self):
         self.store.skew = int(WRITTEN_AT.timestamp() * 1e6) - read_clock(self.store)
+
+    def fill(self):
         for scenario in sorted(SCENARIOS.keys() - {"plain-child"}):
             self.start(scenario)
         self.start("event", "cancelled")
