@@ -28,6 +28,7 @@ nav:
       - Integrations: integrations.md
   - Operate:
       - Production: production.md
+      - Upgrading: upgrading.md
       - Changing code in flight: changing-code.md
       - Encryption: encryption.md
       - Monitoring: monitoring.md
