@@ -21,6 +21,8 @@ from celery_durable import (
     aio,
     executions,
     send_event,
+    send_many,
+    start_many,
     using,
 )
 from celery_durable.backends import schema
@@ -366,3 +368,19 @@ async def test_an_eager_task_runs_at_the_commit(rig, engine):
         task.delay()
         assert not rig.ran
     assert rig.ran == {"run": 2}
+
+
+async def test_lists_go_with_the_transaction_on_each_driver(rig, engine, listen):
+    def notes(results):
+        return [{"event": "note", "payload": each.id, "to": each.id} for each in results]
+
+    for end in ("rollback", "commit"):
+        async with AsyncSession(engine) as session, aio.using(session):
+            awaited = await aio.start_many([listen.s().set(task_id="é"), listen.s()])
+            await aio.send_many(notes(awaited))
+            blocking = start_many([listen.s(), listen.s()])
+            send_many(notes(blocking))
+            await getattr(session, end)()
+    rig.drain()
+
+    assert ids() == sorted(each.get() for each in (*awaited, *blocking))

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 
 import pytest
 import sqlalchemy as sa
@@ -15,12 +15,14 @@ from celery_durable import (
     IdempotencyConflictError,
     Limit,
     SerializationError,
+    StoreUnavailableError,
     Unique,
     UsageError,
     aio,
     durable_task,
     executions,
     send_event,
+    send_many,
     start_many,
     using,
 )
@@ -234,6 +236,50 @@ def test_a_step_starts_them_once_and_verify_starts_none(memory_rig):
 
     assert executions.verify(result.id, app=rig.app) == []
     assert len(stored(rig)) == 4
+
+
+def test_a_steps_transaction_takes_both_kinds_of_list(rig):
+    task = rig.task(lambda ctx: ctx.wait_for_event("note", "note").payload)
+
+    def work(connection, name):
+        results = start_many([task.s(), task.s()])
+        send_many({"event": "note", "payload": name, "to": each.id} for each in results)
+        if name == "undone":
+            raise ValueError
+        return ids(results)
+
+    @rig.task
+    def parent(ctx):
+        with suppress(ValueError):
+            ctx.transaction("undone", work, "undone")
+        return ctx.transaction("kept", work, "kept")
+
+    started = rig.run(parent).get()
+
+    assert stored(rig)[1:] == started
+    assert [rig.get(each).result for each in started] == ["kept", "kept"]
+
+
+@pytest.mark.parametrize("database_url", ["mysql"], indirect=True)
+def test_a_deadlock_in_the_callers_transaction_is_reported_as_contention(rig, engine):
+    task = rig.task(echo)
+    rig.store.open()
+
+    def deadlock(trip):
+        """As the server answers one."""
+        if "INSERT INTO" in trip.statements[0]:
+            trip.connection.connection.driver_connection.rollback()
+            raise trip.connection.dialect.loaded_dbapi.OperationalError(1213, "Deadlock found")
+
+    with (
+        engine.begin() as connection,
+        using(connection),
+        intercepted(deadlock),
+        pytest.raises(StoreUnavailableError) as raised,
+    ):
+        start_many([task.s(1), task.s(2)])
+
+    assert raised.value.fault == "contention"
 
 
 def test_async_callers_can_await_the_results(memory_rig):

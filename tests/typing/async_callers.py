@@ -8,7 +8,17 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncSession
 from sqlalchemy.orm import Session
 from typing_extensions import assert_type
 
-from celery_durable import Context, Output, Receipt, aio, define_event, durable_task, executions
+from celery_durable import (
+    Context,
+    Output,
+    Receipt,
+    aio,
+    define_event,
+    durable_task,
+    executions,
+    send_many,
+    start_many,
+)
 from celery_durable.executions import Execution
 
 
@@ -32,6 +42,12 @@ async def calls_have_the_types_of_their_blocking_twins() -> None:
     await aio.send_event(ASKED, 42)  # type: ignore[misc]
     assert_type(await aio.get(started.id), Execution)
     assert_type(await aio.cancel(started.id), bool)
+
+
+async def a_list_keeps_its_tasks_result_type() -> None:
+    assert_type(start_many(count.s(text) for text in "ab")[0].get(), int)
+    assert_type((await aio.start_many([count.s("a").set(countdown=1)]))[0].get(), int)
+    assert_type(send_many([{"event": ASKED, "to": "id"}])[0].get(), Receipt)
 
 
 async def only_an_async_transaction_is_joined(

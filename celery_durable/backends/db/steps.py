@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 import sqlalchemy as sa
@@ -43,8 +43,10 @@ def savepoint(tx: Tx) -> Iterator[None]:
         yield
     except Exception:
         if not tx.connection.invalidated:
-            tx.run(sa.text("ROLLBACK TO SAVEPOINT durable_try"))
-            tx.run(sa.text("RELEASE SAVEPOINT durable_try"))
+            # After a deadlock MySQL has rolled back everything, and the savepoint is gone.
+            with suppress(sa.exc.OperationalError) if tx.db.dialect.gap_locks else nullcontext():
+                tx.run(sa.text("ROLLBACK TO SAVEPOINT durable_try"))
+                tx.run(sa.text("RELEASE SAVEPOINT durable_try"))
         raise
     tx.run(sa.text("RELEASE SAVEPOINT durable_try"))
 

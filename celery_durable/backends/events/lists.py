@@ -20,7 +20,7 @@ from celery_durable.errors import StoreUnavailableError
 V, Q = events.c, outbox.c
 
 _INSERT = PagedInsert(events, log.VALUES, "identity", "seq")
-_PUT = PagedInsert(outbox, log.QUEUED, "identity")
+_PUT = PagedInsert(outbox, log.QUEUED, "send_id")
 
 
 def insert_events(tx: Tx, envelopes: Sequence[Envelope]) -> list[Sent]:
@@ -34,12 +34,17 @@ def _insert(tx: Tx, new: Sequence[tuple[Envelope, int | None, str]]) -> list[Sen
         each._asdict() | {"identity": key, "size": len(each.payload), "sent_at": at, "grace": grace}
         for each, at, key in new
     ]
-    return [
-        Sent(row.seq, False, each.start and each.addressee)
-        if row
-        else log.insert_event(tx, each, sent_at=at, identity=key)
-        for (each, at, key), row in zip(new, _INSERT.run(tx, rows), strict=True)
-    ]
+    sent: list[Sent] = []
+    firsts = None
+    for (each, at, key), row in zip(new, _INSERT.run(tx, rows), strict=True):
+        if row is not None:
+            sent.append(Sent(row.seq, False, each.start and each.addressee))
+            continue
+        if firsts is None:  # Where there is one repeat, there are often many.
+            firsts = _read_firsts(tx, [key for _, _, key in new[len(sent) :]])
+        found = _as_sent(tx, each, firsts.get(key))
+        sent.append(found or log.insert_event(tx, each, sent_at=at, identity=key))
+    return sent
 
 
 def queue_events(tx: Tx, envelopes: Sequence[Envelope]) -> None:
@@ -97,15 +102,18 @@ _FIRSTS = sa.select(V.identity, V.seq, V.send_id, log.CHOSEN).where(V.identity.i
 def find_events(tx: Tx, envelopes: Sequence[Envelope]) -> list[Sent | None]:
     """None for each whose send a savepoint has undone."""
     keys = list(map(identity_of, envelopes))
-    found: dict[str, Row] = {
-        row.identity: row for some in chunks(keys) for row in tx.run(_FIRSTS, keys=some)
-    }
-    return [
-        Sent(row.seq, row.send_id != each.send_id, execution_at(tx, row.execution_id))
-        if row
-        else None
-        for each, row in zip(envelopes, map(found.get, keys), strict=True)
-    ]
+    firsts = _read_firsts(tx, keys)
+    return [_as_sent(tx, each, firsts.get(key)) for each, key in zip(envelopes, keys, strict=True)]
+
+
+def _read_firsts(tx: Tx, keys: Sequence[str]) -> dict[str, Row]:
+    return {row.identity: row for some in chunks(keys) for row in tx.run(_FIRSTS, keys=some)}
+
+
+def _as_sent(tx: Tx, envelope: Envelope, first: Row | None) -> Sent | None:
+    if first is None:
+        return None
+    return Sent(first.seq, first.send_id != envelope.send_id, execution_at(tx, first.execution_id))
 
 
 _UNFINISHED = sa.select(V.seq).where(V.seq.in_(many("seqs")), V.due_at + 0 > 0).order_by(V.seq)

@@ -32,11 +32,12 @@ class Prepared(NamedTuple):
 def begin(runtime: Runtime, prepared: Sequence[Prepared]) -> None:
     """Store them in one transaction. In eager mode, also run them."""
     store, app, eager = runtime.store, runtime.app, prepared[0].result.eager
-    for task, start, _, result in () if eager else prepared:
-        if not result.ignored:
-            runtime.expect_result(task.backend)
-            if not start.has_new_id:
-                result.forget_namesake()
+    awaited = [] if eager else [each for each in prepared if not each.result.ignored]
+    for backend in {id(each.result.backend): each.task.backend for each in awaited}.values():
+        runtime.expect_result(backend)
+    for each in awaited:
+        if not each.start.has_new_id:
+            each.result.forget_namesake()
     found = store_calls(store, [each.start for each in prepared], hint=not eager)
     is_committed, parent = not store.in_transaction(), app.current_worker_task
     for (task, start, options, result), earlier in zip(prepared, found, strict=True):

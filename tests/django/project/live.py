@@ -14,7 +14,17 @@ from celery.signals import before_task_publish
 from django.core.management import call_command
 from django.db import IntegrityError, connection, connections, transaction
 
-from celery_durable import Batch, ConfigurationError, Limit, aio, executions, send_event
+from celery_durable import (
+    Batch,
+    ConfigurationError,
+    IdempotencyConflictError,
+    Limit,
+    aio,
+    executions,
+    send_event,
+    send_many,
+    start_many,
+)
 from celery_durable.backends.executions.claims import claim_execution
 from celery_durable.runtime import framework
 from tests.proof.world import empty
@@ -140,6 +150,27 @@ def test_a_savepoint_undoes_only_its_own_and_hints_follow_the_commit(rig, listen
     rig.drain()
     assert len(executions.list()) == 1
     assert rig.get("kept").result == "kept"
+
+
+def test_lists_go_with_the_block_and_one_that_is_refused_leaves_nothing(rig, listen):
+    def start(*ids):
+        start_many(listen.s().set(task_id=each) for each in ids)
+        send_many({"event": "note", "payload": each, "to": each} for each in ids)
+
+    rig.task(lambda ctx: None).apply_async(task_id="taken")
+    rig.drain()
+    with transaction.atomic():
+        with transaction.atomic():
+            start("undone", "too")
+            transaction.set_rollback(True)
+        with pytest.raises(IdempotencyConflictError):
+            start("refused", "taken")
+        start("one", "two")
+        assert not rig.queue
+    assert len(rig.queue) == 3
+    rig.drain()
+    assert [each.id for each in executions.list()] == ["two", "one", "taken"]
+    assert [rig.get(each).result for each in ("one", "two")] == ["one", "two"]
 
 
 def commit_and_die(act):
