@@ -57,6 +57,32 @@ def test_a_sleep_past_the_visibility_timeout_continues_once_though_its_hint_is_d
     assert effects.names(ref) == ["pass", "pass", "link"]
 
 
+def test_a_prefetched_hint_has_no_copy_in_redis_and_a_warm_shutdown_puts_it_back(
+    celery_setup, effects, ref
+):
+    worker, broker = celery_setup.worker, celery_setup.broker
+    busy = [f"{ref}-{child}" for child in worker.pids()[1:]]
+    for each in busy:
+        fault_tasks.start_linked(fault_tasks.three_steps, each)
+        effects.wait_for(each, "middle")
+    held = tasks.echo.delay("held")
+    workers = celery_setup.app.control.inspect(limit=1)
+    until(lambda: held.id in str(workers.reserved()), "the worker to prefetch it")
+    assert (broker.depth(), broker.unacked()) == (0, 0)
+
+    worker.begin_warm_shutdown()
+    until(lambda: not workers.ping(), "it to stop giving its children work")
+    for each in busy:
+        effects.open_gate(each, "middle")
+
+    assert worker.container.wait() == 0
+    assert broker.depth() == 1 + len(busy)  # Each of those is handed over with a hint.
+    worker.start()
+    assert held.get(timeout=30) == "held"
+    for each in busy:
+        effects.wait_for(each, "link")
+
+
 def test_children_forked_from_a_busy_parent_share_no_connection_and_no_lock(deployment, effects):
     # The parent sweeps without pause, so each fork meets an open connection or a held lock.
     worker = deployment.start_worker(

@@ -19,10 +19,12 @@ from celery_durable.runtime.compat.control import (
     has_stopped,
     is_prefork,
 )
+from celery_durable.runtime.compat.unacked import copy_no_hints
 from celery_durable.runtime.runtime import runtime_of
+from celery_durable.runtime.transport.messages import is_only_copy
 from celery_durable.runtime.worker import health, inheritance, misplaced
 from celery_durable.runtime.worker.standby import Standby
-from celery_durable.runtime.worker.sweeper import Sweeper
+from celery_durable.runtime.worker.sweeper import Sweeper, sweeper_of
 
 _CHILD_CHECK_SECONDS = 0.25
 
@@ -85,6 +87,22 @@ class ChildWatchStep(bootsteps.StartStopStep):  # type: ignore[misc]
             self._timer = hub.call_repeatedly(_CHILD_CHECK_SECONDS, check)
 
 
+class HintAcksStep(bootsteps.StartStopStep):  # type: ignore[misc]
+    """The consumer starts it again after each reconnection to the broker."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+
+    def start(self, consumer: Any) -> None:
+        app = consumer.app
+
+        def is_hint(message: Any) -> bool:
+            headers = message.headers
+            return not is_only_copy(headers) and is_durable(app.tasks.get(headers.get("task")))
+
+        if sweeper_of(app):
+            copy_no_hints(consumer.task_consumer.channel, is_hint)
+
+
 class PlainLimitsStep(bootsteps.Step):  # type: ignore[misc]
     """A step, since Celery only logs what a signal's handler raises."""
 
@@ -96,6 +114,7 @@ class PlainLimitsStep(bootsteps.Step):  # type: ignore[misc]
 def _on_worker_init(sender: Any, **_: Any) -> None:
     shutdown.prepare()
     sender.app.steps["worker"].update((SweeperStep, ChildWatchStep, PlainLimitsStep))
+    sender.app.steps["consumer"].add(HintAcksStep)
 
 
 def _on_shutdown_command(app: Celery, command: str, arguments: Any) -> Any:
