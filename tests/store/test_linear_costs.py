@@ -9,7 +9,7 @@ import pytest
 from celery_durable import send_event
 from celery_durable.backends.events import log
 from celery_durable.backends.executions import backlogs
-from celery_durable.backends.waits import inbox, open_waits, scans
+from celery_durable.backends.waits import dispatch, inbox, open_waits, scans
 from tests.support import driver
 from tests.support.costs import Meter, store_events
 from tests.support.marks import on_sqlite
@@ -123,6 +123,21 @@ def test_events_settle_the_many_waits_of_one_execution_one_by_one(rig, addressed
                 send_event("item", {"n": i}, to=result.id if addressed else None)
             rig.drain()
             assert result.get() == [*range(n)]
+
+        return job
+
+    assert_linear(rig, prepare)
+
+
+def test_a_batch_of_events_wakes_as_many_executions(rig):
+    def prepare(n):
+        name = driver.unique("paid")
+        runs = [driver.parked(rig.store, name, filter={"n": i}) for i in range(n)]
+        store_events(rig.store, name, ({"n": i} for i in range(n)), status="pending")
+
+        def job():
+            dispatch.dispatch_batch(rig.store)
+            assert driver.status(rig.store, runs[-1]) == "pending"
 
         return job
 

@@ -15,7 +15,9 @@ from celery_durable.backends.events.log import empty_outbox, insert_event
 from celery_durable.backends.executions.claims import (
     CHECKPOINT,
     HELD,
+    LOCK,
     lock_claim,
+    must_renew,
     retry_on_outage,
     update_claim,
 )
@@ -73,8 +75,7 @@ def _write_behind(guard: Any) -> PerDialect:
 
 
 _RENEWING_WRITE = _write_behind(CHECKPOINT.both)
-# Locking the execution is much cheaper than updating it, and mostly there is nothing to update.
-_LOCKING_WRITE = _write_behind(CHECKPOINT.read.with_for_update())
+_LOCKING_WRITE = _write_behind(LOCK)
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -97,7 +98,7 @@ def record(db: Database, claim: Claim, record: Record) -> None:
 
     def in_one_statement(tx: Tx) -> None:
         fields = {"id": claim.id, "token": claim.token, **_fields(record)}
-        if claim.recoveries or db.monotonic() - claim.renewed > db.policy.lease / 4:
+        if must_renew(tx, claim):
             update_claim(tx, claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
             claim.renewed = tx.began
         else:

@@ -132,6 +132,12 @@ _CONFIRM = Returning(executions.update().where(HELD).ordered_values(*_RENEWED), 
 CHECKPOINT = Returning(
     executions.update().where(HELD).ordered_values(*_RENEWED, (E.recoveries, 0)), LATEST
 )
+#: Much cheaper than `CHECKPOINT`, and does as well unless `must_renew`.
+LOCK = LATEST.with_for_update()
+
+
+def must_renew(tx: Tx, claim: Claim) -> bool:
+    return bool(claim.recoveries) or tx.db.monotonic() - claim.renewed > tx.db.policy.lease / 4
 
 
 def lock_claim(tx: Tx, claim: Claim, *, checkpoint: bool = True) -> None:

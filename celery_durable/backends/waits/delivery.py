@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from celery_durable.backends.db.database import RunAgain, Tx
 from celery_durable.backends.db.sealed import if_readable, opened
-from celery_durable.backends.db.sql import Query, Row, arg, many, word
+from celery_durable.backends.db.sql import Query, Row, Rows, arg, many, word
 from celery_durable.backends.events.log import empty_outbox
 from celery_durable.backends.executions.claims import HINT_COLUMNS, lock_claim
 from celery_durable.backends.schema import events, executions, holds, matches, steps, triggers
@@ -126,9 +126,18 @@ def lock_executions(tx: Tx, ids: Collection[str]) -> dict[str, Row]:
     return {row.id: row for row in tx.run(_LOCK, ids=sorted(ids))} if ids else {}
 
 
-_MATCHED = sa.select(M.event_seq, M.execution_id, M.key).where(
-    M.event_seq.in_(many("seqs")), M.execution_id.in_(many("ids"))
-)
+_ALL_MATCHED = sa.select(M.event_seq, M.execution_id, M.key).where(M.event_seq.in_(many("seqs")))
+_MATCHED = _ALL_MATCHED.where(M.execution_id.in_(many("ids")))
+
+
+def _matched(tx: Tx, offered: Sequence[StoredEvent], ids: list[str]) -> list[Rows]:
+    """At least those of these executions. To ask for each pair would cost a batch its square."""
+    young, others = list[int](), list[int]()
+    for event in offered:  # One that is pending, and is not fanning out, has few matches or none.
+        is_young = event.row.status == EventStatus.PENDING and event.row.fanned_bucket is None
+        (young if is_young and len(ids) > 1 else others).append(event.seq)
+    found = [tx.run(_ALL_MATCHED, seqs=young)] if young else []
+    return [*found, tx.run(_MATCHED, seqs=others, ids=ids)] if others else found
 
 
 def deliver(
@@ -146,7 +155,7 @@ def deliver(
     ids = [row.id for row in locked.values() if row.ended_at is None]
     if not ids or not offered:
         return set()
-    earlier = tx.run(_MATCHED, seqs=[event.seq for event in offered], ids=ids)
+    earlier = _matched(tx, offered, ids)
     found = open_waits(tx, ids, offered)
     if scanning is None:  # What one scan offers is committed, so the others will find it too.
         pass_over(tx, [wait for wait in found if wait.scanning], offered)
@@ -154,7 +163,8 @@ def deliver(
     audiences = _audiences(offered, waits)
     # Counted, so that no payload is read once nothing is left that it could settle.
     still_open = Counter(address for wait in waits for address in _addresses(wait))
-    matched = {tuple(row) for row in earlier}
+    live = set(ids)
+    matched = {tuple(row) for rows in earlier for row in rows if row.execution_id in live}
     taken = {seq for seq, _, _ in matched}
     settled: list[Match] = []
     closed: set[tuple[str, str]] = set()

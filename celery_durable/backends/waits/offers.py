@@ -65,9 +65,14 @@ def offer(
 ) -> tuple[dict[str, Row], set[int]]:
     """Lock the targets and deliver to them. Gives their rows, and the events that they took."""
     locked = lock_executions(tx, targets)
-    # If this is the oldest undispatched event, there is no earlier one to offer first.
-    alone = not (locked and batch) or getattr(batch[-1].row, "oldest", None) == batch[-1].seq
+    alone = not (locked and batch) or _are_oldest(batch)
     return locked, deliver(tx, locked, batch if alone else with_earlier(tx, batch, locked))
+
+
+def _are_oldest(batch: Sequence[StoredEvent]) -> bool:
+    """Whether no undispatched event can lie before them or among them."""
+    first, last = batch[0].seq, batch[-1].seq
+    return getattr(batch[0].row, "oldest", None) == first and last - first + 1 == len(batch)
 
 
 _THESE = V.seq.in_(many("seqs"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,7 +22,9 @@ from celery_durable.backends.executions.checkpoints import (
 )
 from celery_durable.backends.executions.claims import (
     CHECKPOINT,
+    LOCK,
     lock_claim,
+    must_renew,
     retry_on_outage,
     update_claim,
 )
@@ -100,9 +103,8 @@ def subscribe(
     return scan(db, claim, record, interest) if record.scanning else record
 
 
-@PerDialect
-def _OPEN_AT_ONCE(dialect: Dialect) -> sa.Executable:  # noqa: N802
-    held = CHECKPOINT.both.cte("held")
+def _open_behind(guard: Any, dialect: Dialect) -> sa.Executable:
+    held = guard.cte("held")
     # Subqueries see the tables as they were before the lock. If an event was put in the inbox
     # since then, the version has risen.
     version_before = sa.select(E.version).where(E.id == arg("id")).scalar_subquery()
@@ -120,11 +122,16 @@ def _OPEN_AT_ONCE(dialect: Dialect) -> sa.Executable:  # noqa: N802
     )
 
 
+_RENEWING_OPEN = PerDialect(partial(_open_behind, CHECKPOINT.both))
+_LOCKING_OPEN = PerDialect(partial(_open_behind, LOCK))
+
+
 @autocommit
 def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record | None:
     """`_open` as one statement, for the usual case. Gives None, and writes nothing, in others."""
+    renews = must_renew(tx, claim)
     row = tx.run(
-        _OPEN_AT_ONCE,
+        _RENEWING_OPEN if renews else _LOCKING_OPEN,
         **_wanted(interest),
         **_deadline(interest),
         id=claim.id,
@@ -141,6 +148,8 @@ def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> R
         buckets=_buckets(tx, interest),
     ).first()
     update_claim(tx, claim, row)
+    if renews:
+        claim.renewed = tx.began
     if row is None or row.scanning is None:
         return None
     claim.still_open = record.key, row.version
