@@ -119,6 +119,11 @@ def start(tx: Tx, starts: Sequence[Start], *, hint: bool = True) -> list[bool]:
 
     Without `hint`, the caller runs them itself.
     """
+    # Labels and notes travel with the next read, and the timeout is for each round trip.
+    return [is_new for some in chunks(starts) for is_new in _start_some(tx, some, hint=hint)]
+
+
+def _start_some(tx: Tx, starts: Sequence[Start], *, hint: bool) -> list[bool]:
     starts = [_in_line(each, hint=hint) if each.demands else each for each in starts]
     created = _insert_all(tx, starts)
     for each, is_new in zip(starts, created, strict=True):
