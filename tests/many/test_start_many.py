@@ -1,6 +1,8 @@
 """`start_many` does for each item what `.delay()` does, in one transaction."""
 
 import asyncio
+import contextvars
+import functools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext, suppress
@@ -170,6 +172,65 @@ def test_each_passes_through_overrides_and_signals(memory_rig):
     assert heard == [first.id, last.id]
 
 
+def test_an_override_may_supply_an_argument(memory_rig):
+    class ForTenant(Task):
+        def apply_async(self, args=None, kwargs=None, **options):
+            return super().apply_async(args, {**(kwargs or {}), "tenant": "acme"}, **options)
+
+    task = memory_rig.task(lambda ctx, n, tenant: [n, tenant], base=ForTenant)
+    results = start_many([task.s(1), task.s(2)])
+    memory_rig.drain()
+
+    assert [each.get() for each in results] == [[1, "acme"], [2, "acme"]]
+
+
+def test_a_call_that_an_override_makes_later_in_its_context_is_not_lost(memory_rig):
+    later = []
+
+    class Deferring(Task):
+        def apply_async(self, *args, **options):
+            """As `loop.call_soon` and `asyncio.to_thread` would."""
+            call = functools.partial(super().apply_async, *args, **options)
+            later.append(functools.partial(contextvars.copy_context().run, call))
+
+    task = memory_rig.task(echo, base=Deferring)
+    start_many([task.s(1), task.s(2)])
+
+    assert ids([call() for call in later]) == stored(memory_rig)
+
+
+def test_what_an_override_runs_in_this_process_decides_nothing_for_the_rest(memory_rig):
+    class SmallOnesHere(Task):
+        def apply_async(self, args=None, kwargs=None, **options):
+            start = self.apply if args[0] < 10 else super().apply_async
+            return start(args, kwargs, **options)
+
+    task = memory_rig.task(echo, base=SmallOnesHere)
+    results = start_many(map(task.s, [1, 10, 2]))
+
+    assert [each.result for each in results] == [1, None, 2]
+    assert [each.headers["id"] for each in memory_rig.queue] == [results[1].id]
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_list_never_escapes_a_transaction_that_an_override_joins(rig, engine):
+    class Joining(Task):
+        def apply_async(self, *args, **options):
+            with using(connection):
+                return super().apply_async(*args, **options)
+
+    task = rig.task(echo, base=Joining)
+    with engine.connect() as connection:
+        with pytest.raises(UsageError, match=r"^signatures\[0\]: .*inside that using"):
+            start_many([task.s(1), task.s(2)])
+        with using(connection):
+            results = start_many([task.s(3), task.s(4)])
+        assert not stored(rig)
+        connection.commit()
+
+    assert stored(rig) == ids(results)
+
+
 def test_they_get_in_line_in_order(memory_rig):
     rig = memory_rig
     task = rig.task(lambda ctx, n: rig.effect(n), limit=Limit("one", concurrency=1))
@@ -300,6 +361,19 @@ def test_a_long_list_takes_few_round_trips(rig, most):
             start_many(task.s(n).set(task_id=f"{name}{n}") for n in range(128))
 
     assert len(trips) <= most
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_no_round_trip_grows_with_the_list(rig):
+    """Each must be answered within `durable_database_timeout`."""
+    task = rig.task(echo, labels=["n"])
+    start_many([task.s(0), task.s(1)])
+    with round_trips() as trips:
+        results = start_many(map(task.s, range(2001)))
+
+    assert max(len(trip.statements) for trip in trips) < 1100
+    assert [each.headers["id"] for each in rig.queue][2:] == ids(results)
+    assert stored(rig, labels={"n": 1999}) == [results[1999].id]
 
 
 @pytest.mark.parametrize("database_url", ["postgresql", "mysql"], indirect=True)

@@ -8,15 +8,18 @@ Where nothing on that way would add anything, a simple call skips it.
 from __future__ import annotations
 
 import functools
+import threading
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 from celery import Celery, Task
 
+from celery_durable.backends.db.outer_transactions import chosen
 from celery_durable.core.names import check_name
 from celery_durable.errors import UsageError
 from celery_durable.runtime.app_choice import named
@@ -44,11 +47,29 @@ class _Rehearsal(NamedTuple):
     taken: list[Call]
 
 
-class _Gathering(NamedTuple):
+@dataclass
+class _Gathering:
     """The calls of the task with this name are prepared, but not stored."""
 
     name: str
     prepared: list[Prepared]
+    #: The stores whose work went through a `using` block when it began.
+    joined: set[object]
+    #: None once it is over. An override may make its call later, in a copy of the context.
+    thread: int | None
+
+    def takes(self, prepared: Prepared) -> bool:
+        """Not a call that an override has put off, or has chosen to run in this process."""
+        task = prepared.task
+        if (task.name, threading.get_ident()) != (self.name, self.thread):
+            return False
+        runtime = runtime_of(task.app)
+        if runtime.store in chosen().keys() - self.joined:
+            raise UsageError(
+                f"An override of apply_async or send_task starts {task.name} inside using(), but "
+                "the list is stored after that block. Call start_many inside that using() too."
+            )
+        return prepared.result.eager == runtime.eager
 
 
 _Diversion = _Rehearsal | _Gathering | None
@@ -124,10 +145,12 @@ def rehearse(app: Celery, name: str, call: Call) -> Call | None:
 
 @contextmanager
 def gathering(name: str, prepared: list[Prepared]) -> Iterator[None]:
-    outer = _diverted.set(_Gathering(name, prepared))
+    diversion = _Gathering(name, prepared, set(chosen()), threading.get_ident())
+    outer = _diverted.set(diversion)
     try:
         yield
     finally:
+        diversion.thread = None
         _diverted.reset(outer)
 
 
@@ -148,7 +171,7 @@ def _take(
     prepared = task.prepare_call(call, eager=eager, has_new_id=has_new_id)
     if prepared is None:
         return task.AsyncResult(call.id)
-    if isinstance(diversion, _Gathering) and diversion.name == task.name:
+    if isinstance(diversion, _Gathering) and diversion.takes(prepared):
         diversion.prepared.append(prepared)
         return prepared.result
     outer = _diverted.set(None)  # In eager mode it runs now, and may start others.

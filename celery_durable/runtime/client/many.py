@@ -21,7 +21,6 @@ from celery_durable.runtime.client.results import Result
 from celery_durable.runtime.client.sender import DISPATCHER
 from celery_durable.runtime.client.starts import is_durable
 from celery_durable.runtime.compat.muting import unsent
-from celery_durable.runtime.compat.tasks import check_arguments
 from celery_durable.runtime.runtime import runtime_of
 
 T = TypeVar("T")
@@ -99,7 +98,6 @@ def _check_signature(signature: Any) -> None:
             f"{signature.task} is not a durable task that this process has imported, so it cannot "
             "be part of a transaction. Import it, make it durable, or start it with .delay()."
         )
-    check_arguments(task, signature.args, signature.kwargs)
 
 
 def send_many(
