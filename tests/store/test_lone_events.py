@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -10,11 +11,13 @@ from celery_durable.backends import schema
 from celery_durable.backends.events.receipts import read_receipt
 from celery_durable.backends.executions.endings import cancel_execution
 from celery_durable.backends.reads.steps import steps_of
+from celery_durable.backends.waits import subscriptions
 from celery_durable.backends.waits.delivery import catch_up, lock_executions
 from celery_durable.backends.waits.dispatch import dispatch_batch, dispatch_in_order
 from celery_durable.backends.waits.lone import dispatch_lone, send_lone
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.records import Interest
+from tests.support.costs import Meter
 from tests.support.driver import (
     HOUR,
     claim,
@@ -118,6 +121,54 @@ def test_an_event_that_a_pass_has_taken_is_neither_unmatched_nor_offered_again(s
         store, held, store.subscribe(held, reopened, Interest("paid", Filter.parse(None)))
     )
     assert (dispatch_lone(store, seq), status(store, held.id)) == (None, "waiting")
+
+
+@pytest.mark.parametrize("now", [{"event": "refunded"}, {"addressed_only": True}])
+def test_a_wait_that_a_deploy_has_changed_takes_no_event_for_its_old_self(store, now):
+    """Its worker died in the scan, so it is opened again, and keeps its old buckets."""
+    held = running(store)
+    with (
+        mock.patch.object(subscriptions, "scan", side_effect=SystemExit),
+        pytest.raises(SystemExit),
+    ):
+        subscribe(store, held, lookback=HOUR)
+    changed = Interest("paid", Filter.parse(None))._replace(**now)
+    assert park_on(store, held, store.subscribe(held, stored(store, held.id), changed))
+    assert (send(store), status(store, held.id)) == (("unmatched", 0), "waiting")
+
+
+def test_no_burst_of_waits_matches_or_events_makes_it_read_more(store):
+    meter = Meter(store)
+
+    def run(*statements):
+        with store.connections.borrow(spare=True) as connection:
+            for sql in statements:
+                connection.exec_driver_sql(sql)
+
+    def cost(dispatch):
+        event, before = unique("paid"), meter.read()
+        parked(store, event, timeout=HOUR)
+        assert dispatch(store, put(store, event))["matched"] == 1
+        return meter.read() - before
+
+    def least(dispatch):
+        return min(cost(dispatch) for _ in range(3))
+
+    run(*(f"ALTER TABLE {name} SET (autovacuum_enabled = off)" for name in schema.metadata.tables))
+    run("ANALYZE")  # Statements are now planned for empty tables.
+    most, ids = 2 * least(dispatch_in_order), "FROM generate_series(1, 30000) AS n"
+    least(dispatch_lone)
+    run(f"INSERT INTO durable_subscriptions SELECT n, 'reply', 'launch', '[]' {ids}")
+    assert max(least(dispatch_lone), least(dispatch_in_order)) < most
+    run(
+        f"INSERT INTO durable_matches (event_seq, execution_id, key) SELECT 1, n, 'reply' {ids}",
+        "INSERT INTO durable_events (identity, send_id, event_id, name, payload, size, status, "
+        f"sent_at, due_at) SELECT n, n, n, 'launch', '1', 1, 'pending', 1, 1 {ids}",
+        "ANALYZE",  # Every match now seems to be of one event, and every event to be pending.
+        "UPDATE durable_events SET status = 'dispatched', due_at = NULL",
+        "VACUUM durable_events",
+    )
+    assert least(dispatch_lone) < most
 
 
 def test_of_two_senders_one_settles_the_wait(store, published):

@@ -33,7 +33,9 @@ from celery_durable.core.states import UNSETTLED, Kind, StepStatus
 V = events.c
 
 _LAST_IN_TIME = sa.select(V.seq).where(OWED, V.sent_at <= arg("by")).order_by(V.seq.desc()).limit(1)
-_IS_ANY_ON_ITS_WAY = sa.select(sa.or_(ANY_QUEUED, sa.select(V.seq).where(OWED).exists()))
+# Not EXISTS: behind a pooler, statistics from the time of a backlog would make that read them all.
+_FIRST_OWED = sa.select(V.seq).where(OWED).order_by(V.seq).limit(sa.literal_column("1"))
+_IS_ANY_ON_ITS_WAY = sa.select(sa.or_(ANY_QUEUED, _FIRST_OWED.scalar_subquery().is_not(None)))
 
 
 @retry_on_outage

@@ -59,7 +59,8 @@ _LIMIT = arg("limit", sa.Integer)
 _GROWTH = 8
 _FILTER = sa.select(S.filter).where(S.execution_id == B.execution_id, S.key == B.key)
 _WITH_FILTERS = sa.select(B.execution_id, if_readable(_FILTER.scalar_subquery().label("filter")))
-_SUBSCRIBERS = _WITH_FILTERS.where(B.bucket.in_(many("buckets"))).limit(_LIMIT)
+# Without the order, a plan that was made while the table was empty walks all of its primary key.
+_SUBSCRIBERS = _WITH_FILTERS.where(B.bucket.in_(many("buckets"))).order_by(B.bucket).limit(_LIMIT)
 _PAGE = (
     _WITH_FILTERS.where(B.bucket == arg("bucket"), B.execution_id > arg("after"))
     .order_by(B.execution_id)

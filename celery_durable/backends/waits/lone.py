@@ -46,6 +46,8 @@ _ONE: sa.ColumnElement[int] = sa.literal_column("1")
 _TWO: sa.ColumnElement[int] = sa.literal_column("2")
 _OTHER = events.alias("other")
 _OTHERS = sa.select(_OTHER.c.seq).where(_OTHER.c.status == word(EventStatus.PENDING))
+# Asked for equality after a large fan-out, a planner expects any row to do, and reads them all.
+_NEXT_MATCHED = sa.select(M.event_seq).where(M.event_seq >= V.seq).order_by(M.event_seq).limit(_ONE)
 _IS_UNTOUCHED = sa.and_(PENDING, UNFINISHED, V.fanned_bucket.is_(None))
 _IS_LONE = sa.and_(
     V.identity == arg("identity"),
@@ -54,7 +56,7 @@ _IS_LONE = sa.and_(
     V.start.is_(None),
     ~EVENTS.selected_columns.triggers.element,
     ~ANY_HELD,
-    sa.select(M.event_seq).where(M.event_seq == V.seq).limit(_ONE).scalar_subquery().is_(None),
+    _NEXT_MATCHED.scalar_subquery().is_distinct_from(V.seq),
 )
 _IS_OPEN = sa.and_(S.kind == word(Kind.EVENT), S.status == word(StepStatus.WAITING), ~S.scanning)
 _IS_PARKED = sa.and_(E.claim.is_(None), E.ending.is_(None), E.ended_at.is_(None))
@@ -68,6 +70,7 @@ def _with_waits(keys: Query, *columns: Any) -> Query:
     found = keys.limit(_TWO).subquery("found")
     wait = (
         sa.select(S.key, if_readable(S.filter), S.since, _IS_OPEN.label("is_open"))
+        .add_columns(S.event, S.addressed_only)
         .where(S.execution_id == found.c.execution_id, S.key == found.c.key)
         .limit(_ONE)
         .lateral("wait")
@@ -93,7 +96,7 @@ _FOR_ADDRESSED = _with_waits(
     )
 )
 _FOR_BROADCAST = _with_waits(
-    sa.select(B.execution_id, B.key).where(B.bucket.in_(many("buckets"))),
+    sa.select(B.execution_id, B.key).where(B.bucket.in_(many("buckets"))).order_by(B.bucket),
     ALL_SHAPES.label("shapes"),
 )
 _IF_NEWEST = EVENTS.add_columns(V.identity).where(
@@ -242,5 +245,6 @@ def _dispatch(tx: Tx, event: _Event, found: Sequence[Row]) -> Receipt | None:
 def _settles(event: _Event, wait: Row) -> bool:
     if not wait.is_open or wait.awaiting != wait.key or isinstance(wait.filter, Unopened):
         return False
-    is_in_time = event.addressee is not None or wait.seq > wait.since
-    return is_in_time and Filter(wait.filter).matches(event.payload)
+    # A wait that a deploy has changed may still be in its old buckets.
+    takes_it = event.addressee is not None or (wait.seq > wait.since and not wait.addressed_only)
+    return takes_it and wait.event == event.name and Filter(wait.filter).matches(event.payload)
