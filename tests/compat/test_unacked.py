@@ -2,12 +2,16 @@
 
 import contextlib
 import uuid
+from types import SimpleNamespace
 
 import pytest
 import redis
+from celery import Celery
 from kombu import Connection, Queue
 
+from celery_durable import durable_task
 from celery_durable.runtime.compat.unacked import copy_no_hints
+from celery_durable.runtime.worker import bootsteps
 
 
 class Taken:
@@ -69,3 +73,28 @@ def test_a_rejected_hint_is_put_back_if_that_is_asked_for(taken, requeue):
     taken.messages["hint"].reject(requeue=requeue)
 
     assert (taken.queued(), taken.copies()) == (int(requeue), [])
+
+
+@pytest.mark.parametrize(("mark", "copies"), [({"store": "any"}, 0), ("a user's tag", 1)])
+def test_a_header_that_only_has_our_name_does_not_stop_the_worker(
+    redis_server, monkeypatch, mark, copies
+):
+    app, prefix, got = Celery(set_as_current=False), f"{uuid.uuid4()}:", []
+    monkeypatch.setattr(bootsteps, "sweeper_of", lambda app: True)
+
+    @durable_task(app=app, name="pay", shared=False)
+    def pay(ctx):
+        pass
+
+    with (
+        Connection(redis_server.url, transport_options={"global_keyprefix": prefix}) as connection,
+        connection.Consumer(Queue("work", routing_key="work"), on_message=got.append) as consumer,
+        contextlib.closing(redis.Redis.from_url(redis_server.url)) as client,
+    ):
+        worker = SimpleNamespace(app=app, task_consumer=consumer)
+        bootsteps.HintAcksStep(worker).start(worker)
+        headers = {"task": "pay", "celery_durable": mark}
+        connection.Producer().publish("", routing_key="work", headers=headers)
+        connection.drain_events(timeout=30)
+
+        assert (len(got), client.hlen(f"{prefix}unacked")) == (1, copies)

@@ -21,7 +21,7 @@ from celery_durable.runtime.compat.control import (
 )
 from celery_durable.runtime.compat.unacked import copy_no_hints
 from celery_durable.runtime.runtime import runtime_of
-from celery_durable.runtime.transport.messages import is_only_copy
+from celery_durable.runtime.transport.messages import HEADER, is_only_copy
 from celery_durable.runtime.worker import health, inheritance, misplaced
 from celery_durable.runtime.worker.standby import Standby
 from celery_durable.runtime.worker.sweeper import Sweeper, sweeper_of
@@ -97,7 +97,9 @@ class HintAcksStep(bootsteps.StartStopStep):  # type: ignore[misc]
 
         def is_hint(message: Any) -> bool:
             headers = message.headers
-            return not is_only_copy(headers) and is_durable(app.tasks.get(headers.get("task")))
+            # An error here would stop the worker, and lose a message that has no copy yet.
+            is_ours = isinstance(headers.get(HEADER), dict) and not is_only_copy(headers)
+            return is_ours and is_durable(app.tasks.get(headers.get("task")))
 
         if sweeper_of(app):
             copy_no_hints(consumer.task_consumer.channel, is_hint)
