@@ -29,6 +29,7 @@ CHECKPOINTS = {
     "park": "parked",
     "back_off": "scheduled its retry",
     "continue_as_new": "continued as new",
+    "replace": "replaced itself",
     "mark_failing": "recorded its failure",
     "finish": "recorded its end",
 }
@@ -56,8 +57,8 @@ class Faults(Hook):
         self.working = False
         #: A dead worker records nothing more, whatever its `finally` blocks try.
         self.dead = False
-        #: Those of the message that is running, which a crash leaves behind.
-        self.claims: list[Claim] = []
+        #: The tokens of the message that is running, by execution, which a crash leaves behind.
+        self.claims: dict[str, int] = {}
         self._aim = aim
 
     def strikes(self, point: str, advice: str = _REORDER) -> bool:
@@ -71,6 +72,7 @@ class Faults(Hook):
     def checkpoint(
         self, name: str, operation: Callable[..., Any], claim: Claim, /, *args: Any, **kwargs: Any
     ) -> Any:
+        self._note(claim)  # A task's own limit is asked for before its pass begins.
         subject = args[0] if args else None
         if name == "give_back" and not (claim.tickets or {}).keys() & set(args[0]):
             return None  # It writes nothing.
@@ -90,8 +92,7 @@ class Faults(Hook):
 
     @contextmanager
     def around_pass(self, claim: Claim, outcome: Outcome) -> Iterator[None]:
-        if self.working:
-            self.claims.append(claim)
+        self._note(claim)
         yield
 
     @contextmanager
@@ -99,6 +100,10 @@ class Faults(Hook):
         yield
         key = show_key(attempt.record.key)
         self._may_crash(f"after {claim.task} recorded step {key!r}", _REPLAY)
+
+    def _note(self, claim: Claim) -> None:
+        if self.working:
+            self.claims[claim.id] = claim.token
 
     def _may_crash(self, when: str, advice: str) -> None:
         if self.dead or (self.working and self.strikes(f"the worker crashes just {when}", advice)):

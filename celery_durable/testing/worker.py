@@ -201,10 +201,10 @@ class Worker(Runtime):
         finally:
             died, faults.dead, faults.working = faults.dead, False, False
         if died:
-            for claim in faults.claims:
+            for execution_id, token in faults.claims.items():
                 error = store.values.dump_failure(exceptions.WorkerLostError("Crashed by explore."))
-                release_dead_claim(store, claim.id, claim.token, error)
-                note_unhinted(store, [claim.id])
+                release_dead_claim(store, execution_id, token, error)
+                note_unhinted(store, [execution_id])
 
     def run(self, message: Message) -> Any:
         """Hand one message to Celery's tracer, and give what that gives."""
