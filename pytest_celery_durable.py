@@ -8,11 +8,21 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
+    from sqlalchemy import URL
+
     from celery_durable.testing import Harness
 
 
 @pytest.fixture
-def durable(request: pytest.FixtureRequest) -> Iterator[Harness]:
+def durable_test_database_url() -> str | URL | None:
+    """Override it to keep the store of `durable` in your test database. None is in memory."""
+    return None
+
+
+@pytest.fixture
+def durable(
+    request: pytest.FixtureRequest, durable_test_database_url: str | URL | None
+) -> Iterator[Harness]:
     """A celery_durable.testing.Harness around the test's `celery_app`, or the current app."""
     from celery_durable.testing import Harness
 
@@ -23,5 +33,5 @@ def durable(request: pytest.FixtureRequest) -> Iterator[Harness]:
         for name in (*wanted, "celery_app")
         if name in request.fixturenames
     }
-    with Harness(ready.get("celery_app")) as harness:
+    with Harness(ready.get("celery_app"), database_url=durable_test_database_url) as harness:
         yield harness

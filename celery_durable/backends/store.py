@@ -37,6 +37,9 @@ class SqlStore(Database):
     `core` may not import them, so those that a pass needs are bound here as the `Store` protocol.
     """
 
+    #: The advice for a caller whose own transaction is on another database.
+    how_to_share = "Set durable_database_url to the application's."
+
     history = backlogs.history
     records = histories.records
     texts = histories.texts

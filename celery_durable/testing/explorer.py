@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from celery import Celery
+from sqlalchemy import URL
 
 from celery_durable.core.names import brief
 from celery_durable.errors import UsageError
@@ -16,7 +17,8 @@ from celery_durable.testing.courses import Courses
 from celery_durable.testing.faults import Faults
 from celery_durable.testing.harness import Harness
 from celery_durable.testing.replays import Replays
-from celery_durable.testing.worker import PRIVATE, place_for
+from celery_durable.testing.stubs import Stubs, StubUse
+from celery_durable.testing.worker import place_for
 
 Scenario = Callable[[Harness], object]
 
@@ -24,7 +26,9 @@ Scenario = Callable[[Harness], object]
 _REPLAYED_RUNS = 8
 
 
-def explore(scenario: Scenario, app: Celery | None = None) -> int:
+def explore(
+    scenario: Scenario, app: Celery | None = None, *, database_url: str | URL | None = None
+) -> int:
     """Run `scenario(durable)` with a crash at each checkpoint, and each hint lost or doubled.
 
     It is also run with a replay after every checkpoint. Raises an `AssertionError` that names the
@@ -35,11 +39,21 @@ def explore(scenario: Scenario, app: Celery | None = None) -> int:
     has one fault, from which recovery takes no time on the clock. Django's default database is
     rolled back after each run. A retry or `continue_as_new` starts the comparison of passes anew. A
     rare random branch may be missed, and a deploy without `ctx.patched` counts as another course.
+
+    `database_url` is as for `Harness`. Your own rows there stay, so reset them in the scenario.
     """
     __tracebackhide__ = True
     if not callable(scenario) or inspect.iscoroutinefunction(scenario):
         raise UsageError(f"explore takes a plain function of the harness, not {brief(scenario)}.")
-    runs = _Runs(scenario, app)
+    runs = _Runs(scenario, app, database_url)
+    try:
+        return _explore(runs)
+    finally:
+        runs.stub_use.warn()  # Once for all runs, since one may not reach a step.
+
+
+def _explore(runs: _Runs) -> int:
+    __tracebackhide__ = True
     try:
         withstood = _try_each_fault(runs)
     except AssertionError as error:
@@ -69,7 +83,7 @@ def _try_each_fault(runs: _Runs) -> int:
     if failure := runs.play(second):
         raise AssertionError(
             f"The scenario passes once, but fails when it is run again with no fault: {failure!r}\n"
-            "Create or reset its lists, mocks and fakes inside the scenario."
+            "Create or reset its lists, mocks, fakes and rows inside the scenario."
         ) from failure
     if not first.points:
         raise UsageError(
@@ -110,15 +124,18 @@ def _aim_at(index: int, first: list[str], second: list[str]) -> Callable[[list[s
 class _Runs:
     scenario: Scenario
     app: Celery | None
+    database_url: str | URL | None = field(repr=False)
+    stub_use: StubUse = field(default_factory=StubUse)
     #: Where a pass took another course, in any run.
     deviations: list[str] = field(default_factory=list)
 
     def play(self, faults: Faults, *, replayed: bool = False) -> BaseException | None:
         """One run from a blank store. Gives what the scenario raised."""
-        harness, courses = Harness(self.app), Courses(faults, self.deviations)
-        harness._faults = faults
+        harness = Harness(self.app, database_url=self.database_url)
+        harness._faults, harness._stubs = faults, Stubs(self.stub_use)
+        courses = Courses(faults, self.deviations)
         with ExitStack() as stack:
-            if place_for(harness._app) is not PRIVATE:
+            if place_for(harness._app, harness._database_url).native:
                 stack.enter_context(framework.current.rolled_back())
             entered = False
             try:

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from fnmatch import fnmatchcase
+from contextlib import ExitStack
 from typing import Any
 
 from celery import Celery
+from sqlalchemy import URL
 from typing_extensions import Self
 
 from celery_durable.core import concealing
 from celery_durable.core.durations import Duration, parse_duration, to_micros
-from celery_durable.core.engine.hooks import Attempt, Hook
-from celery_durable.core.engine.undos import without_result
-from celery_durable.core.keys import show_key, split
 from celery_durable.core.names import brief, check_name
-from celery_durable.core.records import Claim
 from celery_durable.errors import UsageError
 from celery_durable.runtime.app_choice import IN_HARNESS, likely_app
 from celery_durable.runtime.compat.apps import diverted, overlaid
 from celery_durable.runtime.runtime import ATTRIBUTE, runtime_of
 from celery_durable.testing.faults import Faults
+from celery_durable.testing.named_database import check_url
 from celery_durable.testing.servers import Results, connector
+from celery_durable.testing.stubs import Stubs, StubUse
 from celery_durable.testing.worker import Worker
 
 _loaded: weakref.WeakSet[Celery] = weakref.WeakSet()
@@ -36,18 +34,24 @@ class Harness:
     `celery_app` fixture if the test uses one. The clock also runs by itself, so do not test a timer
     to the second. A plain task does not expire, and cannot be revoked.
 
-    Under Django's test runner the store is the test database, unless `durable_database_url` names
-    another. A `TestCase`, or any test on SQLite in memory, lends its connection to steps that run
-    in other threads, which take turns on it. Under django-tenants, use a `TransactionTestCase` for
-    such steps.
+    With `database_url`, the store is in that database, so `using` and `ctx.transaction` work with
+    your tables. The store's own tables are created if need be, must be empty, and are emptied at
+    the end. One harness can use a database at a time. Tasks see only what the test has committed.
+
+    Otherwise, under Django's test runner the store is the test database, unless
+    `durable_database_url` names another. A `TestCase`, or any test on SQLite in memory, lends its
+    connection to steps that run in other threads, which take turns on it. Under django-tenants, use
+    a `TransactionTestCase` for such steps.
     """
 
-    def __init__(self, app: Celery | None = None) -> None:
+    def __init__(self, app: Celery | None = None, *, database_url: str | URL | None = None) -> None:
         if not (app is None or isinstance(app, Celery)):
             raise UsageError(f"Harness takes a Celery app, not {brief(app)}.")
         self._app = runtime_of(likely_app() if app is None else app).app
         self._faults = Faults()
-        self._stubs = _Stubs()
+        self._database_url = None if database_url is None else check_url(database_url)
+        self._stub_use = StubUse()
+        self._stubs = Stubs(self._stub_use)
         self._worker: Worker | None = None
         self._exit = ExitStack()
 
@@ -72,6 +76,7 @@ class Harness:
     def __exit__(self, *raised: Any) -> None:
         self._worker = None
         self._exit.__exit__(*raised)
+        self._stub_use.warn()
 
     def drain(self) -> None:
         """Run all that can run now."""
@@ -84,33 +89,20 @@ class Harness:
     def stub(self, key: str, fn: Callable[..., Any]) -> None:
         """Call `fn`, with the same arguments, in the place of a step's function.
 
-        `key` may be a pattern such as `"poll-*"`. A step's undo is `"KEY#undo"`.
+        `key` may be a pattern such as `"poll-*"`. A step's undo is `"KEY#undo"`. If the stub is
+        never used while another step runs for real, the harness warns as it closes.
         """
         if not callable(fn):
             raise UsageError(
                 f"A stub must be a function, not {brief(fn)}. For a fixed result, pass "
                 "lambda *args, **kwargs: result."
             )
-        self._stubs.by_pattern[check_name(key, "key")] = fn
+        self._stubs.add(check_name(key, "key"), fn)
 
     def _new_worker(self) -> Worker:
-        return Worker(self._app, self._faults)
+        return Worker(self._app, self._faults, self._database_url)
 
     def _entered(self) -> Worker:
         if self._worker is None:
             raise UsageError("Use the harness inside its block: `with Harness(app) as durable:`.")
         return self._worker
-
-
-class _Stubs(Hook):
-    def __init__(self) -> None:
-        self.by_pattern: dict[str, Callable[..., Any]] = {}
-
-    def around_step(self, claim: Claim, attempt: Attempt) -> AbstractContextManager[None]:
-        shown, is_undo = show_key(attempt.record.key), bool(split(attempt.record.key)[1])
-        for pattern, stub in self.by_pattern.items():  # The last one that matches wins.
-            if pattern == shown or (
-                fnmatchcase(shown, pattern) and pattern.endswith("#undo") == is_undo
-            ):
-                attempt.fn = without_result(stub) if is_undo else stub
-        return nullcontext()

@@ -18,6 +18,13 @@ from celery_durable.backends.store import SqlStore
 from celery_durable.runtime import framework
 from celery_durable.testing.faults import CHECKPOINTS, Faults
 
+#: Those that a test fills, in an order in which they can be emptied.
+TABLES = [table for table in reversed(schema.metadata.sorted_tables) if table is not schema.store]
+_NAME_IT = (
+    "A harness keeps its own store, whatever durable_database_url says. To keep it in your test "
+    "database, use Harness(app, database_url=...) or explore(..., database_url=...), or define a "
+    "pytest fixture durable_test_database_url that returns the URL."
+)
 #: Private databases that are free, each with a blank copy. Compiled statements stay with them.
 _idle: list[tuple[Connections, sqlite3.Connection]] = []
 
@@ -35,6 +42,8 @@ class _AfterCommit:
 
 
 class HarnessStore(SqlStore):
+    how_to_share = _NAME_IT
+
     def __init__(self, faults: Faults, *args: Any) -> None:
         super().__init__(*args)
         for name in CHECKPOINTS:
@@ -55,6 +64,7 @@ class HarnessStore(SqlStore):
             self.connections, blank = _idle.pop()
         else:
             self.open(migrate=True)
+            sa.event.listen(self.connections.engine, "handle_error", _explain_missing_table)
             blank = sqlite3.connect(":memory:", check_same_thread=False)
             with self._driver() as driver:
                 driver.backup(blank)
@@ -69,23 +79,34 @@ class HarnessStore(SqlStore):
     @contextmanager
     def shared(self) -> Iterator[None]:
         """Use the framework's test database. If its tables were empty, leave them so."""
-        tables = [t for t in reversed(schema.store.metadata.sorted_tables) if t is not schema.store]
 
         def in_use(tx: Tx) -> bool:
             firsts = (sa.select(t.c.seq).limit(1) for t in (schema.executions, schema.events))
             return any(tx.run(first).first() for first in firsts)
 
-        def empty(tx: Tx) -> None:
-            for table in tables:
-                tx.run(table.delete())
-            self.vault.unmark(tx.connection)
-
         was_in_use = self.work(in_use)
         yield
         if not was_in_use:
-            self.work(empty)
+            self.empty(unmark=True)
+
+    def empty(self, *, unmark: bool) -> None:
+        """With `unmark`, the store also stops being encrypted."""
+
+        def unit(tx: Tx) -> None:
+            for table in TABLES:
+                tx.run(table.delete())
+
+        self.work(unit)
+        if unmark:
+            self.work(lambda tx: self.vault.unmark(tx.connection), atomic=False)
 
     @contextmanager
     def _driver(self) -> Iterator[Any]:
         with self.connections.borrow() as connection:
             yield connection.connection.driver_connection
+
+
+def _explain_missing_table(context: sa.engine.ExceptionContext) -> None:
+    """In the arguments, since a result's `get()` keeps nothing else of an exception."""
+    if (error := context.sqlalchemy_exception) and "no such table" in error.args[0]:
+        error.args = (f"{error.args[0]}. {_NAME_IT}",)

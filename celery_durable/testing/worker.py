@@ -15,6 +15,7 @@ from celery import Celery, exceptions
 from celery.result import denied_join_result
 from kombu import Message
 from kombu.serialization import prepare_accept_content
+from sqlalchemy import URL
 
 from celery_durable.backends.executions.scheduling import release_dead_claim
 from celery_durable.backends.executions.sweeps import (
@@ -36,6 +37,7 @@ from celery_durable.runtime.transport.messages import HEADER
 from celery_durable.runtime.worker import misplaced
 from celery_durable.runtime.worker.sweeper import Sweeper
 from celery_durable.testing.faults import Crash, Faults
+from celery_durable.testing.named_database import borrowed
 from celery_durable.testing.store import HarnessStore
 
 MOST_RUNS = 10_000
@@ -52,7 +54,9 @@ class _NoHeartbeat(Heartbeat):
         return nullcontext()
 
 
-def place_for(app: Celery) -> framework.Location:
+def place_for(app: Celery, database_url: URL | None) -> framework.Location:
+    if database_url is not None:
+        return framework.Location(database_url)
     location = settings.read_location(app)
     if location and location.native and framework.current.is_disposable():
         return location
@@ -64,14 +68,14 @@ class Worker(Runtime):
 
     has_workers = False
 
-    def __init__(self, app: Celery, faults: Faults) -> None:
+    def __init__(self, app: Celery, faults: Faults, database_url: URL | None = None) -> None:
         super().__init__(app)
         self.heartbeat = _NoHeartbeat()
         self.hooks.insert(0, faults)  # Outermost, so that a crash comes after the step's signal.
         self.new_store = functools.partial(HarnessStore, faults)
         self._faults = faults
         self._turn = threading.Lock()
-        self._place = place_for(app)
+        self._place = place_for(app, database_url)
         self.queue: deque[Message] = deque()
         #: Messages with a countdown or an eta, each with the time when it is due.
         self._timed: list[tuple[int, Message]] = []
@@ -88,7 +92,9 @@ class Worker(Runtime):
         return self._place
 
     def clean_store(self) -> AbstractContextManager[None]:
-        return self.store.private() if self._place is PRIVATE else self.store.shared()
+        if self._place is PRIVATE:
+            return self.store.private()
+        return self.store.shared() if self._place.native else borrowed(self.store)
 
     def receive(self, message: Message) -> None:
         if eta := message.headers.get("eta"):

@@ -129,10 +129,13 @@ def _check_same_database(store: SqlStore, connection: sa.Connection) -> None:
     with for_the_store(connection):
         reached = store.is_reached_by(connection, on_any_path=True)
     if not reached:
+        url = connection.engine.url
+        is_in_memory = url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:")
+        theirs = "a database in memory of its own" if is_in_memory else show_url(url)
+        which = ", and it must be a file or a server" if is_in_memory else ""
         raise ConfigurationError(
-            f"using() was given a connection to {show_url(connection.engine.url)}, but the store "
-            f"is {store.shown_url}. Only one database can commit both: set durable_database_url "
-            "to the application's.",
+            f"using() was given a connection to {theirs}, but the store is {store.shown_url}. "
+            f"Only one database can commit both{which}. {store.how_to_share}",
             setting="durable_database_url",
         )
     _reached[connection.engine] = store
