@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import difflib
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from celery import Celery
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -16,6 +18,7 @@ from celery_durable.django.framework import follows_tenants
 from celery_durable.errors import ConfigurationError
 from celery_durable.runtime.lent_connections import under_test
 from celery_durable.runtime.runtime import Runtime, runtime_of
+from celery_durable.runtime.settings import NAMES, has_value, in_capitals, is_set
 
 
 def check_setup(**_: Any) -> list[CheckMessage]:
@@ -28,17 +31,37 @@ def check_setup(**_: Any) -> list[CheckMessage]:
 
 
 def _unread_settings(runtime: Runtime) -> Iterator[CheckMessage]:
-    for name in dir(settings):
-        ours = name.startswith(("CELERY_DURABLE_", "DURABLE_"))
-        spelt = f"{runtime.app.namespace.rstrip('_')}_".upper() if runtime.app.namespace else ""
-        if ours and (not name.startswith(f"{spelt}DURABLE_") or name not in runtime.app.conf):
-            yield Error(
-                f"The Celery app does not read the setting {name}.",
-                hint="Name it CELERY_DURABLE_..., call app.config_from_object("
-                '"django.conf:settings", namespace="CELERY"), and import the app in your '
-                "project's __init__.py.",
-                id="celery_durable.E002",
-            )
+    app = runtime.app
+    for given in dir(settings):
+        name = _plain(given)
+        if not (given.isupper() and name.startswith("durable_")):
+            continue
+        is_in_place = given == in_capitals(app, name) and given in app.conf
+        if not (is_in_place or has_value(app, name, getattr(settings, given))):
+            yield _unread(app, given)
+    # Django drops a name that is not in capitals. It may be a mere variable, if the setting is set.
+    for given in dir(sys.modules.get(getattr(settings, "SETTINGS_MODULE", None) or "")):
+        if not given.isupper() and _plain(given) in NAMES and not is_set(app, _plain(given)):
+            yield _unread(app, given)
+
+
+def _plain(given: str) -> str:
+    return given.lower().removeprefix("celery_")
+
+
+def _unread(app: Celery, given: str) -> CheckMessage:
+    [name] = difflib.get_close_matches(_plain(given), NAMES, n=1, cutoff=0.8) or ["durable_..."]
+    spelt = in_capitals(app, name)
+    if app.namespace and spelt != given:
+        hint = f"Remove it: {spelt} is set." if is_set(app, name) else f"Name it {spelt}."
+    else:
+        hint = (
+            f"Name it CELERY_{name.upper()}, call app.config_from_object("
+            '"django.conf:settings", namespace="CELERY"), and import the app in your '
+            "project's __init__.py."
+        )
+    problem = f"The Celery app does not read the setting {given}."
+    return Error(problem, hint=hint, id="celery_durable.E002")
 
 
 def _other_store(runtime: Runtime) -> Iterator[CheckMessage]:

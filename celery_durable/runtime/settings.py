@@ -77,7 +77,7 @@ def _read(app: Celery, name: str, default: object = _UNSET) -> Any:
     # Celery adds a namespace only to the names that it knows itself.
     spellings = [name, name.upper()]
     if app.namespace:
-        spellings.append(f"{app.namespace.rstrip('_')}_{name}".upper())
+        spellings.append(in_capitals(app, name))
     found = (app.conf.get(spelling, _UNSET) for spelling in spellings)
     return next((value for value in found if value is not _UNSET), default)
 
@@ -101,16 +101,34 @@ def read_keyring(app: Celery) -> keyring.Keyring:
 
 
 def _refuse_misspelt(app: Celery) -> None:
-    prefix = f"{app.namespace.rstrip('_')}_".lower() if app.namespace else ""
-    for key in app.conf:
-        name = str(key).lower().removeprefix(prefix)
-        ours = name.startswith("durable_") and str(key).lower().startswith(prefix)
-        if ours and name not in NAMES:
+    prefix = _prefix(app)
+    for key in map(str, app.conf):
+        name = key.lower().removeprefix(prefix)
+        if name.startswith("durable_") and key.lower().startswith(prefix) and name not in NAMES:
+            names = [in_capitals(app, each) for each in NAMES] if key.isupper() else NAMES
             raise ConfigurationError(
-                f"There is no setting {brief(key)}.{did_you_mean(name, NAMES)} The settings are "
-                f"{', '.join(NAMES)}.",
+                f"There is no setting {brief(key)}.{did_you_mean(key, names)} The settings are "
+                f"{', '.join(names)}.",
                 setting=name,
             )
+
+
+def _prefix(app: Celery) -> str:
+    return f"{app.namespace.rstrip('_')}_".lower() if app.namespace else ""
+
+
+def in_capitals(app: Celery, name: str) -> str:
+    """As Django's settings must spell it."""
+    return f"{_prefix(app)}{name}".upper()
+
+
+def has_value(app: Celery, name: str, value: object) -> bool:
+    """Whether there is such a setting, and this is what the app reads for it."""
+    return name in NAMES and bool(_read(app, name) == value)
+
+
+def is_set(app: Celery, name: str) -> bool:
+    return _read(app, name) is not _UNSET
 
 
 def read_url(app: Celery) -> object:

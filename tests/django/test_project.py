@@ -225,7 +225,8 @@ def test_the_store_follows_a_sqlite_uri(tmp_path):
 
 def test_neither_importing_nor_checking_connects(tmp_path):
     database = database_at(f"sqlite:///{tmp_path}/db.sqlite3")
-    assert "no issues" in manage("check", database, CELERY_DURABLE_LEASE="10s")
+    read = {"CELERY_DURABLE_LEASE": "10s", "durable_lease": "10s", "DURABLE_MAX_KEYS": 500}
+    assert "no issues" in manage("check", database, **read)
     assert not list(tmp_path.iterdir())
 
 
@@ -233,7 +234,9 @@ def test_neither_importing_nor_checking_connects(tmp_path):
     ("settings", "fix"),
     [
         ({"CELERY_DURABLE_LEASE": "soon"}, ["E001", "durable_lease"]),
-        ({"DURABLE_LEASE": "10s"}, ["E002", "Name it CELERY_DURABLE_", "W001", "Use a file"]),
+        ({"DURABLE_LEAS": "10s"}, ["E002", "Name it CELERY_DURABLE_LEASE.", "W001", "Use a file"]),
+        ({"CELERY_DURABLE_ENCRYPTION_KEY": "x"}, ["mean 'CELERY_DURABLE_ENCRYPTION_KEYS'?"]),
+        ({"durable_encryption_keys": "x"}, ["E002", "Name it CELERY_DURABLE_ENCRYPTION_KEYS."]),
     ],
 )
 def test_checks_name_the_fix(settings, fix):
