@@ -329,6 +329,13 @@ def test_django_form_data_and_lazy_strings_become_plain():
     assert decode(encode(form)) == {"one": "hi", "many": ["a", "b"]}
 
 
+def test_django_form_data_is_no_loss_to_warn_of(caplog):
+    form = pytest.importorskip("django.utils.datastructures").MultiValueDict({"ok": ["on"]})
+    assert Values(Policy()).dump(form, "payload") == '{"ok":"on"}'
+    Values(Policy()).dump_arguments([form], {})
+    assert not caplog.records
+
+
 def test_django_models_and_querysets_are_refused_untouched():
     models = pytest.importorskip("django.db.models")
     # Left uninitialised, so that any attempt to evaluate them would raise another error.

@@ -170,6 +170,8 @@ class Encoder:
     def _lose(self, value: Any, path: _Path, loses: str) -> None:
         if self._what == ARGUMENTS and _is_of_a_canvas(value):
             return
+        if self._what in (ARGUMENTS, "payload") and _is_form_data(value):
+            return  # What a view passes is meant to arrive as a dict.
         if (cls := type(value)) not in self.losses:
             self.losses[cls] = Loss(self._where(path), cls.__name__, loses)
 
@@ -183,7 +185,7 @@ class Encoder:
         if issubclass(cls, float):
             return self.walk(float.__float__(value), path)
         if issubclass(cls, dict):
-            if is_instance(value, "django.utils.datastructures", "MultiValueDict"):
+            if _is_form_data(value):
                 value = {key: each[0] if len(each) == 1 else each for key, each in value.lists()}
             return self._nested(self._dict, value, path)
         if issubclass(cls, list):
@@ -364,6 +366,10 @@ class Encoder:
             path, key = path
             steps = (f".{key}" if type(key) is _Field else f"[{brief(key, 40)}]") + steps
         return self._what + steps
+
+
+def _is_form_data(value: Any) -> bool:
+    return is_instance(value, "django.utils.datastructures", "MultiValueDict")
 
 
 def _is_of_a_canvas(value: object) -> bool:
