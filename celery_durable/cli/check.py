@@ -85,7 +85,7 @@ def run_probes(app: Celery, timeout: float) -> Iterator[Outcome]:
             if each.status == FAILED:
                 failed.setdefault(name, each.name)
         yield from outcomes
-    if "store" not in failed:
+    if "store" not in failed and failed.get("schema") != "keys":
         yield from _keys(app, stats)
     if not {"store", "schema"} & {*failed} and (unknown := worker_health.unknown_tasks(app, known)):
         yield Outcome("tasks", FAILED if unknown.is_vital else WARNING, unknown.text)
@@ -296,7 +296,7 @@ def check(app: Celery, timeout: float, as_json: bool) -> None:
         outcomes.append(outcome)
         if not as_json:
             terminal.say(outcome.detail, f"{outcome.name:<8} {outcome.status:<9}")
-    failed = [outcome.name for outcome in outcomes if outcome.status == FAILED]
+    failed = dict.fromkeys(outcome.name for outcome in outcomes if outcome.status == FAILED)
     if as_json:
         documents.print_json({"ok": not failed, "checks": [each._asdict() for each in outcomes]})
     if failed:

@@ -118,7 +118,9 @@ def test_people_without_the_key_are_shown_what_there_is(fleet):
     assert "is waiting" in (explained := run(wrong, "explain", waiting.id))
     assert NAMED in explained
     assert NAMED in run(wrong, "show", waiting.id, code=1)
-    assert f"keys failed The store at {wrong.store.shown_url} is" in run(wrong, "check", code=1)
+    checked = run(wrong, "check", code=1)
+    assert checked.count(f"keys failed The store at {wrong.store.shown_url} is") == 1
+    assert "The check failed for: keys." in checked
     shown = json.loads(get_execution(wrong.store, waiting.id, CLIPPED).arguments)
     assert id_of(NEW) in shown["args"][0]
 
