@@ -67,11 +67,6 @@ def _send(visit: Visit, row: Row) -> ByHand:
     source = visit.number("source")
     offer = Offer(store, wait, None if source is None else get_event(store, source))
     payload = offer.read(form.get("payload", ""))
-    if (blanks := offer.still_blank(payload)) and "as_is" not in form:
-        raise UsageError(
-            f"The value of {', '.join(map(brief, blanks))} is still the one that this form made "
-            "up. Put in the real one, or tick “Send made-up values as they are”."
-        )
     if (lacking := offer.lacking(payload)) and "anyway" not in form:
         raise _LackingError(
             f"The payload lacks {', '.join(map(brief, lacking))}, which the task may need. Put "

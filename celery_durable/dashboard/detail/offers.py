@@ -2,12 +2,13 @@
 
 It starts from the wait's own near miss, corrected, or else from its filter. Fields that the schema
 requires are added. With no schema, so are those that the last 20 delivered events of that name all
-had, and leaving one out takes a second confirmation. Made-up values must be changed or confirmed.
+had, and leaving one out takes a second confirmation. A value that nothing suggests is shown as a
+placeholder, which is never sent.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from celery_durable.backends.db.sql import Row
@@ -17,7 +18,7 @@ from celery_durable.core.events import invalid_places, is_defined, json_schema_o
 from celery_durable.core.filters.conditions import MISSING, look_up
 from celery_durable.core.filters.matcher import Filter
 from celery_durable.core.names import brief
-from celery_durable.dashboard.detail import examples, typed_json
+from celery_durable.dashboard.detail import examples, placeholders, typed_json
 from celery_durable.errors import UsageError
 from celery_durable.insight.misses.corrections import corrected, moved, put, respelt
 from celery_durable.insight.misses.fields import is_same, namesakes
@@ -44,7 +45,7 @@ class Offer:
         #: The paths whose values come from no event, and which the filter leaves open.
         self.made_up: list[str] = []
         #: Those of them that not even the filter has suggested.
-        self.blanks: list[str] = []
+        self._blanks: list[str] = []
         self._payload = as_sent = respelt(self._filter, sent)
         self._fit_the_filter()
         #: The near miss's values that the filter refuses, such as an amount that fell short.
@@ -62,11 +63,26 @@ class Offer:
 
     @property
     def text(self) -> str:
-        return typed_json.written(self._payload)
+        return typed_json.written(placeholders.put_in(self._payload, self._is_blank))
+
+    def _is_blank(self, path: str) -> bool:
+        def is_under(tops: Iterable[str]) -> bool:
+            return any(f"{path}.".startswith(f"{top}.") for top in tops)
+
+        is_made_up = self._blanks == [_WHOLE] or is_under(self._blanks)
+        tests = self._filter.spec.items()
+        fixed = (each for each, test in tests if not isinstance(test, (dict, list)))
+        return is_made_up and not is_under(fixed)
 
     def read(self, text: str) -> Any:
         """What was typed, as a payload. Raises `UsageError` if the filter would not take it."""
-        payload = typed_json.typed_like(typed_json.parsed(text), self._payload)
+        given = typed_json.parsed(text)
+        if left := [brief(path) if path else _WHOLE for path in placeholders.left_in(given)]:
+            raise UsageError(
+                f"The value of {', '.join(left)} is still a placeholder. Put in the real one."
+            )
+        given = placeholders.unquoted(given, self._payload, self._is_blank)
+        payload = typed_json.typed_like(given, self._payload)
         if mismatches := self._filter.mismatches(payload):
             reasons = "; ".join(map(str, mismatches))
             raise UsageError(f"The wait's filter would not take this payload: {reasons}.")
@@ -78,16 +94,6 @@ class Offer:
             return []
         given = payload if isinstance(payload, dict) else {}
         return [str(key) for key in self._payload if key not in given]
-
-    def still_blank(self, payload: Any) -> list[str]:
-        """The blanks that came back as they were offered."""
-        if self.blanks == [_WHOLE]:
-            return self.blanks if payload == self._payload else []
-        return [
-            place
-            for path in self.blanks
-            for place in _unchanged(path, look_up(self._payload, path), look_up(payload, path))
-        ]
 
     def _fit_the_filter(self) -> None:
         before, self._payload = self._payload, corrected(self._filter, self._payload)
@@ -106,7 +112,7 @@ class Offer:
             elif not place:
                 self._payload = example
                 if example is not None:
-                    self.made_up, self.blanks = [_WHOLE], [_WHOLE]
+                    self.made_up, self._blanks = [_WHOLE], [_WHOLE]
         self._fit_the_filter()
 
     def _add_usual_fields(self) -> None:
@@ -132,12 +138,4 @@ class Offer:
         else:
             self._payload = put(self._payload, path, example)
             self.made_up += [path] * (path not in self.made_up)
-            self.blanks += [path] * (path not in self.blanks)
-
-
-def _unchanged(path: str, offered: Any, given: Any) -> Iterator[str]:
-    if isinstance(offered, dict) and isinstance(given, dict):
-        for key in offered:
-            yield from _unchanged(f"{path}.{key}", offered[key], given.get(key, MISSING))
-    elif given is not MISSING and given == offered:
-        yield path
+            self._blanks += [path] * (path not in self._blanks)
