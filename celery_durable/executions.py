@@ -12,6 +12,7 @@ from celery import Celery
 from celery_durable.backends.restarts import retry_execution
 from celery_durable.core.durations import Duration
 from celery_durable.core.events import EventType, RawPayload, event_name
+from celery_durable.core.logs import logger
 from celery_durable.core.names import check_id, check_name
 from celery_durable.core.output import Output
 from celery_durable.insight import explanations, verification
@@ -19,6 +20,7 @@ from celery_durable.insight.findings import Explanation, Finding
 from celery_durable.insight.search.filters import Search
 from celery_durable.insight.search.matches import every_match, still_matching
 from celery_durable.insight.search.pages import Page
+from celery_durable.insight.search.task_names import misnamed_task
 from celery_durable.insight.snapshots import Execution, Step, Wait
 from celery_durable.runtime.client import control, erasing, following
 from celery_durable.runtime.client.asking import Ask
@@ -84,7 +86,11 @@ def list(
     which = Search.of(
         status, task, labels=labels, since=since, until=until, error=error, step=step, text=text
     )
-    return Page.read(runtime_of(app).store, which, limit, before)
+    store = (runtime := runtime_of(app)).store
+    page = Page.read(store, which, limit, before)
+    if not page and (slip := misnamed_task(store, which, runtime.app.tasks)):
+        logger.warning("executions.list found nothing. %s", slip)
+    return page
 
 
 def explain(id: str, *, app: Celery | None = None) -> Explanation:
@@ -266,7 +272,7 @@ def _plan(
     from_step: str | None = None,
 ) -> Bulk:
     store = (runtime := runtime_of(app)).store
-    rows, still = every_match(store, which), still_matching(store, which)
+    rows, still = every_match(store, which, runtime.app.tasks), still_matching(store, which)
     return Bulk(runtime, action, rows, from_step=from_step, still=still)
 
 

@@ -117,7 +117,7 @@ def _many(
     store = (runtime := runtime_of(app)).store
     rows: Iterable[Any]
     if execution_id is None:
-        rows = _counting(every_match(store, search))
+        rows = _counting(every_match(store, search, app.tasks))
     else:
         rows = [get_execution(store, check_id(execution_id), SUMMARY)]
     still = still_matching(store, search)

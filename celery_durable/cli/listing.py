@@ -19,12 +19,12 @@ from celery_durable.backends.store import SqlStore
 from celery_durable.cli import documents, terminal
 from celery_durable.cli.options import WHEN, filter_options, json_option, limit_option
 from celery_durable.core.durations import to_datetime
-from celery_durable.core.names import did_you_mean
 from celery_durable.errors import UsageError
 from celery_durable.insight.events import EventInfo, find_events
 from celery_durable.insight.search.causes import Cause, causes_of
 from celery_durable.insight.search.filters import Search
 from celery_durable.insight.search.pages import Found, find, seq_of
+from celery_durable.insight.search.task_names import misnamed_task
 from celery_durable.insight.snapshots import labels_of
 from celery_durable.runtime.runtime import runtime_of
 
@@ -68,8 +68,8 @@ def list_executions(
 
 
 def _likely_slips(app: Celery, store: SqlStore, search: Search) -> Iterator[str]:
-    if search.task and search.task not in app.tasks:
-        yield did_you_mean(search.task, app.tasks)
+    if slip := misnamed_task(store, search, app.tasks):
+        yield f" {slip}"
     for asked, values in search.labels:
         rows = find(store, Search(label_value=values), 1).rows
         held = [labels for labels in labels_of(store, rows).values() if asked not in labels]

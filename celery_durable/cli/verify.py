@@ -7,7 +7,7 @@ import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from dataclasses import asdict, dataclass, field
 
@@ -17,7 +17,7 @@ from celery import Celery
 from celery_durable.cli import documents, terminal
 from celery_durable.cli.options import json_option
 from celery_durable.cli.terminal import counted
-from celery_durable.core.names import check_id, did_you_mean
+from celery_durable.core.names import check_id, did_you_mean_task
 from celery_durable.core.values.boundary import summary
 from celery_durable.errors import ExecutionNotFoundError, StoreUnavailableError
 from celery_durable.insight.findings import Finding, quoted
@@ -157,7 +157,7 @@ def _verify_live(app: Celery, verifier: Verifier, task: str | None, report: _Rep
         raise click.ClickException(
             terminal.safe(
                 f"There is no task {quoted(task)} in this app, and no live execution of one."
-                f"{_suggestion(task, names)}"
+                f"{did_you_mean_task(task, names)}"
             )
         )
     if not verifier.has_tables:
@@ -173,12 +173,6 @@ def _verify_live(app: Celery, verifier: Verifier, task: str | None, report: _Rep
         if time.monotonic() - shown_at >= _PROGRESS_SECONDS:
             shown_at = time.monotonic()
             terminal.note(f"{report.checked:,} of {total:,}, {report.affected:,} with findings")
-
-
-def _suggestion(task: str, names: Iterable[str]) -> str:
-    """A task is often given without its module."""
-    whole = sorted(name for name in names if name.lower().endswith(f".{task.lower()}"))
-    return f" Did you mean {quoted(whole[0])}?" if whole else did_you_mean(task, names)
 
 
 def _announce(total: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -83,6 +83,14 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_folded = {name.casefold(): name for name in known}
     close = difflib.get_close_matches(word[:MAX_NAME].casefold(), by_folded, n=1)
     return f" Did you mean {brief(by_folded[close[0]])}?" if close else ""
+
+
+def did_you_mean_task(task: str, known: Collection[str]) -> str:
+    """A task is often given without its module."""
+    whole = [name for name in known if name.lower().endswith(f".{task.lower()}")]
+    return (
+        f" Did you mean {brief(min(whole), MAX_NAME + 2)}?" if whole else did_you_mean(task, known)
+    )
 
 
 def check_id(value: object) -> str:

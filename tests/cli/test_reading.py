@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from celery_durable import Batch, RetryPolicy
+from celery_durable import Batch, RetryPolicy, UsageError, executions
 from tests.support.maps import Fleet
 from tests.support.merging import echo
 
@@ -38,6 +38,20 @@ def test_a_misspelt_filter_gets_a_suggestion(cli, refund):
     refund(1)
     assert "Did you mean 'waiting'" in cli("list", "--status", "wating", code=2).stderr
     assert "Did you mean 'shop.refund'" in cli("list", "--task", "refund").stderr
+
+
+def test_a_task_without_its_module_is_named_in_full(cli, rig, caplog):
+    rig.task(lambda ctx: 1 / 0, name="payments.tasks.payout").delay()
+    rig.drain()
+    meant = "Did you mean 'payments.tasks.payout'"
+    assert meant in cli("list", "--task", "payout").stderr
+    del rig.app.tasks["payments.tasks.payout"]  # As in a script that imports no task.
+    assert executions.list(task="payout", app=rig.app) == []
+    assert meant in caplog.text
+    assert meant in cli("retry", "--task", "payout", "--yes", code=1).stderr
+    with pytest.raises(UsageError, match=meant):
+        executions.retry_many(task="payout", app=rig.app)
+    assert executions.cancel_many("waiting", "payments.tasks.payout", app=rig.app).done == 0
 
 
 @pytest.mark.parametrize("command", ["show", "explain", "cancel", "retry"])

@@ -53,7 +53,7 @@ def waiting(rig, count):
 def planned(rig, action, **filters):
     search = Search.of(**filters)
     still = still_matching(rig.store, search)
-    return Bulk(rig.runtime, action, every_match(rig.store, search), still=still)
+    return Bulk(rig.runtime, action, every_match(rig.store, search, rig.app.tasks), still=still)
 
 
 def foretold(rig, call, **filters):

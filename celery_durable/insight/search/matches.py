@@ -12,14 +12,18 @@ from celery_durable.backends.store import SqlStore
 from celery_durable.errors import UsageError
 from celery_durable.insight.search.filters import Search
 from celery_durable.insight.search.pages import all_matches, matches_among
+from celery_durable.insight.search.task_names import misnamed_task
 
 
-def every_match(store: SqlStore, search: Search) -> Iterator[Any]:
+def every_match(store: SqlStore, search: Search, tasks: Collection[str]) -> Iterator[Any]:
+    """`tasks` are those that the app has loaded."""
     if search.is_empty:
         raise UsageError(
             "With no filter this would act on every execution. Give at least one of status, task, "
             "labels, since, until, error, step and text."
         )
+    if slip := misnamed_task(store, search, tasks):
+        raise UsageError(f"{slip} Nothing was changed.")
     return itertools.chain.from_iterable(all_matches(store, search))
 
 
