@@ -46,6 +46,7 @@ __all__ = [
     "follow",
     "get",
     "list",
+    "pass_on",
     "retry",
     "retry_many",
     "verify",
@@ -212,6 +213,19 @@ def retry(id: str, from_step: str | None = None, *, app: Celery | None = None) -
     """
     key = None if from_step is None else check_name(from_step, "from_step")
     retry_execution(runtime_of(app).store, check_id(id), key)
+
+
+def pass_on(id: str, *, app: Celery | None = None) -> int:
+    """Move the unread events of a `Unique` execution that has ended. Gives how many there were.
+
+    Those that were sent to its signature go, in order and with their ids, to the live execution for
+    its value, or start one. They come after any that its waits have taken. An event that the task
+    read and then failed on is not among them, nor one that a worker which died may have read.
+
+    If a wait or stream had taken any of them, the execution can no longer be retried, since it
+    would read them again. Raises `UsageError` in a transaction.
+    """
+    return control.pass_on(runtime_of(app), check_id(id))
 
 
 def retry_many(

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from celery_durable.cli.check import check
-from celery_durable.cli.control import cancel, retry
+from celery_durable.cli.control import cancel, pass_on, retry
 from celery_durable.cli.dashboard import dashboard
 from celery_durable.cli.erase import delete, delete_event
 from celery_durable.cli.follow import follow
@@ -44,7 +44,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"]},
     commands=[
         *(list_executions, show, explain, follow, events, limits, stats),
-        *(send, cancel, retry, delete, delete_event),
+        *(send, cancel, retry, pass_on, delete, delete_event),
         *(prune, rekey, migrate, check, verify, dashboard),
     ],
 )

@@ -1,4 +1,4 @@
-"""`cancel` and `retry`: of one execution, or of all that filters pick."""
+"""`cancel` and `retry`: of one execution, or of all that filters pick. And `pass-on`."""
 
 from __future__ import annotations
 
@@ -94,6 +94,20 @@ def retry(app: Celery, /, execution_id: str | None, from_step: str | None, **opt
     executions.retry(execution_id, from_step, app=app)
     where = "" if from_step is None else f" from the step {from_step}"
     terminal.say(f"Queued {execution_id} to run again{where}.")
+
+
+@click.command("pass-on")
+@click.argument("execution_id", metavar="ID")
+@click.pass_obj
+def pass_on(app: Celery, execution_id: str) -> None:
+    """Give unread events to a successor.
+
+    ID is a Unique execution that has ended. The events that were sent to its signature, and that it
+    did not read, go to the live execution for its value, or start one. If its waits had taken any
+    of them, it can no longer be retried.
+    """
+    count = executions.pass_on(execution_id, app=app)
+    terminal.say(f"Passed on {terminal.counted(count, 'event')}.")
 
 
 def _needs_a_plan(search: Search, yes: bool, dry_run: bool, as_json: bool) -> bool:

@@ -39,6 +39,8 @@ class Merge(NamedTuple):
     started_for: str | None = None
     #: Where the events are that earlier executions have left for it, if there were many.
     mailbox: str | None = None
+    #: Its waits hold copies of events that were passed on, which a retry would read again.
+    has_stale_copies: bool = False
 
     @classmethod
     def load(cls, text: str | None) -> Merge:

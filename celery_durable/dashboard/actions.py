@@ -117,6 +117,16 @@ def retry(visit: Visit) -> HttpResponse:
     return _done(visit, "retry", "retry", _execution(visit).restarts, is_repeat=not is_new)
 
 
+@action
+def pass_on(visit: Visit) -> HttpResponse:
+    try:
+        count = executions.pass_on(visit.required("id"), app=visit.app)
+    except UsageError as error:
+        return show_execution(visit, refusal=str(error))
+    what = "pass on the events of"
+    return _done(visit, what, "pass-on", _execution(visit).restarts, is_repeat=not count)
+
+
 def _execution(visit: Visit) -> Row:
     return get_execution(visit.store, visit.required("id"), SUMMARY)
 

@@ -34,6 +34,7 @@ urlpatterns = [
     path("send", actions.send, name="send"),
     path("cancel", actions.cancel, name="cancel"),
     path("retry", actions.retry, name="retry"),
+    path("pass-on", actions.pass_on, name="pass-on"),
     path("verify", verify.verify, name="verify"),
     path("erase", erase.confirm_execution, name="erase"),
     path("delete", erase.erase_execution, name="delete"),

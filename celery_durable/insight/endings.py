@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from celery_durable.backends.reads.executions import (
@@ -31,9 +32,9 @@ def awaits_cancel(explanation: Explanation) -> bool:
 
 
 def ending_findings(
-    store: SqlStore, row: Any, held: Sequence[Any], *, has_timed_out: bool
+    store: SqlStore, row: Any, held: Sequence[Any], no_retry: str | None, *, has_timed_out: bool
 ) -> Iterator[Finding]:
-    """`held` has the undos that are recorded as failed, but never ran."""
+    """`held` has the undos that are recorded as failed, but never ran. `no_retry` bars a retry."""
     if store.values.is_mismatch(row.error, row.id):
         error = store.values.load_failure(row.error)
         cause, mend = "The code no longer fits what was recorded", "the code"
@@ -42,16 +43,17 @@ def ending_findings(
             mend = "what the error names" + worded(
                 ", which `celery durable show` gives in full", on_a_page=""
             )
+        resumes = "" if no_retry else f"{_action('retry')} resumes it, or "
         yield Finding(
             "mismatch",
             f"{cause}, so it was stopped, and no undo has run.",
-            f"Mend {mend}. Then {_action('retry')} resumes it, or {_action('cancel')} gives it up "
-            "and runs its undos.",
+            f"Mend {mend}. Then {resumes}{_action('cancel')} gives it up and runs its undos.",
             getattr(error, "key", None),
         )
     if held:
         yield _held(store, held)
-    yield from _children(store, row)
+    for child in _children(store, row):
+        yield replace(child, advice="") if no_retry else child
     parent = get_parent(store, row)
     if parent is not None and parent.status == row.status == Status.FAILED:
         yield Finding(
@@ -59,7 +61,7 @@ def ending_findings(
             f"Its parent {execution_link(parent.id)} has failed too.",
             "If this child is the cause, retry the parent, which resumes both.",
         )
-    advice = _how_to_retry(store, row, has_timed_out=has_timed_out)
+    advice = no_retry or _how_to_retry(store, row, has_timed_out=has_timed_out)
     yield Finding("ended", "It will not run again by itself.", advice)
 
 

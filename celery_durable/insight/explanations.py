@@ -38,7 +38,7 @@ from celery_durable.insight.findings import (
 )
 from celery_durable.insight.limit_findings import Standing
 from celery_durable.insight.maps import progress
-from celery_durable.insight.merges import merge_findings, why_pending
+from celery_durable.insight.merges import merge_findings, why_no_retry, why_pending
 from celery_durable.insight.misses.of_waits import MOST_WAITS, NearMisses
 from celery_durable.insight.misses.verdicts import CLOSED, SEND_BUTTON, Sought
 from celery_durable.insight.never_read import never_read_findings
@@ -139,11 +139,14 @@ class _Case:
                 f"A cancel came while it was already failing{f': {reason(why)}' if why else ''}.",
                 "That cancelled its children, but its own end stays a failure.",
             )
-        yield from never_read_findings(self.store, row)
-        yield from merge_findings(self.store, row)
+        no_retry = why_no_retry(self.store, row)
+        yield from never_read_findings(self.store, row, may_retry=not no_retry)
+        yield from merge_findings(self.store, row, may_retry=not no_retry)
         if self.status in (Status.FAILED, Status.CANCELLED):
             held = self._failed_undos(held=True)
-            yield from ending_findings(self.store, row, held, has_timed_out=bool(self._timed_out()))
+            yield from ending_findings(
+                self.store, row, held, no_retry, has_timed_out=bool(self._timed_out())
+            )
 
     def _at(self, at: int) -> str:
         return moment(at, self.row.now)

@@ -7,12 +7,12 @@ from typing import Any
 
 from celery_durable.backends.merges.batches import read_items
 from celery_durable.backends.merges.mail import read_mail
-from celery_durable.backends.merges.starts import read_slot
+from celery_durable.backends.merges.starts import STALE_COPIES, read_rival, read_slot
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.merging import Merge
 from celery_durable.core.states import Status
 from celery_durable.insight.findings import Finding, moment, quoted, span
-from celery_durable.insight.wording import execution_link
+from celery_durable.insight.wording import execution_link, worded
 
 
 def described(row: Any) -> str | None:
@@ -55,7 +55,23 @@ def why_pending(store: SqlStore, row: Any) -> str | None:
     )
 
 
-def merge_findings(store: SqlStore, row: Any) -> Iterator[Finding]:
+def why_no_retry(store: SqlStore, row: Any) -> str | None:
+    """A sentence, if merging would have its retry refused."""
+    merge = row.merge and Merge.load(row.merge)
+    if not (merge and merge.kind == "unique" and row.ended_at):
+        return None
+    if merge.has_stale_copies:
+        return f"It cannot be retried: {STALE_COPIES}."
+    if (rival := read_rival(store, row.id, merge)) is None:
+        return None
+    until = "that one has ended" if rival.is_live else "within= has passed"
+    return (
+        f"Its successor {execution_link(rival.id)} has its value, so it cannot be retried until "
+        f"{until}."
+    )
+
+
+def merge_findings(store: SqlStore, row: Any, *, may_retry: bool) -> Iterator[Finding]:
     merge = row.merge and Merge.load(row.merge)
     if not (merge and merge.kind == "unique" and row.ended_at):
         return
@@ -67,12 +83,15 @@ def merge_findings(store: SqlStore, row: Any) -> Iterator[Finding]:
         f"{len(mail.unread):,} event(s) that were sent to its signature, of which the first is "
         f"{quoted(first.name)} (id {quoted(first.event_id)}),"
     )
+    pass_on = worded("`celery durable pass-on`", on_a_page="“Pass events on”")
     if row.status != Status.COMPLETED:
         message = f"{events} stay unread, and go to no other execution, as it did not complete."
-        advice = "Retry it, or send them again with new event ids."
+        advice = f"{pass_on} gives them to its successor, or starts one."
+        if may_retry:
+            advice += " Or else retry it, and it reads them itself."
     elif mail.would_loop(merge):
         message = f"{events} stay unread: it was started for them, and read none."
-        advice = "Have the task wait for them, then send them again with new event ids."
+        advice = f"Have the task wait for them. Then {pass_on} gives them to a new execution."
     else:
         message = f"{events} have yet to go to a new execution."
         advice = "A sweeper passes them on, once no open transaction holds its value."

@@ -50,7 +50,7 @@ def _trusted_note(execution: Any) -> Unread:
     return note if note.is_final or execution.status == Status.CANCELLED else Unread({})
 
 
-def never_read_findings(store: SqlStore, execution: Any) -> Iterator[Finding]:
+def never_read_findings(store: SqlStore, execution: Any, *, may_retry: bool) -> Iterator[Finding]:
     read = _trusted_note(execution).turns
     if not read:
         return
@@ -66,7 +66,7 @@ def never_read_findings(store: SqlStore, execution: Any) -> Iterator[Finding]:
         for step in named:
             is_cut = len(named) == _TURNS_NAMED and step is named[-1]
             more = handle.filled - int(split(step.key)[1]) if is_cut else 0
-            yield _finding(execution, handle, step, more)
+            yield _finding(execution, handle, step, more, may_retry)
 
 
 def _unread_keys(handle: Any, read: int) -> list[str]:
@@ -75,13 +75,13 @@ def _unread_keys(handle: Any, read: int) -> list[str]:
     return [derive(handle.key, turn + 1) for turn in range(read, handle.filled)[:_TURNS_READ]]
 
 
-def _finding(execution: Any, handle: Any, step: Any, more: int) -> Finding:
+def _finding(execution: Any, handle: Any, step: Any, more: int, may_retry: bool) -> Finding:
     what, call = ("wait", "wait()") if handle.kind == Kind.EVENT else ("stream", "next()")
     if execution.status == Status.COMPLETED:
         read = worded(f"call {call}", on_a_page="read it")
         advice = f"If it matters, send it to another execution, and have the task {read}."
     else:
-        advice = "It is kept, so a retry can still read it."
+        advice = "It is kept, so a retry can still read it." if may_retry else "It is kept."
     event = event_link(step.event_seq, step.event_id)
     return Finding(
         "never_read",

@@ -33,6 +33,7 @@ def for_buttons(refusal: str) -> str:
     """The store's refusal of a retry, whose advice is for Python."""
     advice = "To run that step again, use “Retry” from there."
     refusal = re.sub("Retry with from_step=.*", advice, refusal)
+    refusal = re.sub("`celery durable pass-on`.*", "“Pass events on”.", refusal)
     return refusal.removesuffix(" See executions.get(id).steps.")
 
 

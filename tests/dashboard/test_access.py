@@ -9,6 +9,7 @@ from tests.dashboard.visitor import Visitor
 PAGES = ["", "events", "execution?id=guarded", "value?id=guarded&name=arguments"]
 ACTIONS = ["cancel?id=guarded", "retry?id=guarded", "send?id=guarded&key=ok"]
 ACTIONS += ["verify?id=guarded", "delete?id=guarded", "delete-event?seq=1", "delete-many"]
+ACTIONS += ["pass-on?id=guarded"]
 PAYLOAD = {"payload": '{"order": {"id": 1}}'}
 
 

@@ -12,7 +12,7 @@ from decimal import Decimal
 
 import pytest
 
-from celery_durable import RetryPolicy, executions, send_event
+from celery_durable import RetryPolicy, Unique, executions, send_event
 
 
 class Colour(enum.Enum):
@@ -37,9 +37,13 @@ def notice(page):
     return found and html.unescape(re.sub("<[^>]*>", "", found[1]))
 
 
-def send_as_offered(shop, visitor, id, **fields):
+def send_the_examples(shop, visitor, id):
+    return send_as_offered(shop, visitor, id, lambda it: re.sub("<fill in, like (.*)>", r"\1", it))
+
+
+def send_as_offered(shop, visitor, id, edit=str):
     page = visitor.get("execution", id=id)
-    answer = visitor.submit(page.form("send"), payload=offered(page), **fields)
+    answer = visitor.submit(page.form("send"), payload=edit(offered(page)))
     assert notice(answer) == "The event was delivered."
     shop.advance("5m")
     return shop.get(id).result
@@ -115,7 +119,8 @@ def test_a_payload_that_lacks_what_all_others_had_needs_a_second_look(shop, visi
     shop.send(event, {"order_id": 1, "amount": Decimal("84.50"), "payer": "Ann"})
     _, id = waiting(shop, {"order_id": 2}, event)
     page = visitor.get("execution", id=id)
-    assert json.loads(offered(page)) == {"order_id": 2, "amount": "0", "payer": ""}
+    blanks = {"amount": "<fill in, like 0>", "payer": "<fill in>"}
+    assert json.loads(offered(page)) == {"order_id": 2, **blanks}
     assert "made up: amount, payer" in page.text
     refused = visitor.submit(page.form("send"), payload='{"order_id": 2}')
     assert (refused.status, "lacks 'amount', 'payer'" in notice(refused)) == (400, True)
@@ -123,18 +128,20 @@ def test_a_payload_that_lacks_what_all_others_had_needs_a_second_look(shop, visi
     assert notice(sent) == "The event was delivered."
 
 
-def test_a_made_up_value_is_sent_only_if_the_sender_says_so(shop, visitor):
+def test_a_real_answer_is_sent_and_a_placeholder_never_is(shop, visitor):
     event, _ = waiting(shop, {"order_id": 1})
-    shop.send(event, {"order_id": 1, "paid": {"amount": Decimal("84.50"), "by": "Ann"}})
+    paid = {"amount": Decimal("84.50"), "by": "Ann", "ok": True, "late": True}
+    shop.send(event, {"order_id": 1, "paid": paid})
     _, id = waiting(shop, {"order_id": 2}, event)
     page = visitor.get("execution", id=id)
-    half_edited = offered(page).replace('""', '"Bob"')
-    refused = visitor.submit(page.form("send"), payload=half_edited)
+    half_edited = json.loads(offered(page))
+    half_edited["paid"] |= {"by": "", "ok": False, "late": "false"}
+    refused = visitor.submit(page.form("send"), payload=json.dumps(half_edited))
     assert (refused.status, "value of 'paid.amount' is still" in notice(refused)) == (400, True)
-    assert "as_is" in [attrs.get("name") for _, attrs in refused.elements]
-    assert notice(visitor.submit(refused.form("send"), payload=half_edited, as_is="on")) == (
-        "The event was delivered."
-    )
+    half_edited["paid"]["amount"] = "0"
+    visitor.submit(refused.form("send"), payload=json.dumps(half_edited))
+    shop.advance("5m")
+    assert shop.get(id).result["paid"] == {"amount": 0, "by": "", "ok": False, "late": False}
     _, id = waiting(shop, {"order_id": 3}, event)
     real = '{"order_id": 3, "paid": {"amount": "7.10", "by": "Cy"}}'
     visitor.submit(visitor.get("execution", id=id).form("send"), payload=real)
@@ -165,20 +172,32 @@ def test_the_form_offers_what_the_schema_needs(shop, serve):
     _, id = waiting(shop, {"order_id": 7}, "typed")
     refused = visitor.submit(visitor.get("execution", id=id).form("send"), payload='{"order_id":7}')
     assert "net_total" in notice(refused)
-    assert json.loads(offered(page := visitor.get("execution", id=id)))["net_total"] == "0"
-    assert "made up" in notice(visitor.submit(page.form("send"), payload=offered(page)))
-    assert set(send_as_offered(shop, visitor, id, as_is="on")) == {
-        "order_id",
-        "net_total",
-        "line",
-        "count",
-        "how",
-    }
+    page = visitor.get("execution", id=id)
+    assert set(json.loads(offered(page))) == {"order_id", "net_total", "line", "count", "how"}
+    assert "placeholder" in notice(visitor.submit(page.form("send"), payload=offered(page)))
+    assert send_the_examples(shop, visitor, id)["how"] == "card"
     page = visitor.get("execution", id=waiting(shop, None, "bare")[1])
-    assert "made up" in notice(visitor.submit(page.form("send"), payload=offered(page)))
+    assert "placeholder" in notice(visitor.submit(page.form("send"), payload=offered(page)))
     _, id = waiting(shop, {"order_id": 8}, "typed")
     shop.send("typed", {"orderId": 8, "netTotal": "5.50"})
-    assert send_as_offered(shop, visitor, id, as_is="on")["net_total"] == "5.50"
+    assert send_the_examples(shop, visitor, id)["net_total"] == "5.50"
+
+
+def test_a_page_offers_to_pass_events_on_and_no_retry_that_would_be_refused(shop, visitor):
+    def body(ctx):
+        stream = ctx.listen("items", "add")
+        return [1 / stream.next().payload for _ in range(2)]
+
+    task = shop.task(body, merge=Unique())
+    sent = [send_event("add", item, to=task.s(), app=shop.app) for item in (0, 2)]
+    shop.advance("5m")
+    successor = send_event("add", 1, to=task.s(), app=shop.app)["execution_id"]
+    shop.advance("5m")
+    page = visitor.get("execution", id=sent[0]["execution_id"])
+    assert (successor in page.text, "Retry" in page.text) == (True, False)
+    assert "passed on" in notice(visitor.submit(page.form("pass-on")))
+    shop.advance("5m")
+    assert shop.get(successor).result == [1, 0.5]
 
 
 def test_a_double_click_on_send_sends_once_and_says_so(shop, visitor):

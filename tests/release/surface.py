@@ -35,7 +35,7 @@ _OPTIONS = (
     pydantic_ai.CeleryDurability,
 )
 #: What only the dashboard's own forms post to is not pinned.
-_FORMS = re.compile(r"route /(apply|bulk|delete|erase)")
+_FORMS = re.compile(r"route /(apply|bulk|delete|erase|pass-on)")
 #: In JSON, these hold a user's own data.
 _USERS = ("args", "kwargs", "result", "payload", "progress", "filter", "labels", "value", "skipped")
 _LIMIT_LABEL = 'limit=".*"'

@@ -177,12 +177,16 @@ _MERGE = sa.select(E.merge).where(E.id == arg("id"), HAS_NOT_BEGUN).with_for_upd
 _SET_MERGE = executions.update().where(E.id == arg("id")).values(merge=arg("merge"))
 
 
+def set_merge(tx: Tx, execution_id: str, merge: Merge) -> None:
+    tx.run(_SET_MERGE, id=execution_id, merge=merge.dump())
+
+
 def _give_mailbox(tx: Tx, heir: str, mailbox: str) -> str | None:
     """Locks the heir. None if it has one, or has begun: its waits would not look there."""
     stored = tx.run(_MERGE, id=heir).scalar()
     if stored is None or (merge := Merge.load(stored)).mailbox:
         return None
-    tx.run(_SET_MERGE, id=heir, merge=merge._replace(mailbox=mailbox).dump())
+    set_merge(tx, heir, merge._replace(mailbox=mailbox))
     return mailbox
 
 
@@ -203,7 +207,7 @@ def give_up_mailbox(tx: Tx, execution_id: str, merge: Merge, *, passes_on: bool)
     """At its owner's end. Gives it if it is to be handed on, and else leaves it empty."""
     if merge.mailbox is None:
         return None
-    tx.run(_SET_MERGE, id=execution_id, merge=merge._replace(mailbox=None).dump())
+    set_merge(tx, execution_id, merge._replace(mailbox=None))
     if (span := mailboxes.span(tx, merge.mailbox)) is None:
         return None
     found = mail_of(tx, execution_id)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,6 +12,7 @@ from celery_durable.backends.db.sql import Row, arg
 from celery_durable.backends.events.log import identity_of, insert_event
 from celery_durable.backends.executions.repeats import ORIGINAL, check_is_same
 from celery_durable.backends.merges import batches, slots
+from celery_durable.backends.merges.mail import mail_of
 from celery_durable.backends.merges.rules import merge_into, watch
 from celery_durable.backends.merges.tidying import enter
 from celery_durable.backends.schema import events
@@ -105,14 +107,44 @@ def check_value_is_free(tx: Tx, execution: Row, merge: Merge) -> None:
 
 
 def _refuse_if_taken(tx: Tx, execution: Row, merge: Merge, slot: slots.Slot | Row | None) -> None:
+    refusal = f"The execution {execution.id!r} cannot be retried"
+    if merge.has_stale_copies:
+        raise UsageError(f"{refusal}: {STALE_COPIES}.")
+    if (rival := _rival(tx, execution.id, merge, slot)) is None:
+        return
+    fix = "Wait for its end, or cancel it" if rival.is_live else "Wait until within= has passed"
+    instead = (
+        " To give that one the events that this one left unread, use `celery durable pass-on` or "
+        "executions.pass_on(id)."
+    )
+    raise UsageError(
+        f"{refusal}: {execution.task} is Unique, and {rival.id!r} is now the execution for its "
+        f"value. {fix}, and then retry.{instead if mail_of(tx, execution.id).unread else ''}"
+    )
+
+
+STALE_COPIES = "its events were passed on, and it would read them a second time"
+
+
+class Rival(NamedTuple):
+    """The execution that has the value, and so keeps another from being retried."""
+
+    id: str
+    #: If not, it has completed, and keeps the value for the rest of its `within`.
+    is_live: bool
+
+
+@autocommit
+def read_rival(tx: Tx, execution_id: str, merge: Merge) -> Rival | None:
+    return _rival(tx, execution_id, merge, tx.run(slots.READ, digest=merge.digest).first())
+
+
+def _rival(tx: Tx, execution_id: str, merge: Merge, slot: slots.Slot | Row | None) -> Rival | None:
     for other in (slot.execution_id, slot.predecessor_id) if slot else ():
-        if slot is None or other in (None, execution.id):
+        if slot is None or other is None or other == execution_id:
             continue
         state = slots.state_of(tx, other)
         is_live = state is not None and state.ended_at is None
         if is_live or (other == slot.execution_id and slots.is_joined(merge, slot, state)):
-            fix = "Wait for its end, or cancel it" if is_live else "Wait until within= has passed"
-            raise UsageError(
-                f"The execution {execution.id!r} cannot be retried: {execution.task} is Unique, "
-                f"and {other!r} is now the execution for its value. {fix}, and then retry."
-            )
+            return Rival(other, is_live)
+    return None

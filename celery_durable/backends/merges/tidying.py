@@ -218,7 +218,7 @@ def _pass_mail_on(
     if reports and (left := len(found.unread) - len(passed_on)):
         logger.warning(
             "The execution %r %s, so %d event(s) that were sent to its signature stay unread. "
-            "executions.explain names them.",
+            "executions.explain names them, and executions.pass_on sends them on.",
             chore.execution_id,
             "was started for events, and read none" if is_completed else f"is {chore.status}",
             left,

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from celery_durable.backends.db.sql import Row
+from celery_durable.backends.merges.mail import read_mail
 from celery_durable.backends.reads.events import own_matches
 from celery_durable.core.states import Status
 from celery_durable.dashboard.visit import Visit
@@ -29,6 +30,10 @@ def notice(visit: Visit, execution: Row) -> Notice | None:
         return _sent(visit, execution)
     if asked == "retry" and execution.restarts:
         return _retried(visit, execution)
+    if asked == "pass-on" and execution.merge and execution.ended_at:
+        if read_mail(visit.store, execution.id).unread:
+            return Notice("Some of its events are still unread.", Status.WAITING)
+        return Notice("No event is left unread here: any that it had were passed on.")
     return _cancelled(execution) if asked == "cancel" else None
 
 

@@ -40,7 +40,7 @@ from celery_durable.insight import limits, overview
 from celery_durable.insight.endings import awaits_cancel
 from celery_durable.insight.explanations import examine
 from celery_durable.insight.findings import Explanation
-from celery_durable.insight.merges import may_be_gathering
+from celery_durable.insight.merges import may_be_gathering, why_no_retry
 from celery_durable.insight.misses.of_waits import NearMisses
 from celery_durable.insight.misses.verdicts import Sought
 from celery_durable.insight.never_read import never_read
@@ -72,7 +72,9 @@ def show_execution(visit: Visit, refusal: str | None = None, **more: Any) -> Htt
     values = {name: previews.preview(store.values, name, getattr(row, name)) for name in _VALUES}
     if may_be_gathering(row) and (first_item := values["arguments"]):
         values["arguments"] = first_item._replace(cut=True)
-    may_retry = visit.may_act and row.status in (Status.FAILED, Status.CANCELLED)
+    has_stopped = row.status in (Status.FAILED, Status.CANCELLED)
+    may_retry = visit.may_act and has_stopped and not why_no_retry(store, row)
+    has_mail = any(each.kind == "not_passed_on" for each in explanation.findings)
     undone = first_undone(store, row.id) if may_retry else None
     cause = causes_of(store, [row])[row.seq] if row.ending == Status.FAILED else Cause(None, ())
     shown = {
@@ -97,6 +99,7 @@ def show_execution(visit: Visit, refusal: str | None = None, **more: Any) -> Htt
         "waits": waits,
         "stakes": limits.own_stakes(store, row)[:ROWS],
         "may_retry": may_retry,
+        "may_pass_on": visit.may_act and has_mail,
         "undone": undone,
         "may_cancel": visit.may_act and _may_cancel(row, explanation),
         "flower": visit.flower_url and f"{visit.flower_url}/task/{quote(row.id, safe='')}",

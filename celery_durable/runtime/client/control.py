@@ -1,4 +1,4 @@
-"""Cancelling, with Celery's result backend kept in step."""
+"""Cancelling, with Celery's result backend kept in step, and passing unread events on."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from celery_durable.backends.executions.endings import cancel_execution
+from celery_durable.backends.merges import stranded
 from celery_durable.backends.reads.executions import SUMMARY, get_execution
+from celery_durable.core.merging import Merge
 from celery_durable.core.states import Status
-from celery_durable.errors import ExecutionNotFoundError
+from celery_durable.errors import ExecutionNotFoundError, UsageError
 from celery_durable.runtime.client.sizes import check_reason
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport.result_backend import tell_backend
@@ -55,3 +57,19 @@ def report_cancelled(runtime: Runtime, execution_id: str, reason: str | None) ->
         runtime.store.after_commit(
             lambda: tell_backend(runtime.store, backend, execution_id, revoke)
         )
+
+
+def pass_on(runtime: Runtime, execution_id: str) -> int:
+    store = runtime.store
+    if store.in_transaction():  # Its snapshot may be from before a retry that read the events.
+        raise UsageError(
+            "executions.pass_on cannot be part of a transaction. Call it after the commit, as "
+            "with Django's transaction.on_commit."
+        )
+    row = get_execution(store, execution_id, SUMMARY)
+    if row.merge is None or (merge := Merge.load(row.merge)).kind != "unique":
+        raise UsageError(
+            f"The execution {row.id!r} has no successor for its events: {row.task} is not Unique. "
+            "Retry it, or send them to another execution."
+        )
+    return stranded.pass_on(store, row.id, merge.digest)
