@@ -117,9 +117,11 @@ def test_the_sweep_sees_transactions_lone_writes_and_publishes(database_url):
         world.play(Faults())
     points = world.faults.points
     assert [point.when for point in points] == ["before", "after"] * (len(points) // 2)
+    # PostgreSQL locks the execution without a write.
+    locked = "" if database_url.startswith("postgresql") else "durable_executions, "
     assert {point.detail for point in points} >= {
         "durable_events",
-        "durable_executions, durable_steps, durable_subscriptions",
+        f"{locked}durable_steps, durable_subscriptions",
         "celery_durable.send_event",
     }
 
