@@ -14,7 +14,7 @@ from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on
 from celery_durable.backends.executions.labels import replace_if_held
 from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.merges import mail
-from celery_durable.backends.output.appending import forget_marks
+from celery_durable.backends.output.appending import NEXT_EPOCH, forget_marks
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.backends.waits.returns import give_back
@@ -33,6 +33,7 @@ _BECOME = (
         ("started_as", sa.func.coalesce(E.started_as, E.plain_task, E.task)),
         *args(executions, *_TAKEN_OVER).items(),
         ("generation", E.generation + 1),
+        ("epoch", NEXT_EPOCH),
         ("retries", 0),
         *((name, None) for name in ("parked_on", "seen", "tries", "progress")),
     )

@@ -16,7 +16,7 @@ from celery_durable.backends.executions.labels import replace_if_held
 from celery_durable.backends.limits.permits import drop_tickets
 from celery_durable.backends.merges import mail
 from celery_durable.backends.merges.starts import take_value_back
-from celery_durable.backends.output.appending import forget_marks
+from celery_durable.backends.output.appending import NEXT_EPOCH, forget_marks
 from celery_durable.backends.schema import executions, steps
 from celery_durable.backends.waits.delivery import catch_up
 from celery_durable.core.keys import TASK_KEY, split
@@ -68,6 +68,7 @@ _CONTINUE = (
     .values(
         **retries.NEXT_GENERATION,
         **args(executions, "arguments", "route"),
+        epoch=NEXT_EPOCH,
         retries=0,
         seen=None,
         tries=None,

@@ -104,6 +104,8 @@ executions = sa.Table(
     sa.Column("emitted", sa.BigInteger),
     sa.Column("emitted_size", sa.BigInteger),
     sa.Column("dropped", sa.BigInteger),
+    # See `Output`. NULL is 1. Unlike `generation`, a retry leaves it alone.
+    sa.Column("epoch", sa.Integer),
     sa.UniqueConstraint("id", name="durable_executions_id"),
     sa.CheckConstraint(_one_of("status", Status), name="durable_executions_status"),
     sa.CheckConstraint(
@@ -392,6 +394,7 @@ output = sa.Table(
     sa.Column("error", SEALED),
     sa.Column("step", KEY),
     sa.Column("attempt", sa.Integer),
+    sa.Column("epoch", sa.Integer),
     sa.Column("replied_at", TIME),
     _partial("durable_output_replies", "answers", where="answers <> ''"),
     _partial("durable_output_by_age", "execution_id", "replied_at", where="replied_at IS NOT NULL"),

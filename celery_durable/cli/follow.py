@@ -28,7 +28,7 @@ def follow(
 
     Each item is one line.
 
-    JSON: value, cursor, step and attempt.
+    JSON: value, cursor, step, attempt and epoch.
     """
     for output in executions.follow(execution_id, after=after, timeout=timeout, app=app):
         if as_json:

@@ -15,7 +15,8 @@ class Output:
     """One value that an execution has emitted.
 
     `step` is the key of the step or undo that emitted it, and `attempt` counts that step's runs
-    from 1, and anew after `continue_as_new`. Both are None for the body.
+    from 1 in each `epoch`. Both are None for the body. A higher attempt takes the place of what
+    that step said in the same epoch, also after `executions.retry`.
     """
 
     value: Any
@@ -24,6 +25,8 @@ class Output:
     #: The key of the step that emitted it, and which run of its function. None for the body.
     step: str | None
     attempt: int | None
+    #: From 1. It rises at `continue_as_new` and `replace`, after which keys are used anew.
+    epoch: int
 
 
 class Item(NamedTuple):
@@ -35,6 +38,8 @@ class Item(NamedTuple):
     value: str
     step: str | None
     attempt: int | None
+    #: The store fills it in.
+    epoch: int | None = None
 
     @property
     def size_so_far(self) -> int:

@@ -1,6 +1,5 @@
 """The page's API. Whoever has a chat's id may use it: your own views must check who is asking."""
 
-import json
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +10,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import StreamingResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import StrictBool
+from pydantic_core import to_json
 
 from celery_durable import ExecutionNotFoundError, LimitExceededError, UsageError, aio
 from examples.agent.tasks import chat
@@ -53,7 +53,7 @@ async def output(
     async def events() -> AsyncIterator[str]:
         try:
             async for item in aio.follow(str(chat_id), after=last_event_id):
-                data = json.dumps({"value": item.value, "step": item.step, "attempt": item.attempt})
+                data = to_json(item).decode()
                 yield f"id: {item.cursor}\ndata: {data}\n\n"
         except (ExecutionNotFoundError, UsageError, LimitExceededError):  # or its cursor is no good
             pass

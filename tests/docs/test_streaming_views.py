@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import operator
 import socket
 import sys
 
@@ -12,13 +13,18 @@ from tests.support.nodes import RedisBroker
 from tests.support.processes import Process
 from tests.support.servers import HOST, free_port
 
+SHOWN = operator.itemgetter("value", "step", "attempt")
 PROJECT = """
 import os, signal, time
 from celery import Celery
+from pydantic import BaseModel
 from celery_durable import durable_task, executions
 
 app = Celery("chat")
 app.conf.update({settings!r})
+
+class Status(BaseModel):
+    state: str
 
 @durable_task(name="chat")
 def chat(ctx):
@@ -30,7 +36,7 @@ def chat(ctx):
         if is_first:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    ctx.emit("thinking")
+    ctx.emit(Status(state="thinking"))
     ctx.step("write", write)
 
 {views}
@@ -71,7 +77,7 @@ def events_from(port, execution_id="talk", cursor=None):
 
 
 def said(events):
-    return [each.get("event") or tuple(json.loads(each["data"]).values()) for each in events]
+    return [each.get("event") or SHOWN(json.loads(each["data"])) for each in events]
 
 
 def listens(port):
@@ -106,7 +112,7 @@ def test_a_browser_carries_on_from_its_last_event(redis_server, new_database, tm
         for port in ports:
             with contextlib.closing(events_from(port)) as events:
                 first = [next(events), next(events)]
-            assert said(first) == [("thinking", None, None), ("word", "write", 1)]
+            assert said(first) == [({"state": "thinking"}, None, None), ("word", "write", 1)]
         (tmp_path / "die").touch()
 
         for port in ports:

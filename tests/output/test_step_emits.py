@@ -311,3 +311,26 @@ def test_a_timeout_that_strikes_inside_emit_leaves_the_output_whole(file_rig):
     for _, some in itertools.groupby(so_far(file_rig.app, result), key=lambda each: each.step):
         values = [each.value for each in some]
         assert values == list(range(len(values)))
+
+
+def test_an_epoch_tells_a_new_use_of_a_key_from_a_repeat(rig):
+    def speak(ctx):
+        ctx.step("speak", ctx.emit, "word")
+
+    @rig.task
+    def last(ctx):
+        speak(ctx)
+        raise KeyError
+
+    @rig.task(bind=True)
+    def first(self, ctx, again):
+        speak(ctx)
+        if again:
+            ctx.continue_as_new(False)
+        self.replace(last.s())
+
+    result = rig.run(first, True)
+    executions.retry(result.id, from_step="speak")
+    rig.drain()
+    found = [(each.epoch, each.attempt) for each in executions.follow(result.id)]
+    assert found == [(1, 1), (2, 1), (3, 1), (3, 2)]

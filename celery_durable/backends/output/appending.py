@@ -29,7 +29,11 @@ IS_ITEM = T.answers == word("")
 _ITS_ITEMS = sa.and_(T.execution_id == arg("id"), IS_ITEM)
 _ITS_MARKS = M.execution_id == arg("id")
 
-_LOCK = sa.select(E.emitted, E.dropped).where(HELD).with_for_update()
+_EPOCH = sa.func.coalesce(E.epoch, sa.literal_column("1", sa.Integer))
+#: For whoever calls `forget_marks`, since attempts are then counted anew.
+NEXT_EPOCH = _EPOCH + 1
+
+_LOCK = sa.select(E.emitted, E.dropped, _EPOCH.label("epoch")).where(HELD).with_for_update()
 _ADVANCE = (
     executions.update().where(HELD).values(args(executions, "emitted", "emitted_size", "dropped"))
 )
@@ -76,7 +80,7 @@ def _append_new(tx: Tx, claim: Claim, items: Sequence[Item], marks: Sequence[Mar
         # A worker of the first release has pruned an execution with this id, but not its output.
         tx.run(_DROP_ALL, id=claim.id)
         tx.run(FORGET_MARKS, id=claim.id)
-    new = [item._asdict() for item in items if item.number > emitted]
+    new = [{**item._asdict(), "epoch": row.epoch} for item in items if item.number > emitted]
     tx.run_each(_INSERT, ({"execution_id": claim.id, "answers": "", **item} for item in new))
     new_marks = (mark._asdict() for mark in marks if mark.number > emitted)
     tx.run_each(_MARK, ({"execution_id": claim.id, **mark} for mark in new_marks))

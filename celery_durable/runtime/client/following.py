@@ -93,7 +93,7 @@ class _Follower:
         self.has_ended = head.ended_at is not None and (after or 0) == head.emitted
         for item in page.items:
             value, step = values.load_to_show(item.value), item.step and show_key(item.step)
-            yield Output(value, f"{tag}-{item.number}", step, item.attempt)
+            yield Output(value, f"{tag}-{item.number}", step, item.attempt, item.epoch or 1)
 
     def _check(self, head: Head | None) -> Head:
         execution_id, tag, after = self.place

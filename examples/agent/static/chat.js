@@ -30,12 +30,14 @@ async function post(path, body) {
 }
 
 // A step that a crash cut short runs again. What its earlier attempt said is dropped.
-function elementFor(step, attempt, className) {
-  const known = steps.get(step);
+// After continue_as_new the same keys come again, in the next epoch.
+function elementFor({ epoch, step, attempt }, className) {
+  const key = `${epoch} ${step}`;
+  const known = steps.get(key);
   if (known?.attempt === attempt) return known.element;
   known?.element.remove();
   const element = add(log, "div", className);
-  if (step !== null) steps.set(step, { attempt, element });
+  if (step !== null) steps.set(key, { attempt, element });
   return element;
 }
 
@@ -50,14 +52,15 @@ function showQuestion(element, { token, calls }) {
   }
 }
 
-function show({ value, step, attempt }) {
+function show(output) {
+  const { value } = output;
   // Whatever follows a question means that it has been settled.
   for (const button of log.querySelectorAll("button")) button.remove();
   const kind = typeof value === "string" ? "words" : value.kind;
   if (kind === "done") steps.clear();
-  else if (kind === "words") elementFor(step, attempt, kind).append(value);
-  else if (kind === "question") showQuestion(elementFor(step, attempt, kind), value);
-  else elementFor(step, attempt, kind).append(value.text);
+  else if (kind === "words") elementFor(output, kind).append(value);
+  else if (kind === "question") showQuestion(elementFor(output, kind), value);
+  else elementFor(output, kind).append(value.text);
   setStatus({ done: "", question: "Waiting for your answer. No worker is held." }[kind] ?? "Working…");
   main.scrollTop = main.scrollHeight;
 }

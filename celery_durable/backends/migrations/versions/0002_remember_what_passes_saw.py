@@ -20,6 +20,7 @@ _NEW_COLUMNS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(("plain_task", "started_as"), NAME),
         **dict.fromkeys(("limited", "is_bare"), sa.Boolean),
         **dict.fromkeys(("emitted", "emitted_size", "dropped"), sa.BigInteger),
+        "epoch": sa.Integer,
     },
     "durable_steps": {"seen": JSON, "child_start": JSON, "handed": sa.Integer, "duration": TIME},
     "durable_triggers": dict.fromkeys(("limits", "merge", "labels"), JSON),
@@ -188,6 +189,7 @@ def _add_output() -> None:
         sa.Column("error", JSON),
         sa.Column("step", KEY),
         sa.Column("attempt", sa.Integer),
+        sa.Column("epoch", sa.Integer),
         sa.Column("replied_at", TIME),
     )
     _partial_index("durable_output_replies", "durable_output", ["answers"], "answers <> ''")
