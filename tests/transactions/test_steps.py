@@ -117,3 +117,27 @@ def test_a_long_step_has_its_lease_renewed(database_url, engine, orders):
     with contextlib.closing(RiggedHarness(database_url, durable_lease=0.5)) as rig:
         assert rig.get(rig.run(as_task(rig, step))).result is True
         assert (rig.ran["step"], orders()) == (1, [1])
+
+
+def test_a_coroutine_is_told_that_its_connection_blocks(rig, orders):
+    async def awaits(connection):
+        await connection.execute(WRITE)
+
+    async def enters(connection):
+        async with connection.begin_nested():
+            pass
+
+    async def adds(connection):
+        return 1 + "1"
+
+    async def blocks(connection):
+        connection.execute(WRITE)
+
+    def error_of(fn):
+        task = rig.task(lambda ctx: ctx.transaction("step", fn), name=fn.__name__)
+        return rig.get(rig.run(task)).error
+
+    for fn in (awaits, enters):
+        assert "blocking Connection" in error_of(fn).message
+    assert (error_of(adds).type, orders()) == ("TypeError", [])
+    assert (error_of(blocks), orders()) == (None, [1])

@@ -97,7 +97,7 @@ class AsyncSteps:
     async def transaction(
         self, key: str, fn: Callable[Concatenate[Any, A], R], /, *args: A.args, **kwargs: A.kwargs
     ) -> R:
-        """A step whose writes commit with its checkpoint. `fn` first gets a `Connection`."""
+        """A step whose writes commit with its checkpoint. `fn` gets a blocking `Connection`."""
         return await self._commit(lambda: self._sync.transaction(key, fn, *args, **kwargs), key, fn)
 
     @awaited

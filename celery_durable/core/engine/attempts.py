@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import random
+import re
 import sys
 import time
 from contextlib import ExitStack
@@ -32,6 +33,8 @@ from celery_durable.errors import (
 
 _MOST_CONFLICTS = 10
 _LATER_SECONDS = 5
+#: How each version of Python refuses `await`, `async with` and `async for`.
+_NOT_ASYNC = re.compile(r"in 'await' expr|can't be awaited|asynchronous context|__a(enter|iter)__")
 
 
 def run_to_outcome(current: Pass, record: Record, call: Call) -> Attempt:
@@ -171,7 +174,16 @@ def _invoke(current: Pass, attempt: Attempt, *first: Any) -> Record:
     began = time.monotonic()
     with current.inside(Run(record.key, record.attempts, call.scope is not None)):
         bound = functools.partial(fn, *first, *call.args, **call.kwargs)
-        value = timeouts.call(bound, show_key(record.key), call.timeout, current.host)
+        try:
+            value = timeouts.call(bound, show_key(record.key), call.timeout, current.host)
+        except (TypeError, AttributeError) as error:
+            if first and not isinstance(error, UsageError) and _NOT_ASYNC.search(str(error)):
+                raise UsageError(
+                    f"{error}. ctx.transaction gives its function a blocking Connection, even in "
+                    "an async task. Make the function a plain `def`, and use the connection "
+                    "without `await` or `async`."
+                ) from error
+            raise
     duration = _since(began)
     result = current.values.dump(value, "result", ReturnOf(call.fn))
     return record._replace(
