@@ -15,6 +15,7 @@ from celery import Celery
 from celery.canvas import Signature
 
 from celery_durable import executions
+from celery_durable.backends.db.outer_transactions import outside_idle_blocks
 from celery_durable.core.api.types import AllArguments, Startable
 from celery_durable.core.durations import Duration
 from celery_durable.core.events import EventType, RawPayload
@@ -141,7 +142,8 @@ async def ask(
     app: Celery | None = None,
 ) -> Any:
     """Send an event to an id or a signature, and give its reply or raise its error."""
-    sent = await call(lambda: Ask(runtime_of(app), to, event, payload, timeout, event_id))
+    with outside_idle_blocks():
+        sent = await call(lambda: Ask(runtime_of(app), to, event, payload, timeout, event_id))
     return await sent.wait_async()
 
 
@@ -159,8 +161,11 @@ async def result(id: object, timeout: Duration | None = None, *, app: Celery | N
     first failure. A plain task needs a result backend, and must not ignore its result.
 
     The errors for a cancel and a timeout are also Celery's `TaskRevokedError` and `TimeoutError`.
+    A timeout always means that it has not ended. If the task has failed on a timeout of its own,
+    that is the cause of a `StepError`.
     """
-    return await outcomes.result(runtime_of(app), look_up(id), timeout)
+    with outside_idle_blocks():
+        return await outcomes.result(runtime_of(app), look_up(id), timeout)
 
 
 def follow(
@@ -176,7 +181,8 @@ def follow(
 
 async def get(id: str, *, app: Celery | None = None) -> Execution:
     """The execution with its steps, all read already. Raises `ExecutionNotFoundError`."""
-    return await call(lambda: read_whole(executions.get(id, app=app)))
+    with outside_idle_blocks():
+        return await call(lambda: read_whole(executions.get(id, app=app)))
 
 
 async def cancel(id: str, reason: str | None = None, *, app: Celery | None = None) -> bool:

@@ -124,7 +124,7 @@ class ReplayMismatchError(DurableError):
 
 
 class StepError(DurableError):
-    """Stands in for a recorded failure whose own class cannot be found."""
+    """Stands in for a recorded failure whose own class cannot be found, or would mislead."""
 
     key: str | None = None
     error_type: str | None = None
@@ -142,7 +142,7 @@ class WaitTimeoutError(DurableError):
 
     key: str | None = None
     event: str | None = None
-    #: For an ask, the id with which to ask again.
+    #: For an ask's own timeout, the id with which to ask again. None for one that was the reply.
     event_id: str | None = None
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, overload
 
 from celery import Celery
 
+from celery_durable.backends.db.outer_transactions import outside_idle_blocks
 from celery_durable.backends.restarts import retry_execution
 from celery_durable.core.durations import Duration
 from celery_durable.core.events import EventType, RawPayload, event_name
@@ -162,11 +163,13 @@ def ask(
     started since is live. An id need not exist yet. `timeout=None` waits for ever. A
     `WaitTimeoutError` has the `event_id` to ask again with, even if none was given, and a
     `NoReplyError` has the execution's error as its cause. A reply's error whose class is not
-    imported here is raised as a `StepError`.
+    imported here is raised as a `StepError`. A `WaitTimeoutError` that is the reply has no
+    `event_id`.
 
     In a harness or in eager mode it runs what is due. A harness does not move its clock for it.
     """
-    return Ask(runtime_of(app), to, event, payload, timeout, event_id).wait()
+    with outside_idle_blocks():
+        return Ask(runtime_of(app), to, event, payload, timeout, event_id).wait()
 
 
 def follow(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -93,44 +93,12 @@ class _PageLabels:
         return {row.id: by_seq.get(row.seq, {}) for row in self.rows}
 
 
-@dataclass(frozen=True)
-class Execution:
-    """A snapshot. One from `executions.list` reads its values and steps when first asked.
-
-    So does any for its steps' values, if they are large.
-    """
+class _ReadWhenAsked:
+    """Gives an `Execution` the fields that it was made without. None of this is serialised."""
 
     id: str
-    task: str
     status: Status
-    retries: int
-    parent_id: str | None
-    created_at: datetime
-    ended_at: datetime | None
-    _store: SqlStore = field(repr=False, compare=False)
-    #: The task that it was started as, if that has replaced itself.
-    started_as: str | None = None
-
-    @classmethod
-    def from_summary(cls, store: SqlStore, row: Any) -> Execution:
-        task, times = row.plain_task or row.task, (to_datetime(row.created_at), _time(row.ended_at))
-        status = Status(row.status)
-        return cls(row.id, task, status, row.retries, row.parent_id, *times, store, row.started_as)
-
-    @classmethod
-    def from_page(cls, store: SqlStore, rows: Sequence[Any]) -> list[Execution]:
-        page, labels = [cls.from_summary(store, row) for row in rows], _PageLabels(store, rows)
-        for execution in page:
-            vars(execution).update(_labels=labels)
-        return page
-
-    @classmethod
-    def load(cls, store: SqlStore, execution_id: str) -> Execution:
-        row = get_execution(store, execution_id)
-        execution = cls.from_summary(store, row)
-        vars(execution).update(_row=row, _step_rows=steps_of(store, execution_id))
-        vars(execution).update(_stakes=own_stakes(store, row))
-        return execution
+    _store: SqlStore
 
     @cached_property
     def _row(self) -> Any:
@@ -148,15 +116,15 @@ class Execution:
     def _labels(self) -> _PageLabels:
         return _PageLabels(self._store, [self._row])
 
-    @property
+    @cached_property
     def labels(self) -> dict[str, Any]:
         return dict(self._labels.by_id[self.id])
 
-    @property
+    @cached_property
     def args(self) -> list[Any]:
         return self._arguments()[0]
 
-    @property
+    @cached_property
     def kwargs(self) -> dict[str, Any]:
         return self._arguments()[1]
 
@@ -170,21 +138,20 @@ class Execution:
         is_wrapped = self._row.plain_task is not None and len(args) == 3
         return (list(args[1]), args[2]) if is_wrapped else (args, kwargs)
 
-    @property
+    @cached_property
     def result(self) -> Any:
         return self._store.values.load_to_show(self._row.result)
 
-    @property
+    @cached_property
     def error(self) -> ErrorInfo | None:
         return self._error(self._row.error) if self._row.ending else None
 
-    @property
+    @cached_property
     def progress(self) -> Any:
         return self._store.values.load_to_show(self._row.progress)
 
     @cached_property
     def steps(self) -> list[Step]:
-        """In the order in which they were reached."""
         return list(self._each_step())
 
     def _each_step(self) -> Iterator[Step]:
@@ -208,7 +175,7 @@ class Execution:
             for row in with_values(self._store, self.id, self._by_key.values())
         )
 
-    @property
+    @cached_property
     def waiting_for(self) -> list[Wait]:
         waits = [
             row for row in self._by_key.values() if row.kind != Kind.TURN and not is_unbegun(row)
@@ -262,9 +229,76 @@ class Execution:
         return None if row.kind == Kind.CHILD else head.event
 
 
+@dataclass(frozen=True)
+class Execution(_ReadWhenAsked):
+    """A snapshot. One from `executions.list` reads its values and steps when first asked.
+
+    So does one from `executions.get` for its labels, and for its steps' values if they are large.
+    `dataclasses.asdict`, pydantic and FastAPI give all of its fields.
+    """
+
+    id: str
+    task: str
+    status: Status
+    retries: int
+    parent_id: str | None
+    created_at: datetime
+    ended_at: datetime | None
+    #: The task that it was started as, if that has replaced itself.
+    started_as: str | None
+    # Printing or comparing an execution leaves the rest out, and so never asks the store.
+    labels: dict[str, Any] = field(repr=False, compare=False)
+    args: list[Any] = field(repr=False, compare=False)
+    kwargs: dict[str, Any] = field(repr=False, compare=False)
+    result: Any = field(repr=False, compare=False)
+    error: ErrorInfo | None = field(repr=False, compare=False)
+    progress: Any = field(repr=False, compare=False)
+    #: In the order in which they were reached.
+    steps: list[Step] = field(repr=False, compare=False)
+    waiting_for: list[Wait] = field(repr=False, compare=False)
+
+    @classmethod
+    def from_summary(cls, store: SqlStore, row: Any) -> Execution:
+        execution = cls.__new__(cls)
+        vars(execution).update(
+            id=row.id,
+            task=row.plain_task or row.task,
+            status=Status(row.status),
+            retries=row.retries,
+            parent_id=row.parent_id,
+            created_at=to_datetime(row.created_at),
+            ended_at=_time(row.ended_at),
+            started_as=row.started_as,
+            _store=store,
+        )
+        return execution
+
+    @classmethod
+    def from_page(cls, store: SqlStore, rows: Sequence[Any]) -> list[Execution]:
+        page, labels = [cls.from_summary(store, row) for row in rows], _PageLabels(store, rows)
+        for execution in page:
+            vars(execution).update(_labels=labels)
+        return page
+
+    @classmethod
+    def load(cls, store: SqlStore, execution_id: str) -> Execution:
+        row = get_execution(store, execution_id)
+        execution = cls.from_summary(store, row)
+        vars(execution).update(_row=row, _step_rows=steps_of(store, execution_id))
+        vars(execution).update(_stakes=own_stakes(store, row))
+        return execution
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Callable[[Any], Any]) -> Any:
+        """FastAPI validates what a `def` route returns in a thread, but serialises on its loop."""
+        read = {"type": "no-info", "function": read_whole}
+        return {"type": "function-after", "function": read, "schema": handler(source)}
+
+
 def read_whole(execution: Execution) -> Execution:
     """So that no attribute of it has to ask the store."""
-    _ = execution.steps, execution._stored_arguments, execution.labels
+    for each in fields(execution):
+        getattr(execution, each.name)
     return execution
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
@@ -29,6 +29,29 @@ class OuterTransaction(Protocol):
 
     def on_commit(self, callback: Callable[[], object]) -> None:
         """The callback may also run after a savepoint has undone the work that it follows."""
+
+
+class UsingBlock:
+    """A `using` block. It may outlast a commit, after which any statement begins a new one."""
+
+    uncommitted = True
+
+    def __init__(self, store: object, target: Any) -> None:
+        """`target` is a blocking `Connection`, `Session` or `scoped_session`."""
+        self._target, self._around = target, chosen().get(store)
+
+    def is_idle(self) -> bool:
+        """Whether no transaction is open, in this block or in one around it."""
+        target = self._target() if callable(self._target) else self._target
+        # A session may be bound to a connection that has a transaction of its own.
+        bind = getattr(target, "bind", None)
+        if target.in_transaction() or (isinstance(bind, sa.Connection) and bind.in_transaction()):
+            return False
+        return self._around is None or _is_idle(self._around)
+
+
+def _is_idle(outer: object) -> bool:
+    return isinstance(outer, UsingBlock) and outer.is_idle()
 
 
 @contextmanager
@@ -85,6 +108,11 @@ def joining(store: object, outer: OuterTransaction | None) -> AbstractContextMan
 def unjoined(store: object) -> AbstractContextManager[None]:
     """As if outside every `joining` block."""
     return _choosing({key: outer for key, outer in chosen().items() if key is not store})
+
+
+def outside_idle_blocks() -> AbstractContextManager[None]:
+    """For a call that waits for workers, and so must not begin its caller's next transaction."""
+    return _choosing({key: outer for key, outer in chosen().items() if not _is_idle(outer)})
 
 
 @contextmanager

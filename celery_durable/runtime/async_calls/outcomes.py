@@ -16,6 +16,7 @@ from celery_durable.core.values.boundary import by_known_class
 from celery_durable.errors import (
     ExecutionCancelledError,
     ExecutionNotFoundError,
+    StepError,
     UsageError,
     WaitTimeoutError,
 )
@@ -53,6 +54,8 @@ async def result(runtime: Runtime, started: Started, timeout: Duration | None) -
         while outcome := await in_thread(lambda: _look_at(runtime.store, one)) or await poll_for(
             runtime, _look, one, left(), about=one.id
         ):
+            if isinstance(outcome.error, (WaitTimeoutError, exceptions.TimeoutError)):
+                raise _as_failure(one.id, outcome.error) from outcome.error
             if outcome.error is not None:
                 raise outcome.error
             if outcome.has_ended:
@@ -68,6 +71,16 @@ async def result(runtime: Runtime, started: Started, timeout: Duration | None) -
     return await value_of(started)
 
 
+def _as_failure(task_id: str, timeout: BaseException) -> StepError:
+    """Raised as it is, the task's own timeout would tell the caller that it is still running."""
+    kind = type(timeout)
+    return StepError(
+        f"{task_id!r} has failed with {kind.__name__}: {timeout}",
+        key=getattr(timeout, "key", None),
+        error_type=f"{kind.__module__}.{kind.__qualname__}",
+    )
+
+
 def _look(store: SqlStore, asked: Collection[Started]) -> dict[Started, _Outcome]:
     return {each: outcome for each in asked if (outcome := _look_at(store, each))}
 
@@ -77,7 +90,7 @@ def _look_at(store: SqlStore, started: Started) -> _Outcome | None:
     if store.in_transaction():
         raise UsageError(
             "aio.result was called inside an open transaction, whose starts and sends no worker "
-            "can see yet. Await it after the commit, outside aio.using() or atomic()."
+            "can see yet. Await it after the commit, or outside aio.using() and atomic()."
         )
     if outcome := _own_outcome(store, started):
         return outcome

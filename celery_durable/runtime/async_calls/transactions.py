@@ -22,6 +22,7 @@ from celery import Celery
 
 from celery_durable.backends.db.outer_transactions import (
     OuterConnection,
+    UsingBlock,
     chosen,
     for_the_store,
     joining,
@@ -135,16 +136,15 @@ def refuse_in_block() -> None:
         raise UsageError(_SYNC_CALL)
 
 
-class _Block:
+class _Block(UsingBlock):
     """Stands for the transaction in one `aio.using`."""
-
-    uncommitted = True
 
     def __init__(self, store: SqlStore, given: Any) -> None:
         self.store = store
         self.turn = _turns.setdefault(given, asyncio.Lock())
         self.is_left = False
         self._given, self._is_session = given, hasattr(given, "sync_session")
+        super().__init__(store, self.behind)
 
     @property
     def behind(self) -> Any:

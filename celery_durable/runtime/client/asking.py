@@ -95,7 +95,10 @@ class Ask:
                 execution_id=answer.execution_id,
             ) from (values.load_failure(answer.cause) if answer.cause else None)
         if answer.error is not None:
-            raise values.load_failure(answer.error)
+            error = values.load_failure(answer.error)
+            if isinstance(error, WaitTimeoutError):
+                error.event_id = None  # It is the answer, so there is nothing to ask again with.
+            raise error
         return values.load_to_show(answer.value)
 
 
@@ -110,7 +113,7 @@ def _check_caller(store: SqlStore, to: object) -> None:
     if store.in_transaction():
         raise UsageError(
             "ask was called inside an open transaction, so its event could not be seen before it "
-            "had timed out. Ask after the commit, outside atomic() or using(). With Django's "
+            "had timed out. Ask after the commit, or outside atomic() and using(). With Django's "
             "ATOMIC_REQUESTS, decorate the view with @transaction.non_atomic_requests."
         )
     if is_in_a_body():

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from celery import Celery
 
-from celery_durable.backends.db.outer_transactions import OuterConnection, for_the_store, joining
+from celery_durable.backends.db.outer_transactions import (
+    OuterConnection,
+    UsingBlock,
+    for_the_store,
+    joining,
+)
 from celery_durable.backends.db.steps import StepTransaction
 from celery_durable.backends.db.urls import show_url
 from celery_durable.backends.store import SqlStore
@@ -52,7 +57,7 @@ def using(
         yield
         return
     check_joinable(store, connection)
-    with joining(store, _Given(session_or_connection)):
+    with joining(store, _Given(store, session_or_connection)):
         yield
 
 
@@ -67,22 +72,17 @@ def check_joinable(store: SqlStore, connection: sa.Connection) -> None:
             connection.rollback()
 
 
-class _Given:
+class _Given(UsingBlock):
     """A session has a new connection after each commit, so it is asked every time."""
 
-    uncommitted = True
-
-    def __init__(self, given: object) -> None:
-        self._given = given
-
     def borrow(self, schema: str | None = None) -> AbstractContextManager[sa.Connection]:
-        return _follow(_connection_of(self._given)).borrow(schema)
+        return _follow(_connection_of(self._target)).borrow(schema)
 
     def has_snapshot(self) -> bool:
-        return _follow(_connection_of(self._given)).has_snapshot()
+        return _follow(_connection_of(self._target)).has_snapshot()
 
     def on_commit(self, callback: Callable[[], object]) -> None:
-        _follow(_connection_of(self._given)).on_commit(callback)
+        _follow(_connection_of(self._target)).on_commit(callback)
 
 
 def _follow(connection: sa.Connection) -> OuterConnection:

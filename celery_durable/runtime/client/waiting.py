@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from concurrent import futures
 
-from celery_durable.backends.db.outer_transactions import unjoined
+from celery_durable.backends.db.outer_transactions import outside_idle_blocks, unjoined
 from celery_durable.backends.output.pages import read_heads
 from celery_durable.backends.store import SqlStore
 from celery_durable.errors import UsageError
@@ -37,8 +37,9 @@ def wait_for(
     """
     if _is_alone(runtime):
         give_up = _deadline(timeout)
-        while (found := _look_alone(runtime, look, question, about, give_up)) is None:
-            time.sleep(POLL_SECONDS)
+        with outside_idle_blocks():
+            while (found := _look_alone(runtime, look, question, about, give_up)) is None:
+                time.sleep(POLL_SECONDS)
         return found[0]
     answer: futures.Future[A | None] = futures.Future()
     watcher, waiter = Watcher.of(runtime.store), Waiter(look, question, answer, hurry=hurry)
