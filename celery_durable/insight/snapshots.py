@@ -1,6 +1,6 @@
 """Executions as people read them."""
 
-from __future__ import annotations
+# Annotations are not postponed here, since pydantic 2.4 would look them up in the wrong module.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
@@ -258,7 +258,7 @@ class Execution(_ReadWhenAsked):
     waiting_for: list[Wait] = field(repr=False, compare=False)
 
     @classmethod
-    def from_summary(cls, store: SqlStore, row: Any) -> Execution:
+    def from_summary(cls, store: SqlStore, row: Any) -> "Execution":
         execution = cls.__new__(cls)
         vars(execution).update(
             id=row.id,
@@ -274,14 +274,14 @@ class Execution(_ReadWhenAsked):
         return execution
 
     @classmethod
-    def from_page(cls, store: SqlStore, rows: Sequence[Any]) -> list[Execution]:
+    def from_page(cls, store: SqlStore, rows: Sequence[Any]) -> "list[Execution]":
         page, labels = [cls.from_summary(store, row) for row in rows], _PageLabels(store, rows)
         for execution in page:
             vars(execution).update(_labels=labels)
         return page
 
     @classmethod
-    def load(cls, store: SqlStore, execution_id: str) -> Execution:
+    def load(cls, store: SqlStore, execution_id: str) -> "Execution":
         row = get_execution(store, execution_id)
         execution = cls.from_summary(store, row)
         vars(execution).update(_row=row, _step_rows=steps_of(store, execution_id))
