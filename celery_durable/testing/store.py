@@ -95,6 +95,7 @@ class HarnessStore(SqlStore):
         def unit(tx: Tx) -> None:
             for table in TABLES:
                 tx.run(table.delete())
+            tx.run(schema.store.update().values(pruned=sa.null()))
 
         self.work(unit)
         if unmark:

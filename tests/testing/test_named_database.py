@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -20,7 +21,10 @@ from celery_durable import (
     using,
 )
 from celery_durable.backends import schema
+from celery_durable.backends.retention import prune_in_batches
+from celery_durable.runtime.runtime import runtime_of
 from celery_durable.testing import Harness, explore
+from celery_durable.testing.store import HarnessStore
 from tests.support.rig import app_on
 
 pytest_plugins = ["pytest_celery_durable"]
@@ -167,3 +171,48 @@ def test_a_url_that_cannot_be_shared_is_refused_at_once(celery_app, url):
     with pytest.raises(ConfigurationError, match=r"^database_url ") as refusal:
         Harness(celery_app, database_url=url)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "url", ["postgresql://user:secret@", "mysql://", "sqlite:///file:test.db?uri=true"]
+)
+def test_a_url_that_leaves_the_database_open_is_refused(celery_app, url):
+    with pytest.raises(ConfigurationError, match=r"^database_url ") as refusal:
+        Harness(celery_app, database_url=url)  # It connects only when it is entered.
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_database_beside_the_named_one_stays(celery_app, tmp_path):
+    neighbour = sa.create_engine(f"sqlite:///{tmp_path}/shop-harness", poolclass=sa.NullPool)
+    paid.create(neighbour)
+    with Harness(celery_app, database_url=f"sqlite:///{tmp_path}/shop"):
+        pass
+    assert rows(neighbour) == []
+
+
+def test_a_store_that_has_replaced_an_unemptied_one_is_left_alone(celery_app, tmp_path):
+    url = f"sqlite:///{tmp_path}/test.db"
+    with mock.patch.object(HarnessStore, "empty", side_effect=EOFError), pytest.raises(EOFError):
+        Harness(celery_app, database_url=url).__enter__().__exit__(None, None, None)
+    (tmp_path / "test.db").unlink()
+    with app_on(url) as real:
+        migrations.migrate(app=real)
+        send_event("precious", app=real)
+    with pytest.raises(ConfigurationError, match="has rows in durable_events"):
+        Harness(celery_app, database_url=url).__enter__()
+
+
+@on_sqlite
+def test_a_real_store_that_pruning_has_emptied_is_refused(celery_app, engine):
+    def fill_and_prune(app):
+        send_event("old", app=app)
+        list(prune_in_batches(runtime_of(app).store, 0, 0))
+        assert rows(engine, schema.events) == []
+
+    for _ in range(2):  # A test's own pruning does not count.
+        with Harness(celery_app, database_url=engine.url):
+            fill_and_prune(celery_app)
+    with app_on(engine.url, task_always_eager=True) as real:
+        fill_and_prune(real)
+    with pytest.raises(ConfigurationError, match="has been pruned"):
+        Harness(celery_app, database_url=engine.url).__enter__()
