@@ -16,6 +16,8 @@ class Unread(NamedTuple):
     is_final: bool = False
     #: Which pass wrote it. An older worker's passes leave it as it is.
     passes: int = 0
+    #: The last position that was given out by then. A later one shows that another pass went on.
+    reached: int | None = None
 
     @classmethod
     def load(cls, text: str | None) -> Unread:

@@ -58,6 +58,7 @@ _DELETE_EXECUTION = executions.delete().where(E.id == arg("id"))
 _QUEUED = sa.select(outbox.c.seq).where(outbox.c.addressee.in_(many("ids")))
 _DELETE_QUEUED = outbox.delete().where(outbox.c.seq == arg("seq"))
 _LOOSE = sa.select(E.id).where(E.id.in_(many("ids")), sa.or_(*(it.element for it in LOOSE_ENDS)))
+_ADDRESSEES = sa.select(V.seq, V.addressee).where(V.seq.in_(many("seqs")))
 _LOCK_EVENTS, _LOCK_QUEUED = locking(V.seq), locking(outbox.c.seq)
 
 
@@ -101,7 +102,9 @@ def remove_spent_events(tx: Tx, owner: Row, seqs: Sequence[int]) -> None:
     """Ahead of an execution that has too many for one transaction. Locks it, then them."""
     _lock_unchanged(tx, [owner])
     _lock_all(tx, _LOCK_EVENTS, seqs, owner)
-    delete_events(tx, seqs, seqs)
+    found = (row for part in chunks(seqs) for row in tx.run(_ADDRESSEES, seqs=part))
+    own = [row.seq for row in found if row.addressee == owner.id]  # Else passed on meanwhile.
+    delete_events(tx, own, own)
 
 
 _LOCK = locking(E.seq).add_columns(E.id, E.created_at, E.restarts, E.passes)

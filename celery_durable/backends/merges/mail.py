@@ -54,6 +54,9 @@ _TAKEN = sa.select(S.key, S.status, S.position, S.spent, S.event_seq).where(
     S.execution_id == arg("id"), sa.or_(S.event_seq.is_not(None), S.kind == word(Kind.STREAM))
 )
 _NOTE = sa.select(E.unread, E.status).where(E.id == arg("id"))
+_LAST_OF_THE_BODY = sa.select(sa.func.max(S.position)).where(
+    S.execution_id == arg("id"), S.kind != word(Kind.TURN), S.kind != word(Kind.UNDO)
+)
 
 
 class Mail(NamedTuple):
@@ -71,7 +74,8 @@ def mail_of(tx: Tx, execution_id: str) -> Mail:
     """For an execution that has ended, or is ending."""
     mail = sorted(tx.run(_MAIL, id=execution_id), key=lambda event: event.seq)
     has_taken = any(event.takers for event in mail)
-    left = {step.event_seq for step in left_in_handles(tx, execution_id)} if has_taken else set()
+    holders = left_in_handles(tx, execution_id, only_certain=True) if has_taken else ()
+    left = {step.event_seq for step in holders}
     unread = [each for each in mail if not each.was_read and (not each.takers or each.seq in left)]
     return Mail(unread, has_read_any=len(unread) < len(mail))
 
@@ -79,11 +83,16 @@ def mail_of(tx: Tx, execution_id: str) -> Mail:
 read_mail = autocommit(mail_of)
 
 
-def left_in_handles(tx: Tx, execution_id: str) -> list[Row]:
+def left_in_handles(tx: Tx, execution_id: str, *, only_certain: bool = False) -> list[Row]:
     """The waits and turns whose events it has not read."""
     noted, found = tx.run(_NOTE, id=execution_id), tx.run(_TAKEN, id=execution_id)
     text, status = noted.first() or (None, None)
     note, by_key = Unread.load(text), {step.key: step for step in found}
+    # A worker of the first release may have read on, and left the note as it was.
+    may_be_stale = only_certain and status != Status.COMPLETED
+    if may_be_stale and note.reached is not None:
+        last = tx.run(_LAST_OF_THE_BODY, id=execution_id).scalar()
+        note = Unread({}) if (last or 0) > note.reached else note
 
     def is_unread(step: Row) -> bool:
         key, turn = split(step.key)

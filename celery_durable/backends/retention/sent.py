@@ -70,8 +70,7 @@ _IS_SET_ASIDE = sa.and_(V.addressee.is_(None), has_any(F.event_seq == V.seq))
 _NAMES_IN_MAILBOXES = sa.select(_MAIL.name).where(is_mailbox(_MAIL.addressee))
 _HOLDS = sa.or_(_MAY_BE_REFUSED, sa.and_(_IS_SET_ASIDE, V.name.in_(_NAMES_IN_MAILBOXES)))
 _EVENTS = sa.select(
-    V.seq,
-    V.name,
+    *(V.seq, V.name, V.addressee),
     (V.sent_at <= CUTOFF).label("old"),
     (V.status == word(EventStatus.PENDING)).label("pending"),
     sa.or_(_UNREAD, _MAY_BE_PASSED_ON).label("unread"),
@@ -83,7 +82,8 @@ _THESE_EVENTS = _EVENTS.where(V.seq.in_(many("seqs")))
 _NEXT_IS_OLD = sa.select(V.sent_at <= CUTOFF).where(V.seq > arg("after")).order_by(V.seq).limit(1)
 _STILL_HOLDING = sa.select(V.seq).where(V.seq.in_(many("seqs")), _HOLDS)
 _ADDRESSED = sa.select(V.seq).where(V.addressee.in_(many("ids")))
-_LOCK_EVENTS, _LOCK_MATCHES, _LOCK_SHELVED = map(locking, (V.seq, M.event_seq, F.event_seq))
+_LOCK_EVENTS = locking(V.seq).add_columns(V.addressee)
+_LOCK_MATCHES, _LOCK_SHELVED = map(locking, (M.event_seq, F.event_seq))
 _DELETE_MATCHES = matches.delete().where(M.event_seq == arg("seq"))
 _DELETE_SHELVED = shelves.delete().where(F.event_seq == arg("seq"))
 _DELETE_EVENT = events.delete().where(V.seq == arg("seq"))
@@ -144,11 +144,14 @@ def _remove_events(tx: Tx, query: Query, this: Round, /, **which: Any) -> Batch:
         elif row.old and not row.pending:
             free.append(row)
     if not this.dry_run:
-        locked = lock(tx, _LOCK_EVENTS, [row.seq for row in free])
-        weighty = [row.seq for row in free if row.weight and row.seq in locked]
+        # One that has been passed on since it was read has another addressee.
+        found = tx.run(_LOCK_EVENTS, all=[row.seq for row in free]) if free else ()
+        locked = set(map(tuple, found))
+        free = [row for row in free if (row.seq, row.addressee) in locked]
+        weighty = [row.seq for row in free if row.weight]
         matched, shelved = lock(tx, _LOCK_MATCHES, weighty), lock(tx, _LOCK_SHELVED, weighty)
         own = matched + shelved
-        free = [row for row in free if row.seq in locked and own[row.seq] >= row.weight]
+        free = [row for row in free if own[row.seq] >= row.weight]
         delete_events(tx, [row.seq for row in free], [r.seq for r in free if r.seq in shelved])
     removed = [row.seq for row in free]
     again = sorted({row.seq for row in rows}.difference(kept, removed))

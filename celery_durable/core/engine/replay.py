@@ -181,6 +181,11 @@ class Pass:
         """Whether a subscription may still be open."""
         return any(record.status == StepStatus.WAITING for record in self.history)
 
+    @property
+    def last_drafted(self) -> int:
+        """No record has a later position."""
+        return self._next_position - 1
+
     @cached_property
     def left_unread(self) -> Unread:
         """What the last pass had yet to read."""

@@ -116,7 +116,8 @@ class Runner:
             raised = diagnosis.class_is_always_late(current, key)
         if not was_ending and not current.replaying:
             is_final = not isinstance(raised, (Suspend, RetryTask))
-            claim.unread = Unread(tries.unread_by_all(current), is_final, claim.passes).dump()
+            turns = tries.unread_by_all(current)
+            claim.unread = Unread(turns, is_final, claim.passes, current.last_drafted).dump()
         elif claim.recoveries:  # The pass that died may have read more than the note says.
             claim.unread = None
         if current.output.has_unsaved or not (raised is None or isinstance(raised, ContinueAsNew)):
