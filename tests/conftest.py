@@ -4,6 +4,7 @@ import contextlib
 import gc
 import math
 import os
+import ssl
 import weakref
 
 import pytest
@@ -11,9 +12,10 @@ from hypothesis import HealthCheck, settings
 
 from celery_durable.backends import migrations
 from celery_durable.backends.db import vault
-from tests.support import migrated, servers
+from tests.support import migrated, processes, servers
 from tests.support.databases import DATABASES, fresh_database
 from tests.support.encryption import encrypt_if_asked
+from tests.support.order import put_slow_files_first
 
 # Shared machines stall, so the time that an example takes says nothing.
 _untimed = settings(deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -22,7 +24,14 @@ settings.register_profile("long", _untimed, max_examples=5000, derandomize=False
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
-def pytest_collection_modifyitems(items):
+def pytest_configure():
+    processes.keep_scratch_in_memory()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        put_slow_files_first(items)
     if os.environ.get("HYPOTHESIS_PROFILE") == "long":
         for item in items:
             item.add_marker(pytest.mark.timeout(3600))
@@ -65,6 +74,15 @@ def _encryption():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(vault, "LOOK_EVERY_SECONDS", math.inf)  # Tests count statements.
         encrypt_if_asked(patch)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_certificates():
+    """PyMySQL reads all of the system's at each connection, though no throwaway server has TLS."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not any(os.environ.get(kind.variable) for kind in servers.REPLACEABLE):
+            patch.setattr(ssl.SSLContext, "load_default_certs", lambda *_args, **_kwargs: None)
         yield
 
 

@@ -15,6 +15,10 @@ import psutil
 
 from tests.support.waiting import until
 
+_MEMORY = "/dev/shm"
+_ROOM_NEEDED = 8 * 2**30
+_scratch_parent = None
+
 
 @functools.cache
 def _reaper():
@@ -34,9 +38,18 @@ def _tell_reaper(line):
     _reaper().stdin.write(f"{line}\n".encode())
 
 
+def keep_scratch_in_memory():
+    """Where there is room. Not for benchmarks, whose commits must pay for a real disk."""
+    global _scratch_parent  # noqa: PLW0603
+    if os.access(_MEMORY, os.W_OK):
+        room = min(shutil.disk_usage(_MEMORY).free, psutil.virtual_memory().available)
+        if room >= _ROOM_NEEDED:
+            _scratch_parent = _MEMORY
+
+
 def scratch_directory(name, owner=None):
     """Make a directory that is removed when this process ends, at the latest."""
-    path = Path(tempfile.mkdtemp(prefix=f"celery-durable-{name}-"))
+    path = Path(tempfile.mkdtemp(prefix=f"celery-durable-{name}-", dir=_scratch_parent))
     _tell_reaper(f"+{path}")
     if owner:
         shutil.chown(path, owner)

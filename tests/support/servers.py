@@ -349,6 +349,9 @@ class RabbitMQ(Server):
         super().close()
 
 
+REPLACEABLE = (Postgres, MariaDB, Redis, RabbitMQ)
+
+
 @contextlib.contextmanager
 def provide(server_class):
     """The server that the environment names, else a throwaway one."""
