@@ -3,12 +3,17 @@ PYTHON ?= python3
 # pyenv's shim for a version that is not selected fails, so tox is shown the real interpreters.
 PYENV := $(shell pyenv root 2>/dev/null)
 PYTHONS := $(foreach v,3.10 3.14,$(lastword $(wildcard $(PYENV)/versions/$(v).*/bin)))
+TOX = PATH="$$PATH$(subst $() ,,$(addprefix :,$(PYTHONS)))" .venv-tox/bin/tox
 
-.PHONY: test bench chaos conformance demo example agent clean
+.PHONY: test environments bench chaos conformance demo example agent clean
 
 # ARGS goes to tox: make test ARGS="-e tests -- -k sleep"
 test: .venv-tox/installed
-	PATH="$$PATH$(subst $() ,,$(addprefix :,$(PYTHONS)))" .venv-tox/bin/tox run $(ARGS)
+	$(TOX) run $(ARGS)
+
+# Installs all of tox's environments side by side, where `test` would take them in turn.
+environments: .venv-tox/installed
+	$(TOX) run-parallel --notest --parallel-no-spinner $(ARGS)
 
 # make chaos ARGS="--only run --seed 7 --executions 500"; ARGS=--help lists the rest.
 chaos: .venv-chaos/installed
