@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from celery_durable.backends.reads.lookups import task_names
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.names import brief, did_you_mean_task
 from celery_durable.insight.search.filters import Search
 from celery_durable.insight.search.pages import find
-
-#: The caller may have imported no task, so names are also taken from this many executions.
-_LATEST = 500
 
 
 def misnamed_task(store: SqlStore, search: Search, loaded: Collection[str]) -> str:
@@ -18,6 +16,5 @@ def misnamed_task(store: SqlStore, search: Search, loaded: Collection[str]) -> s
     task = search.task
     if task is None or task in loaded or find(store, Search(task=task), 1).rows:
         return ""
-    stored = {row.task for row in find(store, Search(status=search.status), _LATEST).rows}
-    guess = did_you_mean_task(task, {*loaded, *stored})
+    guess = did_you_mean_task(task, {*loaded, *task_names(store)})  # It may have imported none.
     return guess and f"There is no task {brief(task)}.{guess}"
