@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from celery_durable import migrations
 from celery_durable.cli import durable
+from celery_durable.cli.check import run_probes
 from tests.e2e import fault_tasks
 from tests.support.deployment import Deployment
 from tests.support.proxy import Proxy
@@ -17,6 +18,12 @@ from tests.support.waiting import until
 @pytest.fixture(scope="module")
 def broker_kind():
     return "redis"
+
+
+def workers_fail(app):
+    """It stops short of the event that `check` sends, for which a child would wait an hour."""
+    probe = next(each for each in run_probes(app, 10) if each.name == "workers")
+    return probe.status == "failed" and "to look for" in probe.detail
 
 
 def workers_probe(app):
@@ -44,13 +51,10 @@ def test_plain_tasks_never_wait_for_the_store(new_database, celery_broker, celer
         until(lambda: all(result.ready() for result in results), "plain tasks", timeout=60)
         assert len({result.get() for result in results}) == 16
 
-        until(
-            lambda: (
-                (probe := workers_probe(site.app))["status"] == "failed"
-                and "The sweeper of worker1@localhost has failed to" in probe["detail"]
-                and "to look for" in probe["detail"]
-            ),
-            "check",
-        )
+        until(lambda: workers_fail(site.app), "the sweeper to count as stuck")
+        probe = workers_probe(site.app)
+        assert probe["status"] == "failed"
+        assert "The sweeper of worker1@localhost has failed to" in probe["detail"]
+        assert "to look for" in probe["detail"]
         worker.kill("SIGTERM")
         assert worker.container.wait() == 0

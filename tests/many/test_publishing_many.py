@@ -1,6 +1,7 @@
 """What goes to the broker, and what a call may skip on its way there."""
 
 import functools
+import inspect
 from contextlib import closing
 
 import pytest
@@ -84,6 +85,9 @@ def refuse(*args, **options):
 
 def test_a_call_that_skips_send_task_stores_and_sends_the_same(memory_rig, monkeypatch):
     rig, long_ways = memory_rig, []
+    # `verify` wraps these for good, and an earlier test may have called it.
+    for owner, name in ((Task, "apply_async"), (Celery, "send_task")):
+        monkeypatch.setattr(owner, name, inspect.unwrap(getattr(owner, name)))
     rig.app.conf.task_routes = {"*": {"queue": "routed", "priority": 3, "MessageGroupId": "g"}}
     task = rig.task(echo, soft_time_limit=9, ignore_result=True)
     task.delay(0)

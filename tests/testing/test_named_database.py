@@ -214,5 +214,7 @@ def test_a_real_store_that_pruning_has_emptied_is_refused(celery_app, engine):
             fill_and_prune(celery_app)
     with app_on(engine.url, task_always_eager=True) as real:
         fill_and_prune(real)
+    with engine.begin() as connection:  # Any app has the shared tasks of other tests.
+        connection.execute(schema.triggers.delete())
     with pytest.raises(ConfigurationError, match="has been pruned"):
         Harness(celery_app, database_url=engine.url).__enter__()
