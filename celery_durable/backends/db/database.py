@@ -159,8 +159,9 @@ class Tx:
     def as_stored(
         self, statement: sa.Executable, rows: Sequence[Mapping[str, Any]]
     ) -> Sequence[Mapping[str, Any]]:
-        """Rows as `run` would send them with this statement, for a caller that packs them."""
-        rows = self._sealed(statement, rows) if self._guards_values else rows
+        """Rows as they are sent with this statement: sealed, and checked against size limits."""
+        if self._guards_values and (rows[0] or not isinstance(statement, sa.Select)):
+            rows = self._sealed(statement, rows)
         self._watch.ask()
         rows = limits.fit(self.connection, rows, self.db.shown_url)
         self._watch.answered()
@@ -180,12 +181,8 @@ class Tx:
         built = statement.on(self.db.dialect) if isinstance(statement, PerDialect) else statement
         if is_dry_run() and not built.is_select:
             raise WriteRefused
-        if self._guards_values and (rows[0] or not isinstance(built, sa.Select)):
-            rows = self._sealed(built, rows)
+        rows = self.as_stored(built, rows)
         opener.set(self.db.vault.open)
-        self._watch.ask()
-        rows = limits.fit(self.connection, rows, self.db.shown_url)
-        self._watch.answered()
         if self._pipeline and (result := self._pipeline.run(built, rows)) is not None:
             if not self._atomic:  # Sent together, they would commit together.
                 self._pipeline.commit_last() if is_ahead else self._pipeline.flush()

@@ -12,15 +12,7 @@ from celery_durable.backends.db.sql import NOW, PerDialect, Row, arg, args, word
 from celery_durable.backends.db.steps import StepTransaction, savepoint
 from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.events.log import empty_outbox, insert_event
-from celery_durable.backends.executions.claims import (
-    CHECKPOINT,
-    HELD,
-    LOCK,
-    lock_claim,
-    must_renew,
-    retry_on_outage,
-    update_claim,
-)
+from celery_durable.backends.executions.claims import HELD, BehindClaim, lock_claim, retry_on_outage
 from celery_durable.backends.executions.fences import put_up_fence
 from celery_durable.backends.executions.labels import save_with_checkpoint
 from celery_durable.backends.schema import executions, steps, subscriptions
@@ -49,33 +41,24 @@ _WRITE = PerDialect(
 )
 
 
-def _write_behind(guard: Any) -> PerDialect:
-    """A write of a record that happens only if `guard` finds the claim.
-
-    One that was given up on may still reach the server, after a later one under the same claim.
-    """
-
-    def build(dialect: Dialect) -> sa.Executable:
-        held = guard.cte("held")
-        insert = dialect.insert(steps).from_select(
-            list(_VALUES), sa.select(*_VALUES.values()).select_from(held)
-        )
-        new = insert.excluded
-        is_as_far = sa.or_(
-            S.status == word(StepStatus.RETRYING), new.status != word(StepStatus.RETRYING)
-        )
-        written = insert.on_conflict_do_update(
-            index_elements=list(steps.primary_key),
-            set_={name: new[name] for name in (*_CHANGING, "updated_at")},
-            where=sa.or_(S.attempts < new.attempts, sa.and_(S.attempts == new.attempts, is_as_far)),
-        )
-        return sa.select(held).add_cte(written.cte("written"))
-
-    return PerDialect(build)
+def _write_behind(held: sa.CTE, dialect: Dialect) -> sa.Executable:
+    """One that was given up on may still reach the server, after a later one of the same claim."""
+    insert = dialect.insert(steps).from_select(
+        list(_VALUES), sa.select(*_VALUES.values()).select_from(held)
+    )
+    new = insert.excluded
+    is_as_far = sa.or_(
+        S.status == word(StepStatus.RETRYING), new.status != word(StepStatus.RETRYING)
+    )
+    written = insert.on_conflict_do_update(
+        index_elements=list(steps.primary_key),
+        set_={name: new[name] for name in (*_CHANGING, "updated_at")},
+        where=sa.or_(S.attempts < new.attempts, sa.and_(S.attempts == new.attempts, is_as_far)),
+    )
+    return sa.select(held).add_cte(written.cte("written"))
 
 
-_RENEWING_WRITE = _write_behind(CHECKPOINT.both)
-_LOCKING_WRITE = _write_behind(LOCK)
+_CHECKED_WRITE = BehindClaim(_write_behind)
 
 
 def _fields(record: Record) -> dict[str, Any]:
@@ -97,12 +80,7 @@ def record(db: Database, claim: Claim, record: Record) -> None:
     """Locks the execution. On PostgreSQL, checking the claim and writing are one statement."""
 
     def in_one_statement(tx: Tx) -> None:
-        fields = {"id": claim.id, "token": claim.token, **_fields(record)}
-        if must_renew(tx, claim):
-            update_claim(tx, claim, tx.run(_RENEWING_WRITE, **fields, lease=db.lease).first())
-            claim.renewed = tx.began
-        else:
-            update_claim(tx, claim, tx.run(_LOCKING_WRITE, **fields).first())
+        _CHECKED_WRITE.run(tx, claim, **_fields(record))
 
     def in_two_statements(tx: Tx) -> None:
         lock_claim(tx, claim)
@@ -148,9 +126,8 @@ def _record_in_step(
 def record_unchecked(tx: Tx, claim: Claim, record: Record) -> None:
     """Like `record`, with no reply to wait for. The caller finds out whether the claim held."""
     if tx.db.dialect.writable_ctes:
-        tx.run(
-            _RENEWING_WRITE, id=claim.id, token=claim.token, **_fields(record), lease=tx.db.lease
-        )
+        held = {"id": claim.id, "token": claim.token, "lease": tx.db.lease}
+        tx.run(_CHECKED_WRITE.renewing, **held, **_fields(record))
     else:
         lock_claim(tx, claim)
         write_record(tx, claim.id, record)

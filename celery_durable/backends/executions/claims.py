@@ -6,13 +6,14 @@ import dataclasses
 import functools
 import time
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Database, RunAgain, Tx, autocommit
 from celery_durable.backends.db.sealed import Unopened, if_readable
-from celery_durable.backends.db.sql import NOW, Returning, Row, Rows, arg, later, word
+from celery_durable.backends.db.sql import NOW, PerDialect, Returning, Row, Rows, arg, later, word
+from celery_durable.backends.dialects import Dialect
 from celery_durable.backends.executions.holds import HINT, hold, is_wary, locked_by_others
 from celery_durable.backends.schema import executions
 from celery_durable.core.interrupts import ClaimLost, Conflict
@@ -132,12 +133,29 @@ _CONFIRM = Returning(executions.update().where(HELD).ordered_values(*_RENEWED), 
 CHECKPOINT = Returning(
     executions.update().where(HELD).ordered_values(*_RENEWED, (E.recoveries, 0)), LATEST
 )
-#: Much cheaper than `CHECKPOINT`, and does as well unless `must_renew`.
-LOCK = LATEST.with_for_update()
 
 
-def must_renew(tx: Tx, claim: Claim) -> bool:
-    return bool(claim.recoveries) or tx.db.monotonic() - claim.renewed > tx.db.policy.lease / 4
+class BehindClaim:
+    """A checkpoint in one statement, for PostgreSQL. It writes only if the claim still holds."""
+
+    def __init__(self, build: Callable[[sa.CTE, Dialect], sa.Executable]) -> None:
+        """`build` is given the execution's locked row, and must select its columns first."""
+        self.renewing = PerDialect(lambda dialect: build(CHECKPOINT.both.cte("held"), dialect))
+        # Much cheaper, as it changes no row. It does as well while the lease is fresh.
+        locked = LATEST.with_for_update()
+        self._locking = PerDialect(lambda dialect: build(locked.cte("held"), dialect))
+
+    def run(self, tx: Tx, claim: Claim, **values: Any) -> Row:
+        """Locks the execution, or raises `ClaimLost`."""
+        held = {"id": claim.id, "token": claim.token}
+        if claim.recoveries or tx.db.monotonic() - claim.renewed > tx.db.policy.lease / 4:
+            row = tx.run(self.renewing, **held, **values, lease=tx.db.lease).first()
+            update_claim(tx, claim, row)
+            claim.renewed = tx.began
+        else:
+            update_claim(tx, claim, row := tx.run(self._locking, **held, **values).first())
+        assert row is not None
+        return row
 
 
 def lock_claim(tx: Tx, claim: Claim, *, checkpoint: bool = True) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,14 +19,7 @@ from celery_durable.backends.executions.checkpoints import (
     read_record,
     write_record,
 )
-from celery_durable.backends.executions.claims import (
-    CHECKPOINT,
-    LOCK,
-    lock_claim,
-    must_renew,
-    retry_on_outage,
-    update_claim,
-)
+from celery_durable.backends.executions.claims import BehindClaim, lock_claim, retry_on_outage
 from celery_durable.backends.old_hashes import buckets_to_store
 from celery_durable.backends.schema import executions, matches, steps, subscriptions
 from celery_durable.backends.waits.broadcasts import LAST_SEQ
@@ -103,8 +95,7 @@ def subscribe(
     return scan(db, claim, record, interest) if record.scanning else record
 
 
-def _open_behind(guard: Any, dialect: Dialect) -> sa.Executable:
-    held = guard.cte("held")
+def _open_behind(held: sa.CTE, dialect: Dialect) -> sa.Executable:
     # Subqueries see the tables as they were before the lock. If an event was put in the inbox
     # since then, the version has risen.
     version_before = sa.select(E.version).where(E.id == arg("id")).scalar_subquery()
@@ -122,21 +113,17 @@ def _open_behind(guard: Any, dialect: Dialect) -> sa.Executable:
     )
 
 
-_RENEWING_OPEN = PerDialect(partial(_open_behind, CHECKPOINT.both))
-_LOCKING_OPEN = PerDialect(partial(_open_behind, LOCK))
+_CHECKED_OPEN = BehindClaim(_open_behind)
 
 
 @autocommit
 def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> Record | None:
     """`_open` as one statement, for the usual case. Gives None, and writes nothing, in others."""
-    renews = must_renew(tx, claim)
-    row = tx.run(
-        _RENEWING_OPEN if renews else _LOCKING_OPEN,
+    row = _CHECKED_OPEN.run(
+        tx,
+        claim,
         **_wanted(interest),
         **_deadline(interest),
-        id=claim.id,
-        token=claim.token,
-        lease=tx.db.lease,
         key=record.key,
         kind=record.kind,
         position=record.position,
@@ -146,11 +133,8 @@ def _open_at_once(tx: Tx, claim: Claim, record: Record, interest: Interest) -> R
         restarts=claim.restarts,
         shape=interest.filter.shape,
         buckets=_buckets(tx, interest),
-    ).first()
-    update_claim(tx, claim, row)
-    if renews:
-        claim.renewed = tx.began
-    if row is None or row.scanning is None:
+    )
+    if row.scanning is None:
         return None
     claim.still_open = record.key, row.version
     return record._replace(scanning=row.scanning, deadline=row.deadline)

@@ -256,7 +256,7 @@ def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[M
         **dict.fromkeys(("eta", "expires", "group", "root_id", "parent_id")),
         "retries": 0,
     }
-    starting, resuming, built = mark(store), mark(store, resumes=True), []
+    built = []
     for hint in hints:
         route = _load(hint.route)
         request = route.get("request", {})
@@ -266,7 +266,7 @@ def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[M
         sent_event = None
         if hint.reason in STARTS and app.conf.task_send_sent_event:
             sent_event = {"uuid": hint.id, **describe(hint.task, request)}
-        marked = starting if hint.reason in STARTS else resuming
+        marked = mark(store) if hint.reason in STARTS else mark(store, resumes=True)
         headers, options = {**usual, **own, **marked}, route.get("options", {})
         built.append(Message(hint.task, hint.id, headers, ((), {}, NO_CANVAS), options, sent_event))
     return built
