@@ -16,7 +16,17 @@ from celery.utils.dispatch import Signal
 from click.testing import CliRunner
 
 import celery_durable
-from celery_durable import aio, executions, migrations, pydantic_ai, send_event, signals, testing
+import pytest_celery_durable
+from celery_durable import (
+    aio,
+    executions,
+    insight,
+    migrations,
+    pydantic_ai,
+    send_event,
+    signals,
+    testing,
+)
 from celery_durable.cli import durable
 from celery_durable.core.policy import Policy
 from celery_durable.core.states import EventStatus, Kind, Status, StepStatus
@@ -38,6 +48,8 @@ _OPTIONS = (
 _FORMS = re.compile(r"route /(apply|bulk|delete|erase|pass-on)")
 #: In JSON, these hold a user's own data.
 _USERS = ("args", "kwargs", "result", "payload", "progress", "filter", "labels", "value", "skipped")
+#: A table's first column, or a sentence that lists kinds.
+_LISTED = re.compile(r"(?m)^(\| `[^|]*|The kinds .*)")
 _LIMIT_LABEL = 'limit=".*"'
 _PRINT_ROUTES = """
 import django, django.conf
@@ -82,7 +94,8 @@ def is_documented(member):
 
 def facts(is_public=lambda member: True):
     """`is_public` chooses among the members of classes."""
-    return {*_names(is_public), *_settings(), *_commands(), *_routes(), *_output(), *_more_output()}
+    parts = (_settings, _commands, _routes, _output, _more_output, _fixtures, _finding_kinds)
+    return {*_names(is_public), *(fact for part in parts for fact in part())}
 
 
 def signature_facts(name, function):
@@ -170,6 +183,21 @@ def _settings():
     for name, value in dataclasses.asdict(Policy()).items():
         default = value or None if name == "encryption_keys" else value
         yield f"setting durable_{name} defaults to {default!r}"
+
+
+def _fixtures():
+    source = inspect.getsource(pytest_celery_durable)
+    return (f"fixture {name}" for name in re.findall(r"@pytest.fixture\ndef (\w+)", source))
+
+
+def _finding_kinds():
+    """Those that the manual lists, and that the code still has."""
+    folder = Path(insight.__file__).parent
+    source = "".join(path.read_text(encoding="utf-8") for path in folder.rglob("*.py"))
+    for page in ("stuck.md", "changing-code.md"):
+        for listed in _LISTED.findall(REFERENCE.with_name(page).read_text(encoding="utf-8")):
+            kinds = set(re.findall(r"`(\w+)`", listed)) - {"kind"}
+            yield from (f"finding {kind}" for kind in kinds if f'"{kind}"' in source)
 
 
 def _commands():
