@@ -87,7 +87,10 @@ class AsyncSteps:
     ) -> R: ...
     @awaited
     async def step(self, key: str, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Run `fn` until its outcome is recorded. A plain function runs in a thread."""
+        """Run `fn` until its outcome is recorded. A plain function runs in a thread.
+
+        See `Context.step` for how a failure is recorded and raised.
+        """
         if isinstance(fn, Coroutine):
             fn.close()  # The error that follows says more than Python's warning.
         call = partial(self._sync.step, key, fn, *args, **kwargs)
@@ -97,19 +100,28 @@ class AsyncSteps:
     async def transaction(
         self, key: str, fn: Callable[Concatenate[Any, A], R], /, *args: A.args, **kwargs: A.kwargs
     ) -> R:
-        """A step whose writes commit with its checkpoint. `fn` gets a blocking `Connection`."""
+        """A step whose writes commit with its checkpoint. `fn` gets a blocking `Connection`.
+
+        See `Context.transaction` for what `fn` may do with it.
+        """
         return await self._commit(lambda: self._sync.transaction(key, fn, *args, **kwargs), key, fn)
 
     @awaited
     async def atomic(self, key: str, fn: Callable[A, R], /, *args: A.args, **kwargs: A.kwargs) -> R:
-        """A step whose writes through Django's ORM commit with its checkpoint."""
+        """A step whose writes through Django's ORM commit with its checkpoint.
+
+        `fn` cannot be `async def`. Otherwise as `Context.atomic`.
+        """
         return await self._commit(lambda: self._sync.atomic(key, fn, *args, **kwargs), key, fn)
 
     @awaited
     async def parallel(
         self, steps: Mapping[str, Callable[[], Coroutine[Any, Any, R] | R]], /
     ) -> dict[str, R]:
-        """Run steps side by side. Once all have an outcome, raises the first failure, if any."""
+        """Run steps side by side. Once all have an outcome, raises the first failure, if any.
+
+        See `Context.parallel` for the limits.
+        """
         steps = dict(steps) if isinstance(steps, Mapping) else steps
         keys = steps if isinstance(steps, Mapping) else ()
         return await self._wait(lambda: self._sync.parallel(steps), *keys, is_steps=True)
@@ -151,7 +163,7 @@ class AsyncContext(AsyncSteps, Generic[P]):
 
     @property
     def history_size(self) -> int:
-        """How many keys the calls that have returned have: the same here on every pass."""
+        """How many keys were used by calls that have returned: the same here on every pass."""
         return self._calls.driver.history_size
 
     @property
@@ -171,11 +183,17 @@ class AsyncContext(AsyncSteps, Generic[P]):
         undo: Callable[[Any], object] | None = None,
         limit: Limits | None = None,
     ) -> AsyncSteps:
-        """`step`, `transaction`, `atomic` and `parallel`, with these options."""
+        """`step`, `transaction`, `atomic` and `parallel`, with these options.
+
+        See `Context.options` for what each does.
+        """
         return AsyncSteps(self._calls, self._sync.options(retry, timeout, undo, limit))
 
     def acquire(self, key: str, limit: Limits, *, timeout: Timeout = None) -> Acquiring:
-        """Wait for a permit, and hold it across waits: `async with ctx.acquire(key, limit):`."""
+        """Wait for a permit, and hold it across waits: `async with ctx.acquire(key, limit):`.
+
+        If it is awaited instead, the permit is held until its `close()`. See `Context.acquire`.
+        """
 
         async def take() -> AsyncPermit:
             call = partial(self._sync.acquire, key, limit, timeout=timeout)
@@ -185,7 +203,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
 
     @awaited
     async def sleep(self, key: str, duration_or_datetime: Duration | datetime) -> None:
-        """Wait until a time that is fixed when this call is first reached."""
+        """Wait until a time that is fixed when this call is first reached.
+
+        Other branches go on meanwhile. See `Context.sleep` for datetimes and negative durations.
+        """
         await self._wait(partial(self._sync.sleep, key, duration_or_datetime), key)
 
     @awaited
@@ -198,7 +219,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
         lookback: Duration | None = None,
         addressed_only: bool = False,
     ) -> AsyncSubscription[T]:
-        """Register for an event and keep running, so that even an instant reply is kept."""
+        """Register for an event and keep running, so that even an instant reply is kept.
+
+        See `Context.subscribe` for `lookback` and `filter`.
+        """
         call = partial(self._sync.subscribe, key, event, filter=filter, lookback=lookback)
         handle = await self._wait(partial(call, addressed_only=addressed_only))
         return AsyncSubscription(self._calls, handle)
@@ -214,7 +238,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
         lookback: Duration | None = None,
         addressed_only: bool = False,
     ) -> Event[T]:
-        """Subscribe and wait. Gives the event, or raises `WaitTimeoutError`."""
+        """Subscribe and wait. Gives the event, or raises `WaitTimeoutError`.
+
+        If its branch is cancelled, the wait closes. Otherwise as `Context.wait_for_event`.
+        """
         wanted = parse_interest(self._pass, event, filter, lookback, addressed_only)
         # Apart, so that it has subscribed before a step of the same `gather` asks for the event.
         handle = await self._wait(lambda: self._sync._open_timed(key, event, wanted, timeout))
@@ -235,7 +262,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
         lookback: Duration | None = None,
         addressed_only: bool = False,
     ) -> AsyncStream[T]:
-        """Like `subscribe`, but keeps every match."""
+        """Like `subscribe`, but keeps every match.
+
+        Read each with `await stream.next()`. See `Context.listen`.
+        """
         call = partial(self._sync.listen, key, event, filter=filter, lookback=lookback)
         handle = await self._wait(partial(call, addressed_only=addressed_only))
         return AsyncStream(self._calls, handle)
@@ -250,21 +280,27 @@ class AsyncContext(AsyncSteps, Generic[P]):
         lookback: Duration | None = None,
         addressed_only: bool = False,
     ) -> AsyncCancellation:
-        """A match cancels this execution, until the handle is closed."""
+        """A match cancels this execution, until the handle is closed. See `Context.cancel_on`."""
         call = partial(self._sync.cancel_on, key, event, filter=filter, lookback=lookback)
         handle = await self._wait(partial(call, addressed_only=addressed_only))
         return AsyncCancellation(self._calls, handle)
 
     @awaited
     async def start(self, key: str, signature: Startable[T, AllArguments]) -> AsyncChild[T]:
-        """Start a task, given as `task.s(...)`, as a child of this execution."""
+        """Start a task, given as `task.s(...)`, as a child of this execution.
+
+        See `Context.start` for plain tasks, canvases and retries.
+        """
         return AsyncChild(self._calls, await self._wait(lambda: self._sync.start(key, signature)))
 
     @awaited
     async def call(
         self, key: str, signature: Startable[T, AllArguments], *, timeout: Timeout = None
     ) -> T:
-        """Start a child, and give its result or raise its error."""
+        """Start a child, and give its result or raise its error.
+
+        If its branch is cancelled, the child goes on. Otherwise as `Context.call`.
+        """
         child = await self._wait(lambda: self._sync._start_timed(key, signature, timeout))
         return await self._wait(lambda: child.wait(timeout), key)
 
@@ -295,14 +331,20 @@ class AsyncContext(AsyncSteps, Generic[P]):
         concurrency: int | None = None,
         return_exceptions: bool = False,
     ) -> list[Any]:
-        """Run children, at most `concurrency` at a time, and give their results in order."""
+        """Run children, at most `concurrency` at a time, and give their results in order.
+
+        See `Context.map` for failures, retries and replay.
+        """
         signatures = self._listed(signatures)
         call = partial(self._sync.map, key, signatures, concurrency=concurrency)
         return await self._wait(lambda: call(return_exceptions=return_exceptions), key)
 
     @awaited
     async def wait_any(self, key: str, handles: Iterable[H], *, timeout: Timeout = None) -> H:
-        """Give the handle that was ready first. The others stay usable."""
+        """Give the handle that was ready first. The others stay usable.
+
+        See `Context.wait_any` for the timeout, and for many handles.
+        """
         handles = self._listed(handles)
         members = _twins(handles)
         winner = await self._wait(lambda: self._sync.wait_any(key, members, timeout=timeout), key)
@@ -324,7 +366,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
     async def wait_all(
         self, key: str, handles: Iterable[Any], *, timeout: Timeout = None
     ) -> list[Any]:
-        """Give the handles' outcomes in their order, or raise the first failure."""
+        """Give the handles' outcomes in their order, or raise the first failure.
+
+        See `Context.wait_all`.
+        """
         members = _twins(self._listed(handles))
         return await self._wait(lambda: self._sync.wait_all(key, members, timeout=timeout), key)
 
@@ -340,7 +385,7 @@ class AsyncContext(AsyncSteps, Generic[P]):
     async def send_event(
         self, key: str, event: str | EventType[Any], payload: object = None, *, to: object = None
     ) -> None:
-        """Send an event exactly once."""
+        """Send an event exactly once. See `Context.send_event`."""
         await self._wait(lambda: self._sync.send_event(key, event, payload, to=to))
 
     @awaited
@@ -352,35 +397,54 @@ class AsyncContext(AsyncSteps, Generic[P]):
         *,
         error: Exception | None = None,
     ) -> None:
-        """Answer an event exactly once: whoever asked gets the value, or has the error raised."""
+        """Answer an event exactly once: whoever asked gets the value, or has the error raised.
+
+        See `Context.reply`.
+        """
         await self._wait(partial(self._sync.reply, key, event, value, error=error))
 
     @awaited
     async def now(self, key: str) -> datetime:
-        """The store's time when this call was first reached."""
+        """The store's time when this call was first reached. See `Context.now`."""
         return await self._wait(partial(self._sync.now, key))
 
     @awaited
     async def patched(self, key: str) -> bool:
-        """False in executions that passed this point under older code, else True."""
+        """False in executions that passed this point under older code, else True.
+
+        See `Context.patched` for asking again.
+        """
         return await self._wait(partial(self._sync.patched, key))
 
     @awaited
     async def continue_as_new(self, *args: P.args, **kwargs: P.kwargs) -> NoReturn:
-        """Start over with these arguments, an empty history and the same id."""
+        """Start over with these arguments, an empty history and the same id.
+
+        See `Context.continue_as_new` for what is carried over.
+        """
         await self._wait(partial(self._sync.continue_as_new, *args, **kwargs))
         raise AssertionError("It ends the pass.")
 
     def set_progress(self, value: object) -> None:
-        """Show a value in `executions.get`, the command line and the dashboard."""
+        """Show a value in `executions.get`, the command line and the dashboard.
+
+        It is not awaited. See `Context.set_progress`.
+        """
         self._sync.set_progress(value)
 
     def label(self, /, **values: object) -> None:
-        """Set labels, by which `executions.list` finds this execution. Also from a step."""
+        """Set labels, by which `executions.list` finds this execution. Also from a step.
+
+        It is not awaited. See `Context.label` for the values.
+        """
         self._sync.label(**values)
 
     def emit(self, value: object) -> None:
-        """Add a value to the output that `executions.follow` gives, from the body or a step."""
+        """Add a value to the output that `executions.follow` gives, from the body or a step.
+
+        It is not awaited. In a branch that others overtook while it awaited something other than
+        `ctx`, it stops the execution. See `Context.emit`.
+        """
         branch = self._calls.callers.branch
         if branch is not None and branch.is_overtaken:
             self._pass.mismatch(
@@ -391,7 +455,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
         self._sync.emit(value)
 
     def idempotency_key(self, key: str) -> str:
-        """A token for outside APIs that is the same on every pass."""
+        """A token for outside APIs that is the same on every pass.
+
+        It is not awaited. See `Context.idempotency_key`.
+        """
         return self._sync.idempotency_key(key)
 
     def retry(
@@ -400,7 +467,10 @@ class AsyncContext(AsyncSteps, Generic[P]):
         countdown: Duration | None = None,
         max_retries: int | None = None,
     ) -> BaseException:
-        """Celery's retry: `raise ctx.retry(...)`. Recorded steps do not run again."""
+        """Celery's retry: `raise ctx.retry(...)`. Recorded steps do not run again.
+
+        It is not awaited. See `Context.retry` for which failures are cleared.
+        """
         return self._sync.retry(exc, countdown, max_retries)
 
     def _listed(self, given: Iterable[R]) -> Iterable[R]:
