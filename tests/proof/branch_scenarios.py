@@ -144,13 +144,23 @@ def a_step_retry_and_a_task_retry_beside_a_wait(world):
 
     @world.task(autoretry_for=[ValueError], default_retry_delay=3600)
     async def task(ctx):
+        replies = []
+
+        async def ship_last():
+            """If it ended before the reply was handed over, the play would have a commit less."""
+            world.counted(ctx, "ship", ship)()
+            await until(lambda: world.faults.dead or replies, "the reply to be handed over")
+
         async def work():
             paid = await ctx.options(retry=HOURLY).step("pay", world.counted(ctx, "pay", pay))
-            await world.do(ctx, "ship", ship)
+            await ctx.step("ship", ship_last)
             return paid
 
-        paid, reply = await side_by_side(work(), ctx.wait_for_event("reply", "reply"))
-        return [paid, reply.payload]
+        async def listen():
+            replies.append((await ctx.wait_for_event("reply", "reply")).payload)
+
+        paid, _ = await side_by_side(work(), listen())
+        return [paid, *replies]
 
     begin(world, task)
     pay = lambda: "paid"  # noqa: E731
