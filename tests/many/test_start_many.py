@@ -137,6 +137,12 @@ def test_a_bad_item_is_named_and_nothing_starts(memory_rig):
     with pytest.raises(UsageError, match="must be a list"):
         start_many(task.s(1))
 
+    async def rows():
+        yield task.s(1)
+
+    with pytest.raises(UsageError, match="async for"):
+        start_many(rows())
+
     assert start_many([]) == stored(rig) == list(rig.queue) == []
 
 

@@ -4,10 +4,12 @@ import contextlib
 
 import pytest
 import sqlalchemy as sa
+from celery import exceptions
 from sqlalchemy.orm import Session
 
 from celery_durable import ConfigurationError, UsageError, executions, send_event, using
 from celery_durable.backends.db.outer_transactions import joining
+from celery_durable.testing.worker import Worker
 from tests.support.rig import RiggedHarness
 
 WRITE = sa.text("INSERT INTO orders VALUES (1)")
@@ -45,6 +47,16 @@ def test_an_engine_with_options_is_joined_too(rig, engine, listen):
         work.commit()
     assert len(rig.queue) == 1
     assert [one.id for one in executions.list()] == ["kept"]
+
+
+def test_a_get_that_times_out_before_the_commit_says_why(rig, engine, listen, monkeypatch):
+    monkeypatch.setattr(Worker, "before_get", lambda *_: None)  # As where workers are real.
+    with engine.begin() as work, using(work):
+        result = listen.delay()
+        with pytest.raises(exceptions.TimeoutError, match="open transaction"):
+            result.get(timeout=0.01)
+    with pytest.raises(exceptions.TimeoutError, match=r"timed out\.$"):
+        result.get(timeout=0.01)
 
 
 def test_the_transaction_may_begin_inside_the_block(rig, engine, listen):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar, overload
 
@@ -139,6 +139,8 @@ def _check_fields(fields: object) -> None:
 
 
 def as_list(items: Any, name: str) -> list[Any]:
+    if isinstance(items, AsyncIterable) and not isinstance(items, Iterable):
+        raise UsageError(f"{name} is async. Collect it first: [each async for each in {name}].")
     if isinstance(items, (Mapping, str, bytes)) or not isinstance(items, Iterable):
         raise UsageError(f"{name} must be a list, not {brief(items)}: {_EXAMPLES[name]}.")
     return list(items)

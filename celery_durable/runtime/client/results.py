@@ -23,6 +23,7 @@ from celery_durable.core.names import stored_under
 from celery_durable.core.records import IGNORED, Envelope
 from celery_durable.core.states import Status
 from celery_durable.errors import (
+    DurableError,
     EncryptionKeyError,
     EventNotFoundError,
     EventValidationError,
@@ -122,7 +123,7 @@ class _StoredResult(ResultWithFallback):
                 break
             self.check_not_lost()
             if time.monotonic() >= give_up:
-                raise exceptions.TimeoutError(f"The operation timed out.{self._unreadable}")
+                raise exceptions.TimeoutError(f"The operation timed out.{self._why_late()}")
             if not self._uses_backend:
                 if options.get("disable_sync_subtasks", True):
                     assert_will_not_block()
@@ -130,6 +131,12 @@ class _StoredResult(ResultWithFallback):
         return super().get(timeout, propagate, **{**options, "disable_sync_subtasks": False})
 
     wait = get
+
+    def _why_late(self) -> str:
+        with suppress(DurableError):
+            if runtime_of(self.app).store.in_transaction():
+                return " No worker sees what an open transaction has sent: commit, then call get()."
+        return self._unreadable
 
     def then(self, callback: Any, on_error: Any = None, weak: bool = False) -> Any:
         if self.eager or self.settled:  # The backend has nothing to say, and need not be running.
