@@ -89,6 +89,8 @@ executions = sa.Table(
     sa.Column("seen", SEALED),
     sa.Column("tries", SEALED),
     sa.Column("unread", JSON),
+    # The idempotency keys that outlive a restart by its parent. See `core.tokens`.
+    sa.Column("tokens", JSON),
     # The plain task that `task` wraps, if it is the wrapper for those.
     sa.Column("plain_task", NAME),
     # The task that it was started as, once that has replaced itself.

@@ -74,7 +74,11 @@ def cancel(app: Celery, /, execution_id: str | None, reason: str | None, **optio
 
 @click.command()
 @_optional_id
-@click.option("--from-step", metavar="KEY", help="Run this step and all later ones again.")
+@click.option(
+    "--from-step",
+    metavar="KEY",
+    help="Run this step and all later ones again, with new idempotency keys.",
+)
 @filter_options
 @yes_option
 @dry_run_option
@@ -84,7 +88,7 @@ def retry(app: Celery, /, execution_id: str | None, from_step: str | None, **opt
     """Retry an execution, or all that match filters.
 
     It must be failed or cancelled. The children that it failed with, or that were cancelled with
-    it, are resumed too.
+    it, are resumed too. One whose steps were undone starts again from the first of them.
 
     JSON: done (a count), skipped (a reason for each id) and dry_run.
     """

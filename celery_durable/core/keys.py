@@ -61,6 +61,7 @@ def stable_id(*parts: object) -> str:
     return str(uuid.uuid5(_NAMESPACE, "\0".join(map(str, parts))))
 
 
-def id_for_key(claim: Claim, key: str) -> str:
+def id_for_key(claim: Claim, key: str, generation: int | None = None) -> str:
     """The same on every pass, and new after `continue_as_new` or `from_step`."""
-    return stable_id(claim.id, claim.created_at, claim.generation, key)
+    generation = claim.generation if generation is None else generation
+    return stable_id(claim.id, claim.created_at, generation, key)

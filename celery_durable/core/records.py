@@ -162,6 +162,8 @@ class Claim:
     seen: str | None = None
     tries: str | None = None
     unread: str | None = None
+    #: See `tokens`.
+    tokens: str | None = None
     #: Whether it may have tickets for limits, and those by key, once `Store.tickets` has read them.
     limited: bool | None = None
     tickets: dict[str, Ticket] | None = None

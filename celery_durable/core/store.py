@@ -172,5 +172,8 @@ class Store(Protocol):
     def mark_failing(self, claim: Claim, /, error: str, blamed: Collection[str]) -> None:
         """Decide that the execution fails, unless it is already ending."""
 
+    def reword_error(self, claim: Claim, /, error: str) -> None:
+        """Replace the error of an execution that is ending."""
+
     def finish(self, claim: Claim, /, status: Status, result: str | None, subscribed: bool) -> bool:
         """End the execution, keeping the claim to report it. False if a cancel came first."""

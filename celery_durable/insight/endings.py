@@ -13,8 +13,9 @@ from celery_durable.backends.reads.executions import (
     find_executions,
     get_parent,
 )
-from celery_durable.backends.reads.steps import failed_children, first_undone
+from celery_durable.backends.reads.steps import failed_children, first_undone, undone_children
 from celery_durable.backends.store import SqlStore
+from celery_durable.core.engine import cancels
 from celery_durable.core.keys import child_key, split
 from celery_durable.core.names import brief
 from celery_durable.core.states import Status
@@ -50,6 +51,13 @@ def ending_findings(
             f"Mend {mend}. Then {resumes}{_action('cancel')} gives it up and runs its undos.",
             getattr(error, "key", None),
         )
+    if cancels.was_cut_short(store.values, row.error):
+        yield Finding(
+            "cut_short",
+            "Its worker died before the cancel was carried out. A step that was running then is "
+            "neither recorded nor undone.",
+            "See whether the step after the recorded ones took effect, and if so undo it by hand.",
+        )
     if held:
         yield _held(store, held)
     for child in _children(store, row):
@@ -68,11 +76,20 @@ def ending_findings(
 def _how_to_retry(store: SqlStore, row: Any, *, has_timed_out: bool) -> str:
     if undone := first_undone(store, row.id):
         retry = worded("`celery durable retry`, with that key as --from-step,", on_a_page="“Retry”")
-        return f"The step {quoted(undone.key)} was undone. {retry} runs it and all after it again."
+        return (
+            f"The step {quoted(undone.key)} was undone. {retry} runs it and all after it again, "
+            "with new idempotency keys."
+        )
     start = worded(
         "give its key as --from-step", on_a_page="open it in the timeline and use “Retry from here”"
     )
     again = f" To repeat a wait that timed out, {start}." if has_timed_out else ""
+    if children := undone_children(store, row, _MOST_NAMED):
+        again += (
+            " But a child that it resumes starts again from its first undone step, and repeats all "
+            f"later ones. Steps were undone in {', '.join(map(execution_link, children))}"
+            f"{', and perhaps in others' if len(children) == _MOST_NAMED else ''}."
+        )
     return f"{_action('retry')} resumes it, with its recorded steps.{again}"
 
 

@@ -1,5 +1,7 @@
 """A retry of a parent clears its child's failure, as it clears a step's."""
 
+from collections import defaultdict
+
 import pytest
 import sqlalchemy as sa
 
@@ -95,6 +97,57 @@ def test_a_child_whose_steps_were_undone_starts_from_the_first_of_them(rig):
     rig.advance("1m")
     assert rig.get(result).result == "book"
     assert rig.ran == {"look": 1, "pay": 2, "refund": 1, "book": 2}
+
+
+def paying(rig, tokens, pays):
+    """Holds, which can be undone, and then pays, which cannot. The bank sees each token."""
+
+    @rig.task
+    def child(ctx, name):
+        def ask(what, then=lambda: None):
+            tokens[name, what].append(ctx.idempotency_key(what))
+            then()
+
+        ctx.options(undo=lambda _: ask("release")).step("hold", ask, "hold")
+        ctx.step("pay", ask, "pay", lambda: pays(name))
+        ctx.wait_for_event("receipt", "receipt", timeout="1h")
+
+    return child
+
+
+def distinct(tokens, name):
+    return {
+        what: (len(set(seen)), len(seen)) for (who, what), seen in tokens.items() if who == name
+    }
+
+
+@pytest.mark.parametrize("lost_replies", [0, 1, 3], ids=["paid", "unsure once", "never sure"])
+def test_only_the_steps_that_were_undone_get_new_idempotency_keys(rig, lost_replies):
+    tokens = defaultdict(list)
+    child = paying(rig, tokens, lambda name: flaky(rig, name, lost_replies))
+    parent = rig.task(autoretry_for=[Exception], max_retries=2)
+    result = rig.run(parent(lambda ctx: ctx.call("c", child.s("a"))))
+    for _ in range(6):
+        rig.advance("1d")
+    assert distinct(tokens, "a") == {"hold": (3, 3), "pay": (1, 3), "release": (3, 3)}
+
+    executions.retry(rig.step(result, "c").child_id, from_step="hold")
+    rig.drain()
+    assert distinct(tokens, "a")["pay"] == (2, 4)
+
+
+@on_sqlite
+def test_a_child_that_was_cancelled_for_its_sibling_keeps_its_payments_key(rig):
+    tokens = defaultdict(list)
+    child = paying(rig, tokens, lambda name: flaky(rig, name, int(name == "bad")))
+    result = rig.run(rig.task(lambda ctx: ctx.map("legs", [child.s("good"), child.s("bad")])))
+    [ended] = [each for each in executions.explain(result).findings if each.kind == "ended"]
+    assert executions.list(task=child, status="cancelled")[0].id in ended.advice
+    assert "first undone step" in ended.advice
+
+    executions.retry(result)
+    rig.drain()
+    assert distinct(tokens, "good") == {"hold": (2, 2), "pay": (1, 2), "release": (1, 1)}
 
 
 def test_one_retry_clears_every_failure_in_a_wait_all(rig, child):

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from celery_durable import RetryPolicy, UsageError, executions, send_event
+from celery_durable.backends.reads.executions import get_execution
 
 
 class Death(BaseException):
@@ -190,6 +191,50 @@ def test_deaths_before_a_cancel_do_not_count_against_the_undos(memory_rig, undon
     assert (rig.get(result).status, undone) == ("cancelled", ["hold"])
 
 
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_cancel_after_a_death_says_that_a_step_may_have_been_cut_short(rig, is_first, caplog):
+    @rig.task
+    def saga(ctx):
+        if not is_first:
+            ctx.options(undo=str).step("hold", int)
+        ctx.options(undo=str).step("pay", die)
+
+    result = saga.delay()
+    with contextlib.suppress(Death):
+        rig.drain()
+    executions.cancel(result, "changed my mind")
+    rig.advance("5m")
+
+    assert "cut short" in rig.get(result).error.message
+    assert "cut_short" in [each.kind for each in executions.explain(result).findings]
+    assert (result.state, caplog.text.count("cut short")) == ("REVOKED", 1)
+    assert rig.store.values.load_failure(get_execution(rig.store, result.id).error).reason == (
+        "changed my mind"
+    )
+
+
+@pytest.mark.parametrize("dies_in", ["pay", "refund"])
+def test_a_death_that_was_made_up_for_leaves_no_such_doubt(memory_rig, dies_in):
+    rig = memory_rig
+
+    def work(name, execution_id):
+        rig.effect(name)
+        if name == dies_in and rig.ran[name] == 1:
+            die()
+        executions.cancel(execution_id)
+
+    @rig.task
+    def saga(ctx):
+        ctx.options(undo=lambda _: work("refund", ctx.execution_id)).step("hold", int)
+        ctx.options(undo=str).step("pay", work, "pay", ctx.execution_id)
+        ctx.sleep("nap", "1d")
+
+    result = saga.delay()
+    outlive_deaths(rig)
+    assert (rig.get(result).status, rig.ran[dies_in]) == ("cancelled", 2)
+    assert "cut short" not in rig.get(result).error.message
+
+
 def test_a_body_that_always_kills_its_process_still_ends(memory_rig, undone):
     @memory_rig.task
     def saga(ctx):
@@ -215,7 +260,7 @@ def test_a_retry_is_refused_unless_from_step_precedes_every_undone_step(rig, und
     result = rig.run(saga)
     rig.advance("1h")
     for from_step in (None, "charge", "paid"):
-        with pytest.raises(UsageError, match="from_step='hold'"):
+        with pytest.raises(UsageError, match=r"from_step='hold'.*new idempotency keys"):
             executions.retry(result, from_step)
     with pytest.raises(UsageError, match=r"no key 'hodl'.*hold"):
         executions.retry(result, "hodl")

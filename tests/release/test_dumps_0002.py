@@ -24,6 +24,7 @@ RESULTS = {
     "sorter": [MANY - 1, 5, 0],
     "held": "held",
     "labelled": True,
+    "payer": True,
     "values": [VALUES, 51, "KeyError('card')"],
     "by-link": "link",
 }
@@ -62,7 +63,7 @@ def test_every_execution_runs_to_its_end_and_repeats_no_step(mall):
         send_event("add", MANY, to=mall.tasks["cart"].s("ada"), event_id=event_id)
     for number in range(5):
         send_event("member", {"number": number})
-    for name in ("third", "first", "proceed"):
+    for name in ("third", "first", "verdict", "proceed"):
         send_event(name)
         mall.drain()
     finish_the_shop(mall)

@@ -112,7 +112,7 @@ class Mall(Shop):
                 self.launch(name, f"{name}-{number}", "acme")
         for name in (
             *("mapper", "branches", "replaced", "replaced_by_canvas", "speaker", "oracle"),
-            *("values", "detour", "sorter", "held"),
+            *("values", "detour", "sorter", "held", "payer"),
         ):
             self.launch(name, name)
         self.launch("labelled", "labelled", {"user": 7})
@@ -128,6 +128,7 @@ class Mall(Shop):
             send_event("letter", {"number": number}, to="sorter")
         send_event("sort", to="sorter")
         send_event("second", "second")
+        send_event("verdict", "declined")
         send_event("member", {"number": 1})
         self.drain()
         for event_id in ("answered", "unanswered"):
@@ -229,6 +230,19 @@ def _children(mall):
     def mapper(ctx):
         mall.begin(ctx)
         return ctx.map("all", [member.s(number) for number in range(5)], concurrency=2)
+
+    @mall.define()
+    def payment(ctx):
+        """It is left in its second run, whose payment has the first one's idempotency key."""
+        ctx.options(undo=str).step("hold", int)
+        token = ctx.step("pay", str, ctx.idempotency_key("pay"))
+        if ctx.wait_for_event("verdict", "verdict").payload == "declined":
+            raise DeclinedError(0)
+        return token == ctx.idempotency_key("pay")
+
+    @mall.define(autoretry_for=[DeclinedError], default_retry_delay=0)
+    def payer(ctx):
+        return ctx.call("payment", payment.s())
 
     @mall.define()
     async def branches(ctx):

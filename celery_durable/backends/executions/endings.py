@@ -175,6 +175,15 @@ def mark_failing(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> N
 
 
 @retry_on_outage
+@transaction
+def reword_error(tx: Tx, claim: Claim, error: str) -> None:
+    """Locks the execution."""
+    lock_claim(tx, claim, checkpoint=False)
+    tx.run(_NOTE_CANCEL, id=claim.id, error=error)
+    claim.error = error
+
+
+@retry_on_outage
 def finish(
     db: Database,
     claim: Claim,

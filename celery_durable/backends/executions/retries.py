@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.sql import Row, arg, word
+from celery_durable.backends.db.sql import Row, arg, args, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import (
     clear_failures,
@@ -22,6 +22,7 @@ from celery_durable.backends.executions.endings import (
     with_its_parent,
 )
 from celery_durable.backends.schema import events, executions, matches, output_marks, steps
+from celery_durable.core import tokens
 from celery_durable.core.keys import child_key, show_key, split, stopped_key
 from celery_durable.core.logs import logger
 from celery_durable.core.maps import is_member
@@ -72,11 +73,23 @@ def restart_child(tx: Tx, child: Row, resume: Resume) -> None:
     undone = _first_undone(records)
     if undone is not None:
         logger.warning(
-            "The child %r was undone, so it runs again from step %r, with new idempotency keys.",
+            "The child %r was undone, so it runs again from step %r, with all later steps.",
             child.id,
             undone.key,
         )
+        _keep_tokens(tx, child.id, records)
     _restart(tx, child, records, None if undone is None else undone.key, resume)
+
+
+_TOKENS = sa.select(E.tokens, E.generation).where(E.id == arg("id"))
+_KEEP_TOKENS = executions.update().where(E.id == arg("id")).values(args(executions, "tokens"))
+
+
+def _keep_tokens(tx: Tx, execution_id: str, records: Mapping[str, Row]) -> None:
+    ran = [key for key, each in records.items() if each.kind in (Kind.STEP, Kind.TRANSACTION)]
+    note, generation = tx.run(_TOKENS, id=execution_id).one()
+    note = tokens.next_note(note, generation, ran, _undone(records))
+    tx.run(_KEEP_TOKENS, id=execution_id, tokens=note)
 
 
 def _outline(tx: Tx, execution_id: str) -> dict[str, Row]:
@@ -151,13 +164,18 @@ def check_from_step(tx: Tx, execution_id: str, from_step: str) -> None:
 def was_undone(step: Row) -> UsageError:
     return UsageError(
         f"Step {step.key!r} was undone, so its recorded result no longer holds. Retry with "
-        f"from_step={step.key!r}, or an earlier key, to run it again."
+        f"from_step={step.key!r}, or an earlier key, to run it again. Every later step then runs "
+        "again too, with new idempotency keys, even one that was not undone."
     )
 
 
+def _undone(records: Mapping[str, Row]) -> set[str]:
+    undos = (record for record in records.values() if record.kind == Kind.UNDO)
+    return {split(undo.key)[0] for undo in undos if undo.status == StepStatus.COMPLETED}
+
+
 def _first_undone(records: Mapping[str, Row]) -> Row | None:
-    undos = [record for record in records.values() if record.kind == Kind.UNDO]
-    undone = [records[split(undo.key)[0]] for undo in undos if undo.status == StepStatus.COMPLETED]
+    undone = (records[key] for key in _undone(records))
     return min(undone, key=lambda step: step.position, default=None)
 
 

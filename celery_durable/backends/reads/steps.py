@@ -97,6 +97,22 @@ def first_undone(tx: Tx, execution_id: str) -> Row | None:
     return tx.run(_FIRST_UNDONE, id=execution_id).first()
 
 
+_HAS_UNDONE = sa.exists().where(
+    S.execution_id == E.id, S.kind == word(Kind.UNDO), S.status == word(StepStatus.COMPLETED)
+)
+_UNDONE_CHILDREN = (
+    sa.select(E.id)
+    .where(E.parent_id == arg("id"), E.seq + 0 > arg("seq", sa.BigInteger))
+    .where(sa.case((E.ending.is_not(None), _HAS_UNDONE)))
+    .limit(arg("limit", sa.Integer))
+)
+
+
+@autocommit
+def undone_children(tx: Tx, parent: Row, limit: int) -> list[str]:
+    return sorted(tx.run(_UNDONE_CHILDREN, id=parent.id, seq=parent.seq, limit=limit).scalars())
+
+
 @autocommit
 def page_of_steps(
     tx: Tx, execution_id: str, offset: int, limit: int

@@ -394,8 +394,13 @@ class Context(Steps, Generic[P]):
         emits.emit(self._pass, value)
 
     def idempotency_key(self, key: str) -> str:
-        """A token for outside APIs that is the same on every pass."""
-        return id_for_key(self._pass.claim, check_key(key))
+        """A token for outside APIs that is the same on every pass.
+
+        Give it the key of the step that uses it. It then stays the same even when a parent's retry
+        starts this execution again, unless that step was undone.
+        """
+        name = check_key(key)
+        return id_for_key(self._pass.claim, name, self._pass.kept_tokens.get(name))
 
     def retry(
         self,

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar
 
-from celery_durable.core import large_values
+from celery_durable.core import large_values, tokens
 from celery_durable.core.engine.hooks import Attempt, Call
 from celery_durable.core.engine.host import Host
 from celery_durable.core.engine.output.spool import Run, Spool
@@ -190,6 +190,10 @@ class Pass:
     def left_unread(self) -> Unread:
         """What the last pass had yet to read."""
         return Unread.load(self.claim.unread)
+
+    @cached_property
+    def kept_tokens(self) -> dict[str, int]:
+        return tokens.kept(self.claim.tokens, self.claim.generation)
 
     @property
     def step(self) -> str | None:

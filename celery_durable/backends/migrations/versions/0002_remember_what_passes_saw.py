@@ -16,7 +16,7 @@ _NEW_COLUMNS: dict[str, dict[str, Any]] = {
     "durable_outbox": {"identity": DIGEST, "headers": JSON, "start": JSON},
     "durable_events": {"headers": JSON, "start": JSON},
     "durable_executions": {
-        **dict.fromkeys(("seen", "tries", "unread", "merge", "merged"), JSON),
+        **dict.fromkeys(("seen", "tries", "unread", "tokens", "merge", "merged"), JSON),
         **dict.fromkeys(("plain_task", "started_as"), NAME),
         **dict.fromkeys(("limited", "is_bare"), sa.Boolean),
         **dict.fromkeys(("emitted", "emitted_size", "dropped"), sa.BigInteger),
