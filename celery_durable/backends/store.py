@@ -76,7 +76,7 @@ class SqlStore(Database):
     continue_as_new = restarts.continue_as_new
     replace = replacements.replace
     mark_failing = endings.mark_failing
-    reword_error = endings.reword_error
+    amend = endings.amend
     finish = permits.finish
 
     def follow_up(self, post_commit: PostCommit, *, deferred: bool) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from celery_durable.core.durations import Deadline
 from celery_durable.core.history import History
@@ -172,8 +172,8 @@ class Store(Protocol):
     def mark_failing(self, claim: Claim, /, error: str, blamed: Collection[str]) -> None:
         """Decide that the execution fails, unless it is already ending."""
 
-    def reword_error(self, claim: Claim, /, error: str) -> None:
-        """Replace the error of an execution that is ending."""
+    def amend(self, claim: Claim, /, field: Literal["error", "tokens"], text: str) -> None:
+        """Replace that field of an execution that is ending."""
 
     def finish(self, claim: Claim, /, status: Status, result: str | None, subscribed: bool) -> bool:
         """End the execution, keeping the claim to report it. False if a cancel came first."""

@@ -22,4 +22,8 @@ def next_note(
     note: str | None, generation: int, steps: Collection[str], undone: Collection[str]
 ) -> str:
     names = dict.fromkeys(steps, generation) | kept(note, generation)
-    return json.dumps([generation + 1, {key: names[key] for key in names if key not in undone}])
+    return dump(generation + 1, {key: names[key] for key in names if key not in undone})
+
+
+def dump(generation: int, names: dict[str, int]) -> str:
+    return json.dumps([generation, names])

@@ -15,7 +15,7 @@ from celery_durable.backends.reads.executions import (
 )
 from celery_durable.backends.reads.steps import failed_children, first_undone, undone_children
 from celery_durable.backends.store import SqlStore
-from celery_durable.core.engine import cancels
+from celery_durable.core.cancels import DOUBT
 from celery_durable.core.keys import child_key, split
 from celery_durable.core.names import brief
 from celery_durable.core.states import Status
@@ -51,7 +51,8 @@ def ending_findings(
             f"Mend {mend}. Then {resumes}{_action('cancel')} gives it up and runs its undos.",
             getattr(error, "key", None),
         )
-    if cancels.was_cut_short(store.values, row.error):
+    is_cancelled = row.status == Status.CANCELLED and row.error
+    if is_cancelled and DOUBT in store.values.describe_failure(row.error).message:
         yield Finding(
             "cut_short",
             "Its worker died before the cancel was carried out. A step that was running then is "

@@ -8,13 +8,14 @@ may overlap it, or be added by a deploy. Executions in flight rest on this form:
 from __future__ import annotations
 
 import hashlib
+import json
 import weakref
 from collections import Counter
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic_ai import DeferredToolRequests, RunContext
+from pydantic_ai import DeferredToolRequests, RunContext, ToolCallPart
 
 from celery_durable.core.api import async_context
 from celery_durable.core.api.async_context import AsyncContext
@@ -93,6 +94,14 @@ def idempotency_key(run: RunContext[Any], /) -> str:
         raise UsageError("idempotency_key takes the RunContext that a tool was called with.")
     ctx = async_context.current()
     if ctx is not None and ctx._pass.step is not None and run.run_id in runs_of(ctx).by_id:
-        return ctx.idempotency_key(ctx._pass.step)
+        # When a parent's retry has the model asked again, another call may come in this place.
+        return stable_id(ctx.idempotency_key(ctx._pass.step), _arguments(run))
     # The call is no step. Some models number their calls afresh in each response.
     return stable_id(run.run_id, run.run_step, ascii(run.tool_call_id))
+
+
+def _arguments(run: RunContext[Any]) -> str:
+    parts = (part for message in reversed(run.messages) for part in message.parts)
+    calls = (part for part in parts if isinstance(part, ToolCallPart))
+    call = next((each for each in calls if each.tool_call_id == run.tool_call_id), None)
+    return json.dumps(call and call.args_as_dict(), sort_keys=True, default=str)

@@ -171,6 +171,30 @@ def test_a_tool_has_one_idempotency_key_for_each_call(rig):
         idempotency_key("pay")
 
 
+@pytest.mark.parametrize(("second", "keys"), [(1, 1), (2, 2)])
+def test_in_a_child_that_starts_again_only_the_same_call_has_the_same_key(rig, second, keys):
+    seen, orders = [], iter([1, second])
+
+    def refund(ctx: RunContext, order: int):
+        seen.append(idempotency_key(ctx))
+
+    def ship():
+        if len(seen) == 1:
+            raise ConnectionError
+
+    agent = agent_of(model_of(lambda: call("refund", order=next(orders))), tools=[refund])
+
+    @rig.task
+    async def child(ctx):
+        await ctx.options(undo=str).step("hold", int)
+        await agent.run("go")
+        await ctx.step("ship", ship)
+
+    rig.run(rig.task(autoretry_for=[ConnectionError])(lambda ctx: ctx.call("c", child.s())))
+    rig.advance("1h")
+    assert (len(seen), len(set(seen))) == (2, keys)
+
+
 def test_a_tool_that_sends_the_model_back_is_not_retried(rig):
     def picky():
         rig.effect("picky")

@@ -1,5 +1,6 @@
 """A retry of a parent clears its child's failure, as it clears a step's."""
 
+import contextlib
 from collections import defaultdict
 
 import pytest
@@ -148,6 +149,53 @@ def test_a_child_that_was_cancelled_for_its_sibling_keeps_its_payments_key(rig):
     executions.retry(result)
     rig.drain()
     assert distinct(tokens, "good") == {"hold": (2, 2), "pay": (1, 2), "release": (1, 1)}
+
+
+class Death(BaseException):
+    """Leaves the claim behind, as a killed process does."""
+
+
+@pytest.mark.parametrize("ended_by", ["a cancel", "too many deaths"])
+def test_a_payment_that_a_death_left_unrecorded_keeps_its_key(rig, ended_by):
+    tokens, causes = defaultdict(list), [Death]
+
+    def pays(_):
+        if causes:
+            raise Death
+
+    child = paying(rig, tokens, pays)
+    result = rig.task(lambda ctx: ctx.call("c", child.s("a"))).delay()
+    for _ in range(12):
+        with contextlib.suppress(Death):
+            rig.advance("5m")
+        if ended_by == "a cancel":
+            executions.cancel(result)
+    causes.clear()
+    executions.retry(result)
+    rig.drain()
+
+    counts = distinct(tokens, "a")
+    assert (counts["hold"], counts["pay"][0]) == ((2, 2), 1)
+    assert rig.step(rig.step(result, "c").child_id, "pay").status == "completed"
+
+
+@on_sqlite
+def test_a_completed_child_keeps_its_key_and_a_step_whose_undo_failed_does_not(rig):
+    tokens = defaultdict(set)
+    pay = rig.task(lambda ctx, token: tokens["child"].add(token))
+
+    @rig.task
+    def child(ctx):
+        ctx.options(undo=str).step("hold", int)
+        refundable = ctx.options(undo=lambda _: flaky(rig, "refund"))
+        refundable.step("step", tokens["step"].add, ctx.idempotency_key("step"))
+        ctx.call("child", pay.s(ctx.idempotency_key("child")))
+        return ctx.step("ship", flaky, rig, "ship")
+
+    result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("c", child.s())))
+    rig.advance("1m")
+    assert (rig.get(result).result, len(executions.list(task=pay))) == ("ship", 2)
+    assert (len(tokens["child"]), len(tokens["step"])) == (1, 2)
 
 
 def test_one_retry_clears_every_failure_in_a_wait_all(rig, child):

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from celery_durable import RetryPolicy, UsageError, executions, send_event
+from celery_durable import Limit, RetryPolicy, UsageError, executions, send_event
 from celery_durable.backends.reads.executions import get_execution
 
 
@@ -211,6 +211,21 @@ def test_a_cancel_after_a_death_says_that_a_step_may_have_been_cut_short(rig, is
     assert rig.store.values.load_failure(get_execution(rig.store, result.id).error).reason == (
         "changed my mind"
     )
+
+
+def test_the_doubt_outlasts_a_wait_for_a_rate_and_is_not_its_parents(memory_rig):
+    rig, hourly = memory_rig, Limit("bank", rate="1/h")
+    child = rig.task(lambda ctx: ctx.options(limit=hourly).step("pay", die))
+    result = rig.task(lambda ctx: ctx.call("c", child.s())).delay()
+    with contextlib.suppress(Death):
+        rig.drain()
+    rig.advance("5m")
+    executions.cancel(child_id := rig.step(result, "c").child_id)
+    rig.drain()
+
+    assert "cut_short" in [each.kind for each in executions.explain(child_id).findings]
+    assert rig.get(result).status == "failed"
+    assert "cut_short" not in [each.kind for each in executions.explain(result).findings]
 
 
 @pytest.mark.parametrize("dies_in", ["pay", "refund"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Collection, Sequence
+from typing import Literal
 
 import sqlalchemy as sa
 
@@ -16,10 +17,11 @@ from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import forget
 from celery_durable.backends.executions.claims import HELD, lock_claim, retry_on_outage
 from celery_durable.backends.schema import executions, steps
+from celery_durable.core.cancels import cancelled_error
 from celery_durable.core.records import UNSAVED, Claim
 from celery_durable.core.states import ENDED, Kind, Status, StepStatus
 from celery_durable.core.unread import Unread
-from celery_durable.errors import ExecutionCancelledError, ExecutionNotFoundError
+from celery_durable.errors import ExecutionNotFoundError
 
 E, S = executions.c, steps.c
 
@@ -29,6 +31,7 @@ STANDING = sa.select(
     *(E.id, E.seq, E.task, E.status, E.ending, E.error, E.claim, E.blamed, E.merge),
     if_readable(E.route),
     *(E.restarts, E.parent_id, E.limited, E.emitted, E.tries.is_not(None).label("has_notes")),
+    E.recoveries,
 ).where(_THIS)
 _LOCK = STANDING.with_for_update()
 LOCK_CHILD = _LOCK.where(E.parent_id == arg("parent"))
@@ -110,15 +113,15 @@ def held_undos(tx: Tx, row: Row) -> list[Row] | None:
     return held if held or is_mismatch(row.error, row.id) else None
 
 
-def flag_cancelled(tx: Tx, ids: Sequence[str], reason: str | None) -> list[str]:
+def flag_cancelled(tx: Tx, live: Sequence[Row], reason: str | None) -> list[str]:
     """Decide how these live executions end, and give their errors. The caller has locked them."""
 
-    def error(execution_id: str) -> str:
-        message = f"The execution {execution_id!r} was cancelled{f': {reason}' if reason else '.'}"
-        cancelled = ExecutionCancelledError(message, execution_id=execution_id, reason=reason)
-        return tx.db.values.dump_failure(cancelled)
+    def error(row: Row) -> str:
+        # It has parked since a death, as for a rate. One that is claimed has a pass to judge that.
+        is_in_doubt = bool(row.recoveries) and row.claim is None
+        return tx.db.values.dump_failure(cancelled_error(row.id, reason, is_in_doubt=is_in_doubt))
 
-    rows = [{"id": each, "error": error(each)} for each in ids]
+    rows = [{"id": each.id, "error": error(each)} for each in live]
     tx.run_each(_FLAG, rows)
     return [row["error"] for row in rows]
 
@@ -137,7 +140,7 @@ def _cancel(tx: Tx, row: Row, reason: str | None) -> Status:
         )
     if row.ending or row.status in ENDED:
         return Status(row.status)
-    [error] = flag_cancelled(tx, [row.id], reason)
+    [error] = flag_cancelled(tx, [row], reason)
     if row.claim is not None:
         # The pass keeps its claim, so that the step in flight is recorded and can be undone.
         return Status.RUNNING
@@ -174,13 +177,19 @@ def mark_failing(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> N
         claim.ending, claim.error = Status.FAILED, error
 
 
+_AMEND = {
+    "error": _NOTE_CANCEL,
+    "tokens": executions.update().where(_THIS).values(args(executions, "tokens")),
+}
+
+
 @retry_on_outage
 @transaction
-def reword_error(tx: Tx, claim: Claim, error: str) -> None:
+def amend(tx: Tx, claim: Claim, field: Literal["error", "tokens"], text: str) -> None:
     """Locks the execution."""
     lock_claim(tx, claim, checkpoint=False)
-    tx.run(_NOTE_CANCEL, id=claim.id, error=error)
-    claim.error = error
+    tx.run(_AMEND[field], id=claim.id, **{field: text})
+    setattr(claim, field, text)
 
 
 @retry_on_outage

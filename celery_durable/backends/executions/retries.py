@@ -86,10 +86,18 @@ _KEEP_TOKENS = executions.update().where(E.id == arg("id")).values(args(executio
 
 
 def _keep_tokens(tx: Tx, execution_id: str, records: Mapping[str, Row]) -> None:
-    ran = [key for key, each in records.items() if each.kind in (Kind.STEP, Kind.TRANSACTION)]
+    ran = [key for key, record in records.items() if _may_have_taken_effect(record)]
+    # A failed undo counts too: it may have worked, and else it is to be done by hand.
+    undone = {split(key)[0] for key, record in records.items() if record.kind == Kind.UNDO}
     note, generation = tx.run(_TOKENS, id=execution_id).one()
-    note = tokens.next_note(note, generation, ran, _undone(records))
+    note = tokens.next_note(note, generation, ran, undone)
     tx.run(_KEEP_TOKENS, id=execution_id, tokens=note)
+
+
+def _may_have_taken_effect(record: Row) -> bool:
+    if record.kind == Kind.CHILD:  # One that did not complete may have undone itself.
+        return record.status == StepStatus.COMPLETED and not is_member(record)
+    return record.kind in (Kind.STEP, Kind.TRANSACTION)
 
 
 def _outline(tx: Tx, execution_id: str) -> dict[str, Row]:
@@ -169,13 +177,9 @@ def was_undone(step: Row) -> UsageError:
     )
 
 
-def _undone(records: Mapping[str, Row]) -> set[str]:
-    undos = (record for record in records.values() if record.kind == Kind.UNDO)
-    return {split(undo.key)[0] for undo in undos if undo.status == StepStatus.COMPLETED}
-
-
 def _first_undone(records: Mapping[str, Row]) -> Row | None:
-    undone = (records[key] for key in _undone(records))
+    undos = [record for record in records.values() if record.kind == Kind.UNDO]
+    undone = [records[split(undo.key)[0]] for undo in undos if undo.status == StepStatus.COMPLETED]
     return min(undone, key=lambda step: step.position, default=None)
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from celery_durable.core.engine import cancels, diagnosis, permits, refusals, tries
+from celery_durable.core.engine import cut_short, diagnosis, permits, refusals, tries
 from celery_durable.core.engine.blame import failed_keys_behind
 from celery_durable.core.engine.hooks import Outcome, enter_all
 from celery_durable.core.engine.host import Host
@@ -228,7 +228,7 @@ class Runner:
     def _end(self, current: Pass, raised: BaseException | None) -> Outcome | None:
         """Undo what can be undone, and only then end as failed or cancelled."""
         status = Status(self.claim.ending)
-        cancels.note_doubt(current)
+        cut_short.leave_word(current)
         try:
             # A mismatch is a fault of the deploy, and must leave the execution fit for a retry.
             if not current.values.is_mismatch(self.claim.error, self.claim.id):

@@ -18,7 +18,7 @@ from celery.exceptions import Ignore, ImproperlyConfigured
 
 from celery_durable.core.api.context import Context
 from celery_durable.core.interrupts import ContinueAsNew
-from celery_durable.core.keys import show_key, stable_id
+from celery_durable.core.keys import check_key, id_for_key, show_key, stable_id
 from celery_durable.core.names import brief
 from celery_durable.core.retries import RetryPolicy
 from celery_durable.errors import IdempotencyConflictError, UsageError
@@ -83,7 +83,7 @@ def add_to_chord(celery_pass: CeleryPass, task: Task, sig: Any, lazy: bool = Fal
     key = _member_key(celery_pass, ctx, task, single)
     place = {"group_id": request["group"], "group_index": request.get("group_index")}
     place |= {"chord": request["chord"], "root_id": request.get("root_id")}
-    backend, mark = StandIn(task.backend).real, ctx.idempotency_key(key)
+    backend, mark = StandIn(task.backend).real, id_for_key(ctx._pass.claim, check_key(key))
     additions = Additions(backend, request["group"], ctx.execution_id)
 
     def count(member_id: str) -> str:

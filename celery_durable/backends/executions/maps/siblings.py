@@ -23,7 +23,7 @@ _UNFINISHED = sa.select(S.child_id).where(
 )
 LOCK_CHILDREN = (
     sa.select(*HINT_COLUMNS, E.seq, E.parent_id, E.ending, E.ended_at, E.claim, E.error)
-    .add_columns((E.run_at <= NOW).label("is_due"))
+    .add_columns(E.recoveries, (E.run_at <= NOW).label("is_due"))
     .where(E.id.in_(many("ids")))
     .order_by(E.id)
     .with_for_update()
@@ -64,7 +64,7 @@ def _is_going(child: Row) -> bool:
 def _flag(tx: Tx, children: list[Row], reason: str) -> None:
     """One that is due has its hint already, and its pass will run nothing but undos."""
     seqs = {child.id: child.seq for child in children}
-    flag_cancelled(tx, list(seqs), reason)
+    flag_cancelled(tx, children, reason)
     scheduling.wake(tx, [each for each in children if each.claim is None and not each.is_due])
     for grandchild in tx.run(_THEIR_CHILDREN, ids=list(seqs)).all():
         if grandchild.seq > seqs[grandchild.parent_id]:
