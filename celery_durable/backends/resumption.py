@@ -12,6 +12,7 @@ from celery_durable.backends.db.sql import NOW, Row, args, word
 from celery_durable.backends.executions.checkpoints import THIS_STEP, read_record
 from celery_durable.backends.executions.claims import lock_claim, retry_on_outage
 from celery_durable.backends.executions.endings import LOCK_CHILD
+from celery_durable.backends.executions.obstacles import must_stay
 from celery_durable.backends.executions.retries import PASS_OVER, UNTAKEN_ENDS, restart_child
 from celery_durable.backends.executions.scheduling import end_id
 from celery_durable.backends.schema import steps
@@ -59,7 +60,7 @@ def _resume(tx: Tx, claim: Claim, record: Record, event: str, ahead: int) -> Rec
         tx.run(_MARK, **this, spent=Resume.NONE.value)
         return record._replace(spent=Resume.NONE.value)
     restarts, mark = child.restarts, Resume.NONE.value
-    if is_to_run_again(tx, claim.id, record.key, record.spent, child):
+    if is_to_run_again(tx, claim.id, record.key, record.spent, child) and not must_stay(tx, child):
         if child.status in ENDED:
             restart_child(tx, child, Resume(record.spent))
             restarts += 1

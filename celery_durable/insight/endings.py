@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +21,9 @@ from celery_durable.core.names import brief
 from celery_durable.core.states import Status
 from celery_durable.insight.findings import Explanation, Finding, quoted, reason
 from celery_durable.insight.wording import execution_link, worded
+
+#: By id, the children that have come to their undos, each with why a retry would not resume it.
+Obstacles = Mapping[str, str | None]
 
 _MOST_NAMED = 5
 #: The error of held undos names its cause last, so the usual length would cut that off.
@@ -61,20 +64,23 @@ def ending_findings(
         )
     if held:
         yield _held(store, held)
-    for child in _children(store, row):
+    with_undos = undone_children(store, row, _MOST_NAMED)
+    for child in _children(store, row, with_undos):
         yield replace(child, advice="") if no_retry else child
     parent = get_parent(store, row)
     if parent is not None and parent.status == row.status == Status.FAILED:
-        yield Finding(
-            "parent",
-            f"Its parent {execution_link(parent.id)} has failed too.",
-            "If this child is the cause, retry the parent, which resumes both.",
-        )
-    advice = no_retry or _how_to_retry(store, row, has_timed_out=has_timed_out)
+        advice = "If this child is the cause, retry the parent, which resumes both."
+        if undone := first_undone(store, parent.id):
+            advice = (
+                f"The parent's step {quoted(undone.key)} was undone. If this child rests on that, "
+                "do not retry it by itself: a retry of the parent starts a new one in its place."
+            )
+        yield Finding("parent", f"Its parent {execution_link(parent.id)} has failed too.", advice)
+    advice = no_retry or _how_to_retry(store, row, with_undos, has_timed_out=has_timed_out)
     yield Finding("ended", "It will not run again by itself.", advice)
 
 
-def _how_to_retry(store: SqlStore, row: Any, *, has_timed_out: bool) -> str:
+def _how_to_retry(store: SqlStore, row: Any, with_undos: Obstacles, *, has_timed_out: bool) -> str:
     if undone := first_undone(store, row.id):
         retry = worded("`celery durable retry`, with that key as --from-step,", on_a_page="“Retry”")
         return (
@@ -85,13 +91,24 @@ def _how_to_retry(store: SqlStore, row: Any, *, has_timed_out: bool) -> str:
         "give its key as --from-step", on_a_page="open it in the timeline and use “Retry from here”"
     )
     again = f" To repeat a wait that timed out, {start}." if has_timed_out else ""
-    if children := undone_children(store, row, _MOST_NAMED):
-        again += (
-            " But a child that it resumes starts again from its first undone step, and repeats all "
-            f"later ones. Steps were undone in {', '.join(map(execution_link, children))}"
-            f"{', and perhaps in others' if len(children) == _MOST_NAMED else ''}."
-        )
+    again += _about_undone_children(with_undos)
     return f"{_action('retry')} resumes it, with its recorded steps.{again}"
+
+
+def _about_undone_children(children: Obstacles) -> str:
+    told = ""
+    if free := [child for child, why in children.items() if why is None]:
+        told = (
+            " But a child that it resumes starts again from its first undone step, and repeats all "
+            f"later ones. That holds for {', '.join(map(execution_link, free))}"
+            f"{', and perhaps for others' if len(children) == _MOST_NAMED else ''}."
+        )
+    return told + "".join(
+        f" It does not resume the child {execution_link(child)}, as {reason(why)}. Retry that "
+        "child first."
+        for child, why in children.items()
+        if why is not None
+    )
 
 
 def _action(name: str) -> str:
@@ -110,13 +127,15 @@ def _held(store: SqlStore, undos: Sequence[Any]) -> Finding:
     )
 
 
-def _children(store: SqlStore, row: Any) -> Iterator[Finding]:
+def _children(store: SqlStore, row: Any, with_undos: Obstacles) -> Iterator[Finding]:
     """Those whose failure it failed with."""
     blamed = {key: split(key)[0] for key in json.loads(row.blamed or "[]")}
     keys = [own for key, own in blamed.items() if key == child_key(own)]
     steps = failed_children(store, row.id, keys, _MOST_NAMED) if keys else []
     started_at = {step.child_id: step.key for step in steps}
     which = Selection(parent_id=row.id, ids=list(started_at))
+    undone = first_undone(store, row.id) if steps else None
+    replaced = {step.child_id for step in steps if undone and undone.position < step.position}
     for child in find_executions(store, which, len(steps), WITH_ERROR) if steps else ():
         if child.status == Status.FAILED:
             state = f"failed: {reason(str(store.values.describe_failure(child.error)))}"
@@ -127,6 +146,12 @@ def _children(store: SqlStore, row: Any) -> Iterator[Finding]:
         else:
             state = f"has been retried since, and has the status {child.status}"
             advice = "A retry of this execution takes that child's latest end."
+        if with_undos.get(child.id):
+            advice = ""  # The last finding says why a retry leaves it.
+        if child.id in replaced:
+            advice = (
+                "A retry of this execution starts a new child in its place, which repeats its work."
+            )
         key = started_at[child.id]
         message = f"The child {execution_link(child.id)}, started at {quoted(key)}, {state}."
         yield Finding("child", message, advice, key)

@@ -333,7 +333,8 @@ class _Case:
             yield Finding(
                 "undo_failed",
                 f"The undo of the step {quoted(key)} failed: {self._failure(step.error)}.",
-                "Undo that step's work by hand.",
+                "Undo that step's work by hand. Once it is undone, a retry must run it again: "
+                + worded("give its key as --from-step.", on_a_page="use “Retry from here” on it."),
                 key,
             )
 

@@ -180,22 +180,142 @@ def test_a_payment_that_a_death_left_unrecorded_keeps_its_key(rig, ended_by):
 
 
 @on_sqlite
-def test_a_completed_child_keeps_its_key_and_a_step_whose_undo_failed_does_not(rig):
-    tokens = defaultdict(set)
-    pay = rig.task(lambda ctx, token: tokens["child"].add(token))
+@pytest.mark.parametrize(("undo", "keys"), [(None, 1), (str, 2)])
+def test_a_child_that_failed_keeps_its_key_unless_it_was_undone(rig, undo, keys):
+    tokens = set()
+
+    @rig.task
+    def pay(ctx, token):
+        ctx.options(undo=undo).step("pay", tokens.add, token)
+        return ctx.step("confirm", flaky, rig, "confirm")
 
     @rig.task
     def child(ctx):
         ctx.options(undo=str).step("hold", int)
-        refundable = ctx.options(undo=lambda _: flaky(rig, "refund"))
-        refundable.step("step", tokens["step"].add, ctx.idempotency_key("step"))
-        ctx.call("child", pay.s(ctx.idempotency_key("child")))
-        return ctx.step("ship", flaky, rig, "ship")
+        return ctx.call("pay", pay.s(ctx.idempotency_key("pay")))
 
     result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("c", child.s())))
     rig.advance("1m")
-    assert (rig.get(result).result, len(executions.list(task=pay))) == ("ship", 2)
-    assert (len(tokens["child"]), len(tokens["step"])) == (1, 2)
+    assert (rig.get(result).result, len(executions.list(task=pay))) == ("confirm", 2)
+    assert len(tokens) == keys
+
+
+ONLY_ONCE = {
+    "transaction": lambda ctx, rig, _: ctx.transaction("it", lambda _: rig.effect("it")),
+    "send": lambda ctx, rig, _: ctx.send_event("it", "it"),
+    "child": lambda ctx, _, effect: ctx.call("it", effect.s()),
+    "map": lambda ctx, _, effect: ctx.map("it", [effect.s()]),
+    "failed undo": lambda ctx, rig, _: ctx.options(undo=lambda _: flaky(rig, "refund")).step(
+        "it", rig.effect, "it"
+    ),
+}
+PARENTS = {
+    "call": lambda child: lambda ctx: ctx.call("c", child.s()),
+    "map": lambda child: lambda ctx: ctx.map("c", [child.s()])[0],
+}
+
+
+@on_sqlite
+@pytest.mark.parametrize("parent", PARENTS)
+@pytest.mark.parametrize("what", ONLY_ONCE)
+def test_only_a_person_restarts_a_child_where_that_could_move_money_twice(
+    rig, what, parent, caplog
+):
+    effect = rig.task(lambda ctx: ctx.step("it", rig.effect, "it"))
+
+    @rig.task
+    def hearer(ctx):
+        stream = ctx.listen("events", "it")
+        while True:
+            ctx.step(stream.next().id, rig.effect, "it")
+
+    rig.run(hearer)
+
+    @rig.task
+    def child(ctx):
+        ctx.options(undo=str).step("hold", rig.effect, "hold")
+        ONLY_ONCE[what](ctx, rig, effect)
+        return ctx.step("ship", flaky, rig, "ship")
+
+    result = rig.run(rig.task(**AUTORETRY, max_retries=1)(PARENTS[parent](child)))
+    rig.advance("1m")
+    [stopped] = executions.list(task=child)
+    assert "is not resumed" in caplog.text
+    advice = executions.explain(result).findings[-1].advice
+    assert (stopped.id in advice, "'it" in advice) == (True, True)
+    assert stopped.id in executions.retry_many(status="failed", dry_run=True).skipped
+    executions.retry(result)
+    rig.drain()
+    rig.advance("1m")
+    assert rig.get(result).error.type == "ConnectionError"
+    assert (rig.ran["hold"], rig.ran["it"], rig.ran["ship"]) == (1, 1, 1)
+
+    executions.retry(stopped.id, from_step="hold")
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).result, rig.ran["it"]) == ("ship", 2)
+
+
+@pytest.mark.parametrize("parent", PARENTS)
+def test_a_child_whose_only_undo_failed_does_not_go_on_as_if_it_had_none(rig, parent):
+    @rig.task
+    def child(ctx):
+        ctx.options(undo=lambda _: flaky(rig, "refund")).step("debit", int)
+        return ctx.step("pay out", flaky, rig, "pay out")
+
+    result = rig.run(rig.task(**AUTORETRY, max_retries=1)(PARENTS[parent](child)))
+    rig.advance("1m")
+    [stopped] = executions.list(task=child)
+    assert list(executions.retry_many(task=child).skipped) == [stopped.id]
+    assert (rig.get(result).status, rig.ran["pay out"]) == ("failed", 1)
+    findings = {each.kind: each.advice for each in executions.explain(stopped.id).findings}
+    assert "--from-step" in findings["undo_failed"]
+
+
+@on_sqlite
+def test_a_failed_grandchild_that_would_be_replaced_counts_too(rig):
+    @rig.task
+    def grandchild(ctx):
+        ctx.transaction("credit", lambda _: rig.effect("credit"))
+        ctx.step("ship", flaky, rig, "ship")
+
+    @rig.task
+    def child(ctx):
+        ctx.options(undo=str).step("hold", int)
+        ctx.call("g", grandchild.s())
+
+    result = rig.run(rig.task(**AUTORETRY, max_retries=1)(PARENTS["call"](child)))
+    rig.advance("1m")
+    assert (rig.get(result).status, rig.ran["credit"]) == ("failed", 1)
+    findings = {each.kind: each.advice for each in executions.explain(result).findings}
+    assert (findings["child"], "'credit'" in findings["ended"]) == ("", True)
+
+
+@on_sqlite
+def test_a_transaction_that_was_undone_too_is_no_obstacle(rig):
+    @rig.task
+    def child(ctx):
+        ctx.options(undo=str).transaction("credit", lambda _: rig.effect("credit"))
+        return ctx.step("ship", flaky, rig, "ship")
+
+    result = rig.run(rig.task(**AUTORETRY)(PARENTS["call"](child)))
+    rig.advance("1m")
+    assert (rig.get(result).result, rig.ran["credit"]) == ("ship", 2)
+
+
+@on_sqlite
+def test_explain_warns_against_retrying_the_child_of_one_that_was_undone(rig, child):
+    @rig.task
+    def parent(ctx):
+        ctx.options(undo=str).step("debit", int)
+        return ctx.call("c", child.s())
+
+    result = rig.run(parent)
+    of_parent = {each.kind: each.advice for each in executions.explain(result).findings}
+    child_id = rig.step(result, "c").child_id
+    of_child = {each.kind: each.advice for each in executions.explain(child_id).findings}
+    assert "new child" in of_parent["child"]
+    assert "'debit' was undone" in of_child["parent"]
 
 
 def test_one_retry_clears_every_failure_in_a_wait_all(rig, child):

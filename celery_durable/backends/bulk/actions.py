@@ -15,6 +15,7 @@ from celery_durable.backends.db.sql import Row, arg
 from celery_durable.backends.executions import retries
 from celery_durable.backends.executions.endings import cancel_tree, held_undos, lock_execution
 from celery_durable.backends.executions.holds import locked_by_others
+from celery_durable.backends.executions.obstacles import failed_undo
 from celery_durable.backends.merges.starts import check_value_is_free
 from celery_durable.backends.reads.executions import SUMMARY, get_execution
 from celery_durable.backends.restarts import retry_locked
@@ -72,6 +73,11 @@ class Retry(Action):
         elif undone := retries.first_undone(tx, row.id):
             self.undone[undone.key] += 1
             raise retries.was_undone(undone)
+        elif key := failed_undo(tx, row.id):
+            raise UsageError(
+                f"The undo of {key!r} failed. If that step's work has been reversed, retry with "
+                f"from_step={key!r}. If it still holds, call executions.retry(id)."
+            )
         if row.merge is not None and (merge := Merge.load(row.merge)).kind == "unique":
             check_value_is_free(tx, row, merge)
             if (first := self._taken.setdefault(merge.digest, row.id)) != row.id:

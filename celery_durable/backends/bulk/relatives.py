@@ -14,6 +14,7 @@ from celery_durable.backends.executions import retries
 from celery_durable.backends.executions.checkpoints import read_record
 from celery_durable.backends.executions.endings import STANDING
 from celery_durable.backends.executions.maps.reruns import mark_for
+from celery_durable.backends.executions.obstacles import obstacle
 from celery_durable.backends.resumption import is_to_run_again
 from celery_durable.backends.schema import steps
 from celery_durable.core.events import child_event
@@ -58,7 +59,7 @@ class Relatives:
     def resumes(self, parent: Row, wait: Row, child_id: str) -> bool:
         """Whether the parent is to run the child again: once it is retried, if it has ended."""
         tx, has_ended = self._tx, parent.status in ENDED
-        if (child := self.read(child_id)) is None:
+        if (child := self.read(child_id)) is None or obstacle(tx, child_id):
             return False
         blamed = set(json.loads(parent.blamed or "[]") if has_ended else ())
         key = split(wait.key)[0]

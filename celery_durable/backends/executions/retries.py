@@ -86,18 +86,17 @@ _KEEP_TOKENS = executions.update().where(E.id == arg("id")).values(args(executio
 
 
 def _keep_tokens(tx: Tx, execution_id: str, records: Mapping[str, Row]) -> None:
-    ran = [key for key, record in records.items() if _may_have_taken_effect(record)]
-    # A failed undo counts too: it may have worked, and else it is to be done by hand.
-    undone = {split(key)[0] for key, record in records.items() if record.kind == Kind.UNDO}
+    ran = {key: each for key, each in records.items() if _takes_a_token(each)}
+    undone = _undone(records).union(
+        key for key, each in ran.items() if each.child_id and first_undone(tx, each.child_id)
+    )
     note, generation = tx.run(_TOKENS, id=execution_id).one()
     note = tokens.next_note(note, generation, ran, undone)
     tx.run(_KEEP_TOKENS, id=execution_id, tokens=note)
 
 
-def _may_have_taken_effect(record: Row) -> bool:
-    if record.kind == Kind.CHILD:  # One that did not complete may have undone itself.
-        return record.status == StepStatus.COMPLETED and not is_member(record)
-    return record.kind in (Kind.STEP, Kind.TRANSACTION)
+def _takes_a_token(record: Row) -> bool:
+    return record.kind in (Kind.STEP, Kind.TRANSACTION, Kind.CHILD) and not is_member(record)
 
 
 def _outline(tx: Tx, execution_id: str) -> dict[str, Row]:
@@ -164,6 +163,15 @@ def first_undone(tx: Tx, execution_id: str) -> Row | None:
     return _first_undone(_outline(tx, execution_id)) if has_undos else None
 
 
+def not_undone(tx: Tx, execution_id: str, from_step: str | None = None) -> list[Row]:
+    """Those of its records, or of those that `from_step` would forget, oldest first."""
+    records = _outline(tx, execution_id)
+    undone = _undone(records)
+    chosen = records.values() if from_step is None else _cleared(records, from_step)
+    others = (record for record in chosen if record.key not in undone)
+    return sorted(others, key=lambda record: record.position)
+
+
 def check_from_step(tx: Tx, execution_id: str, from_step: str) -> None:
     """Raises as a retry would."""
     _cleared(_outline(tx, execution_id), from_step)
@@ -177,9 +185,13 @@ def was_undone(step: Row) -> UsageError:
     )
 
 
+def _undone(records: Mapping[str, Row]) -> set[str]:
+    undos = (record for record in records.values() if record.kind == Kind.UNDO)
+    return {split(undo.key)[0] for undo in undos if undo.status == StepStatus.COMPLETED}
+
+
 def _first_undone(records: Mapping[str, Row]) -> Row | None:
-    undos = [record for record in records.values() if record.kind == Kind.UNDO]
-    undone = [records[split(undo.key)[0]] for undo in undos if undo.status == StepStatus.COMPLETED]
+    undone = (records[key] for key in _undone(records))
     return min(undone, key=lambda step: step.position, default=None)
 
 

@@ -12,6 +12,7 @@ from celery_durable.backends.db.database import Database, Tx, autocommit
 from celery_durable.backends.db.sealed import shown
 from celery_durable.backends.db.sql import Row, arg, many, word
 from celery_durable.backends.executions.budgets import budget, marked, size_in, within_budget
+from celery_durable.backends.executions.obstacles import obstacle
 from celery_durable.backends.reads.executions import CLIP, SUMMARY, clipped, get_execution
 from celery_durable.backends.schema import executions, steps
 from celery_durable.core import large_values
@@ -97,9 +98,7 @@ def first_undone(tx: Tx, execution_id: str) -> Row | None:
     return tx.run(_FIRST_UNDONE, id=execution_id).first()
 
 
-_HAS_UNDONE = sa.exists().where(
-    S.execution_id == E.id, S.kind == word(Kind.UNDO), S.status == word(StepStatus.COMPLETED)
-)
+_HAS_UNDONE = sa.exists().where(S.execution_id == E.id, S.kind == word(Kind.UNDO))
 _UNDONE_CHILDREN = (
     sa.select(E.id)
     .where(E.parent_id == arg("id"), E.seq + 0 > arg("seq", sa.BigInteger))
@@ -109,8 +108,10 @@ _UNDONE_CHILDREN = (
 
 
 @autocommit
-def undone_children(tx: Tx, parent: Row, limit: int) -> list[str]:
-    return sorted(tx.run(_UNDONE_CHILDREN, id=parent.id, seq=parent.seq, limit=limit).scalars())
+def undone_children(tx: Tx, parent: Row, limit: int) -> dict[str, str | None]:
+    """Those that have come to their undos, each with why a retry would not resume it, if so."""
+    ids = tx.run(_UNDONE_CHILDREN, id=parent.id, seq=parent.seq, limit=limit).scalars().all()
+    return {each: obstacle(tx, each) for each in sorted(ids)}
 
 
 @autocommit
@@ -215,7 +216,7 @@ def _with_short_error(tx: Tx, row: Row) -> SimpleNamespace:
 
 
 _FAILED_CHILDREN = (
-    sa.select(S.key, S.child_id)
+    sa.select(S.key, S.child_id, S.position)
     .where(S.execution_id == arg("id"), S.key.in_(many("keys")))
     .where(S.status == word(StepStatus.FAILED), S.child_id.is_not(None))
     .order_by(S.position)

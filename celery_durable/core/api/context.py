@@ -397,8 +397,8 @@ class Context(Steps, Generic[P]):
         """A token for outside APIs that is the same on every pass.
 
         Give it the key of the step or child that uses it. It then stays the same even when a
-        parent's retry starts this execution again, unless that step's undo has run or that child
-        did not complete. So in a loop, name the step for what is paid, not for its place.
+        parent's retry starts this execution again, unless that step or child was undone.
+        So in a loop, name the step for what is paid, not for its place.
         """
         name = check_key(key)
         return id_for_key(self._pass.claim, name, self._pass.kept_tokens.get(name))

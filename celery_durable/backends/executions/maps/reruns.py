@@ -14,6 +14,7 @@ from celery_durable.backends.executions.claims import lock_claim
 from celery_durable.backends.executions.endings import LOCK_CHILD, not_found, with_its_parent
 from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.executions.maps.siblings import for_a_sibling
+from celery_durable.backends.executions.obstacles import must_stay
 from celery_durable.backends.executions.retries import PASS_OVER, UNTAKEN_ENDS, restart_child
 from celery_durable.backends.schema import events, executions, steps
 from celery_durable.core.events import child_event
@@ -45,7 +46,10 @@ def review(tx: Tx, claim: Claim, keys: Sequence[str], resume: Resume) -> None:
     for member in sorted(tx.run(_BEGUN, id=claim.id, keys=list(keys))):
         if member.child_id and member.status != StepStatus.COMPLETED:
             child = tx.run(LOCK_CHILD, id=member.child_id, parent=claim.id).first()
-            _follow(tx, claim.id, member, child, mark_for(tx, claim.id, member, child, resume))
+            mark = mark_for(tx, claim.id, member, child, resume)
+            _follow(
+                tx, claim.id, member, child, 0 if mark and child and must_stay(tx, child) else mark
+            )
 
 
 def mark_for(tx: Tx, parent_id: str, member: Row, child: Row | None, resume: Resume) -> int:
@@ -69,6 +73,8 @@ def run_again(tx: Tx, parent_id: str, member: Row) -> StepStatus:
     this = {"id": member.child_id, "parent": parent_id}
     child = tx.run(LOCK_CHILD, **this).first()
     if child is not None and child.ending and child.status in ENDED:
+        if must_stay(tx, child):
+            return _follow(tx, parent_id, member, child, 0)
         restart_child(tx, child, Resume(member.spent))
         child = tx.run(LOCK_CHILD, **this).one()
     return _follow(tx, parent_id, member, child, member.spent if child and child.ending else 0)
