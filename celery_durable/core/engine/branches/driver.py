@@ -80,6 +80,7 @@ class Driver:
                 self._loop.stop(self._body)
             finally:
                 self._steps.close(was_interrupted=self._error is not None)
+                loops.release(self._loop)
                 if isinstance(current.stopped, Aborted):
                     current.stopped = None
         end = self.callers.end or (None, current.stopped)

@@ -65,6 +65,10 @@ class Loop:
             if self._loop is not None:
                 self._loop.call_soon_threadsafe(lambda: None)
 
+    def close(self) -> None:
+        if self._loop is not None:
+            _close(self._loop, self.pid)
+
     def is_running_here(self) -> bool:
         return self._loop is not None and asyncio._get_running_loop() is self._loop
 
