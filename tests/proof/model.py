@@ -270,3 +270,5 @@ class Model:
     def retry_from_the_first_step(self, run):
         self.runs[run.id] = Run(run.id, self.now, parent=run.parent, restarts=run.restarts + 1)
         self.hinted.append(run.id)
+        forgotten = [self.runs[wait.name] for wait in run.waits.values() if wait.kind == "child"]
+        self._tell_parents(self._cancel_trees(forgotten))

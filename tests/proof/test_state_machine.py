@@ -369,6 +369,15 @@ RARE_ORDERS = {
         *[SEND_UNDISPATCHED] * 2,
         ("dispatch",),
     ],
+    "a start over cancels a child that was retried by hand": [
+        ("start_a_child", 0),
+        ("claim", 2),
+        ("fail_a_step_and_back_off", 1),
+        ("fail_a_step_and_back_off", 0),
+        ("cancel", 1),
+        ("retry_from_the_first_step", 1),
+        ("retry_from_the_first_step", 0),
+    ],
     "a cancelled one starts over": [("cancel", 0), ("retry_from_the_first_step", 0), ("claim", 0)],
 }
 

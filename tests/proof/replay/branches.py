@@ -58,8 +58,11 @@ class BranchingRun(Run):
 
     async def emit(self, key):
         self.ctx.emit(key)
+        # A pass that has met a cancel on its way may store it or not.
+        if not self.ctx._pass.only_collects_undos:
+            self.journal.may_have_emitted.add((self.claim.id, self.attempt, key))
         if not self.claim.ending:
-            self.journal.emitted.add((self.claim.id, self.attempt, key))
+            self.journal.emitted.add((self.claim.id, key))
 
     async def drop(self, key, index):
         if self.handles and self.handles[index % len(self.handles)] not in self.shared:
@@ -172,11 +175,13 @@ class BranchingStage(Stage):
 
     def _outcome(self):
         """An emit is stored once, or at most once for each try."""
-        tries = Counter((owner, key) for owner, _, key in self.journal.emitted)
+        tries = Counter((owner, key) for owner, _, key in self.journal.may_have_emitted)
         for owner in {owner for owner, _ in tries}:
             stored = Counter(said(self.app, owner))
             for key, most in ((key, n) for (each, key), n in tries.items() if each == owner):
-                self.journal.expect(0 < stored[key] <= most, True, f"{stored[key]} emits of {key}")
+                least = int((owner, key) in self.journal.emitted)
+                is_right = least <= stored[key] <= most
+                self.journal.expect(is_right, True, f"{stored[key]} emits of {key}")
         return super()._outcome()
 
 

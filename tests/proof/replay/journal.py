@@ -17,7 +17,7 @@ class Journal:
         #: The steps that have an undo to come.
         self.held = set()
         self.retried = {}
-        self.emitted = set()
+        self.emitted, self.may_have_emitted = set(), set()
         #: What is wrong whatever another play does. A task would catch an `assert`.
         self.problems = []
 
