@@ -13,7 +13,12 @@ from celery_durable.backends.reads.executions import (
     find_executions,
     get_parent,
 )
-from celery_durable.backends.reads.steps import failed_children, first_undone, undone_children
+from celery_durable.backends.reads.steps import (
+    failed_children,
+    first_undone,
+    undone_children,
+    why_not_resumed,
+)
 from celery_durable.backends.store import SqlStore
 from celery_durable.core.cancels import DOUBT
 from celery_durable.core.keys import child_key, split
@@ -70,6 +75,8 @@ def ending_findings(
     parent = get_parent(store, row)
     if parent is not None and parent.status == row.status == Status.FAILED:
         advice = "If this child is the cause, retry the parent, which resumes both."
+        if why := why_not_resumed(store, row.id):
+            advice = f"A retry of the parent does not resume this child, as {why}."
         if undone := first_undone(store, parent.id):
             advice = (
                 f"The parent's step {quoted(undone.key)} was undone. If this child rests on that, "
@@ -104,8 +111,8 @@ def _about_undone_children(children: Obstacles) -> str:
             f"{', and perhaps for others' if len(children) == _MOST_NAMED else ''}."
         )
     return told + "".join(
-        f" It does not resume the child {execution_link(child)}, as {reason(why)}. Retry that "
-        "child first."
+        f" It does not resume the child {execution_link(child)}, as {why}. Look at that child "
+        "first, and retry it by its id."
         for child, why in children.items()
         if why is not None
     )

@@ -270,6 +270,7 @@ def test_a_child_whose_only_undo_failed_does_not_go_on_as_if_it_had_none(rig, pa
     assert (rig.get(result).status, rig.ran["pay out"]) == ("failed", 1)
     findings = {each.kind: each.advice for each in executions.explain(stopped.id).findings}
     assert "--from-step" in findings["undo_failed"]
+    assert "does not resume" in findings["parent"]
 
 
 @on_sqlite

@@ -114,6 +114,9 @@ def undone_children(tx: Tx, parent: Row, limit: int) -> dict[str, str | None]:
     return {each: obstacle(tx, each) for each in sorted(ids)}
 
 
+why_not_resumed = autocommit(obstacle)
+
+
 @autocommit
 def page_of_steps(
     tx: Tx, execution_id: str, offset: int, limit: int
