@@ -273,6 +273,26 @@ def test_a_child_whose_only_undo_failed_does_not_go_on_as_if_it_had_none(rig, pa
     assert "does not resume" in findings["parent"]
 
 
+@pytest.mark.parametrize("parent", PARENTS)
+def test_nor_does_one_whose_undo_fails_only_after_the_retry_has_begun(rig, parent):
+    @rig.task
+    def child(ctx):
+        hourly = RetryPolicy(attempts=2, backoff="1h", jitter=False)
+        ctx.options(undo=lambda _: flaky(rig, "refund", 2), retry=hourly).step("debit", int)
+        ctx.sleep("nap", "1m")
+        ctx.step("pay out", rig.effect, "pay out")
+
+    result = rig.run(rig.task(PARENTS[parent](child)))
+    executions.cancel(result)
+    rig.drain()
+    executions.retry(result)
+    rig.drain()
+    assert (rig.get(result).status, rig.ran) == ("waiting", {"refund": 1})
+    for _ in range(2):
+        rig.advance("1h")
+    assert (rig.get(result).error.type, rig.ran) == ("ExecutionCancelledError", {"refund": 2})
+
+
 @on_sqlite
 def test_a_failed_grandchild_that_would_be_replaced_counts_too(rig):
     @rig.task
