@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import signal
 import threading
 import time
@@ -28,6 +29,12 @@ class ThreadLoop(Loop):
 
     def wait(self, calls: Collection[Future[Any]], own: Job | None = None) -> None:
         self._drive_until(calls, own)
+
+    def close(self) -> None:
+        super().close()
+        if self._stand_in is not None and self.pid == os.getpid():
+            self._stand_in.shutdown(wait=False)
+            self._stand_in = None
 
     def _start(self, loop: asyncio.AbstractEventLoop, job: Job) -> None:
         super()._start(loop, job)
