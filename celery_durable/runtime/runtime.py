@@ -33,6 +33,7 @@ from celery_durable.runtime.alarm import Alarm
 from celery_durable.runtime.app_choice import app_behind, chosen_app
 from celery_durable.runtime.compat.apps import after_close, changed_settings, config_source
 from celery_durable.runtime.compat.listeners import mute
+from celery_durable.runtime.compat.results import drop_heard_end
 from celery_durable.runtime.eager import Inline
 from celery_durable.runtime.heartbeat import Heartbeat
 from celery_durable.runtime.signal_hook import SignalHook
@@ -175,6 +176,7 @@ class Runtime:
                 backend = self.app.backend
                 reset = functools.partial(backend.store_result, hint.id, None, states.PENDING)
                 tell_backend(store, backend, hint.id, reset)
+                drop_heard_end(backend, hint.id)
         sent = 0
         for some in chunks(hints):
             sent += (count := self.broker.send_hints(hint_messages(self.app, store, some)))

@@ -14,6 +14,7 @@ from celery_durable import (
 )
 from tests.e2e import tasks
 from tests.support.statuses import step_statuses, until_broker_is_empty, until_state, until_status
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("celery_setup")
 
@@ -149,8 +150,14 @@ def test_a_retry_waits_in_sql_and_not_in_the_broker(celery_setup, name):
     until_broker_is_empty(celery_setup.broker)
 
 
-def test_a_failed_execution_resumes_at_the_failed_step(celery_setup, effects):
-    result = tasks.pay.delay(1)
+@pytest.mark.parametrize("heard", ["by a look", "by a look and a message", "either way"])
+def test_a_failed_execution_resumes_at_the_failed_step(celery_setup, effects, ref, heard):
+    backend = celery_setup.app.backend
+    if "message" in heard:
+        backend.result_consumer.consume_from(ref)
+    result = tasks.pay.apply_async([1], task_id=ref)
+    if "look" in heard:  # Celery then keeps that end for the next result with this id.
+        until(lambda: backend.get_state(ref) == "FAILURE", "the failure to be reported")
     with pytest.raises(tasks.DeclinedError):
         result.get(timeout=30)
     assert step_statuses(result.id) == {"reserve": "completed", "charge": "failed"}
@@ -159,6 +166,18 @@ def test_a_failed_execution_resumes_at_the_failed_step(celery_setup, effects):
 
     assert celery_setup.app.AsyncResult(result.id).get(timeout=30) == "charged"
     assert effects.names(result.id) == ["reserve", "charge", "charge"]
+
+
+def test_a_new_result_does_not_get_the_cancel_that_a_retry_has_lifted(celery_setup, ref):
+    app, result = celery_setup.app, tasks.refund.delay(ref, timeout="1s")
+    executions.cancel(result.id)
+    until(lambda: app.backend.get_state(result.id) == "REVOKED", "the cancel to be reported")
+    with pytest.raises(TaskRevokedError):
+        app.AsyncResult(result.id).get(timeout=30)
+
+    executions.retry(result.id)
+
+    assert app.AsyncResult(result.id).get(timeout=30) == "expired"
 
 
 def test_after_a_cancel_an_event_runs_nothing(effects, ref):
