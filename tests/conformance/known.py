@@ -22,7 +22,7 @@ DIFFERENCES = {
     f"{_TASKS}test_simple_call": "Refused, since it may have to park",
     # Only after a park. The first counts on sleeping tasks to keep the worker busy, and the others
     # on seeing no state between PENDING and RETRY, in a poll that may fall on one.
-    f"{_TASKS}test_expired": "a parked task is in none: it holds no worker",
+    f"{_TASKS}test_expired": "A parked execution holds no worker",
     f"{_TASKS}test_retry": "It always does after a resume",
     f"{_TASKS}test_retry_with_unpickleable_exception": "It always does after a resume",
 }

@@ -36,6 +36,7 @@ PLAIN = {
     "durable_store.pruned": "numbers and times",
     "durable_executions.blamed": "steps' keys",
     "durable_executions.unread": "steps' keys",
+    "durable_executions.tokens": "steps' keys",
     "durable_executions.merge": "a rule, ids and a keyed hash",
     "durable_executions.merged": "ids",
     "durable_subscriptions.shape": "the names of a filter's fields",
