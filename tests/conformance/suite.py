@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -39,8 +40,15 @@ def fetch():
             wanted = (f"{folder.name}/t/", f"{folder.name}/pyproject.toml")
             members = [each for each in sdist if each.name.startswith(wanted)]
             sdist.extractall(scratch, members, filter="data")
+        _mend_race(Path(scratch, folder.name, "t", "integration", "test_tasks.py"))
         Path(scratch, folder.name).rename(folder)
     return folder
+
+
+def _mend_race(tests):
+    """Two tests clear a flag after `.delay()`, when a quick worker may have set it already."""
+    late = r"(?m)^( +res = \w+\.delay\(\)\n)( +assertion_result = False\n)"
+    tests.write_text(re.sub(late, r"\2\1", tests.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 class Run(contextlib.ExitStack):
