@@ -1,10 +1,12 @@
 """`start_many` and `send_many`, on real workers and brokers."""
 
 import pytest
+from celery.result import ResultSet
 
 from celery_durable import executions, send_many, start_many
 from tests.e2e import tasks
 from tests.support.statuses import until_status
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("celery_setup")
 #: More than one message stands for, where results are kept.
@@ -31,6 +33,17 @@ def test_each_listed_event_wakes_its_own_waiter_once(effects, ref):
     assert statuses == ["delivered"] * MANY + ["duplicate"]
     assert [each.get(timeout=30) for each in results] == ["paid", "declined", "declined"] * 40
     assert [len(effects.entries(each.id, "pay")) for each in results] == [1, 0, 0] * 40
+
+
+def test_results_that_have_ended_can_still_be_joined_as_a_set(celery_setup, ref):
+    backend = celery_setup.app.backend
+    ended = start_many(tasks.echo.s(n) for n in range(3))
+    until(lambda: all(backend.get_state(each.id) == "SUCCESS" for each in ended), "their ends")
+    mixed = ResultSet([tasks.refund.delay(ref, timeout="2s")])
+    mixed.add(ended.pop())
+
+    assert mixed.get(timeout=30) == ["expired", 2]
+    assert ResultSet(ended).get(timeout=10) == [0, 1]
 
 
 def test_a_list_that_is_sent_while_no_worker_runs_arrives_in_order(celery_worker, effects, ref):

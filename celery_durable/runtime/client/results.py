@@ -14,6 +14,7 @@ from typing import Any, Protocol, TypeVar
 from celery import Celery, exceptions, states
 from celery.backends.base import DisabledBackend
 from celery.result import EagerResult, assert_will_not_block
+from vine import barrier
 
 from celery_durable.backends.events.log import Sent
 from celery_durable.backends.events.receipts import duplicate_receipt, read_receipt
@@ -144,8 +145,9 @@ class _StoredResult(ResultWithFallback):
         else:
             promise = super().then(callback, on_error, weak)
         # Redis is subscribed to only now, so the end may have gone by. A group, whose callbacks
-        # are the weak ones, looks for all its members at once when it is joined.
-        if not weak:
+        # are the weak ones, looks for all its members at once when it is joined. So does a
+        # `ResultSet`, whose barrier miscounts a member that ends while it is being added.
+        if not (weak or isinstance(callback, barrier)):
             self.ready()
         return promise
 
