@@ -37,12 +37,15 @@ def test_a_repeated_start_runs_once(effects, ref):
 
 
 def test_an_execution_can_be_found_and_erased_as_soon_as_its_result_is_there(deployment, ref):
-    assert tasks.labelled.apply_async([ref], task_id=ref).get(timeout=30) == ref
+    backend = deployment.app.backend
+    backend.result_consumer.consume_from(ref)  # So that the end is heard, as well as looked up.
+    result = tasks.labelled.apply_async([ref], task_id=ref)
+    until(lambda: backend.get(backend.get_key_for_task(ref)), "the end to be reported")
+    assert result.get(timeout=30) == ref
 
     [found] = executions.list(labels={"ref": ref, "payment": f"pay-{ref}", "stage": "paid"})
     executions.delete(found.id)
 
-    backend = deployment.app.backend
     assert backend.get(backend.get_key_for_task(ref)) is None
     assert tasks.echo.apply_async(["second"], task_id=ref).get(timeout=30) == "second"
 

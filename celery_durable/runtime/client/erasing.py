@@ -25,6 +25,7 @@ from celery_durable.backends.waits.marks import lower_marks
 from celery_durable.core.names import brief
 from celery_durable.core.states import EventStatus
 from celery_durable.errors import ExecutionNotFoundError, StoreUnavailableError, UsageError
+from celery_durable.runtime.compat.results import drop_heard_end
 from celery_durable.runtime.runtime import Runtime
 from celery_durable.runtime.transport.result_backend import bounded
 
@@ -203,6 +204,7 @@ def _forget(runtime: Runtime, ids: Iterable[str], task: str | None = None) -> No
         if isinstance(backend, (DisabledBackend, RPCBackend)):
             continue
         for task_id in ids:
+            drop_heard_end(backend, task_id)
             forget = functools.partial(_forget_one, backend, task_id)
             try:
                 bounded(backend, forget, runtime.store.policy.database_timeout)

@@ -34,7 +34,7 @@ from celery_durable.errors import (
 )
 from celery_durable.runtime.app_choice import chosen_app
 from celery_durable.runtime.client import control
-from celery_durable.runtime.compat.results import ResultWithFallback
+from celery_durable.runtime.compat.results import ResultWithFallback, drop_heard_end
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.transport.result_backend import tell_backend
 from celery_durable.runtime.transport.states import CELERY_STATES, ended_meta, meta_of
@@ -209,6 +209,7 @@ class ExecutionResult(_StoredResult):
             and not find_executions(store, Selection(ids=[self.id]), 1)
         ):
             tell_backend(store, self.backend, self.id, lambda: self.backend.forget(self.id))
+            drop_heard_end(self.backend, self.id)
 
     def idle(self, seconds: float, *, forever: bool) -> None:
         if self.eager and not runtime_of(self.app).run_due() and forever and not self.ready():
