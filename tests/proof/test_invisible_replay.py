@@ -32,6 +32,7 @@ UNDOABLE = ["step", ONE, 0, None, {"undo": True}]
 FLAKY = ["step", ONE, 1, "plain", {"undo": False}]
 REFUSED = ["step", ONE, 1, "made_at_run_time", {"undo": False}]
 ZONED = ["step", ["zoned", "Europe/Berlin", 9], 0, None, {"undo": True}]
+CHAINED = ["step", ONE, 1, "while_handling", {"undo": False}]
 SLEEP = ["sleep", "from_the_clock"]
 FORMS = [["def"], ["async"], ["def", "async", "async"], ["async", "def", "def"]]
 OFFER = ["send", "offer", True, ONE]
@@ -47,6 +48,7 @@ OFFER = ["send", "offer", True, ONE]
 @example(program(["retry", [FLAKY], [UNDOABLE], 0], UNDOABLE, ["patched"]), [0])
 @example(program(["catch", [REFUSED], [UNDOABLE], True], UNDOABLE), [1, 0])
 @example(program(["retry", [["hold", [UNDOABLE, FLAKY, SLEEP]]], [], 0], ["fail"]), [0, 1])
+@example(program(["catch", [["catch", [FLAKY], [CHAINED], True]], [], False], SLEEP), [0])
 @settings(max_examples=settings().max_examples // 4)
 def test_replay_is_invisible(cast, program, places):
     stage, workers = cast

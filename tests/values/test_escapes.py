@@ -90,6 +90,44 @@ def test_a_step_in_an_except_block_has_that_error_at_the_end_of_its_chain(rig):
     assert chains == [(KeyError, True)] * 2
 
 
+@pytest.mark.parametrize("how", ["async", "coroutine", "parallel"])
+def test_so_has_a_step_that_runs_in_another_thread_or_asyncio_task(rig, how):
+    ends = []
+
+    def fallback():
+        try:
+            {}["a"]
+        except KeyError:
+            int("x")
+
+    async def awaited_fallback():
+        fallback()
+
+    async def awaiting(ctx):
+        try:
+            await ctx.step("first", throw, OSError())
+        except OSError as first:
+            try:
+                await ctx.step("second", fallback if how == "async" else awaited_fallback)
+            except ValueError as error:
+                ends.append(error.__context__.__context__ is first)
+        await ctx.sleep("nap", "1h")
+
+    def plain(ctx):
+        try:
+            ctx.step("first", throw, OSError())
+        except OSError as first:
+            try:
+                ctx.parallel({"second": fallback, "third": int})
+            except ValueError as error:
+                ends.append(error.__context__.__context__ is first)
+        ctx.sleep("nap", "1h")
+
+    rig.run(rig.task(plain if how == "parallel" else awaiting))
+    rig.advance("1h")
+    assert ends == [True] * 2
+
+
 def charge():
     call_bank()
 

@@ -15,6 +15,7 @@ from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.engine import permits, refusals, timeouts
 from celery_durable.core.engine.hooks import Attempt, Call, enter_all
 from celery_durable.core.engine.output.spool import Run
+from celery_durable.core.engine.raised import continue_chain
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import ClaimLost, Conflict, StoreRefused, Suspend
 from celery_durable.core.keys import show_key, undo_key
@@ -47,7 +48,7 @@ def run_to_outcome(current: Pass, record: Record, call: Call) -> Attempt:
             permits.park_in_line(current, record.key)
         current.before_new_work(side_effect=True)
         with begin_attempt(current, attempt):
-            run_function(current, attempt)
+            run_function(current, attempt, sys.exc_info()[1])
             record_attempt(current, attempt)
     return attempt
 
@@ -72,9 +73,12 @@ def park_for(current: Pass, record: Record) -> None:
     current.stop(Suspend(park, cause))
 
 
-def run_function(current: Pass, attempt: Attempt) -> None:
-    """Run the function once. Only a transactional step that succeeds is recorded here."""
-    handling, began = sys.exc_info()[1], time.monotonic()
+def run_function(current: Pass, attempt: Attempt, handling: BaseException | None) -> None:
+    """Run the function once. Only a transactional step that succeeds is recorded here.
+
+    `handling` is what the task had caught when it called the step.
+    """
+    began = time.monotonic()
     try:
         attempt.record = (_commit_together if attempt.call.scope else _invoke)(current, attempt)
     except StoreUnavailableError as error:
@@ -89,6 +93,7 @@ def run_function(current: Pass, attempt: Attempt) -> None:
         steers = isinstance(failure, current.host.control_flow) and not current.undoing
         if steers or not current.is_failure(failure):
             raise
+        continue_chain(failure, handling)
         record = attempt.record._replace(status=StepStatus.FAILED, duration=_since(began))
         attempt.record = record._replace(error=current.values.dump_step_failure(failure, handling))
         attempt.failure = failure

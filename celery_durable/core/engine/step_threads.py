@@ -6,6 +6,7 @@ Each function is called in a thread. If it gives a coroutine, that runs on the t
 from __future__ import annotations
 
 import contextvars
+import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
@@ -41,7 +42,7 @@ class StepThreads:
         # The hooks and the function share a context, though not a thread.
         context = contextvars.copy_context()
         hooks = context.run(attempts.begin_attempt, current, step)
-        call = self._threads.submit(context.run, self._run, step, surroundings)
+        call = self._threads.submit(context.run, self._run, step, surroundings, sys.exc_info()[1])
         self.running[call] = step, context, hooks
         return call
 
@@ -58,10 +59,12 @@ class StepThreads:
                 self._loop.wait([joiner.submit(self._threads.shutdown)])
         self._threads.shutdown()
 
-    def _run(self, step: Attempt, surroundings: Surroundings) -> None:
+    def _run(
+        self, step: Attempt, surroundings: Surroundings, handling: BaseException | None
+    ) -> None:
         try:
             with loops.borrowing(self._loop):
-                surroundings.call(attempts.run_function, self._pass, step)
+                surroundings.call(attempts.run_function, self._pass, step, handling)
         finally:
             self._pass.host.leave_thread()
 
