@@ -1,7 +1,9 @@
 """A retry of a parent clears its child's failure, as it clears a step's."""
 
+import asyncio
 import contextlib
 from collections import defaultdict
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
@@ -10,6 +12,7 @@ from celery_durable import Child, RetryPolicy, executions, send_event
 from celery_durable.backends import schema
 from celery_durable.backends.retention import prune_in_batches
 from tests.support.marks import on_sqlite
+from tests.support.waiting import until
 
 
 def flaky(rig, name, failures=1):
@@ -177,6 +180,44 @@ def test_a_payment_that_a_death_left_unrecorded_keeps_its_key(rig, ended_by):
     counts = distinct(tokens, "a")
     assert (counts["hold"], counts["pay"][0]) == ((2, 2), 1)
     assert rig.step(rig.step(result, "c").child_id, "pay").status == "completed"
+
+
+@on_sqlite
+@pytest.mark.parametrize("side_by_side", ["gather", "gather, one behind a step", "parallel"])
+def test_so_does_each_of_several_that_ran_side_by_side(rig, side_by_side):
+    tokens, causes = defaultdict(list), [Death]
+
+    def pay(name, token):
+        tokens[name].append(token)
+        if causes:
+            until(lambda: len(tokens) == 2, "both payments to have begun")
+            raise Death
+
+    @rig.task
+    async def child(ctx):
+        async def leg(name):
+            if name == "b" and "behind" in side_by_side:
+                await ctx.step("look", int)
+            await ctx.step(name, payments[name])
+
+        await ctx.options(undo=str).step("hold", int)
+        payments = {name: partial(pay, name, ctx.idempotency_key(name)) for name in "ab"}
+        if side_by_side == "parallel":
+            await ctx.parallel(payments)
+        else:
+            await asyncio.gather(leg("a"), leg("b"))
+
+    result = rig.task(lambda ctx: ctx.call("c", child.s())).delay()
+    with pytest.raises(Death):
+        rig.drain()
+    executions.cancel(result)
+    causes.clear()
+    rig.advance("5m")
+    executions.retry(result)
+    rig.drain()
+
+    assert rig.get(result).status == "completed"
+    assert [(len(set(each)), len(each)) for each in tokens.values()] == [(1, 2)] * 2
 
 
 @on_sqlite
