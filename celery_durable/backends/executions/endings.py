@@ -40,11 +40,10 @@ _HAS_UNDOS = (
 )
 # A step whose record the store refused may have an undo too. Only a pass can tell.
 _TRIES = sa.select(E.tries).where(_THIS)
-_FAILED_UNDOS = (
-    sa.select(S.key, S.status, S.error)
-    .where(S.execution_id == arg("id"), S.kind == word(Kind.UNDO))
-    .where(S.status == word(StepStatus.FAILED))
+FAILED_UNDOS = sa.select(S.key).where(
+    S.execution_id == arg("id"), S.kind == word(Kind.UNDO), S.status == word(StepStatus.FAILED)
 )
+_FAILED_UNDOS = FAILED_UNDOS.add_columns(S.status, S.error)
 # Ended ones too, whose own children may still be live. An older one is a namesake's child.
 _CHILDREN = sa.select(E.id).where(E.parent_id == arg("id"), E.seq > arg("seq"))
 REOPEN = (
@@ -177,10 +176,8 @@ def mark_failing(tx: Tx, claim: Claim, error: str, blamed: Collection[str]) -> N
         claim.ending, claim.error = Status.FAILED, error
 
 
-_AMEND = {
-    "error": _NOTE_CANCEL,
-    "tokens": executions.update().where(_THIS).values(args(executions, "tokens")),
-}
+KEEP_TOKENS = executions.update().where(_THIS).values(args(executions, "tokens"))
+_AMEND = {"error": _NOTE_CANCEL, "tokens": KEEP_TOKENS}
 
 
 @retry_on_outage

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import sqlalchemy as sa
-
 from celery_durable.backends.db.database import Tx
 from celery_durable.backends.db.sealed import if_readable
-from celery_durable.backends.db.sql import Row, arg, word
+from celery_durable.backends.db.sql import Row
 from celery_durable.backends.executions import retries
+from celery_durable.backends.executions.endings import FAILED_UNDOS
 from celery_durable.backends.schema import steps
 from celery_durable.core.keys import show_key, split
 from celery_durable.core.logs import logger
 from celery_durable.core.states import ENDED, Kind, StepStatus
 
-S = steps.c
-
 #: These are promised to take effect once, so nobody has made them safe to repeat.
 _ONLY_ONCE = (Kind.TRANSACTION, Kind.SEND, Kind.CHILD)
-_FAILED_UNDOS = sa.select(S.key, if_readable(S.error)).where(
-    S.execution_id == arg("id"), S.kind == word(Kind.UNDO), S.status == word(StepStatus.FAILED)
-)
+_FAILED_UNDOS = FAILED_UNDOS.add_columns(if_readable(steps.c.error))
 
 
 def failed_undo(tx: Tx, execution_id: str) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 import sqlalchemy as sa
 
 from celery_durable.backends.db.database import Tx
-from celery_durable.backends.db.sql import Row, arg, args, word
+from celery_durable.backends.db.sql import Row, arg, word
 from celery_durable.backends.executions import scheduling
 from celery_durable.backends.executions.checkpoints import (
     clear_failures,
@@ -16,6 +16,7 @@ from celery_durable.backends.executions.checkpoints import (
     read_record,
 )
 from celery_durable.backends.executions.endings import (
+    KEEP_TOKENS,
     LOCK_CHILD,
     REOPEN,
     cancel_tree,
@@ -82,7 +83,6 @@ def restart_child(tx: Tx, child: Row, resume: Resume) -> None:
 
 
 _TOKENS = sa.select(E.tokens, E.generation).where(E.id == arg("id"))
-_KEEP_TOKENS = executions.update().where(E.id == arg("id")).values(args(executions, "tokens"))
 
 
 def _keep_tokens(tx: Tx, execution_id: str, records: Mapping[str, Row]) -> None:
@@ -92,7 +92,7 @@ def _keep_tokens(tx: Tx, execution_id: str, records: Mapping[str, Row]) -> None:
     )
     note, generation = tx.run(_TOKENS, id=execution_id).one()
     note = tokens.next_note(note, generation, ran, undone)
-    tx.run(_KEEP_TOKENS, id=execution_id, tokens=note)
+    tx.run(KEEP_TOKENS, id=execution_id, tokens=note)
 
 
 def _takes_a_token(record: Row) -> bool:
@@ -192,7 +192,7 @@ def _undone(records: Mapping[str, Row]) -> set[str]:
 
 def _first_undone(records: Mapping[str, Row]) -> Row | None:
     undone = (records[key] for key in _undone(records))
-    return min(undone, key=lambda step: step.position, default=None)
+    return min(undone, key=lambda step: (step.position, step.key), default=None)
 
 
 def _cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:

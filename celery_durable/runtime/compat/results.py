@@ -13,6 +13,7 @@ from celery.result import AsyncResult
 from celery_durable.runtime.compat import require
 
 require("celery.result:AsyncResult", "_get_task_meta", "_set_cache", "__del__")
+require("celery.utils.collections:BufferMap", "take")
 
 _MOST_MESSAGES = 1000
 

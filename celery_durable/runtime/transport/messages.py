@@ -256,6 +256,7 @@ def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[M
         **dict.fromkeys(("eta", "expires", "group", "root_id", "parent_id")),
         "retries": 0,
     }
+    for_a_start, for_a_later_pass = mark(store), mark(store, resumes=True)
     built = []
     for hint in hints:
         route = _load(hint.route)
@@ -266,7 +267,7 @@ def hint_messages(app: Celery, store: Database, hints: Iterable[Hint]) -> list[M
         sent_event = None
         if hint.reason in STARTS and app.conf.task_send_sent_event:
             sent_event = {"uuid": hint.id, **describe(hint.task, request)}
-        marked = mark(store) if hint.reason in STARTS else mark(store, resumes=True)
+        marked = for_a_start if hint.reason in STARTS else for_a_later_pass
         headers, options = {**usual, **own, **marked}, route.get("options", {})
         built.append(Message(hint.task, hint.id, headers, ((), {}, NO_CANVAS), options, sent_event))
     return built
