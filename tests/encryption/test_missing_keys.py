@@ -87,6 +87,8 @@ def test_a_process_without_the_stores_key_changes_nothing(fleet, keys, caplog):
     assert isinstance(wrong.deliver(plain_message("order", 3)).retval.exception.exc, Requeue)
     wrong.skip("1m")
     wrong.sweeper._sweep_in_lanes()
+    for lane in wrong.sweeper._lanes.values():
+        lane.close()
     assert NAMED in next(iter(wrong.sweeper.troubles.current.values())).cause
     for call in (
         lambda: wrong.tasks.order.delay(4),

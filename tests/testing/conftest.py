@@ -1,4 +1,6 @@
 import socket
+import threading
+import traceback
 
 import pytest
 from celery import Celery
@@ -10,7 +12,7 @@ def celery_app(monkeypatch, tmp_path):
     reached = []
 
     def refuse(_, address):
-        reached.append(address)
+        reached.append((address, threading.current_thread().name, traceback.format_stack()))
         raise AssertionError(f"connected to {address}")
 
     monkeypatch.setattr(socket.socket, "connect", refuse)
