@@ -13,8 +13,9 @@ from celery_durable.backends.executions.checkpoints import THIS_STEP, read_recor
 from celery_durable.backends.executions.claims import lock_claim, retry_on_outage
 from celery_durable.backends.executions.endings import LOCK_CHILD
 from celery_durable.backends.executions.obstacles import must_stay
-from celery_durable.backends.executions.retries import PASS_OVER, UNTAKEN_ENDS, restart_child
+from celery_durable.backends.executions.retries import PASS_OVER, UNTAKEN_ENDS
 from celery_durable.backends.executions.scheduling import end_id
+from celery_durable.backends.executions.undone_children import restart_child
 from celery_durable.backends.schema import steps
 from celery_durable.backends.waits.subscriptions import subscribe
 from celery_durable.core.interrupts import Unwind

@@ -221,13 +221,12 @@ def test_so_does_each_of_several_that_ran_side_by_side(rig, side_by_side):
 
 
 @on_sqlite
-@pytest.mark.parametrize(("undo", "keys"), [(None, 1), (str, 2)])
-def test_a_child_that_failed_keeps_its_key_unless_it_was_undone(rig, undo, keys):
+def test_a_child_that_failed_with_nothing_undone_keeps_its_key(rig):
     tokens = set()
 
     @rig.task
     def pay(ctx, token):
-        ctx.options(undo=undo).step("pay", tokens.add, token)
+        ctx.step("pay", tokens.add, token)
         return ctx.step("confirm", flaky, rig, "confirm")
 
     @rig.task
@@ -238,7 +237,7 @@ def test_a_child_that_failed_keeps_its_key_unless_it_was_undone(rig, undo, keys)
     result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("c", child.s())))
     rig.advance("1m")
     assert (rig.get(result).result, len(executions.list(task=pay))) == ("confirm", 2)
-    assert len(tokens) == keys
+    assert len(tokens) == 1
 
 
 ONLY_ONCE = {

@@ -16,16 +16,13 @@ from celery_durable.backends.executions.checkpoints import (
     read_record,
 )
 from celery_durable.backends.executions.endings import (
-    KEEP_TOKENS,
     LOCK_CHILD,
     REOPEN,
     cancel_tree,
     with_its_parent,
 )
 from celery_durable.backends.schema import events, executions, matches, output_marks, steps
-from celery_durable.core import tokens
 from celery_durable.core.keys import child_key, show_key, split, stopped_key
-from celery_durable.core.logs import logger
 from celery_durable.core.maps import is_member
 from celery_durable.core.names import did_you_mean
 from celery_durable.core.records import Resume
@@ -65,48 +62,17 @@ PASS_OVER = matches.insert().values(
 
 def restart(tx: Tx, row: Row, from_step: str | None) -> None:
     """For `executions.retry`. The caller has locked it."""
-    _restart(tx, row, _outline(tx, row.id), from_step, Resume.FAILED_OR_CANCELLED)
+    restart_from(tx, row, outline(tx, row.id), from_step, Resume.FAILED_OR_CANCELLED)
 
 
-def restart_child(tx: Tx, child: Row, resume: Resume) -> None:
-    """From the first step that was undone, if any. The caller has locked it."""
-    records = _outline(tx, child.id)
-    undone = _first_undone(records)
-    if undone is not None:
-        logger.warning(
-            "The child %r was undone, so it runs again from step %r, with all later steps.",
-            child.id,
-            undone.key,
-        )
-        _keep_tokens(tx, child.id, records)
-    _restart(tx, child, records, None if undone is None else undone.key, resume)
-
-
-_TOKENS = sa.select(E.tokens, E.generation).where(E.id == arg("id"))
-
-
-def _keep_tokens(tx: Tx, execution_id: str, records: Mapping[str, Row]) -> None:
-    ran = {key: each for key, each in records.items() if _takes_a_token(each)}
-    undone = _undone(records).union(
-        key for key, each in ran.items() if each.child_id and first_undone(tx, each.child_id)
-    )
-    note, generation = tx.run(_TOKENS, id=execution_id).one()
-    note = tokens.next_note(note, generation, ran, undone)
-    tx.run(KEEP_TOKENS, id=execution_id, tokens=note)
-
-
-def _takes_a_token(record: Row) -> bool:
-    return record.kind in (Kind.STEP, Kind.TRANSACTION, Kind.CHILD) and not is_member(record)
-
-
-def _outline(tx: Tx, execution_id: str) -> dict[str, Row]:
+def outline(tx: Tx, execution_id: str) -> dict[str, Row]:
     return {record.key: record for record in tx.run(_OUTLINE, id=execution_id)}
 
 
-def _restart(
+def restart_from(
     tx: Tx, row: Row, records: Mapping[str, Row], from_step: str | None, resume: Resume
 ) -> None:
-    forgotten = _cleared(records, from_step)
+    forgotten = cleared(records, from_step)
     forget(tx, row.id, forgotten)
     if row.emitted:
         tx.run_each(_EMIT_AGAIN, ({"id": row.id, "key": each.key} for each in forgotten))
@@ -160,21 +126,12 @@ _ANY_UNDO = sa.select(S.key).where(S.execution_id == arg("id"), S.kind == word(K
 
 def first_undone(tx: Tx, execution_id: str) -> Row | None:
     has_undos = tx.run(_ANY_UNDO, id=execution_id).first()
-    return _first_undone(_outline(tx, execution_id)) if has_undos else None
-
-
-def not_undone(tx: Tx, execution_id: str, from_step: str | None = None) -> list[Row]:
-    """Those of its records, or of those that `from_step` would forget, oldest first."""
-    records = _outline(tx, execution_id)
-    undone = _undone(records)
-    chosen = records.values() if from_step is None else _cleared(records, from_step)
-    others = (record for record in chosen if record.key not in undone)
-    return sorted(others, key=lambda record: record.position)
+    return first_undone_of(outline(tx, execution_id)) if has_undos else None
 
 
 def check_from_step(tx: Tx, execution_id: str, from_step: str) -> None:
     """Raises as a retry would."""
-    _cleared(_outline(tx, execution_id), from_step)
+    cleared(outline(tx, execution_id), from_step)
 
 
 def was_undone(step: Row) -> UsageError:
@@ -185,17 +142,17 @@ def was_undone(step: Row) -> UsageError:
     )
 
 
-def _undone(records: Mapping[str, Row]) -> set[str]:
+def undone_keys(records: Mapping[str, Row]) -> set[str]:
     undos = (record for record in records.values() if record.kind == Kind.UNDO)
     return {split(undo.key)[0] for undo in undos if undo.status == StepStatus.COMPLETED}
 
 
-def _first_undone(records: Mapping[str, Row]) -> Row | None:
-    undone = (records[key] for key in _undone(records))
+def first_undone_of(records: Mapping[str, Row]) -> Row | None:
+    undone = (records[key] for key in undone_keys(records))
     return min(undone, key=lambda step: (step.position, step.key), default=None)
 
 
-def _cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:
+def cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:
     """The undos, and all from `from_step` on. That must include every step that was undone."""
     if from_step is not None and from_step not in records:
         raise UsageError(
@@ -203,7 +160,7 @@ def _cleared(records: Mapping[str, Row], from_step: str | None) -> list[Row]:
             f"{did_you_mean(from_step, map(show_key, records))} See executions.get(id).steps."
         )
     first = float("inf") if from_step is None else records[from_step].position
-    if (earliest := _first_undone(records)) is not None and earliest.position < first:
+    if (earliest := first_undone_of(records)) is not None and earliest.position < first:
         raise was_undone(earliest)
     return [
         record

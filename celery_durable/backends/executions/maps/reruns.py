@@ -15,7 +15,8 @@ from celery_durable.backends.executions.endings import LOCK_CHILD, not_found, wi
 from celery_durable.backends.executions.lookups import THESE_STEPS
 from celery_durable.backends.executions.maps.siblings import for_a_sibling
 from celery_durable.backends.executions.obstacles import must_stay
-from celery_durable.backends.executions.retries import PASS_OVER, UNTAKEN_ENDS, restart_child
+from celery_durable.backends.executions.retries import PASS_OVER, UNTAKEN_ENDS
+from celery_durable.backends.executions.undone_children import restart_child
 from celery_durable.backends.schema import events, executions, steps
 from celery_durable.core.events import child_event
 from celery_durable.core.interrupts import Unwind
