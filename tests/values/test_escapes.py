@@ -128,6 +128,20 @@ def test_so_has_a_step_that_runs_in_another_thread_or_asyncio_task(rig, how):
     assert ends == [True] * 2
 
 
+def test_an_error_that_threaded_steps_share_keeps_nothing_of_an_execution(rig):
+    circuit_open = ConnectionError()
+
+    @rig.task
+    def task(ctx):
+        try:
+            ctx.step("card", throw, OSError())
+        except OSError:
+            ctx.parallel({"wallet": lambda: throw(circuit_open), "other": int})
+
+    assert rig.get(rig.run(task)).error.type == "ConnectionError"
+    assert circuit_open.__context__ is None
+
+
 def charge():
     call_bank()
 

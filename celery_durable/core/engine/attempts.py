@@ -15,7 +15,6 @@ from celery_durable.core.durations import Deadline, to_micros
 from celery_durable.core.engine import permits, refusals, timeouts
 from celery_durable.core.engine.hooks import Attempt, Call, enter_all
 from celery_durable.core.engine.output.spool import Run
-from celery_durable.core.engine.raised import continue_chain
 from celery_durable.core.engine.replay import Pass
 from celery_durable.core.interrupts import ClaimLost, Conflict, StoreRefused, Suspend
 from celery_durable.core.keys import show_key, undo_key
@@ -93,7 +92,6 @@ def run_function(current: Pass, attempt: Attempt, handling: BaseException | None
         steers = isinstance(failure, current.host.control_flow) and not current.undoing
         if steers or not current.is_failure(failure):
             raise
-        continue_chain(failure, handling)
         record = attempt.record._replace(status=StepStatus.FAILED, duration=_since(began))
         attempt.record = record._replace(error=current.values.dump_step_failure(failure, handling))
         attempt.failure = failure

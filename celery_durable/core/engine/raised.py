@@ -72,22 +72,6 @@ class RaisedFailures:
             del failure
 
 
-def continue_chain(failure: BaseException, handling: BaseException | None) -> None:
-    """Python does this itself, but not for a function that runs in another thread."""
-    if handling is not None and (first := _first_in_chain(failure)) is not _first_in_chain(
-        handling
-    ):
-        object.__setattr__(first, "__context__", handling)
-
-
-def _first_in_chain(error: BaseException) -> BaseException:
-    seen = {id(error)}
-    while error.__context__ is not None and id(error.__context__) not in seen:
-        error = error.__context__
-        seen.add(id(error))
-    return error
-
-
 def drop_frames(raised: BaseException | None) -> None:
     """Free the variables of a task that was only interrupted. Nobody reads that traceback."""
     if isinstance(raised, Interrupt) and not isinstance(raised, RetryTask):

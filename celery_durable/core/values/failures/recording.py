@@ -51,7 +51,7 @@ def encode_failure(
     room = limit
     while room >= 16:
         with contextlib.suppress(Exception):
-            recorder = _Recorder(room, limit, handling, Masker(trace))
+            recorder = _Recorder(exc, room, limit, handling, Masker(trace))
             record = {**recorder.with_chain(exc, _ROOT), "message": bare["message"]}
             for shown in (_cut(trace, room), _cut(trace, min(room, limit // 16))):
                 text, size = to_text({**record, "traceback": shown})
@@ -84,7 +84,12 @@ class _Recorder:
     """One attempt at a record, with at most `room` bytes for each part."""
 
     def __init__(
-        self, room: int, limit: int, handling: BaseException | None, masker: Masker
+        self,
+        exc: BaseException,
+        room: int,
+        limit: int,
+        handling: BaseException | None,
+        masker: Masker,
     ) -> None:
         self.losses: list[Loss] = []
         self._room = room
@@ -95,6 +100,7 @@ class _Recorder:
         #: The exceptions whose parts are being recorded, innermost first.
         self._owners: list[int] = []
         self._handling = handling
+        self._loose_end = _loose_end(exc, handling)
         self._masker = masker
 
     def with_chain(self, exc: BaseException, place: _Place) -> Record:
@@ -103,6 +109,8 @@ class _Recorder:
             return record
         self._open.append(id(exc))
         cause, context, hides = exc.__cause__, exc.__context__, exc.__suppress_context__
+        if exc is self._loose_end:
+            context = self._handling
         is_cause = cause is not None and context is cause
         chain = {
             "frames": users_frames(exc),
@@ -231,6 +239,21 @@ class _Recorder:
     def _lose(self, value: object, place: _Place, loses: str) -> None:
         if not place.is_linked and type(value) is not Unstored:
             self.losses.append(Loss(place.path, type(value).__name__, loses))
+
+
+def _loose_end(exc: BaseException, handling: BaseException | None) -> BaseException | None:
+    """Where its chain should lead on to `handling`. Python links the two only within one thread."""
+    if handling is None or (first := _first_in_chain(exc)) is _first_in_chain(handling):
+        return None
+    return first
+
+
+def _first_in_chain(exc: BaseException) -> BaseException:
+    seen = {id(exc)}
+    while exc.__context__ is not None and id(exc.__context__) not in seen:
+        exc = exc.__context__
+        seen.add(id(exc))
+    return exc
 
 
 def _as_one(losses: list[Loss]) -> Loss:
