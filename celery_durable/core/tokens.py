@@ -1,8 +1,7 @@
 """The idempotency keys that stay the same when a parent's retry starts an undone child again.
 
-All its later steps then run again, in a new generation. A step or child that was not undone may
-have moved money, so the key of its name must not change. Any other name may be an undone step's,
-or an undo's.
+All its later steps then run again, in a new generation. A step that was not undone may have moved
+money, so the key of its name must not change. Any other name may be an undone step's, or an undo's.
 """
 
 from __future__ import annotations

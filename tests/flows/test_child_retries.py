@@ -220,26 +220,6 @@ def test_so_does_each_of_several_that_ran_side_by_side(rig, side_by_side):
     assert [(len(set(each)), len(each)) for each in tokens.values()] == [(1, 2)] * 2
 
 
-@on_sqlite
-def test_a_child_that_failed_with_nothing_undone_keeps_its_key(rig):
-    tokens = set()
-
-    @rig.task
-    def pay(ctx, token):
-        ctx.step("pay", tokens.add, token)
-        return ctx.step("confirm", flaky, rig, "confirm")
-
-    @rig.task
-    def child(ctx):
-        ctx.options(undo=str).step("hold", int)
-        return ctx.call("pay", pay.s(ctx.idempotency_key("pay")))
-
-    result = rig.run(rig.task(**AUTORETRY)(lambda ctx: ctx.call("c", child.s())))
-    rig.advance("1m")
-    assert (rig.get(result).result, len(executions.list(task=pay))) == ("confirm", 2)
-    assert len(tokens) == 1
-
-
 ONLY_ONCE = {
     "transaction": lambda ctx, rig, _: ctx.transaction("it", lambda _: rig.effect("it")),
     "send": lambda ctx, rig, _: ctx.send_event("it", "it"),

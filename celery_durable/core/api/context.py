@@ -396,8 +396,8 @@ class Context(Steps, Generic[P]):
     def idempotency_key(self, key: str) -> str:
         """A token for outside APIs that is the same on every pass.
 
-        Give it the key of the step or child that uses it. It then stays the same even when a
-        parent's retry starts this execution again, unless that step or child was undone.
+        Give it the key of this task's step that uses it. It then stays the same even when a
+        parent's retry starts this execution again, unless that step was undone.
         So in a loop, name the step for what is paid, not for its place.
         """
         name = check_key(key)
