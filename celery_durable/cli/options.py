@@ -33,18 +33,26 @@ def read_duration(ctx: click.Context, option: click.Parameter, text: Any) -> flo
         raise click.UsageError(str(error), ctx) from None
 
 
+def _only_value(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """click would keep the last, and the command would pass over the others in silence."""
+    if len(set(values)) > 1:
+        raise click.UsageError(f"{option.opts[0]} takes one value. Run the command for each.", ctx)
+    return values[0] if values else None
+
+
+_filter = functools.partial(click.option, multiple=True, callback=_only_value)
 WHEN = "a duration ago, such as 2h, or a time, such as 2026-03-01T09:30 (UTC unless it says)"
 _FILTERS = (
-    click.option("--status", metavar="STATUS", help=f"One of {', '.join(Status)}."),
-    click.option("--task", metavar="NAME", help="A task's full name."),
+    _filter("--status", metavar="STATUS", help=f"One of {', '.join(Status)}."),
+    _filter("--task", metavar="NAME", help="A task's full name."),
     click.option(
         "--label", "labels", metavar="NAME=VALUE", multiple=True, help="A label. Repeatable."
     ),
-    click.option("--since", metavar="WHEN", help=f"Started since {WHEN}."),
-    click.option("--until", metavar="WHEN", help="Started no later than this."),
-    click.option("--error", metavar="TYPE", help="The name of its error's type."),
-    click.option("--step", metavar="KEY", help="The key that it failed or is parked at."),
-    click.option("--text", metavar="TEXT", help="A part of its id, labels or arguments."),
+    _filter("--since", metavar="WHEN", help=f"Started since {WHEN}."),
+    _filter("--until", metavar="WHEN", help="Started no later than this."),
+    _filter("--error", metavar="TYPE", help="The name of its error's type."),
+    _filter("--step", metavar="KEY", help="The key that it failed or is parked at."),
+    _filter("--text", metavar="TEXT", help="A part of its id, labels or arguments."),
 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import sys
@@ -92,10 +93,12 @@ class _Report:
 
 @click.command()
 @click.argument("execution_id", metavar="[ID]", required=False)
-@click.option("--task", metavar="NAME", help="Only the live executions of this task.")
+@click.option(
+    "--task", "tasks", metavar="NAME", multiple=True, help="Only this task's. Repeatable."
+)
 @json_option
 @click.pass_obj
-def verify(app: Celery, execution_id: str | None, task: str | None, as_json: bool) -> None:
+def verify(app: Celery, execution_id: str | None, tasks: tuple[str, ...], as_json: bool) -> None:
     """Replay live executions against this code.
 
     It runs no step and writes nothing, but the code outside steps does run. It exits with 1 if
@@ -112,12 +115,12 @@ def verify(app: Celery, execution_id: str | None, task: str | None, as_json: boo
     JSON: ok, checked, affected and findings. Each finding stands for a group of like ones, with its
     task, a count of executions and five ids.
     """
-    if execution_id is not None and task is not None:
+    if execution_id is not None and tasks:
         raise click.UsageError("Give an ID or --task, not both.")
     verifier, report = Verifier(runtime_of(app)), _Report(is_of_one=execution_id is not None)
     with closing(verifier), _output_to_stderr():
         if execution_id is None:
-            _verify_live(app, verifier, task if task is None else task.strip(), report)
+            _verify_live(app, verifier, [task.strip() for task in tasks], report)
         else:
             execution_id = check_id(execution_id)
             name = verifier.task_of(execution_id)
@@ -149,15 +152,15 @@ def _output_to_stderr() -> Iterator[None]:
         yield
 
 
-def _verify_live(app: Celery, verifier: Verifier, task: str | None, report: _Report) -> None:
+def _verify_live(app: Celery, verifier: Verifier, tasks: list[str], report: _Report) -> None:
     every = verifier.count_live()
-    live = [each for each in every if task in (None, each.task)]
-    if task is not None and not live and task not in app.tasks:
-        names = {*app.tasks, *(each.task for each in every)}
+    live = [each for each in every if not tasks or each.task in tasks]
+    names = {*app.tasks, *(each.task for each in every)}
+    if unknown := [task for task in tasks if task not in names]:
         raise click.ClickException(
             terminal.safe(
-                f"There is no task {quoted(task)} in this app, and no live execution of one."
-                f"{did_you_mean_task(task, names)}"
+                f"There is no task {quoted(unknown[0])} in this app, and no live execution of one."
+                f"{did_you_mean_task(unknown[0], names)}"
             )
         )
     if not verifier.has_tables:
@@ -165,7 +168,9 @@ def _verify_live(app: Celery, verifier: Verifier, task: str | None, report: _Rep
     total, hung = sum(each.total for each in live), Counter[str]()
     _announce(total)
     shown_at = time.monotonic()
-    for execution_id, name in verifier.live(task, max((e.last_seq for e in live), default=0)):
+    last_seq = max((each.last_seq for each in live), default=0)
+    pages = (verifier.live(task, last_seq) for task in dict.fromkeys(tasks) or (None,))
+    for execution_id, name in itertools.chain.from_iterable(pages):
         findings = [_SKIPPED] if hung[name] >= _MOST_HUNG else _try(verifier, execution_id)
         if findings is not None:
             hung[name] += any(finding.kind == "timed_out" for finding in findings)

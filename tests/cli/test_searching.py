@@ -1,5 +1,7 @@
 """The filters of `list`, and what its rows show."""
 
+import pytest
+
 from celery_durable.insight.search import pages
 
 
@@ -55,3 +57,9 @@ def test_a_text_search_says_how_far_back_it_looked(cli, rig, monkeypatch):
         assert "Looked for the text in 2 executions, back to 2" in first.stderr
         rest = cli("list", "--text", "needle", first.stderr.split()[-1], *flags)
         assert ("needle" in rest.stdout, "no older ones" in rest.stderr) == (True, True)
+
+
+@pytest.mark.parametrize("command", ["list", "cancel", "retry"])
+def test_a_filter_with_two_values_is_refused(cli, command):
+    refusal = cli(command, "--status", "failed", "--status", "waiting", code=2).stderr
+    assert "--status takes one value" in refusal

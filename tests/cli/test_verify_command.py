@@ -79,6 +79,15 @@ def test_an_id_or_a_task_narrows_it(cli, deploy, rig, refund):
     assert finding["kind"] == "unknown_task"
 
 
+@pytest.mark.usefixtures("orders")
+def test_each_of_several_tasks_is_verified(cli, deploy, refund):
+    refund(1)
+    deploy("pay")
+    report = cli.json("verify", "--task", "shop.order", "--task", "shop.refund", code=1)
+    assert report == cli.json("verify", code=1)
+    assert "'ordr'" in cli("verify", "--task", "ordr", "--task", "shop.refund", code=1).stderr
+
+
 def test_for_one_execution_each_finding_is_listed(cli, rig):
     def deploy(word):
         rig.app.tasks.pop("shop.pages", None)

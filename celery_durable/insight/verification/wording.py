@@ -133,7 +133,8 @@ def unknown_task(name: str, *, is_plain: bool = False) -> Finding:
     return Finding(
         "unknown_task",
         f"There is no {what} {quoted(name)} in the loaded code, so it would stand still.",
-        "Put the task back, or keep its name with name=. If another app has it, verify it there.",
+        "Put the task back, or keep its name with name=. If another app has it, verify it there, "
+        "and give each app's own tasks with --task.",
     )
 
 
