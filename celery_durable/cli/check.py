@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -191,11 +191,17 @@ def _workers(stats: dict[str, Any], known: set[str], app: Celery, timeout: float
         return FAILED, "No worker answered. Start one: celery -A <your app> worker"
     stats.update(answers or {})
     known.update(name.partition(" [")[0] for names in tasks.values() for name in names)
-    return _with_health(app, _coverage(app, tasks, queues or {}), stats)
+    old = worker_health.old_workers(tasks, stats)
+    return _with_health(app, _coverage(app, tasks, queues or {}), stats, old)
 
 
-def _with_health(app: Celery, verdict: Verdict, answers: dict[str, Any]) -> Verdict:
-    if not (found := worker_health.problems(app, answers)):
+def _with_health(
+    app: Celery,
+    verdict: Verdict,
+    answers: dict[str, Any],
+    others: Iterable[worker_health.Problem] = (),
+) -> Verdict:
+    if not (found := [*worker_health.problems(app, answers), *others]):
         return verdict
     has_failed = verdict[0] == FAILED or any(each.is_vital for each in found)
     texts = [verdict[1], *(each.text for each in found)]

@@ -14,6 +14,7 @@ from celery_durable.cli.terminal import counted, span
 from celery_durable.errors import DurableError
 from celery_durable.insight import overview
 from celery_durable.insight.workers import store_findings
+from celery_durable.runtime.client.sender import DISPATCHER
 from celery_durable.runtime.runtime import runtime_of
 from celery_durable.runtime.worker import health
 
@@ -48,6 +49,15 @@ def problems(app: Celery, answers: Mapping[str, Any]) -> list[Problem]:
             stats = overview.stats(store, cap=_MOST_COUNTED)
         found += [Problem(str(each), False) for each in store_findings(stats, store.policy)]
     return found
+
+
+def old_workers(tasks: Mapping[str, Collection[str]], answers: Mapping[str, Any]) -> list[Problem]:
+    """They have this library's dispatcher, but add nothing to `inspect stats`."""
+    return [
+        Problem(f"{worker} runs the first release. Replace it before you use new features", False)
+        for worker, answer in sorted(answers.items())
+        if health.FIELD not in answer and any(n.startswith(DISPATCHER) for n in tasks[worker])
+    ]
 
 
 def unknown_tasks(app: Celery, of_workers: Collection[str]) -> Problem | None:

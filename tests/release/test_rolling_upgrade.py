@@ -48,6 +48,7 @@ def test_each_release_finishes_what_the_other_began(rollout):
     rollout.until(lambda: rollout.effects.entries("held.in_a_step", "last"), "the step to end")
 
     rollout.workers["new"].start()
+    assert new.check_workers().count("runs the first release") == 1
     rollout.finish("cohort-a", **NEW)
     runners = {"cohort-a": ("old", "new"), "cohort-b": ("old", "new"), "cohort-c": ("new", "old")}
     for number, (begin, finish) in enumerate(SIDE_BY_SIDE):

@@ -7,6 +7,7 @@ import traceback
 
 import sqlalchemy as sa
 from celery import chord
+from click.testing import CliRunner
 
 from celery_durable import executions, migrations, send_event, using
 from tests.release.fleet import tasks
@@ -27,6 +28,13 @@ def migrate():
 
 def verify(execution_ids):
     return [finding.message for each in execution_ids for finding in executions.verify(each)]
+
+
+def check_workers():
+    from celery_durable.cli.check import check
+
+    probes = json.loads(CliRunner().invoke(check, ["--json"], obj=app).stdout)["checks"]
+    return next(each["detail"] for each in probes if each["name"] == "workers")
 
 
 def _signature(cohort, scenario):
