@@ -77,7 +77,8 @@ def worker_findings(row: Any, policy: Policy, subject: str = "It") -> Iterator[F
                 f"{subject} {ready} for {span(waited)}. A message was sent to {queue}, but no "
                 "worker has taken it.",
                 f"Start a worker on {queue} that has the task {quoted(row.task)} and the same "
-                "durable_database_url. If there is one, it is busy or the message was lost, and "
+                "durable_database_url and broker as all other workers. If there is one, it is "
+                "busy or the message was lost, and "
                 f"will be sent again.{_or_keys(policy)}",
             )
         if row.now - row.due_at > _sweep_patience(policy):
