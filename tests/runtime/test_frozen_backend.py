@@ -24,12 +24,21 @@ def brief(monkeypatch):
 
 
 @pytest.fixture
-def frozen(redis_server):
-    node = RedisBackend(redis_server)
+def frozen(redis_server, monkeypatch):
+    monkeypatch.setattr(couriers, "_IDLE_SECONDS", 0.1)
+    node, others = RedisBackend(redis_server), set(threading.enumerate())
+
+    def is_quiet():
+        return all(
+            each in others for each in threading.enumerate() if each.name.endswith("-backend")
+        )
+
     with Proxy(node.url) as proxy:
         proxy.freeze()
         yield {**node.settings(), "result_backend": proxy.url}
         proxy.resume()
+        # Or they would go on trying the closed proxy, in the middle of later tests.
+        until(is_quiet, "the late writes to end")
     node.teardown()
 
 
