@@ -55,6 +55,8 @@ def _sweep_ms(store):
 
 def _copy_aside(trial):
     trial.database.execute("CREATE SCHEMA aside; CREATE SCHEMA passing")
+    # Both sets of tables draw from it by its name, so it must stay when they move.
+    trial.database.execute("ALTER SEQUENCE durable_executions_seq_seq OWNED BY NONE")
     for table in _OWNERS:
         trial.database.execute(
             f"CREATE TABLE aside.durable_{table} (LIKE durable_{table} INCLUDING ALL);"
