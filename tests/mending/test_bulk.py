@@ -375,22 +375,31 @@ def test_a_child_that_its_parent_would_not_resume_is_retried_by_itself(memory_ri
     assert statuses() == {"top": "failed", "leaf": "completed"}
 
 
-@pytest.mark.parametrize("has_parent", [False, True])
-def test_the_child_of_one_that_was_undone_does_not_run_by_itself(memory_rig, has_parent):
+@pytest.mark.parametrize(
+    ("has_parent", "fails_in", "done", "skipped", "charges"),
+    [(False, "a step", 0, 2, 1), (True, "a step", 1, 2, 1), (True, "its body", 2, 1, 2)],
+)
+def test_the_child_of_one_that_was_undone_does_not_run_by_itself(
+    memory_rig, *, has_parent, fails_in, done, skipped, charges
+):
     rig = memory_rig
-    leaf = orders(rig, 0)
+
+    def charge():
+        rig.effect("charge")
+        return rig.ran["charge"] > 1 or fail("declined")
+
+    # A step that has raised may have paid first, so no new child takes that one's place.
+    leaf = rig.task(lambda ctx: ctx.step("charge", charge) if fails_in == "a step" else charge())
 
     @rig.task
     def order(ctx):
         ctx.options(undo=lambda result: None).step("hold", lambda: 1)
-        return ctx.call("c", leaf.s(0))
+        return ctx.call("c", leaf.s())
 
     start(rig, rig.task(lambda ctx: ctx.call("c", order.s())) if has_parent else order, "top")
-    leaf.is_mended = True
     result = foretold(rig, executions.retry_many, status="failed")
     rig.drain()
-    assert (result.done, len(result.skipped)) == ((2, 1) if has_parent else (0, 2))
-    assert rig.ran["charge 0"] == 1 + has_parent
+    assert (result.done, len(result.skipped), rig.ran["charge"]) == (done, skipped, charges)
 
 
 def test_from_step_runs_again_those_that_were_undone(rig):
