@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery, Task
-from celery.exceptions import Ignore
+from celery.exceptions import Ignore, Retry
 
 from celery_durable.core.labels import Labelling
 from celery_durable.core.limits import Limit, in_option
@@ -180,10 +180,22 @@ class DurableBase(Intercepted, PatchedTask):
 
     def retry(self, *args: Any, **kwargs: Any) -> Any:
         """The store keeps the next attempt, not the broker."""
-        retry = super().retry(*args, **kwargs)
+        exc = args[2] if len(args) > 2 else kwargs.get("exc")
+        try:
+            retry = super().retry(*args, **kwargs)
+        except Retry as raised:
+            _keep_cause(raised, exc)
+            raise
+        _keep_cause(retry, exc)
         if celery_pass := pass_of(self):
             celery_pass.retry = retry
         return retry
+
+
+def _keep_cause(retry: Retry, exc: object) -> None:
+    """Celery replaces an error that cannot be pickled. Only the original tells what to clear."""
+    if isinstance(exc, BaseException) and exc is not retry and exc is not retry.exc:
+        retry.__cause__ = exc
 
 
 def called_directly(name: str) -> UsageError:
